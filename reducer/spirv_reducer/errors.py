@@ -1,0 +1,30 @@
+"""Errors that end a command with a short message and a documented status."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NOT_INTERESTING = 3
+    ORIGINAL_INTERESTING = 4
+    STOPPED = 5
+
+
+class ShrinkError(Exception):
+    """Something the user can act on. The message names the file or command and the cause."""
+
+    status = Status.FAILED
+
+
+class UsageError(ShrinkError):
+    status = Status.BAD_INPUT
+
+
+class NotInterestingError(ShrinkError):
+    status = Status.NOT_INTERESTING
+
+
+class OriginalInterestingError(ShrinkError):
+    status = Status.ORIGINAL_INTERESTING
