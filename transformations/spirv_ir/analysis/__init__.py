@@ -1,0 +1,1 @@
+"""Questions about a module. Nothing here changes it."""

@@ -1,0 +1,67 @@
+"""Definitions, uses and declarations by shape, kept current by the module's edits."""
+
+from collections import defaultdict
+from operator import attrgetter
+
+from spirv_ir.errors import IdError
+from spirv_ir.instruction import Instruction
+from spirv_ir.structure import Container
+
+Shape = tuple[int, tuple[int, ...]]  # result type and operands
+
+_by_age = attrgetter("serial")
+
+
+class Definitions(dict[int, Instruction]):
+    def __missing__(self, result_id: int) -> Instruction:
+        raise IdError(f"%{result_id} is not defined")
+
+
+class DefUse:
+    """Answers come in order of age, so they do not depend on what was done and undone before."""
+
+    def __init__(self, declarations: Container) -> None:
+        self.definitions = Definitions()
+        self._declarations = declarations
+        self._users: defaultdict[int, set[Instruction]] = defaultdict(set)
+        self._shapes: defaultdict[int, dict[Shape, list[Instruction]]] = defaultdict(dict)
+
+    def add(self, instruction: Instruction) -> None:
+        if instruction.result_id:
+            self.definitions[instruction.result_id] = instruction
+        users, operands = self._users, instruction.operands
+        if instruction.type_id:
+            users[instruction.type_id].add(instruction)
+        for position in instruction.id_positions:
+            users[operands[position]].add(instruction)
+        if instruction.parent is self._declarations:
+            alike = self._shapes[instruction.opcode].setdefault((instruction.type_id, operands), [])
+            alike.append(instruction)
+            if len(alike) > 1 and alike[-2].serial > instruction.serial:
+                alike.sort(key=_by_age)
+
+    def remove(self, instruction: Instruction) -> None:
+        if instruction.result_id:
+            del self.definitions[instruction.result_id]
+        users, operands = self._users, instruction.operands
+        if instruction.type_id:
+            users[instruction.type_id].discard(instruction)
+        for position in instruction.id_positions:
+            users[operands[position]].discard(instruction)
+        if instruction.parent is self._declarations:
+            shapes, shape = self._shapes[instruction.opcode], (instruction.type_id, operands)
+            shapes[shape].remove(instruction)
+            if not shapes[shape]:
+                del shapes[shape]
+
+    def users(self, used_id: int) -> list[Instruction]:
+        return sorted(self._users.get(used_id, ()), key=_by_age)
+
+    def user_count(self, used_id: int) -> int:
+        return len(self._users.get(used_id, ()))
+
+    def declared(self, opcode: int, type_id: int, operands: tuple[int, ...]) -> list[Instruction]:
+        return self._shapes[opcode].get((type_id, operands), [])
+
+    def declared_with(self, opcode: int) -> list[Instruction]:
+        return sorted((i for alike in self._shapes[opcode].values() for i in alike), key=_by_age)

@@ -1,0 +1,88 @@
+"""Writing assembly text, with ids as numbers, in the syntax that `spirv-as` reads."""
+
+from spirv_ir import grammar
+from spirv_ir.building import extended_set_name, number_type
+from spirv_ir.enums import Op
+from spirv_ir.instruction import Instruction, Line
+from spirv_ir.literals import string_value
+from spirv_ir.module import Module
+from spirv_ir.numbers import format_float, format_number
+from spirv_ir.opcodes import MERGES, TERMINATORS
+
+_INDENT = 10
+
+
+def to_text(module: Module) -> str:
+    major, minor = module.version
+    rows = ["; SPIR-V", f"; Version: {major}.{minor}", f"; Bound: {module.bound}"]
+    in_force: Line = ()
+    after_merge = False
+    for instruction in module.walk():
+        if not after_merge:
+            for line in instruction.lines or ((),):
+                if line != in_force:
+                    rows.append(
+                        _row(module, Instruction(Op.Line if line else Op.NoLine, 0, 0, line))
+                    )
+                in_force = line
+        rows.append(_row(module, instruction))
+        after_merge = instruction.opcode in MERGES
+        if after_merge or instruction.opcode in TERMINATORS:
+            in_force = ()
+    return "\n".join(rows) + "\n"
+
+
+def format_instruction(module: Module, instruction: Instruction) -> str:
+    """One instruction, such as `%7 = OpIAdd %4 %5 %6`."""
+    parts = [f"%{instruction.result_id} ="] if instruction.result_id else []
+    parts.append(grammar.op_name(instruction.opcode))
+    if instruction.type_id:
+        parts.append(f"%{instruction.type_id}")
+    parts += (
+        _format_operand(module, instruction, kind, operand)
+        for kind, operand in zip(
+            operand_kinds(module, instruction), instruction.operands, strict=True
+        )
+    )
+    return " ".join(parts)
+
+
+def operand_kinds(module: Module, instruction: Instruction) -> list[str]:
+    """The grammar's name for the kind of each operand."""
+    cursor = grammar.OperandCursor(instruction.opcode)
+    kinds = []
+    for operand in instruction.operands:
+        kind = cursor.next_kind() or "LiteralInteger"
+        is_extended = kind == grammar.EXTENDED_NUMBER
+        extended_set = extended_set_name(module, instruction.operands[0]) if is_extended else ""
+        cursor.saw(kind, operand, extended_set)
+        kinds.append(kind)
+    return kinds
+
+
+def _row(module: Module, instruction: Instruction) -> str:
+    text = format_instruction(module, instruction)
+    return " " * (_INDENT - text.index("Op")) + text
+
+
+def _format_operand(module: Module, instruction: Instruction, kind: str, operand: int) -> str:
+    if kind in grammar.ID_KINDS:
+        return f"%{operand}"
+    if kind == grammar.STRING:
+        return '"' + string_value(operand).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if kind in (grammar.TYPED_NUMBER, grammar.CASE_NUMBER):
+        decider = instruction.type_id or instruction.operands[0]
+        return format_number(operand, number_type(module, decider))
+    if kind == "LiteralFloat":
+        return format_float(operand, 32)
+    if kind == grammar.OPCODE_NUMBER:
+        entry = grammar.INSTRUCTIONS.get(operand)
+        return entry.name.removeprefix("Op") if entry else f"!{operand}"
+    if kind == grammar.EXTENDED_NUMBER:
+        known = grammar.EXTENDED_SETS.get(extended_set_name(module, instruction.operands[0]))
+        entry = known.get(operand) if known else None
+        return entry.name if entry else str(operand)
+    if kind in grammar.ENUMS:
+        parts = list(grammar.ENUMS[kind].parts(operand))
+        return "|".join(part.name for part in parts if part) if all(parts) else f"!{operand}"
+    return str(operand)
