@@ -1,0 +1,154 @@
+"""Paying for verdicts: validation, the budget of checks, retries and "cannot tell"."""
+
+import hashlib
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from spirv_reducer.oracle.check import Check, Outcome, Verdict
+from spirv_reducer.oracle.log import Calibration, VerdictLog
+from spirv_reducer.oracle.process import Runner, Trial
+from spirv_reducer.oracle.settings import Settings, Statistics
+from spirv_reducer.oracle.stopping import Stop, Stopped
+from spirv_reducer.oracle.validator import Validator
+
+CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
+DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
+_VALIDATOR_TIMEOUT = 600.0
+
+Method = Callable[[Trial], Outcome]
+
+
+def digest_of(module: bytes) -> str:
+    return hashlib.sha256(module).hexdigest()
+
+
+class Judge:
+    """Reaches and records the verdict on one module at a time, on any number of threads."""
+
+    def __init__(
+        self,
+        check: Check,
+        settings: Settings,
+        validator: Validator | None,
+        runner: Runner,
+        log: VerdictLog,
+        on_check: Callable[[Outcome], None] | None,
+    ) -> None:
+        self.timeout = check.first_timeout if settings.timeout is None else settings.timeout
+        self.witness: bytes | None = None
+        """A module about which the check could tell, by which to test for a lost device."""
+        earlier = log.outcomes.values()
+        self.statistics = Statistics(
+            earlier_checks=sum(o.verdict is not Verdict.INVALID for each in earlier for o in each),
+            contradictions=sum(map(_contradictory, earlier)),
+        )
+        self._check = check
+        self._settings = settings
+        self._validator = validator
+        self._runner = runner
+        self._log = log
+        self._on_check = on_check
+        self._lock = threading.RLock()
+
+    @property
+    def checks_left(self) -> float:
+        limit = self._settings.max_checks
+        return math.inf if limit is None else limit - self.statistics.checks
+
+    def known(self, digest: str) -> bool | None:
+        outcomes = self._log.outcomes.get(digest, ())
+        if any(outcome.interesting for outcome in outcomes):
+            return True
+        invalid = any(outcome.verdict is Verdict.INVALID for outcome in outcomes)
+        return False if invalid or len(outcomes) > self._settings.retries else None
+
+    def decide(self, module: bytes, stop: Stop) -> bool:
+        """Whether `module` is interesting, paying only for what the log lacks."""
+        digest = digest_of(module)
+        if digest not in self._log.outcomes and (complaint := self.validate(module, stop)):
+            self.record(digest, [Outcome(Verdict.INVALID, "invalid", output=complaint)])
+        while (answer := self.known(digest)) is None:
+            outcome = self._insist(module, self._check.run, stop)
+            if outcome.verdict is Verdict.CANNOT_TELL:
+                with self._lock:
+                    self.statistics.undecided += 1
+                return False
+            self.record(digest, [outcome])
+        return answer
+
+    def examine(self, module: bytes, method: Method, stop: Stop) -> Iterator[Outcome]:
+        """Check `module` afresh until it is interesting or the retries are spent."""
+        for _ in range(self._settings.retries + 1):
+            outcome = self._insist(module, method, stop)
+            yield outcome
+            if outcome.verdict is not Verdict.NOT_INTERESTING:
+                return
+
+    def validate(self, module: bytes, stop: Stop) -> str | None:
+        if self._validator is None:
+            return None
+        with self._runner.trial(module, _VALIDATOR_TIMEOUT, stop) as trial:
+            complaint = self._validator.run(trial)
+        with self._lock:
+            self.statistics.invalid += complaint is not None
+        return complaint
+
+    def record(
+        self,
+        digest: str,
+        outcomes: Sequence[Outcome],
+        *,
+        confirmed: bool = False,
+        calibration: Calibration | None = None,
+    ) -> None:
+        with self._lock:
+            before = _contradictory(self._log.outcomes.get(digest, ()))
+            self._log.add(digest, outcomes, confirmed=confirmed, calibration=calibration)
+            self.statistics.contradictions += _contradictory(self._log.outcomes[digest]) - before
+
+    def _insist(self, module: bytes, method: Method, stop: Stop) -> Outcome:
+        """Answer "cannot tell" only when the module is to blame, and not the device."""
+        outcome = self.run_patiently(module, method, stop)
+        if outcome.verdict is not Verdict.CANNOT_TELL or self.witness is None:
+            return outcome
+        if self.run_patiently(self.witness, self._check.run, stop).verdict is Verdict.CANNOT_TELL:
+            raise Stopped(DEVICE_LOST)
+        return self._run(module, method, stop)  # The device may have only just come back.
+
+    def run_patiently(self, module: bytes, method: Method, stop: Stop) -> Outcome:
+        """Run a check, and again after each pause for as long as it cannot tell."""
+        for pause in CANNOT_TELL_PAUSES:
+            outcome = self._run(module, method, stop)
+            if outcome.verdict is not Verdict.CANNOT_TELL:
+                return outcome
+            stop.sleep(pause)
+        return self._run(module, method, stop)
+
+    def _run(self, module: bytes, method: Method, stop: Stop) -> Outcome:
+        stop.raise_if_stopped()
+        with self._lock:
+            if self.checks_left <= 0:
+                raise Stopped("reached --max-checks")
+            number = self.statistics.checks
+            self.statistics.checks += 1
+        prefix = self._settings.candidate_prefix
+        path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
+        with self._runner.trial(module, self.timeout, stop, path) as trial:
+            began = time.monotonic()
+            try:
+                outcome = method(trial)
+            finally:
+                with self._lock:
+                    self.statistics.seconds_in_checks += time.monotonic() - began
+        with self._lock:
+            self.statistics.timeouts += outcome.timed_out
+            if self._on_check:
+                self._on_check(outcome)
+        return outcome
+
+
+def _contradictory(outcomes: Sequence[Outcome]) -> bool:
+    return len({outcome.interesting for outcome in outcomes}) > 1

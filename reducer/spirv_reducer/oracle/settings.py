@@ -1,0 +1,39 @@
+"""How an oracle runs, and what it counts."""
+
+from pathlib import Path
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Settings:
+    jobs: int | None = None
+    """Checks at a time. None means all cores, or one for a check that asks for that."""
+    timeout: float | None = None
+    """Seconds for each check. None calibrates it; `math.inf` sets no limit."""
+    retries: int = 0
+    """How many times a "no" is repeated before it is believed."""
+    max_checks: int | None = None
+    max_time: float | None = None
+    validate: bool = True
+    validator_flags: tuple[str, ...] = ()
+    log: Path | None = None
+    """The verdict log, from which a run resumes. Its folder must exist."""
+    candidate_prefix: str | None = None
+    """Write candidates to PREFIX0000.spv onwards, and leave them there."""
+
+
+@attrs.define
+class Statistics:
+    checks: int = 0
+    """Started in this run, whether speculative, repeated, confirming or cut short."""
+    earlier_checks: int = 0
+    """Paid for by the runs that this one resumes."""
+    cache_hits: int = 0
+    invalid: int = 0
+    timeouts: int = 0
+    undecided: int = 0
+    """Times a module was passed over because the check could not tell about it alone."""
+    seconds_in_checks: float = 0.0
+    contradictions: int = 0
+    """Modules that the check called both interesting and not, earlier runs included."""
