@@ -3,8 +3,10 @@
 from spirv_reducer.oracle.check import Check, FunctionCheck, Outcome, Verdict
 from spirv_reducer.oracle.oracle import Oracle
 from spirv_reducer.oracle.process import Finished, Trial
+from spirv_reducer.oracle.run import RunCheck
 from spirv_reducer.oracle.script import ScriptCheck
 from spirv_reducer.oracle.settings import Settings, Statistics
+from spirv_reducer.oracle.signature import signature_of
 from spirv_reducer.oracle.stopping import Stopped, stop_on_signals
 from spirv_reducer.oracle.validator import Validator
 
@@ -14,6 +16,7 @@ __all__ = [
     "FunctionCheck",
     "Oracle",
     "Outcome",
+    "RunCheck",
     "ScriptCheck",
     "Settings",
     "Statistics",
@@ -21,5 +24,6 @@ __all__ = [
     "Trial",
     "Validator",
     "Verdict",
+    "signature_of",
     "stop_on_signals",
 ]

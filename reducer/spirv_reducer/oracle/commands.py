@@ -2,7 +2,6 @@
 
 import codecs
 import hashlib
-import json
 import os
 import re
 import shlex
@@ -64,13 +63,13 @@ def require_started(command: str, finished: Finished) -> Finished:
     return finished
 
 
-def fingerprint_of(words: Sequence[str]) -> str:
+def fingerprint_of(command: str) -> str:
     """A digest of a command and of the programs and scripts that it names.
 
     Other files are left out, since they may be logs or counters that the check writes.
     """
-    digest = hashlib.sha256(json.dumps(list(words)).encode())
-    for path in _code_files([part for word in words for part in _parts(word)]):
+    digest = hashlib.sha256(os.fsencode(command))
+    for path in _code_files(_parts(command)):
         with suppress(OSError), path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

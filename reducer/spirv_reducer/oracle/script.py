@@ -59,7 +59,7 @@ class ScriptCheck(Check):
         return _judge(require_started(self._command, trial.run([*self._words, trial.module])))
 
     def fingerprint(self) -> str:
-        return fingerprint_of([self._command])
+        return fingerprint_of(self._command)
 
     def command_for(self, module: Path) -> str:
         return f"{self._command} {shlex.quote(str(module))}"
