@@ -12,7 +12,7 @@ from typing import Self
 
 from spirv_reducer.errors import ShrinkError, UsageError
 
-# Waits for the run to end, however it does, then completes a committed save and tidies up.
+# Its input ends only if the run dies. It then completes a committed save and tidies up.
 _GUARD = 'read -r _; mv -f "$1"/committed/* "$2"; rm -rf "$1"'
 _LOCK_PAUSES = (0.01, 0.05, 0.2, 0.5)
 
@@ -29,7 +29,7 @@ def writing(path: Path) -> Iterator[None]:
 def write_atomically(path: Path, data: bytes) -> None:
     """Give `path` the contents `data`, or leave it as it was."""
     with writing(path):
-        if path.exists() and not path.is_file():
+        if str(path.parent) in ("/dev", "/dev/fd") or (path.exists() and not path.is_file()):
             # A device or a pipe, such as /dev/stdout, must not be replaced.
             path.write_bytes(data)
             return
@@ -76,12 +76,14 @@ class ResultFolder:
                 pass_fds=[lock],
                 start_new_session=True,
             )
-            stack.callback(guard.communicate, b"\n")
+            stack.enter_context(guard)
+            stack.callback(guard.kill)
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        with self._cleanup, writing(self.path):
+            self._recover()
 
     def save(self, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
         """Replace `files`, in their order, and delete those that they make stale."""

@@ -20,7 +20,7 @@ class Verdict(StrEnum):
     NOT_INTERESTING = "not interesting"
     CANNOT_TELL = "cannot tell"
     INVALID = "invalid"
-    """The validator rejected the module, so the check never saw it."""
+    """The validator rejected the module."""
 
 
 @attrs.frozen

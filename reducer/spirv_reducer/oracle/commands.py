@@ -11,11 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.oracle.process import Finished
-
-SHELL = "/bin/sh"
+from spirv_reducer.oracle.process import SHELL, Finished
 
 _SHELL_COULD_NOT_RUN = {126: "is not executable", 127: "was not found"}
+_LARGEST_SCRIPT = 256 * 1024
 _SCRIPT_SUFFIXES = {".sh", ".bash", ".zsh", ".py", ".pl", ".rb", ".js", ".lua", ".awk", ".gdb"}
 _INTERPRETER = re.compile(r"(ba|da|z|k)?sh|python[\d.]*|perl|ruby|node|source")
 
@@ -70,9 +69,17 @@ def fingerprint_of(command: str) -> str:
     """
     digest = hashlib.sha256(os.fsencode(command))
     for path in _code_files(_parts(command)):
-        with suppress(OSError), path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        with suppress(OSError):
+            digest.update(_version_of(path))
     return digest.hexdigest()
+
+
+def _version_of(path: Path) -> bytes:
+    """A compiler can be too large to read at each start, but any rebuild changes its date."""
+    status = path.stat()
+    if status.st_size > _LARGEST_SCRIPT:
+        return f"{status.st_size} {status.st_mtime_ns}".encode()
+    return path.read_bytes()
 
 
 def _parts(word: str) -> list[str]:

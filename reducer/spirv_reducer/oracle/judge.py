@@ -16,7 +16,6 @@ from spirv_reducer.oracle.validator import Validator
 
 CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
 DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
-_VALIDATOR_TIMEOUT = 600.0
 
 Method = Callable[[Trial], Outcome]
 
@@ -40,11 +39,13 @@ class Judge:
         self.timeout = check.first_timeout if settings.timeout is None else settings.timeout
         self.witness: bytes | None = None
         """A module about which the check could tell, by which to test for a lost device."""
-        earlier = log.outcomes.values()
+        earlier = [outcome for each in log.outcomes.values() for outcome in each]
+        invalid = [outcome for outcome in earlier if outcome.verdict is Verdict.INVALID]
         self.statistics = Statistics(
-            earlier_checks=sum(o.verdict is not Verdict.INVALID for each in earlier for o in each),
-            contradictions=sum(map(_contradictory, earlier)),
+            earlier_checks=len(earlier) - sum(outcome.seconds == 0 for outcome in invalid),
+            contradictions=sum(map(_contradictory, log.outcomes.values())),
         )
+        self._expect_valid = settings.expect_valid and not invalid
         self._check = check
         self._settings = settings
         self._validator = validator
@@ -68,10 +69,16 @@ class Judge:
     def decide(self, module: bytes, stop: Stop) -> bool:
         """Whether `module` is interesting, paying only for what the log lacks."""
         digest = digest_of(module)
-        if digest not in self._log.outcomes and (complaint := self.validate(module, stop)):
-            self.record(digest, [Outcome(Verdict.INVALID, "invalid", output=complaint)])
+        checked = None
+        if self._validator and digest not in self._log.outcomes:
+            with self._validator.start(module, self._runner, stop) as await_complaint:
+                if self._expect_valid:
+                    checked = self._insist(module, self._check.run, stop)
+                complaint = await_complaint()
+            if complaint:
+                self._reject(digest, complaint, checked)
         while (answer := self.known(digest)) is None:
-            outcome = self._insist(module, self._check.run, stop)
+            outcome, checked = checked or self._insist(module, self._check.run, stop), None
             if outcome.verdict is Verdict.CANNOT_TELL:
                 with self._lock:
                     self.statistics.undecided += 1
@@ -90,11 +97,8 @@ class Judge:
     def validate(self, module: bytes, stop: Stop) -> str | None:
         if self._validator is None:
             return None
-        with self._runner.trial(module, _VALIDATOR_TIMEOUT, stop) as trial:
-            complaint = self._validator.run(trial)
-        with self._lock:
-            self.statistics.invalid += complaint is not None
-        return complaint
+        with self._validator.start(module, self._runner, stop) as await_complaint:
+            return await_complaint()
 
     def record(
         self,
@@ -108,6 +112,13 @@ class Judge:
             before = _contradictory(self._log.outcomes.get(digest, ()))
             self._log.add(digest, outcomes, confirmed=confirmed, calibration=calibration)
             self.statistics.contradictions += _contradictory(self._log.outcomes[digest]) - before
+
+    def _reject(self, digest: str, complaint: str, checked: Outcome | None) -> None:
+        self._expect_valid = False
+        with self._lock:
+            self.statistics.invalid += 1
+        seconds = checked.seconds if checked else 0.0
+        self.record(digest, [Outcome(Verdict.INVALID, "invalid", None, complaint, seconds)])
 
     def _insist(self, module: bytes, method: Method, stop: Stop) -> Outcome:
         """Answer "cannot tell" only when the module is to blame, and not the device."""

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -19,8 +19,7 @@ from spirv_reducer.oracle.check import Outcome
 _FORMAT = 1
 
 
-@attrs.frozen
-class Calibration:
+class Calibration(NamedTuple):
     """What the first checks established."""
 
     timeout: float
@@ -54,7 +53,7 @@ class VerdictLog:
         if confirmed:
             record["confirmed"] = True
         if calibration:
-            record["calibration"] = attrs.asdict(calibration)
+            record["calibration"] = calibration._asdict()
         self._append(record)
 
     def forget(self) -> None:

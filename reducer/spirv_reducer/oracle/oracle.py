@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, UsageError
 from spirv_reducer.oracle.check import Check, Outcome, Verdict
@@ -18,7 +18,9 @@ from spirv_reducer.oracle.process import Runner
 from spirv_reducer.oracle.settings import Settings, Statistics
 from spirv_reducer.oracle.stopping import Stop, Stopped
 from spirv_reducer.oracle.validator import Validator
-from spirv_reducer.oracle.workers import Workers
+
+if TYPE_CHECKING:
+    from spirv_reducer.oracle.workers import Workers
 
 TIMEOUT_FACTOR = 10
 SHORTEST_TIMEOUT = 2.0
@@ -62,6 +64,9 @@ class Oracle:
         with ExitStack() as stack:
             stack.enter_context(self._runner)
             if self.jobs > 1:
+                # Importing thread pools takes as long as a check, so one job does without.
+                from spirv_reducer.oracle.workers import Workers
+
                 self._workers = Workers(self._judge, self.jobs, self._deadline)
                 stack.callback(self._workers.close)
             self._cleanup = stack.pop_all()

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-KEPT_BYTES = 64 * 1024
+KEPT_BYTES = 256 * 1024
 """How much of each end of a stream is kept."""
 
 _LONGEST_LINE = 1024 * 1024
@@ -23,7 +23,7 @@ class Capture:
         self._pattern = pattern
         self._hash = hashlib.sha256()
         self._size = 0
-        self._head = self._tail = b""
+        self._head, self._tail = bytearray(), bytearray()
         self._line = bytearray()
 
     def feed(self, chunk: bytes) -> None:
@@ -52,7 +52,8 @@ class Capture:
         self._size += len(block)
         room = KEPT_BYTES - len(self._head)
         self._head += block[:room]
-        self._tail = (self._tail + block[room:])[-KEPT_BYTES:]
+        self._tail += block[room:]
+        del self._tail[:-KEPT_BYTES]
         if self._pattern and not self.matched and self._size > KEPT_BYTES:
             lines = block.decode(errors="replace").removesuffix("\n")
             self.matched = bool(lines and self._pattern.search(lines))

@@ -23,8 +23,13 @@ from spirv_reducer.oracle import watchdog
 from spirv_reducer.oracle.output import Capture, excerpt
 from spirv_reducer.oracle.stopping import Flag, Stop
 
+SHELL = "/bin/sh"
+
 _PIPE_CAPACITY = 1024 * 1024
-_READ_SIZE = 64 * 1024
+READ_SIZE = 64 * 1024
+# Each line lists the sessions in progress. The input ends only if we die, and only then is
+# an interpreter started: that takes as long as several checks.
+_AWAIT_OUR_DEATH = 'while read -r line; do sessions=$line; done; exec "$@" $sessions'
 
 
 @attrs.frozen
@@ -68,8 +73,12 @@ class Runner:
         with writing(Path("a temporary folder")):
             self.scratch = Path(tempfile.gettempdir(), f"shrink-{os.urandom(6).hex()}")
         self._numbers = itertools.count()
+        self._sessions: set[int] = set()
+        self._lock = threading.Lock()
+        self._environment = {**os.environb, watchdog.MARK.encode(): bytes(self.scratch)}
+        clear_up = [sys.executable, "-I", "-S", watchdog.__file__, str(self.scratch)]
         self._watchdog = subprocess.Popen(
-            [sys.executable, "-I", "-S", watchdog.__file__, self.scratch],
+            [SHELL, "-c", _AWAIT_OUR_DEATH, "sh", *clear_up],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -79,19 +88,41 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._watchdog.communicate(b"\n")
-        watchdog.remove_tree(self.scratch)
+        with self._watchdog:
+            watchdog.clear_up(self.scratch)
+            self._watchdog.kill()
+
+    def fresh_path(self) -> Path:
+        with writing(self.scratch):
+            self.scratch.mkdir(mode=0o700, exist_ok=True)
+        return self.scratch / str(next(self._numbers))
+
+    def spawn(
+        self, words: Sequence[str | Path], tmp: Path, stderr: int = subprocess.PIPE
+    ) -> subprocess.Popen[bytes]:
+        """Start a process that the watchdog will know for ours, out of reach of Ctrl-C."""
+        try:
+            return subprocess.Popen(
+                words,
+                bufsize=0,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                env=self._environment | {b"TMPDIR": bytes(tmp)},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise UsageError(f"cannot run {words[0]}: {error.strerror}") from error
 
     @contextmanager
     def trial(
         self, module: bytes, timeout: float, stop: Stop, path: Path | None = None
     ) -> Iterator["Trial"]:
         """Write `module` to `path`, or else to a private folder that goes afterwards."""
-        folder = self.scratch / str(next(self._numbers))
+        folder = self.fresh_path()
         trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
         try:
             with writing(trial.module):
-                self.scratch.mkdir(mode=0o700, exist_ok=True)
                 folder.mkdir()
                 trial.tmp.mkdir()
                 trial.module.write_bytes(module)
@@ -103,7 +134,7 @@ class Runner:
     def session(self, process: subprocess.Popen[bytes]) -> Iterator[Flag]:
         """Yield a flag that is set when `process` exits; afterwards, end all that it started."""
         try:
-            self._tell_watchdog(process.pid)
+            self._tell_watchdog(process.pid, running=True)
             exited = Flag()
 
             def wait() -> None:
@@ -114,31 +145,32 @@ class Runner:
             yield exited
         finally:
             watchdog.end_session(process.pid)
-            self._tell_watchdog(-process.pid)
+            self._tell_watchdog(process.pid, running=False)
 
-    def _tell_watchdog(self, session: int) -> None:
+    def _tell_watchdog(self, session: int, running: bool) -> None:
         assert self._watchdog.stdin
-        with suppress(BrokenPipeError):
-            self._watchdog.stdin.write(b"%+d\n" % session)
+        with self._lock, suppress(BrokenPipeError):
+            (self._sessions.add if running else self._sessions.discard)(session)
+            self._watchdog.stdin.write(f"{' '.join(map(str, self._sessions))}\n".encode())
 
 
-@attrs.frozen
 class Trial:
     """One module on disk, and the means to run commands on it."""
 
-    module: Path
-    tmp: Path
-    """The commands' TMPDIR. It lasts until the check returns."""
-    timeout: float
-    _stop: Stop
-    _runner: Runner
+    def __init__(self, module: Path, tmp: Path, timeout: float, stop: Stop, runner: Runner) -> None:
+        self.module = module
+        self.tmp = tmp
+        """The commands' TMPDIR. It lasts until the check returns."""
+        self.timeout = timeout
+        self._stop = stop
+        self._runner = runner
 
     def run(self, words: Sequence[str | Path], pattern: re.Pattern[str] | None = None) -> Finished:
         """Run a command to its end or the timeout. Raises `Stopped` if the run ends first."""
         scratch = os.fsencode(self.tmp.parent)
         stdout, stderr = Capture(scratch, pattern), Capture(scratch, pattern)
         began = time.monotonic()
-        with self._spawn(words) as process:
+        with self._runner.spawn(words, self.tmp) as process:
             assert process.stdout
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
@@ -160,21 +192,6 @@ class Trial:
             timed_out=not in_time,
         )
 
-    def _spawn(self, words: Sequence[str | Path]) -> subprocess.Popen[bytes]:
-        private = {"TMPDIR": str(self.tmp), watchdog.MARK: str(self._runner.scratch)}
-        try:
-            return subprocess.Popen(
-                words,
-                bufsize=0,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=os.environ | private,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise UsageError(f"cannot run {words[0]}: {error.strerror}") from error
-
     def _read_until(self, exited: Flag, pipes: dict[int, Capture], deadline: float) -> bool:
         with self._stop.selector() as selector:
             selector.register(exited, selectors.EVENT_READ)
@@ -182,7 +199,7 @@ class Trial:
                 selector.register(pipe, selectors.EVENT_READ)
             while exited.reason is None and (ready := self._stop.wait(selector, deadline)):
                 for pipe in (key.fd for key in ready if key.fd in pipes):
-                    if chunk := os.read(pipe, _READ_SIZE):
+                    if chunk := os.read(pipe, READ_SIZE):
                         pipes[pipe].feed(chunk)
                     else:
                         selector.unregister(pipe)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from spirv_reducer.errors import UsageError
 from spirv_reducer.oracle.check import Check, Outcome
-from spirv_reducer.oracle.commands import SHELL, fingerprint_of, require_started
-from spirv_reducer.oracle.process import Finished, Trial
+from spirv_reducer.oracle.commands import fingerprint_of, require_started
+from spirv_reducer.oracle.process import SHELL, Finished, Trial
 from spirv_reducer.oracle.signature import WRONG_RESULT, signature_of
 from spirv_reducer.oracle.template import Template
 

@@ -9,8 +9,8 @@ from typing import Self
 
 from spirv_reducer.errors import UsageError
 from spirv_reducer.oracle.check import Check, Outcome
-from spirv_reducer.oracle.commands import SHELL, find_program, fingerprint_of, require_started
-from spirv_reducer.oracle.process import Finished, Trial
+from spirv_reducer.oracle.commands import find_program, fingerprint_of, require_started
+from spirv_reducer.oracle.process import SHELL, Finished, Trial
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*(\w+=|!\s)")
 

@@ -17,6 +17,9 @@ class Settings:
     max_time: float | None = None
     validate: bool = True
     validator_flags: tuple[str, ...] = ()
+    expect_valid: bool = False
+    """Whether invalid candidates are rare, as with recordings. The validator then runs beside
+    each check instead of before it, until it first rejects one."""
     log: Path | None = None
     """The verdict log, from which a run resumes. Its folder must exist."""
     candidate_prefix: str | None = None

@@ -1,19 +1,23 @@
 """spirv-val, if it is installed."""
 
+import math
+import os
+import selectors
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
-import attrs
+from spirv_reducer.files import writing
+from spirv_reducer.oracle.output import Capture, excerpt
+from spirv_reducer.oracle.process import READ_SIZE, Runner
+from spirv_reducer.oracle.stopping import Stop
 
-from spirv_reducer.oracle.output import excerpt
-from spirv_reducer.oracle.process import Trial
 
-
-@attrs.frozen
 class Validator:
-    words: tuple[str, ...]
+    def __init__(self, words: tuple[str, ...]) -> None:
+        self.words = words
 
     @classmethod
     def find(cls, flags: Sequence[str] = ()) -> Self | None:
@@ -25,11 +29,36 @@ class Validator:
         done = subprocess.run(
             [*self.words, "-"], input=module, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
-        if done.returncode == 0:
-            return None
-        return excerpt(done.stdout.decode(errors="replace")) or f"status {done.returncode}"
+        return _complaint(done.returncode, done.stdout.decode(errors="replace"))
 
-    def run(self, trial: Trial) -> str | None:
-        """The same within a run, where a signal or a budget can end it."""
-        finished = trial.run([*self.words, trial.module])
-        return None if finished.status == 0 else finished.output or finished.ending
+    @contextmanager
+    def start(
+        self, module: bytes, runner: Runner, stop: Stop
+    ) -> Iterator[Callable[[], str | None]]:
+        """The same in the background. Yields a function that awaits the answer.
+
+        The validator leaves no files or children, so it is spared the cost of a `Trial`.
+        """
+        path = runner.fresh_path().with_suffix(".spv")
+        with writing(path):
+            path.write_bytes(module)
+        with runner.spawn([*self.words, path], runner.scratch, subprocess.STDOUT) as process:
+            try:
+                yield lambda: _await(process, Capture(bytes(path)), stop)
+            finally:
+                process.kill()
+                path.unlink(missing_ok=True)
+
+
+def _await(process: subprocess.Popen[bytes], output: Capture, stop: Stop) -> str | None:
+    assert process.stdout
+    pipe = process.stdout.fileno()
+    with stop.selector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while stop.wait(selector, math.inf) and (chunk := os.read(pipe, READ_SIZE)):
+            output.feed(chunk)
+    return _complaint(process.wait(), output.finish())
+
+
+def _complaint(status: int, output: str) -> str | None:
+    return None if status == 0 else excerpt(output) or f"status {status}"

@@ -1,8 +1,7 @@
 """Clears up after a run, even one that was killed.
 
-This file is also a program, started once per run with the scratch folder as its argument.
-It reads "+ID" and "-ID" as checks' sessions begin and end. At an empty line or the end of
-its input it kills what is left and removes the folder. It needs only the standard library.
+This file is also a program, which runs only if the run dies. Its arguments are the scratch
+folder and the sessions of the checks in progress. It needs only the standard library.
 """
 
 import os
@@ -21,7 +20,8 @@ def end_session(leader: int) -> None:
     """Kill a process group and, on Linux, its session: `timeout` starts a group of its own."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
-    _kill_all(lambda pid: os.getsid(pid) == leader)
+    with suppress(OSError):  # There is no /proc.
+        _kill_all(lambda pid: os.getsid(pid) == leader)
 
 
 def remove_tree(folder: Path) -> None:
@@ -37,8 +37,6 @@ def remove_tree(folder: Path) -> None:
 
 
 def _kill_all(is_ours: Callable[[int], bool]) -> None:
-    if sys.platform != "linux":
-        return
     killed: set[int] = set()
     while True:  # A process may fork between the listing and its death.
         count = len(killed)
@@ -54,33 +52,30 @@ def _kill_all(is_ours: Callable[[int], bool]) -> None:
 
 
 def _start_time(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
+    descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+    try:
+        return int(os.read(descriptor, 4096).rpartition(b")")[2].split()[19])
+    except IndexError:
+        raise ProcessLookupError from None
+    finally:
+        os.close(descriptor)
 
 
-def _end_strays(scratch: str) -> None:
-    """Kill daemons that checks started, and a check that the run had no time to announce."""
+def clear_up(scratch: Path) -> None:
+    """Kill the daemons that checks started, and remove the scratch folder."""
     mark = os.fsencode(f"{MARK}={scratch}")
-    _kill_all(
-        lambda pid: (
-            _start_time(pid) >= _start_time(os.getpid())
-            and mark in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+    with suppress(OSError):  # There is no /proc.
+        began = _start_time(os.getpid())
+        _kill_all(
+            lambda pid: (
+                _start_time(pid) >= began
+                and mark in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+            )
         )
-    )
-
-
-def _watch(scratch: str) -> None:
-    sessions = set()
-    while line := sys.stdin.readline().strip():
-        if int(line) > 0:
-            sessions.add(int(line))
-        else:
-            sessions.discard(-int(line))
-    for leader in sessions:
-        end_session(leader)
-    _end_strays(scratch)
-    remove_tree(Path(scratch))
+    remove_tree(scratch)
 
 
 if __name__ == "__main__":
-    _watch(sys.argv[1])
-    os._exit(0)  # The run is waiting, and there is nothing to flush.
+    for session in sys.argv[2:]:
+        end_session(int(session))
+    clear_up(Path(sys.argv[1]))

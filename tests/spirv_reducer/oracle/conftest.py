@@ -1,0 +1,30 @@
+import tempfile
+
+import pytest
+
+from spirv_reducer.oracle import ScriptCheck
+from tests.support.checks import write_script
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """Work in a folder with an awkward name. Returns the folder for temporary files."""
+    home = tmp_path / "it's my $HOME"
+    temporary = home / "temporary files"
+    temporary.mkdir(parents=True)
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return temporary
+
+
+@pytest.fixture
+def script(scratch):
+    """Makes a check that adds each module to the file `seen`, and has its text in $m."""
+
+    def make(body='grep -q bug "$1"'):
+        path = scratch.parent / "my check.sh"
+        write_script(path, f'm=$(cat "$1"); echo "$m" >> seen\n{body}')
+        return ScriptCheck.parse(path.name)
+
+    return make
