@@ -17,7 +17,7 @@ from spirv_ir.module import Module
 from spirv_ir.numbers import parse_float, parse_integer, parse_number
 
 _TOKEN = re.compile(r';[^\n]*|"(?:[^"\\]|\\.)*+"|[^\s;"]+|"', re.DOTALL)
-_VERSION = re.compile(r"^; Version: 1\.([0-6])\s*$", re.MULTILINE)
+_VERSION = re.compile(r"^[ \t]*; Version: 1\.([0-6])\s*$", re.MULTILINE)
 _OPCODE = re.compile(r"Op[A-Z]")
 _NUMBERED_ID = re.compile(r"%[1-9][0-9]{0,9}")
 _MAX_OPERAND_WORDS = 0xFFFF - 1

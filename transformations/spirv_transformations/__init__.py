@@ -1,0 +1,20 @@
+"""The steps of spirv-fuzz recordings, and their replay."""
+
+from spirv_transformations.context import Context
+from spirv_transformations.descriptors import IdUseDescriptor, InstructionDescriptor
+from spirv_transformations.preconditions import Refusal, require, require_fresh
+from spirv_transformations.records import FreshId, Id, Record
+from spirv_transformations.transformation import Transformation
+
+__all__ = [
+    "Context",
+    "FreshId",
+    "Id",
+    "IdUseDescriptor",
+    "InstructionDescriptor",
+    "Record",
+    "Refusal",
+    "Transformation",
+    "require",
+    "require_fresh",
+]

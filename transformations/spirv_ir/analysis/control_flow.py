@@ -46,6 +46,9 @@ class DominatorTree:
             return False
         return 0 <= first[below] - first[above] < self._size[above]
 
+    def subtree_size(self, node: int) -> int:
+        return self._size[node]
+
     def subtree(self, node: int) -> list[int]:
         """The nodes that `node` dominates, each after its own dominators."""
         if node not in self._first:
@@ -103,6 +106,15 @@ class ControlFlow:
     def dominators(self) -> DominatorTree:
         return DominatorTree(self.graph, self.entry)
 
+    def dominators_with_edge(self, source: int, target: int) -> DominatorTree:
+        """The tree if there were one more edge: the very same object, if it changes nothing."""
+        tree = self.dominators
+        if source not in tree or tree.dominates(tree.parents.get(target, 0), source):
+            return tree
+        graph = self._graph({label: block.successors for label, block in self.blocks.items()})
+        graph.add_edge(source, target)
+        return DominatorTree(graph, self.entry)
+
     @cached_property
     def structural_dominators(self) -> DominatorTree:
         """Dominance as the specification's rules for structured control flow use it."""
@@ -119,6 +131,10 @@ class ControlFlow:
             for target in block.successors or (_EXIT,)
         )
         return DominatorTree(backwards, _EXIT)
+
+    @cached_property
+    def unreachable(self) -> list[int]:
+        return [label for label in self.blocks if label not in self.dominators]
 
     def is_reachable(self, label: int) -> bool:
         return label == self.entry or label in self.dominators

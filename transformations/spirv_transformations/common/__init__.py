@@ -1,0 +1,1 @@
+"""Lookups and rules that several families of steps share."""

@@ -1,0 +1,35 @@
+"""Rules about using, copying and replacing values."""
+
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.availability import can_insert_before, is_available_before
+from spirv_ir.analysis.declarations import decorations
+from spirv_transformations.context import Context
+from spirv_transformations.descriptors import InstructionDescriptor
+from spirv_transformations.preconditions import Refusal, require
+
+
+def insertion_point(module: Module, descriptor: InstructionDescriptor) -> Instruction:
+    """The instruction described, which must allow an ordinary instruction before it."""
+    point = descriptor.resolve(module)
+    require(can_insert_before(point), "nothing can be inserted at that point")
+    return point
+
+
+def require_available(module: Module, point: Instruction, *value_ids: int) -> None:
+    """Refuse unless an instruction inserted before `point` could use these values."""
+    for value_id in value_ids:
+        if not is_available_before(module, value_id, point):
+            raise Refusal(f"%{value_id} is not available at that point")
+
+
+def can_have_synonym(module: Module, context: Context, value: Instruction) -> bool:
+    """Whether a copy of a value is legal, and may stand in for it."""
+    if not value.type_id or value.opcode == Op.SampledImage:  # whose uses must share its block
+        return False
+    type_opcode = module[value.type_id].opcode
+    return not (
+        type_opcode == Op.TypeVoid
+        or (type_opcode == Op.TypePointer and value.opcode in (Op.ConstantNull, Op.Undef))
+        or context.facts.is_irrelevant(value.result_id)
+        or decorations(module, value.result_id)  # which a copy would lack
+    )

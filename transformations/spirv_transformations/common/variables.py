@@ -1,0 +1,19 @@
+"""Adding variables."""
+
+from spirv_ir import Function, Instruction, Module, Op
+from spirv_ir.analysis.types import storage_class
+from spirv_ir.editing import declare_global_variable
+from spirv_ir.enums import StorageClass
+
+
+def add_variable(
+    module: Module, function: Function, result_id: int, pointer_type: int, initializer: int
+) -> None:
+    """Add a variable to the start of `function`, or to the globals if its type asks for that."""
+    if storage_class(module, pointer_type) == StorageClass.Function:
+        operands = (StorageClass.Function, initializer)
+        module.insert(
+            function.entry, 0, Instruction(Op.Variable, pointer_type, result_id, operands)
+        )
+    else:
+        declare_global_variable(module, result_id, pointer_type, initializer)

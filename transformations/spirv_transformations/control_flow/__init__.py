@@ -1,0 +1,1 @@
+"""Steps that add, move, join and annotate blocks and branches."""

@@ -1,0 +1,1 @@
+"""Steps that declare types, constants and variables, or decorate."""

@@ -1,0 +1,68 @@
+"""The values that the elements of uniform buffers are known to have."""
+
+import math
+from collections.abc import Sequence
+
+import attrs
+
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.analysis.types import find_constants, member_type, pointee_type
+from spirv_ir.enums import Decoration, StorageClass
+from spirv_ir.literals import from_words
+from spirv_ir.numbers import float_value
+from spirv_transformations.records import Record
+
+
+@attrs.frozen
+class UniformElement(Record):
+    descriptor_set: int
+    binding: int
+    index: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"element {list(self.index)} of set {self.descriptor_set}, binding {self.binding}"
+
+
+class Uniforms:
+    """Only the facts file adds to these, so there is nothing to undo."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._values: dict[UniformElement, tuple[int, int]] = {}  # the type and the bits
+        self._variables: dict[tuple[int, ...], list[Instruction]] = {}
+        for variable in module.def_use.declared_with(Op.Variable):
+            if variable.operands[0] == StorageClass.Uniform:
+                group = decoration(module, variable.result_id, Decoration.DescriptorSet) or ()
+                binding = decoration(module, variable.result_id, Decoration.Binding) or ()
+                self._variables.setdefault((*group, *binding), []).append(variable)
+
+    def variable(self, element: UniformElement) -> Instruction | None:
+        """The buffer that holds an element, unless there is none or more than one."""
+        found = self._variables.get((element.descriptor_set, element.binding), [])
+        return found[0] if len(found) == 1 else None
+
+    def constant(self, element: UniformElement) -> int:
+        """The first constant with the element's type and value, or 0."""
+        if element not in self._values:
+            return 0
+        return next(iter(find_constants(self._module, Op.Constant, *self._values[element])), 0)
+
+    def add(self, element: UniformElement, words: Sequence[int]) -> bool:
+        module, variable = self._module, self.variable(element)
+        if variable is None:
+            return False
+        scalar = module.get(
+            member_type(module, pointee_type(module, variable.type_id), element.index)
+        )
+        if scalar is None or scalar.opcode not in (Op.TypeInt, Op.TypeFloat):
+            return False
+        width, bits = scalar.operands[0], from_words(tuple(words))
+        if len(words) != (width + 31) // 32:
+            return False
+        if scalar.opcode == Op.TypeFloat and not (
+            width in (32, 64) and math.isfinite(float_value(bits, width))
+        ):
+            return False
+        self._values.setdefault(element, (scalar.result_id, bits))
+        return True

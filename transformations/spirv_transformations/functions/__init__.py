@@ -1,0 +1,1 @@
+"""Steps that add, call, inline and reshape functions."""

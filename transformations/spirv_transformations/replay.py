@@ -1,0 +1,98 @@
+"""Replay: each step is checked again, and applied or skipped."""
+
+from collections.abc import Iterator, Sequence
+
+from spirv_ir import IdError, Module
+from spirv_protos import pb
+from spirv_transformations.context import Context
+from spirv_transformations.facts.initial import add_initial_facts
+from spirv_transformations.preconditions import Refusal
+from spirv_transformations.transformation import Transformation
+
+
+class ReplayError(Exception):
+    """A step failed in a way that its precondition did not foresee."""
+
+    def __init__(self, index: int, step: Transformation, cause: Exception) -> None:
+        super().__init__(f"step {index + 1} ({step.kind}) failed: {cause!r}")
+        self.index = index
+
+
+class Replayer:
+    """Keeps `module` at the result of the latest sequence, and redoes only what differs from it.
+
+    The result depends on the original, the facts and the sequence alone. Each instruction's
+    `created_by` and `changed_by` are indices into the latest sequence.
+    """
+
+    def __init__(self, original: Module, facts: pb.FactSequence | None = None) -> None:
+        self.module = original
+        self.context = Context(original)
+        self.ignored_facts = add_initial_facts(self.context.facts, facts or pb.FactSequence())
+        self.refusals: list[str | None] = []
+        """For each step of the latest sequence, why it was skipped, or None if it applied."""
+        self.steps_run = 0
+        self._original_bound = original.bound
+        self._steps: list[Transformation] = []
+        self._marks: list[int] = []
+        self._first_to_overflow: int | None = None
+
+    def replay(self, steps: Sequence[Transformation]) -> list[bool]:
+        """Whether each step applied."""
+        for _ in self.stepwise(steps):
+            pass
+        return [refusal is None for refusal in self.refusals]
+
+    def stepwise(self, steps: Sequence[Transformation]) -> Iterator[int]:
+        """Replay, pausing after each step that has to be run to yield its index."""
+        shared = self._shared_prefix(steps)
+        # Overflow ids start above the fresh ids of all steps, even those that will be skipped.
+        highest = max((step.highest_fresh_id for step in steps), default=0)
+        first_overflow_id = max(self._original_bound, highest + 1)
+        if self.drew_overflow_ids and first_overflow_id != self.context.first_overflow_id:
+            shared = min(shared, self._first_to_overflow or 0)
+        self._rewind(shared)
+        self.context.first_overflow_id = first_overflow_id
+        for index in range(shared, len(steps)):
+            self._run(index, steps[index])
+            yield index
+
+    @property
+    def drew_overflow_ids(self) -> bool:
+        """If not, the steps that applied give the same module without those that were skipped."""
+        return self._first_to_overflow is not None
+
+    def _shared_prefix(self, steps: Sequence[Transformation]) -> int:
+        pairs = enumerate(zip(steps, self._steps, strict=False))
+        differences = (index for index, (new, old) in pairs if new is not old)
+        return next(differences, min(len(steps), len(self._steps)))
+
+    def _rewind(self, length: int) -> None:
+        if length < len(self._steps):
+            self.module.journal.rollback(self._marks[length])
+            del self._steps[length:], self._marks[length:], self.refusals[length:]
+        if not self.context.overflow_ids_drawn:
+            self._first_to_overflow = None
+
+    def _run(self, index: int, step: Transformation) -> None:
+        module, context = self.module, self.context
+        mark, refusal = module.journal.mark(), None
+        module.author = index
+        self.steps_run += 1
+        try:
+            try:
+                step.check(module, context)
+            except IdError as missing:
+                raise Refusal(str(missing)) from None
+            step.apply(module, context)
+        except Refusal as reason:
+            module.journal.rollback(mark)
+            refusal = str(reason)
+        except Exception as error:
+            module.journal.rollback(mark)
+            raise ReplayError(index, step, error) from error
+        self._steps.append(step)
+        self._marks.append(mark)
+        self.refusals.append(refusal)
+        if context.overflow_ids_drawn and self._first_to_overflow is None:
+            self._first_to_overflow = index

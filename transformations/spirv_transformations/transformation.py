@@ -1,0 +1,62 @@
+"""The interface of every kind of step."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import ClassVar
+
+import attrs
+
+from spirv_ir import IdError, Module
+from spirv_protos import pb
+from spirv_transformations.context import Context
+from spirv_transformations.preconditions import Refusal
+from spirv_transformations.records import Record, Role
+
+
+@attrs.frozen
+class Transformation(Record, ABC):
+    """A step that keeps a module's meaning. It holds ids, never parts of a module.
+
+    The first line of a kind's docstring is what reports say about it.
+    """
+
+    supporting: ClassVar[bool] = False
+    """Whether steps of this kind mostly serve other steps, and rarely trigger a bug themselves."""
+
+    @abstractmethod
+    def check(self, module: Module, context: Context) -> None:
+        """Raise `Refusal`, or let a lookup raise `IdError`, unless the step applies."""
+
+    @abstractmethod
+    def apply(self, module: Module, context: Context) -> None:
+        """Make the change. Only for a step that has just passed `check`."""
+
+    def refusal(self, module: Module, context: Context) -> str | None:
+        """Why the step does not apply, or None if it does."""
+        try:
+            self.check(module, context)
+        except (Refusal, IdError) as reason:
+            return str(reason)
+        return None
+
+    def is_applicable(self, module: Module, context: Context) -> bool:
+        return self.refusal(module, context) is None
+
+    @property
+    def kind(self) -> str:
+        """The name of the step's field in a recording, which is also that of its file."""
+        return type(self).__module__.rpartition(".")[2]
+
+    def fresh_ids(self) -> set[int]:
+        return set(self.ids(Role.FRESH)) - {0}
+
+    def used_ids(self) -> set[int]:
+        """The ids that the step mentions and does not itself set aside."""
+        return set(self.ids(Role.USED)) - self.fresh_ids() - {0}
+
+    @cached_property
+    def highest_fresh_id(self) -> int:
+        return max(self.fresh_ids(), default=0)
+
+    def to_message(self) -> pb.Transformation:
+        return pb.Transformation(**{self.kind: self.message_fields()})
