@@ -1,0 +1,24 @@
+"""A candidate, or a result."""
+
+from functools import cached_property
+
+import attrs
+
+from spirv_ir import count_instructions
+from spirv_transformations import Transformation
+
+
+@attrs.frozen(eq=False)
+class Variant:
+    binary: bytes
+    steps: tuple[Transformation, ...] | None = None
+    """The steps that give the module from the original. None if the module itself was edited."""
+
+    @cached_property
+    def instructions(self) -> int:
+        return count_instructions(self.binary)
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        """The one definition of smaller: instructions, then steps, then bytes."""
+        return self.instructions, len(self.steps or ()), len(self.binary)
