@@ -6,7 +6,6 @@ and write the message, to list the ids, and to replace them.
 
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
-from functools import cache
 from typing import Annotated, Any, NamedTuple, Self, get_args, get_origin
 
 import attrs
@@ -55,9 +54,13 @@ class _Shape(NamedTuple):
     rename: Callable[[Any, Mapping[int, int]], Any]
 
 
-@cache
+_known_fields: dict[type[Record], list[tuple[str, _Shape]]] = {}
+
+
 def _fields(record: Any) -> list[tuple[str, _Shape]]:
-    return [(field.name, _shape(field.type)) for field in attrs.fields(record)]
+    if record not in _known_fields:
+        _known_fields[record] = [(field.name, _shape(field.type)) for field in attrs.fields(record)]
+    return _known_fields[record]
 
 
 def _shape(annotation: Any) -> _Shape:
