@@ -36,3 +36,28 @@ ACCESS_CHAINS = frozenset(
     {Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.InBoundsPtrAccessChain}
 )
 ATOMICS = INSTRUCTIONS.in_group("Atomic")
+
+_FIRST_EXTENSION_OPCODE = 4096
+_COMPUTING_GROUPS = ("Arithmetic", "Bit", "Composite", "Conversion", "Relational_and_Logical")
+_POINTER_CASTS = {
+    Op.ConvertPtrToU,
+    Op.ConvertUToPtr,
+    Op.PtrCastToGeneric,
+    Op.GenericCastToPtr,
+    Op.GenericCastToPtrExplicit,
+}
+# What spirv-fuzz knows to have no side effects. Replay depends on exactly this set.
+PURE = frozenset(
+    opcode
+    for group in _COMPUTING_GROUPS
+    for opcode in INSTRUCTIONS.in_group(group)
+    if opcode < _FIRST_EXTENSION_OPCODE and opcode not in _POINTER_CASTS
+) | {
+    Op.Undef,
+    Op.Phi,
+    Op.AccessChain,
+    Op.InBoundsAccessChain,
+    Op.ArrayLength,
+    Op.PtrEqual,
+    Op.PtrNotEqual,
+}
