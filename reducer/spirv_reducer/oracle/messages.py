@@ -3,9 +3,9 @@
 import re
 
 _NOISE = (
-    r"(?i)^\W*(?:\S+:? ){0,2}\W*(?:warn(?:ing)?\b|(?:note|info|debug|hint|remark)[:\]])"
+    r"(?i)^(?:(?!\W*error)\S+ ){0,3}\W{0,4}(?:warn(?:ing)?\b|(?:note|info|debug|hint)[:\]])"
     r"|XDG_RUNTIME_DIR|\[Loader Message\]|cannot be preloaded"
-    r"|\b(?:0|no) (?:errors?|fail)|\b(?:errors?|failed|failures): 0+\b"
+    r"|(?:^|[,:] )(?:0|no) (?:errors?|fail(?:ed|ures)?)\b|\b(?:errors?|failed): 0+(?:$|,|  )"
     r"|PLEASE submit a bug report|dumped core"
 )
 # From the surest sign of an error to the weakest.

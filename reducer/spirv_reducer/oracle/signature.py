@@ -15,10 +15,12 @@ _LONGEST_LINE = 4000
 # Reports that mean a failure whatever the status, since gdb, adb or a pipe can hide that.
 # Each is a word to look for first, a pattern, and the signature to fill with its groups.
 # A cause comes before what it leads to: Mesa reports, then aborts, and a sanitizer reports that.
+# Patterns that span lines are tried once, from \A, which keeps long logs quick.
 _REPORTS = (
     (
         "NIR validation failed",
-        r"NIR validation failed( after .*|)(?s:.*?)^\s*error: (.*?)(?: \(\S+:\d+\))?$",
+        r"\A(?>(?s:.*?)NIR validation failed( after .*|))"
+        r"(?s:.*?)^ *error: (.*?)(?: \(\S+:\d+\))?$",
         "NIR validation failed{} ({})",
     ),
     ("NIR validation failed", r"NIR validation failed(.*)", "NIR validation failed{}"),
@@ -28,8 +30,11 @@ _REPORTS = (
         "SPIR-V parsing failed: {}",
     ),
     ("Bad machine code", r"\*\*\* Bad machine code: (.*) \*\*\*", "bad machine code: {}"),
-    ("Broken ", r"^(\w.*!)\n  .*(?s:.*?)Broken (?:function|module) found", "LLVM verifier: {}"),
-    ("Broken ", r"Broken (?:function|module) found(?s:.*?)^(\w.*!)\n  ", "LLVM verifier: {}"),
+    (
+        "Broken ",
+        r"\A(?=(?s:.*?)Broken (?:function|module) found)(?s:.*?)^(?!.*Broken )(\w.*!)\n  ",
+        "LLVM verifier: {}",
+    ),
     ("LLVM ", r"LLVM (?:FATAL )?ERROR: ?(Cannot select): \w+: \S+ = (\S+)", "LLVM error: {} {}"),
     ("LLVM ", r"LLVM (?:FATAL )?ERROR: ?(.*)", "LLVM error: {}"),
     (
@@ -45,7 +50,7 @@ _REPORTS = (
     ("uncaught exception", r"uncaught exception of type (.*)", "uncaught {}"),
     ("threw an exception", r"(\S+ threw an exception: .*)", "{}"),
     ("pure virtual", r"(pure virtual method called)", "{}"),
-    ("Traceback (most", r"(?s:.*)^Traceback \(most.*\n(?: .*\n)+(.*)", "uncaught {}"),
+    ("Traceback (most", r"\A(?s:.*)^Traceback \(most.*\n(?: .*\n)+(.*)", "uncaught {}"),
 )
 _ASSERTIONS = (
     r":\d+: (?P<function>.*): [Aa]ssertion [`'\"](?P<condition>.*)['\"] failed",  # glibc, bionic

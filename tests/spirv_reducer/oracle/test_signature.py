@@ -131,6 +131,9 @@ OUTPUTS = {
         1,
         "error: could not compile '/my files/{N}.spv':\n  no registers left",
     ),
+    "'=' : cannot convert": (2, "ERROR: 0:{N}: '=' : cannot convert\ncompilation failed"),
+    "debug info: bad scope": (1, "error: debug info: bad scope\ngiving up"),
+    "block N failed to compile": (1, "parsed: 0 errors\nblock 0 failed to compile\nbye"),
     "failed with code -4": (1, "[{N}] failed with code -4"),
     "something odd about block N": (3, "something odd about block {N}"),
     "SIGABRT: free(): double free detected in tcache N": (
