@@ -4,6 +4,14 @@ from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.types import storage_class
 from spirv_ir.editing import declare_global_variable
 from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import CONSTANTS
+from spirv_transformations.preconditions import require
+
+
+def require_initializer(module: Module, initializer_id: int, type_id: int) -> None:
+    initializer = module[initializer_id]
+    require(initializer.type_id == type_id, "the initializer has another type")
+    require(initializer.opcode in CONSTANTS, "the initializer is no constant")
 
 
 def add_variable(
