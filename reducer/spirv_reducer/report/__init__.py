@@ -1,0 +1,1 @@
+"""What a reduction writes for people and for other tools."""
