@@ -93,7 +93,7 @@ def shape_of(module: Module, type_id: int, member: Decorations | None = None) ->
         return Scalar(_FLOAT_CODES[operands[0]])
     if opcode == Op.TypePointer:
         return Scalar("Q")
-    if opcode == Op.TypeVector:
+    if opcode == Op.TypeVector and operands[1]:
         scalar = shape_of(module, operands[0])
         return Repeat(opcode, scalar, operands[1], size_of(scalar))
     if opcode == Op.TypeMatrix:
@@ -180,7 +180,7 @@ def _member(module: Module, type_id: int, decorated: Decorations) -> Member:
 
 
 def _matrix(column: Shape, columns: int, member: Decorations) -> Repeat:
-    if not isinstance(column, Repeat) or not column.length:
+    if not isinstance(column, Repeat):
         raise UnsupportedError("a matrix's columns are not vectors")
     (stride,) = member.get(Decoration.MatrixStride, (size_of(column),))
     if Decoration.RowMajor in member:
