@@ -54,7 +54,7 @@ class Recording:
     def first_wrong_step(self):
         """The index of the first step of the whole recording that differs, or None."""
         replayer, applied = self.replayer(), self.expected["subsets"][0]["applied"]
-        checksums = iter(self.expected["crc32"])
+        checksums = iter(self.expected["crc32"].split())
         for index in replayer.stepwise(self.steps()):
             if (replayer.refusals[index] is None) != (applied[index] == "1"):
                 return index
