@@ -2,6 +2,7 @@ import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import is_block, member_type
+from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import COMPOSITE_TYPES, CONSTANTS
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.common.type_parts import narrow_member_count
@@ -37,6 +38,8 @@ class AddConstantComposite(Transformation):
             require(part.type_id == expected, "a constituent has another type")
             is_undefined = part.opcode == Op.Undef and part.block is None
             require(part.opcode in CONSTANTS or is_undefined, "a constituent is no constant")
+            is_specialized = op_name(part.opcode).startswith("OpSpec")
+            require(not is_specialized, "a constituent can be specialised")
 
     def apply(self, module: Module, context: Context) -> None:
         parts = self.constituent_id

@@ -1,0 +1,1 @@
+"""Steps that load, store and copy, or change how memory is accessed."""

@@ -1,0 +1,49 @@
+import attrs
+
+from spirv_ir import Instruction, Module, Op
+from spirv_transformations import Context, Id, InstructionDescriptor, Transformation, require
+from spirv_transformations.common.values import insertion_point, require_available
+from spirv_transformations.memory.atomics import require_atomic_access
+from spirv_transformations.memory.interfaces import join_interfaces
+from spirv_transformations.memory.pointers import (
+    require_plain_access,
+    require_writable,
+    usable_pointer,
+)
+
+
+@attrs.frozen
+class Store(Transformation):
+    """Add a store that never runs, or that writes to memory whose contents do not matter."""
+
+    pointer_id: Id
+    value_id: Id
+    instruction_to_insert_before: InstructionDescriptor
+    is_atomic: bool = False
+    memory_scope_id: Id = 0
+    memory_semantics_id: Id = 0
+
+    def check(self, module: Module, context: Context) -> None:
+        point = insertion_point(module, self.instruction_to_insert_before)
+        facts = context.facts
+        pointer = usable_pointer(module, self.pointer_id, point)
+        require_writable(module, pointer)
+        is_harmless = facts.is_dead(point.home.id) or facts.has_irrelevant_pointee(self.pointer_id)
+        require(is_harmless, "the store could change the result")
+        value = module[self.value_id]
+        require(value.type_id == pointer.pointee, "the value has another type")
+        require(value.opcode != Op.Function, "a function is no value")
+        require_available(module, point, self.value_id)
+        if self.is_atomic:
+            require_atomic_access(module, pointer, self.memory_scope_id, self.memory_semantics_id)
+        else:
+            require_plain_access(pointer)
+
+    def apply(self, module: Module, context: Context) -> None:
+        if self.is_atomic:
+            ordering = (self.memory_scope_id, self.memory_semantics_id)
+            store = Instruction(Op.AtomicStore, 0, 0, (self.pointer_id, *ordering, self.value_id))
+        else:
+            store = Instruction(Op.Store, 0, 0, (self.pointer_id, self.value_id))
+        module.insert_before(self.instruction_to_insert_before.resolve(module), store)
+        join_interfaces(module, self.pointer_id)
