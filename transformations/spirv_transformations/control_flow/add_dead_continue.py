@@ -3,11 +3,7 @@ import attrs
 from spirv_ir import Block, Module
 from spirv_ir.analysis.blocks import header_merging_at
 from spirv_transformations import Context, Id, Transformation, require
-from spirv_transformations.control_flow.dead_edges import (
-    add_dead_edge,
-    check_dead_edge,
-    in_continue_construct,
-)
+from spirv_transformations.control_flow.dead_edges import add_dead_edge, check_dead_edge
 
 
 @attrs.frozen
@@ -20,20 +16,24 @@ class AddDeadContinue(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         source = module.block(self.from_block)
-        header = _loop_header(module, source)
-        target = module.block(header.continue_target)
+        target = _continue_target(module, source)
         require(target.is_reachable, "the continue target is unreachable")
-        require(not in_continue_construct(header, source), "the block is in the continue construct")
+        require(not _in_continue_construct(source), "the block is in the continue construct")
         require(not header_merging_at(module, target.id), "the continue target is a merge block")
         check_dead_edge(module, context, source, target, self.continue_condition_value, self.phi_id)
 
     def apply(self, module: Module, context: Context) -> None:
         source = module.block(self.from_block)
-        target = module.block(_loop_header(module, source).continue_target)
+        target = _continue_target(module, source)
         add_dead_edge(module, context, source, target, self.continue_condition_value, self.phi_id)
 
 
-def _loop_header(module: Module, block: Block) -> Block:
+def _continue_target(module: Module, block: Block) -> Block:
+    header = block.id if block.is_loop_header else block.flow.nesting(block.id).loop
+    return module.block(module.block(require(header, "the block is not in a loop")).continue_target)
+
+
+def _in_continue_construct(block: Block) -> bool:
     if block.is_loop_header:
-        return block
-    return module.block(require(block.flow.nesting(block.id).loop, "the block is not in a loop"))
+        return block.continue_target == block.id
+    return block.flow.nesting(block.id).in_continue

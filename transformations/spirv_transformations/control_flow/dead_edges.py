@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-from spirv_ir import Block, Module, Op
+from spirv_ir import Block, Function, Module, Op
 from spirv_ir.analysis.availability import dominates
 from spirv_ir.analysis.control_flow import DominatorTree
 from spirv_ir.editing import phi_pairs
 from spirv_transformations.common.constants import bool_constant, require_bool_constant
 from spirv_transformations.context import Context
+from spirv_transformations.control_flow.branches import (
+    require_equal_targets_allowed,
+    sole_successor,
+)
 from spirv_transformations.preconditions import Refusal, require
 
 
@@ -21,9 +25,12 @@ def check_dead_edge(
 ) -> None:
     """All that a new edge to a reachable block needs, apart from the rules of structure."""
     require_bool_constant(module, context, condition)
-    require(source.terminator.opcode == Op.Branch, "the block does not end in OpBranch")
-    _check_phi_ids(module, source, target, phi_ids)
-    _check_phis_of_unreachable_edges(module, source)
+    if sole_successor(module, source) is target:
+        require(not phi_ids, "the edge exists already, so phis need no more values")
+        require_equal_targets_allowed(module)
+    else:
+        _check_phi_ids(module, source, target, phi_ids)
+    check_phis_of_unreachable_edges(module, source.function)
     _check_dominance(module, source, target)
 
 
@@ -44,14 +51,7 @@ def add_dead_edge(
             module.update(phi, operands=(*phi.operands, value, source.id))
 
 
-def in_continue_construct(header: Block, block: Block) -> bool:
-    return header.is_loop_header and header.flow.dominates(header.continue_target, block.id)
-
-
 def _check_phi_ids(module: Module, source: Block, target: Block, phi_ids: Sequence[int]) -> None:
-    if target.id in source.successors:
-        require(not phi_ids, "the edge exists already, so phis need no more values")
-        return
     phis = target.phis
     require(len(phi_ids) >= len(phis), "a phi has no value for the new edge")
     for phi, value_id in zip(phis, phi_ids, strict=False):
@@ -64,9 +64,9 @@ def _check_phi_ids(module: Module, source: Block, target: Block, phi_ids: Sequen
         require(available, f"%{value_id} is not available on the new edge")
 
 
-def _check_phis_of_unreachable_edges(module: Module, source: Block) -> None:
-    """spirv-fuzz adds no edge to a function where a phi takes a computed value from dead code."""
-    flow = source.flow
+def check_phis_of_unreachable_edges(module: Module, function: Function) -> None:
+    """spirv-fuzz changes no edge if a phi then takes a computed value from unreachable code."""
+    flow = function.flow
     for label in flow.unreachable:
         for successor in filter(flow.is_reachable, flow.blocks[label].successors):
             for phi in flow.blocks[successor].phis:

@@ -1,0 +1,48 @@
+import attrs
+
+from spirv_ir import Module
+from spirv_ir.analysis.blocks import is_merge_or_continue
+from spirv_transformations import Context, Id, Transformation, require
+from spirv_transformations.common.constants import bool_constant, require_bool_constant
+from spirv_transformations.control_flow.branches import (
+    open_selection,
+    require_equal_targets_allowed,
+    sole_successor,
+)
+
+
+@attrs.frozen
+class WrapRegionInSelection(Transformation):
+    """Wrap a run of blocks in a selection whose two arms are the same."""
+
+    region_entry_block_id: Id
+    region_exit_block_id: Id
+    branch_condition: bool
+
+    def check(self, module: Module, context: Context) -> None:
+        first = module.block(self.region_entry_block_id)
+        last = module.block(self.region_exit_block_id)
+        require_bool_constant(module, context, self.branch_condition, irrelevant=True)
+        require_equal_targets_allowed(module)
+        require(not first.merge, "the entry block is a header already")
+        sole_successor(module, first)
+        require(
+            not is_merge_or_continue(module, last.id), "the exit block ends a construct already"
+        )
+        flow = first.flow
+        require(
+            first is not last and flow.dominates(first.id, last.id),
+            "the entry block does not strictly dominate the exit block",
+        )
+        require(
+            flow.nesting(first.id).construct == flow.nesting(last.id).construct
+            and flow.in_any_continue(first.id) == flow.in_any_continue(last.id),
+            "the blocks are in different constructs",
+        )
+        require(flow.post_dominates(last.id, first.id), "a path leaves the region early")
+
+    def apply(self, module: Module, context: Context) -> None:
+        first = module.block(self.region_entry_block_id)
+        (successor,) = first.successors
+        condition = bool_constant(module, context, self.branch_condition, irrelevant=True)
+        open_selection(module, first, self.region_exit_block_id, condition, (successor, successor))

@@ -1,0 +1,1 @@
+"""Steps that move an instruction within its block or into neighbouring blocks."""
