@@ -1,0 +1,26 @@
+"""New edges must not let any use be reached without passing its definition."""
+
+from spirv_ir import Module, Op
+from spirv_ir.analysis.control_flow import ControlFlow, DominatorTree
+from spirv_transformations.preconditions import Refusal
+
+
+def require_dominance_kept(module: Module, flow: ControlFlow, after: DominatorTree) -> None:
+    """`after` is the tree that the function would have with the new edges."""
+    before = flow.dominators
+    if after is before:
+        return
+    for label in before.parents:
+        if after.subtree_size(label) < before.subtree_size(label):
+            for definition in flow.blocks[label].instructions:
+                if not _dominates_uses(module, after, label, definition.result_id):
+                    raise Refusal(f"%{definition.result_id} would no longer dominate its uses")
+
+
+def _dominates_uses(module: Module, tree: DominatorTree, home: int, value_id: int) -> bool:
+    for user, position in module.uses(value_id):
+        if user.block and user.block.id in tree:
+            where = user.operands[position + 1] if user.opcode == Op.Phi else user.block.id
+            if where in tree and not tree.dominates(home, where):
+                return False
+    return True

@@ -1,0 +1,1 @@
+"""Steps that move, copy or rewire whole groups of blocks."""
