@@ -1,11 +1,12 @@
 import attrs
 
-from spirv_ir import Function, Instruction, Module, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import first_insertion_point
 from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.types import find_type, is_plain_data
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.functions.signatures import (
+    owner_of_parameter,
     require_changeable_signature,
     update_function_type,
 )
@@ -23,7 +24,7 @@ class ReplaceParamsWithStruct(Transformation):
     def check(self, module: Module, context: Context) -> None:
         require(self.parameter_id, "no parameter is given")
         require(len(set(self.parameter_id)) == len(self.parameter_id), "a parameter is repeated")
-        function = self._function(module)
+        function = owner_of_parameter(module, self.parameter_id[0])
         require_changeable_signature(module, function)
         for parameter_id in self.parameter_id:
             parameter = module.expect(parameter_id, Op.FunctionParameter)
@@ -37,7 +38,8 @@ class ReplaceParamsWithStruct(Transformation):
         require_fresh(module, *fresh_ids)
 
     def apply(self, module: Module, context: Context) -> None:
-        function, struct_type = self._function(module), self._struct_type(module)
+        function = owner_of_parameter(module, self.parameter_id[0])
+        struct_type = self._struct_type(module)
         parameters = [module[parameter_id] for parameter_id in self.parameter_id]
         positions = [parameter.position + 1 for parameter in parameters]  # in a call's operands
         composites = dict(self.caller_id_to_fresh_composite_id)
@@ -57,11 +59,6 @@ class ReplaceParamsWithStruct(Transformation):
             extract = Instruction(Op.CompositeExtract, old.type_id, old.result_id, (struct, member))
             module.insert_before(first_insertion_point(function.entry.instructions), extract)
         update_function_type(module, function, self.fresh_function_type_id)
-
-    def _function(self, module: Module) -> Function:
-        function = module.expect(self.parameter_id[0], Op.FunctionParameter).function
-        assert function is not None
-        return function
 
     def _struct_type(self, module: Module) -> int:
         return find_type(module, Op.TypeStruct, *(module[i].type_id for i in self.parameter_id))

@@ -7,9 +7,19 @@ from spirv_ir.editing import kill
 from spirv_transformations.preconditions import require
 
 
+def owner_of_parameter(module: Module, parameter_id: int) -> Function:
+    function = module.expect(parameter_id, Op.FunctionParameter).function
+    assert function is not None
+    return function
+
+
 def require_changeable_signature(module: Module, function: Function) -> None:
     require(not is_entry_point(module, function.id), "the function is an entry point")
     require(function.blocks, "the function is defined in another module")
+    require(
+        len(function.parameters) + 1 == len(module[function.function_type].operands),
+        "debug instructions are mixed with the function's parameters",
+    )
 
 
 def function_type(module: Module, fresh_id: int, *signature: int) -> int:

@@ -1,0 +1,49 @@
+"""What may be passed to a function, or returned from one."""
+
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.declarations import has_capability
+from spirv_ir.enums import Capability, StorageClass
+from spirv_transformations.common.values import require_available
+from spirv_transformations.preconditions import Refusal, require
+
+MEMORY_OBJECTS = (Op.Variable, Op.FunctionParameter)
+
+_ALWAYS_PASSABLE = (StorageClass.UniformConstant, StorageClass.PhysicalStorageBuffer)
+_PASSABLE_WHOLE = (
+    StorageClass.Function,
+    StorageClass.Private,
+    StorageClass.Workgroup,
+    StorageClass.AtomicCounter,
+)
+_PASSABLE_WITH = {
+    StorageClass.Workgroup: Capability.VariablePointers,
+    StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
+}
+
+
+def require_value(value: Instruction, type_id: int) -> None:
+    """Refuse unless this is a value of this type. A function has a result type, but is none."""
+    if value.type_id != type_id or value.opcode == Op.Function:
+        raise Refusal(f"%{value.result_id} is not a value of type %{type_id}")
+
+
+def require_argument(module: Module, value: Instruction, type_id: int) -> None:
+    """Refuse unless a call that can see `value` may pass it for a parameter of this type."""
+    require_value(value, type_id)
+    require(value.opcode != Op.SampledImage, "the result of OpSampledImage cannot be passed")
+    declaration = module[type_id]
+    if declaration.opcode != Op.TypePointer:
+        return
+    storage = declaration.operands[0]
+    require(
+        storage in _ALWAYS_PASSABLE
+        or (storage in _PASSABLE_WHOLE and value.opcode in MEMORY_OBJECTS)
+        or (storage in _PASSABLE_WITH and has_capability(module, _PASSABLE_WITH[storage])),
+        f"the pointer %{value.result_id} cannot be passed to a function",
+    )
+
+
+def require_passable(module: Module, point: Instruction, value_id: int, type_id: int) -> None:
+    """Refuse unless a call at `point` may pass the id for a parameter of this type."""
+    require_argument(module, module[value_id], type_id)
+    require_available(module, point, value_id)
