@@ -30,11 +30,12 @@ class Record:
 
     @classmethod
     def from_message(cls, message: Message) -> Self:
-        return cls(*[shape.read(getattr(message, name)) for name, shape in _fields(cls)])
+        return cls(*[shape.read(getattr(message, _key(name))) for name, shape in _fields(cls)])
 
     def message_fields(self) -> dict[str, Any]:
         """The keyword arguments that build the message."""
-        return {name: shape.write(getattr(self, name)) for name, shape in _fields(type(self))}
+        fields = _fields(type(self))
+        return {_key(name): shape.write(getattr(self, name)) for name, shape in fields}
 
     def ids(self, role: Role) -> list[int]:
         """The ids of one sort, in field order, with repeats and zeros."""
@@ -61,6 +62,11 @@ def _fields(record: Any) -> list[tuple[str, _Shape]]:
     if record not in _known_fields:
         _known_fields[record] = [(field.name, _shape(field.type)) for field in attrs.fields(record)]
     return _known_fields[record]
+
+
+def _key(name: str) -> str:
+    """A field's name in the message. A final underscore keeps `fresh_ids` apart from the method."""
+    return name.removesuffix("_")
 
 
 def _shape(annotation: Any) -> _Shape:

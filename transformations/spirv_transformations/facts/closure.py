@@ -3,26 +3,36 @@
 from collections import defaultdict
 
 from spirv_ir.analysis.types import member_count
-from spirv_transformations.facts.synonyms import Datum, SynonymClass, Synonyms
+from spirv_transformations.facts.synonyms import Datum, Synonyms
+
+# For each composite and index, the latest visit to that member's class.
+_Visits = defaultdict[Datum, dict[int, object]]
 
 
 def unite_equal_composites(synonyms: Synonyms, largest_class: int) -> None:
-    """Repeat until nothing changes. Members in classes larger than the limit match nothing."""
+    """Repeat until nothing changes. Members in classes larger than the limit match nothing.
+
+    Unions make classes grow on the way, so the order of the visits matters: it is spirv-fuzz's.
+    """
+    visits: _Visits = defaultdict(dict)
     while not synonyms.closed:
         synonyms.module.journal.assign(synonyms, "closed", True)
-        for first, *others in _equal_composites(synonyms, largest_class):
-            for other in others:
-                synonyms.unite(first, other)
+        for representative in synonyms.representatives():
+            members = synonyms.classes[representative].members
+            if 1 < len(members) <= largest_class:
+                for first, *others in _visit(synonyms, members, visits):
+                    for other in others:
+                        synonyms.unite(first, other)
 
 
-def _equal_composites(synonyms: Synonyms, largest_class: int) -> list[list[Datum]]:
-    members: defaultdict[Datum, dict[int, SynonymClass]] = defaultdict(dict)
-    for datum, synonym_class in synonyms.classes.items():
-        if len(datum) > 1 and 1 < len(synonym_class.members) <= largest_class:
-            members[datum[:-1]][datum[-1]] = synonym_class
+def _visit(synonyms: Synonyms, members: list[Datum], visits: _Visits) -> list[list[Datum]]:
+    """Note that these match. Returns the groups of their composites that now match in full."""
+    parts, this_visit = [datum for datum in members if len(datum) > 1], object()
+    for part in parts:
+        visits[part[:-1]][part[-1]] = this_visit
     alike: defaultdict[tuple[object, ...], list[Datum]] = defaultdict(list)
-    for composite, classes in members.items():
-        type_id = synonyms.type_of(composite)
-        if type_id and member_count(synonyms.module, type_id) == len(classes):
-            alike[type_id, frozenset(classes.items())].append(composite)
+    for composite in dict.fromkeys(part[:-1] for part in parts):
+        type_id, matches = synonyms.type_of(composite), visits[composite]
+        if type_id and member_count(synonyms.module, type_id) == len(matches):
+            alike[type_id, frozenset(matches.items())].append(composite)
     return list(alike.values())

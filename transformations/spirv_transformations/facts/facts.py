@@ -69,6 +69,10 @@ class Facts:
             and self._note(self._irrelevant_pointees, pointer_id)
         )
 
+    def exists(self, datum: Datum) -> bool:
+        """Whether the module has this value, and the value this part."""
+        return self._synonyms.type_of(datum) != 0
+
     def are_synonyms(self, first: int | Datum, second: int | Datum) -> bool:
         """Whether two values are known to be equal. An id in no fact is not even its own."""
         return self._synonyms.are_equal(_datum(first), _datum(second))

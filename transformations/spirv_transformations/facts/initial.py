@@ -26,9 +26,12 @@ def _add(facts: Facts, message: pb.Fact) -> bool:
             element = UniformElement.from_message(uniform.uniform_buffer_element_descriptor)
             return facts.uniforms.add(element, uniform.constant_word)
         case pb.FactDataSynonym(data1=first, data2=second):
-            return facts.add_synonym((first.object, *first.index), (second.object, *second.index))
+            data = [(datum.object, *datum.index) for datum in (first, second)]
+            return all(map(facts.exists, data)) and facts.add_synonym(*data)
         case pb.FactIdEquation() as equation:
-            return facts.add_equation(equation.lhs_id, equation.opcode, equation.rhs_id)
+            result, operands = equation.lhs_id, equation.rhs_id
+            exist = all(facts.exists((value_id,)) for value_id in (result, *operands))
+            return exist and facts.add_equation(result, equation.opcode, operands)
         case pb.FactBlockIsDead(block_id=label):
             return facts.mark_dead(label)
         case pb.FactFunctionIsLivesafe(function_id=function_id):

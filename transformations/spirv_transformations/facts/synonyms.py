@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spirv_ir import Module, Op
-from spirv_ir.analysis.types import member_count, member_type
+from spirv_ir.analysis.types import member_count, member_type, scalar_type
 
 Datum = tuple[int, ...]
 """An id, followed by the path of indices to a part of its value."""
@@ -45,6 +45,10 @@ class Synonyms:
 
     def mentions(self, value_id: int) -> bool:
         return value_id in self._objects
+
+    def representatives(self) -> list[Datum]:
+        """One value of each class, in order of registration."""
+        return [datum for datum, found in self.classes.items() if found.representative == datum]
 
     def are_equal(self, first: Datum, second: Datum) -> bool:
         found = self.classes.get(first)
@@ -99,13 +103,21 @@ class Synonyms:
 
     def equate_conversions(self, integer: Datum) -> None:
         """Converting equal integers in the same way gives equal results."""
+        conversions = self.classes[integer].conversions
+        # A bitcast puts floats in the same class. Through those, spirv-fuzz derives nothing.
+        if len(conversions) < 2 or not self._is_integer(integer):
+            return
         first_results: dict[int, Datum] = {}
-        for opcode, result in self.classes[integer].conversions[:]:
-            members = (result, *self.classes[result].members)
+        for opcode, result in conversions[:]:
+            members = (self.classes[result].representative, *self.classes[result].members)
             if alive := next((datum for datum in members if datum[0] in self.module), None):
                 other = first_results.setdefault(opcode, alive)
                 if not self.are_equal(other, alive):
                     self.add(other, alive)
+
+    def _is_integer(self, datum: Datum) -> bool:
+        type_id = self.type_of(datum)
+        return type_id != 0 and self.module[scalar_type(self.module, type_id)].opcode == Op.TypeInt
 
     def _parts(self, type_id: int) -> Iterator[tuple[int, int]]:
         """The index and type of each member that is equated, last to first."""

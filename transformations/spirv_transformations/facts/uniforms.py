@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from spirv_ir import Instruction, Module, Op
+from spirv_ir import Module, Op
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.analysis.types import find_constants, member_type, pointee_type
+from spirv_ir.analysis.types import member_type, pointee_type
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.literals import from_words
 from spirv_ir.numbers import float_value
@@ -29,27 +29,25 @@ class Uniforms:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._values: dict[UniformElement, tuple[int, int]] = {}  # the type and the bits
-        self._variables: dict[tuple[int, ...], list[Instruction]] = {}
+        self._values: dict[UniformElement, tuple[int, int]] = {}
+        self._variables: dict[tuple[int, ...], list[int]] = {}
         for variable in module.def_use.declared_with(Op.Variable):
             if variable.operands[0] == StorageClass.Uniform:
                 group = decoration(module, variable.result_id, Decoration.DescriptorSet) or ()
                 binding = decoration(module, variable.result_id, Decoration.Binding) or ()
-                self._variables.setdefault((*group, *binding), []).append(variable)
+                self._variables.setdefault((*group, *binding), []).append(variable.result_id)
 
-    def variable(self, element: UniformElement) -> Instruction | None:
-        """The buffer that holds an element, unless there is none or more than one."""
+    def variable(self, element: UniformElement) -> int:
+        """The buffer that holds an element, or 0 if there is none or more than one."""
         found = self._variables.get((element.descriptor_set, element.binding), [])
-        return found[0] if len(found) == 1 else None
+        return found[0] if len(found) == 1 else 0
 
-    def constant(self, element: UniformElement) -> int:
-        """The first constant with the element's type and value, or 0."""
-        if element not in self._values:
-            return 0
-        return next(iter(find_constants(self._module, Op.Constant, *self._values[element])), 0)
+    def value(self, element: UniformElement) -> tuple[int, int] | None:
+        """The element's type and bits, by the first fact about it."""
+        return self._values.get(element)
 
     def add(self, element: UniformElement, words: Sequence[int]) -> bool:
-        module, variable = self._module, self.variable(element)
+        module, variable = self._module, self._module.get(self.variable(element))
         if variable is None:
             return False
         scalar = module.get(

@@ -1,0 +1,1 @@
+"""Steps that rewrite one arithmetic instruction in place."""

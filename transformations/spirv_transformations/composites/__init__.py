@@ -1,0 +1,1 @@
+"""Steps that build vectors, matrices, arrays and structs, and take them apart."""

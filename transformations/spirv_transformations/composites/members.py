@@ -1,0 +1,14 @@
+"""Index paths into composite values."""
+
+from collections.abc import Sequence
+
+from spirv_ir import Module
+from spirv_ir.analysis.types import member_type
+from spirv_transformations import require
+from spirv_transformations.common.operands import operand_type
+
+
+def type_at(module: Module, composite_id: int, path: Sequence[int]) -> int:
+    """The type of the member that a path of at least one index must lead to."""
+    type_id = member_type(module, operand_type(module, composite_id), path) if path else 0
+    return require(type_id, "the value has no such member")
