@@ -1,6 +1,6 @@
 """What may be passed to a function, or returned from one."""
 
-from spirv_ir import Instruction, Module, Op
+from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.enums import Capability, StorageClass
 from spirv_transformations.common.values import require_available
@@ -19,6 +19,10 @@ _PASSABLE_WITH = {
     StorageClass.Workgroup: Capability.VariablePointers,
     StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
 }
+
+
+def returns_void(module: Module, function: Function) -> bool:
+    return module[function.return_type].opcode == Op.TypeVoid
 
 
 def require_value(value: Instruction, type_id: int) -> None:

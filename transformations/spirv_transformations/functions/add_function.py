@@ -1,0 +1,111 @@
+from functools import cached_property
+from typing import Self
+
+import attrs
+
+from spirv_ir import Function, Instruction, Module, Op
+from spirv_transformations import Context, FreshId, Id, Transformation, require_fresh
+from spirv_transformations.common.instruction_records import InstructionRecord
+from spirv_transformations.functions.body import Body
+from spirv_transformations.functions.body_types import TypedBody
+from spirv_transformations.functions.livesafe import (
+    AccessChainClampingInfo,
+    LoopLimiterInfo,
+    Safeguards,
+    check_limited_loops,
+)
+from spirv_transformations.records import Role
+
+
+@attrs.frozen
+class AddFunction(Transformation):
+    """Add a function from another shader, which is either never run or made harmless."""
+
+    supporting = True
+
+    instruction: tuple[InstructionRecord, ...]
+    is_livesafe: bool = False
+    loop_limiter_variable_id: FreshId = 0
+    loop_limit_constant_id: Id = 0
+    loop_limiter_info: tuple[LoopLimiterInfo, ...] = ()
+    kill_unreachable_return_value_id: Id = 0
+    access_chain_clamping_info: tuple[AccessChainClampingInfo, ...] = ()
+
+    def ids(self, role: Role) -> list[int]:
+        if self.is_livesafe:
+            return super().ids(role)
+        return [found for record in self.instruction for found in record.ids(role)]
+
+    def with_body(self, function: Function) -> Self:
+        """The step that adds an edited form of this function.
+
+        Edit the function as it is without safeguards, which is how a copy of the step with
+        `is_livesafe=False` adds it. They are worked out anew for the edited body.
+        """
+        records = tuple(map(InstructionRecord.of, function.walk()))
+        kept = {record.result_id for record in records}
+        loops = (info for info in self.loop_limiter_info if info.loop_header_id in kept)
+        chains = (info for info in self.access_chain_clamping_info if info.access_chain_id in kept)
+        return attrs.evolve(
+            self,
+            instruction=records,
+            loop_limiter_info=tuple(loops),
+            access_chain_clamping_info=tuple(chains),
+        )
+
+    def check(self, module: Module, context: Context) -> None:
+        require_fresh(module, *self._new_ids)
+        TypedBody(module, self._body).check()
+        if self.is_livesafe:
+            self._safeguards(module, context)
+
+    def apply(self, module: Module, context: Context) -> None:
+        copies = self._copy_into(module)
+        facts, function = context.facts, module.function(self._body.function.id)
+        for original in copies:
+            if original.opcode in (Op.Variable, Op.FunctionParameter):
+                facts.mark_irrelevant_pointee(original.result_id)  # which only takes pointers
+        if not self.is_livesafe:
+            for block in function.blocks:
+                facts.mark_dead(block.id)
+            return
+        safeguards = self._safeguards(module, context)
+        for anchor, added in safeguards.insertions:
+            module.insert_before(copies[anchor], *added)
+        for target, opcode, operands in safeguards.rewrites:
+            module.update(copies[target], opcode=opcode, operands=operands)
+        module.raise_bound(safeguards.highest_id)
+        facts.mark_livesafe(function.id)
+
+    # What does not depend on the module is worked out once, however often the step is replayed.
+
+    @cached_property
+    def _new_ids(self) -> list[int]:
+        return self.ids(Role.FRESH)
+
+    @cached_property
+    def _body(self) -> Body:
+        body = Body([record.build() for record in self.instruction])
+        if self.is_livesafe:
+            check_limited_loops(body)
+        return body
+
+    def _safeguards(self, module: Module, context: Context) -> Safeguards:
+        safeguards = Safeguards(TypedBody(module, self._body))
+        safeguards.forbid_effects(context.facts)
+        safeguards.limit_loops(
+            self.loop_limiter_variable_id, self.loop_limit_constant_id, self.loop_limiter_info
+        )
+        safeguards.clamp_indices(self.access_chain_clamping_info)
+        safeguards.return_instead_of_aborting(self.kill_unreachable_return_value_id)
+        return safeguards
+
+    def _copy_into(self, module: Module) -> dict[Instruction, Instruction]:
+        source = self._body.function
+        copies = {original: original.clone() for original in self._body.instructions[:-1]}
+        function = module.add_function(copies[source.definition])
+        module.append(function, *map(copies.__getitem__, source.parameters))
+        for position, block in enumerate(source.blocks):
+            copy = module.add_block(function, position, copies[block.label])
+            module.append(copy, *map(copies.__getitem__, block.instructions))
+        return copies

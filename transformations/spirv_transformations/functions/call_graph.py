@@ -1,0 +1,91 @@
+"""What a new call must respect: no recursion, and the limits of the entry points it serves."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Function, Instruction, Module, Op, Section
+from spirv_ir.analysis.declarations import calls_to, is_entry_point
+from spirv_ir.enums import ExecutionModel, StorageClass
+from spirv_ir.grammar import INSTRUCTIONS, op_name
+from spirv_transformations.preconditions import Refusal, require
+
+_FRAGMENT = {ExecutionModel.Fragment}
+_IN_GROUPS = {
+    ExecutionModel.GLCompute,
+    ExecutionModel.MeshEXT,
+    ExecutionModel.MeshNV,
+    ExecutionModel.TaskEXT,
+    ExecutionModel.TaskNV,
+}
+_NEED_DERIVATIVES = INSTRUCTIONS.in_group("Derivative") | {
+    number for name, number in INSTRUCTIONS.numbers.items() if name.endswith("ImplicitLod")
+}
+_STAGES = {
+    Op.Kill: _FRAGMENT,
+    Op.TerminateInvocation: _FRAGMENT,
+    Op.DemoteToHelperInvocation: _FRAGMENT,
+    Op.IsHelperInvocationEXT: _FRAGMENT,
+    **dict.fromkeys((*_NEED_DERIVATIVES, Op.ImageQueryLod), _FRAGMENT | _IN_GROUPS),
+    **{opcode: {ExecutionModel.Geometry} for opcode in INSTRUCTIONS.in_group("Primitive")},
+}
+_STAGES_BEFORE_1_3 = _STAGES | {
+    Op.ControlBarrier: _IN_GROUPS | {ExecutionModel.TessellationControl, ExecutionModel.Kernel}
+}
+
+
+def require_callable(module: Module, caller: Function, callee: Function) -> None:
+    require(not is_entry_point(module, callee.id), "an entry point cannot be called")
+    require(callee.id not in _with_callers(module, caller), "the call would be recursive")
+    stages = _STAGES if module.version >= (1, 3) else _STAGES_BEFORE_1_3
+    for entry_point, instruction in _newly_reached(module, caller, callee):
+        if (allowed := stages.get(instruction.opcode)) and entry_point.operands[0] not in allowed:
+            raise Refusal(f"the call leads to {op_name(instruction.opcode)}, in the wrong stage")
+
+
+def insert_call(
+    module: Module, point: Instruction, result_id: int, callee: Function, *arguments: int
+) -> None:
+    """Call before `point`, and list in the entry points' interfaces what the callee uses."""
+    for entry_point, instruction in _newly_reached(module, point.home.function, callee):
+        for used_id in instruction.operand_ids:
+            if _is_interface(module, module[used_id]) and used_id not in entry_point.operands[3:]:
+                module.update(entry_point, operands=(*entry_point.operands, used_id))
+    call = Instruction(Op.FunctionCall, callee.return_type, result_id, (callee.id, *arguments))
+    module.insert_before(point, call)
+
+
+def _is_interface(module: Module, value: Instruction) -> bool:
+    if value.opcode != Op.Variable or value.block:
+        return False
+    return module.version >= (1, 4) or value.operands[0] in (
+        StorageClass.Input,
+        StorageClass.Output,
+    )
+
+
+def _with_callers(module: Module, function: Function) -> set[int]:
+    """The ids of a function and of all that call it, directly or not."""
+    found, pending = {function.id}, [function.id]
+    while pending:
+        callers = {call.home.function.id for call in calls_to(module, pending.pop())} - found
+        found |= callers
+        pending += callers
+    return found
+
+
+def _newly_reached(
+    module: Module, caller: Function, callee: Function
+) -> Iterator[tuple[Instruction, Instruction]]:
+    """Each entry point with the instructions that it could only reach through this call."""
+    above_caller = _with_callers(module, caller)
+    for entry_point in module.section(Section.ENTRY_POINTS):
+        root = entry_point.operands[1]
+        pending, seen = [callee] if root in above_caller else [], set()
+        while pending:
+            function = pending.pop()
+            if function in seen or root in _with_callers(module, function):
+                continue
+            seen.add(function)
+            for instruction in function.walk():
+                yield entry_point, instruction
+                if instruction.opcode == Op.FunctionCall:
+                    pending.append(module.function(instruction.operands[0]))
