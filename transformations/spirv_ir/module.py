@@ -34,6 +34,7 @@ class Module:
         self.trailing_lines: tuple[Line, ...] = ()
         self.journal = Journal()
         self.author = ORIGINAL  # stamped on instructions, to tell later who made which
+        self.edited: list[Instruction] | None = None  # if set, gets all that is added or changed
         self.def_use = DefUse(self.sections[Section.GLOBALS])
 
     # Queries
@@ -157,6 +158,8 @@ class Module:
             self._claim(new[2])
         self.journal.record(self._rewrite, i, old, i.changed_by)
         self._rewrite(i, new, self.author)
+        if self.edited is not None:
+            self.edited.append(i)
 
     def set_operand(self, instruction: Instruction, index: int, value: int) -> None:
         operands = list(instruction.operands)
@@ -220,6 +223,8 @@ class Module:
 
     def _admit(self, instruction: Instruction) -> None:
         self._claim(instruction.result_id)
+        if self.edited is not None:
+            self.edited.append(instruction)
         if instruction.created_by is None:
             instruction.created_by = instruction.changed_by = self.author
         else:

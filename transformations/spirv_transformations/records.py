@@ -15,6 +15,7 @@ from google.protobuf.message import Message
 class Role(Enum):
     USED = "used"
     FRESH = "fresh"
+    KEY = "key"  # a used id that comes first in a pair; the entry is void if the id is gone
 
 
 Id = Annotated[int, Role.USED]
@@ -76,7 +77,9 @@ def _shape(annotation: Any) -> _Shape:
         return _number(int, get_args(annotation)[1])
     if get_origin(annotation) is tuple:
         first, second = get_args(annotation)
-        return _list(_shape(first)) if second is ... else _pair(_shape(first), _shape(second))
+        if second is ...:
+            return _list(_shape(first))
+        return _pair(_number(int, Role.KEY) if first == Id else _shape(first), _shape(second))
     return _Shape(
         annotation.from_message, annotation.message_fields, annotation.ids, annotation.substitute
     )
@@ -87,7 +90,7 @@ def _number(convert: Callable[[Any], int], own: Role | None) -> _Shape:
         convert,
         convert,
         lambda value, role: (value,) if role is own else (),
-        lambda value, new_ids: new_ids.get(value, value) if own is Role.USED else value,
+        lambda value, new_ids: new_ids.get(value, value) if own in (Role.USED, Role.KEY) else value,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from spirv_ir import IdError, Module
+from spirv_ir import IdError, Instruction, Module
 from spirv_protos import pb
 from spirv_transformations.context import Context
 from spirv_transformations.facts.initial import add_initial_facts
@@ -31,6 +31,8 @@ class Replayer:
         self.ignored_facts = add_initial_facts(self.context.facts, facts or pb.FactSequence())
         self.refusals: list[str | None] = []
         """For each step of the latest sequence, why it was skipped, or None if it applied."""
+        self.edits: list[list[Instruction]] = []
+        """For each step, the instructions that it added or changed, as they are now."""
         self.steps_run = 0
         self._original_bound = original.bound
         self._steps: list[Transformation] = []
@@ -71,13 +73,15 @@ class Replayer:
         if length < len(self._steps):
             self.module.journal.rollback(self._marks[length])
             del self._steps[length:], self._marks[length:], self.refusals[length:]
+            del self.edits[length:]
         if not self.context.overflow_ids_drawn:
             self._first_to_overflow = None
 
     def _run(self, index: int, step: Transformation) -> None:
         module, context = self.module, self.context
         mark, refusal = module.journal.mark(), None
-        module.author = index
+        edited: list[Instruction] = []
+        module.author, module.edited = index, edited
         self.steps_run += 1
         try:
             try:
@@ -94,5 +98,6 @@ class Replayer:
         self._steps.append(step)
         self._marks.append(mark)
         self.refusals.append(refusal)
+        self.edits.append(edited)
         if context.overflow_ids_drawn and self._first_to_overflow is None:
             self._first_to_overflow = index

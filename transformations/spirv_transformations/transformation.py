@@ -51,7 +51,7 @@ class Transformation(Record, ABC):
         return set(self.ids(Role.FRESH)) - {0}
 
     def used_ids(self) -> set[int]:
-        """The ids that the step mentions and does not itself set aside."""
+        """The ids that the step works on and does not itself set aside."""
         return set(self.ids(Role.USED)) - self.fresh_ids() - {0}
 
     @cached_property
