@@ -10,6 +10,7 @@ from spirv_transformations.memory.interfaces import functions_reaching
 from spirv_transformations.memory.pointers import DERIVATIONS, root_of
 
 _FORWARDING = DERIVATIONS | {Op.Select, Op.Phi}
+_UNSHARED = (StorageClass.Function, StorageClass.Private)
 _READING = frozenset({Op.Load, Op.AtomicLoad, Op.ArrayLength})
 
 
@@ -21,12 +22,10 @@ def may_change_unseen(
     if facts.is_dead(stretch[0].home.id) or facts.has_irrelevant_pointee(pointer_id):
         return False
     root = root_of(module, pointer_id)
-    is_shared = storage_class(module, module[pointer_id].type_id) not in (
-        StorageClass.Function,
-        StorageClass.Private,
-    )
+    is_shared = storage_class(module, module[pointer_id].type_id) not in _UNSHARED
     waits = is_shared and any(i.opcode == Op.ControlBarrier for i in stretch)
-    callees = {i.operands[0] for i in stretch if i.opcode == Op.FunctionCall}
+    called = (i.operands[0] for i in stretch if i.opcode == Op.FunctionCall)
+    callees = {callee for callee in called if not facts.is_livesafe(callee)}
     if not (waits or callees or any(i.opcode == Op.ExtInst for i in stretch)):
         return False
     return any(
