@@ -6,7 +6,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import storage_class
 from spirv_ir.enums import StorageClass
 from spirv_transformations import Context
-from spirv_transformations.memory.interfaces import functions_reaching
+from spirv_transformations.common.callers import functions_reaching
 from spirv_transformations.memory.pointers import DERIVATIONS, root_of
 
 _FORWARDING = DERIVATIONS | {Op.Select, Op.Phi}

@@ -1,21 +1,11 @@
 """An entry point must list the global variables that it uses: before 1.4, only Input and Output."""
 
 from spirv_ir import Function, Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.enums import StorageClass
 from spirv_transformations import require
+from spirv_transformations.common.callers import functions_reaching
 
 STAGE_STORAGE = (StorageClass.Input, StorageClass.Output)
-
-
-def functions_reaching(module: Module, function: Function) -> set[int]:
-    """The ids of a function and of all that call it, directly or not."""
-    pending, found = [function.id], {function.id}
-    while pending:
-        callers = {call.home.function.id for call in calls_to(module, pending.pop())}
-        pending += callers - found
-        found |= callers
-    return found
 
 
 def require_visible(module: Module, variable_id: int, function: Function) -> None:
