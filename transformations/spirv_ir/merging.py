@@ -28,6 +28,8 @@ def merge_obstacle(module: Module, block: Block) -> str | None:
             return "one block would head two constructs"
         if successor.terminator.opcode not in (Op.Branch, Op.BranchConditional):
             return "a loop header must end in a branch"
+        if block.continue_target == successor.id and block.id not in successor.successors:
+            return "a loop header would start a continue construct of several blocks"
     return None
 
 

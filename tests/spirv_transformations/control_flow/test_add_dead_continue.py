@@ -1,32 +1,9 @@
 import pytest
 
 from spirv_transformations.control_flow.add_dead_continue import AddDeadContinue
+from tests.support.graphs import loop
 from tests.support.shaders import shader
 from tests.support.steps import check_applies, check_refuses, prepare
-
-
-def loop(first="OpBranch %24", second="OpBranch %22", latch=""):
-    """Header %20, body %21 then %24, continue target %22, merge block %23."""
-    return shader(f"""
-              OpBranch %20
-        %20 = OpLabel
-              OpLoopMerge %23 %22 None
-              OpBranch %21
-        %21 = OpLabel
-        %30 = OpIAdd %8 %10 %11
-              {first}
-        %24 = OpLabel
-        %31 = OpIAdd %8 %30 %11
-              {second}
-        %22 = OpLabel
-              {latch}
-              OpBranch %25
-        %25 = OpLabel
-              OpBranchConditional %7 %20 %23
-        %23 = OpLabel
-              OpReturn
-    """)
-
 
 PHI = "%32 = OpPhi %8 %31 %24"
 CASES = {
@@ -64,6 +41,7 @@ REFUSALS = {
     "%30 is not an OpLabel": (AddDeadContinue(30, True), loop()),
     "not in a loop": (AddDeadContinue(4, True), loop()),
     "in the continue construct": (AddDeadContinue(22, True), loop()),
+    "equal targets": (AddDeadContinue(24, True), loop(version="1.6")),
     "target is unreachable": (AddDeadContinue(21, True), loop(second="OpBranch %23")),
     "no suitable constant true": (
         AddDeadContinue(21, True),

@@ -53,7 +53,7 @@ class AddLoopPreheader(Transformation):
 
 
 def _is_inside(header: Block, block: Block) -> bool:
-    """For a block that names the header: whether it is part of the loop, even an unreachable one."""
+    """Whether a block that names the header is part of its loop, reachable or not."""
     flow = header.flow
     tree = flow.dominators if block.is_reachable else flow.structural_dominators
     return block is header or tree.dominates(header.id, block.id)

@@ -1,7 +1,7 @@
 import attrs
 
 from spirv_ir import Module
-from spirv_ir.analysis.blocks import is_merge_or_continue
+from spirv_ir.analysis.blocks import header_continuing_at, header_merging_at
 from spirv_transformations import Context, Id, Transformation, require
 from spirv_transformations.common.constants import bool_constant, require_bool_constant
 from spirv_transformations.control_flow.branches import (
@@ -26,8 +26,10 @@ class WrapRegionInSelection(Transformation):
         require_equal_targets_allowed(module)
         require(not first.merge, "the entry block is a header already")
         sole_successor(module, first)
+        require(not header_merging_at(module, last.id), "the exit block is a merge block already")
         require(
-            not is_merge_or_continue(module, last.id), "the exit block ends a construct already"
+            header_continuing_at(module, last.id) in (None, last),
+            "the exit block is a continue target",
         )
         flow = first.flow
         require(
