@@ -1,0 +1,146 @@
+"""The report of one reduction."""
+
+from collections.abc import Iterator, Sequence
+
+from spirv_ir import from_binary
+from spirv_reducer.case import Case
+from spirv_reducer.oracle.output import excerpt
+from spirv_reducer.report.changes import Changes
+from spirv_reducer.report.control_flow import changed_control_flow, whole_control_flow
+from spirv_reducer.report.effort import effort
+from spirv_reducer.report.listing import MOST_LINES, diff_listing, module_listing
+from spirv_reducer.report.markup import (
+    Markup,
+    code,
+    figures,
+    notice,
+    page,
+    paragraph,
+    section,
+    strong,
+    table,
+    verbatim,
+)
+from spirv_reducer.report.outputs import IMAGE_FILES, Pairs, compared_outputs
+from spirv_reducer.report.steps import step_list
+from spirv_reducer.summary import State, Summary
+from spirv_reducer.variant import Variant
+from spirv_reducer.wording import counted
+from spirv_transformations import Transformation
+
+FILES = ("report.html", "report.md", *IMAGE_FILES)
+"""Every name that `render` may give."""
+
+
+def render(
+    case: Case,
+    variant: Variant,
+    minimal_module: Variant | None,
+    summary: Summary,
+    outputs: Pairs | None = None,
+) -> dict[str, bytes]:
+    """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
+    comparison, images = compared_outputs(outputs or ())
+    parts = [*_verdict(summary), figures(list(_figures(summary)))]
+    parts.append(section("Failure", [*_failure(summary), *comparison]))
+    if variant.steps is None:
+        title = f"A module of {counted(variant.instructions, 'instruction')}"
+        parts.append(section("Reduced module", _bare_module(case, variant, summary)))
+    else:
+        title = f"A variant of {counted(len(variant.steps), 'step')}"
+        parts += _recording(case, variant.steps, summary)
+    if minimal_module:
+        parts.append(section("Reduced module", _module(minimal_module, "minimal.spv")))
+    parts.append(section("Size against checks", effort(summary)))
+    if commands := list(_commands(summary)):
+        parts.append(section("Repeating it", commands))
+    if summary.tools:
+        versions = [(tool, code(version)) for tool, version in summary.tools.items()]
+        parts.append(section("Tools", [table(("Tool", "Version"), versions)]))
+    report = page(f"{title} shows this SPIR-V bug", parts)
+    return {"report.html": report.html.encode(), "report.md": report.markdown.encode(), **images}
+
+
+def _verdict(summary: Summary) -> Iterator[Markup]:
+    if summary.state is State.MINIMAL:
+        reason = " The search ran to its end, and a last check confirmed the result."
+        yield notice("good", strong("Minimal."), reason)
+    elif summary.state is State.UNCONFIRMED:
+        reason = " The result showed the failure once, but not when it was checked again."
+        yield notice("bad", strong("Not confirmed."), reason)
+    else:
+        cause = (" (", code(summary.stop_reason), ")") if summary.stop_reason else ()
+        advice = ". Run the same command to go on."
+        yield notice("warning", strong("Not minimal."), " The run stopped early", *cause, advice)
+    doubts = {
+        "The check contradicted itself on {}.": (summary.contradictions, "module"),
+        "{} timed out.": (summary.timeouts, "check"),
+        "{} could not be built, and went untried.": (summary.replay_errors, "candidate"),
+    }
+    if found := [text.format(counted(n, noun)) for text, (n, noun) in doubts.items() if n]:
+        yield notice("warning", " ".join(found))
+
+
+def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
+    start, result = summary.start, summary.result
+    if start.steps is not None and result.steps is not None:
+        yield "Steps", f"{start.steps:,} → {result.steps:,}"
+    yield "Instructions", f"{start.instructions:,} → {result.instructions:,}"
+    if summary.original_instructions is not None:
+        yield "Against the original", f"{result.instructions - summary.original_instructions:+,}"
+    if summary.minimal_module_instructions is not None:
+        yield "In minimal.spv", f"{summary.minimal_module_instructions:,}"
+    yield "Checks", f"{summary.checks + summary.earlier_checks:,}"
+
+
+def _failure(summary: Summary) -> Iterator[Markup]:
+    yield paragraph(code(excerpt(summary.failure)))
+    if summary.output.strip():
+        yield paragraph("For ", code("variant.spv"), ", the check printed:")
+        yield verbatim(excerpt(summary.output))
+    else:
+        yield paragraph("The check printed nothing.")
+
+
+def _recording(case: Case, steps: Sequence[Transformation], summary: Summary) -> Iterator[Markup]:
+    meaning = paragraph(
+        "These turn ",
+        code("original.spv"),
+        " into ",
+        code("variant.spv"),
+        ". Each keeps the module's meaning, so the two should behave alike.",
+    )
+    yield section("Steps", [meaning, step_list(steps, summary.omissions)])
+    changes = Changes(case, steps)
+    caption = "Each changed line has the number of the step that made, changed or removed it."
+    if any(line.instruction.lines for line in changes.lines):
+        caption += " OpLine and OpNoLine are left out."
+    yield section("Assembly diff", [paragraph(caption), diff_listing(changes)])
+    yield section("Control flow", changed_control_flow(changes))
+
+
+def _bare_module(case: Case, variant: Variant, summary: Summary) -> Iterator[Markup]:
+    """Nothing of the start may show: people share a result to keep their shader to themselves."""
+    if variant.binary == case.module:
+        yield paragraph(code("variant.spv"), " is the module as it was given, so it is not shown.")
+        return
+    if summary.state is State.STOPPED:
+        yield notice("warning", "It may still hold much of the module that was given.")
+    yield from _module(variant, "variant.spv")
+
+
+def _module(reduced: Variant, name: str) -> Iterator[Markup]:
+    if reduced.instructions > MOST_LINES:
+        yield paragraph("It is too long to show here. ", code(f"shrink show {name}"), " prints it.")
+        return
+    module = from_binary(reduced.binary)
+    yield paragraph(code(name), " shows the failure, but need not mean what the shader did.")
+    yield module_listing(module)
+    yield from whole_control_flow(module)
+
+
+def _commands(summary: Summary) -> Iterator[Markup]:
+    commands = {"The check:": summary.check_command, "The reduction:": summary.shrink_command}
+    for purpose, command in commands.items():
+        if command:
+            yield from (paragraph(purpose), verbatim(command, "sh"))
