@@ -10,6 +10,7 @@ class Status(IntEnum):
     NOT_INTERESTING = 3
     ORIGINAL_INTERESTING = 4
     STOPPED = 5
+    UNCONFIRMED = 6
 
 
 class ShrinkError(Exception):

@@ -1,0 +1,130 @@
+"""What there is to reduce, and where its files are found."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import attrs
+
+from spirv_ir import FormatError, from_binary, from_text, to_binary
+from spirv_ir.binary import is_binary
+from spirv_protos import pb
+from spirv_reducer.errors import UsageError
+from spirv_transformations import Transformation
+from spirv_transformations.recording import parse_facts, parse_recording
+from spirv_transformations.replay import Replayer
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 256 * 2**20
+_ASSEMBLY = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*Op(Capability|MemoryModel)\s", re.MULTILINE)
+
+
+@attrs.frozen
+class Case:
+    """A recording with its original and facts, or a bare module."""
+
+    module: bytes
+    """The original, or the bare module, in binary."""
+    steps: tuple[Transformation, ...] | None = None
+    """None for a bare module."""
+    facts: pb.FactSequence = attrs.Factory(pb.FactSequence)
+    files: tuple[Path, ...] = ()
+    """What it was read from: the recording if any, the module, the facts if any."""
+    digest: str = ""
+    """Changes when any of those files does."""
+
+    def replayer(self) -> Replayer:
+        return Replayer(from_binary(self.module), self.facts)
+
+
+def load_case(path: Path, original: Path | None = None, facts: Path | None = None) -> Case:
+    """Read a recording, a module, or a folder that holds a case."""
+    path = main_file(path)
+    contents = {path: read_file(path)}
+    steps = None
+    if is_module(contents[path]):
+        if original:
+            raise UsageError(f"{path}: it is a module, but --original goes with a recording")
+        original = path
+    else:
+        steps = tuple(_parse(path, parse_recording, contents[path]))
+        original = original or _original_of(path)
+        contents[original] = read_file(original)
+    module = _parse(original, _module_binary, contents[original])
+    facts = facts or _first_file(_sibling(path, ".facts"), _sibling(original, ".facts"))
+    known = pb.FactSequence()
+    if facts:
+        contents[facts] = read_file(facts)
+        known = _parse(facts, parse_facts, contents[facts])
+    digests = b"".join(hashlib.sha256(data).digest() for data in contents.values())
+    return Case(module, steps, known, tuple(contents), hashlib.sha256(digests).hexdigest())
+
+
+def load_steps_or_module(path: Path) -> tuple[Transformation, ...] | bytes:
+    """Read one file alone, without looking for the rest of its case."""
+    path = main_file(path)
+    data = read_file(path)
+    if is_module(data):
+        return _parse(path, _module_binary, data)
+    return tuple(_parse(path, parse_recording, data))
+
+
+def main_file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    if found := _first_file(path / "seq.pb", path / "seq.json", path / "variant.spv"):
+        return found
+    raise UsageError(f"{path}: it is a folder, and has no seq.pb, seq.json or variant.spv")
+
+
+def is_module(data: bytes) -> bool:
+    return is_binary(data) or _ASSEMBLY.search(data) is not None
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # A pipe has no size, so the read is limited as well.
+            oversized = path.stat().st_size > MAX_FILE_BYTES
+            data = b"" if oversized else file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read it: {error.strerror}") from error
+    if oversized or len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"{path}: it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data
+
+
+def _parse(path: Path, parse: Callable[[bytes], T], data: bytes) -> T:
+    try:
+        return parse(data)
+    except FormatError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _module_binary(data: bytes) -> bytes:
+    if not data:
+        raise FormatError("it is empty")
+    if is_binary(data) or not is_module(data):
+        from_binary(data)
+        return data
+    return to_binary(from_text(data.decode("utf-8-sig", errors="surrogateescape")))
+
+
+def _original_of(recording: Path) -> Path:
+    # Never <stem>.spv: by convention that is the variant.
+    places = _sibling(recording, ".spv_orig"), recording.with_name("original.spv")
+    if found := _first_file(*places):
+        return found
+    names = " or ".join(place.name for place in places)
+    raise UsageError(f"{recording}: there is no {names} beside it; name one with --original")
+
+
+def _sibling(path: Path, suffix: str) -> Path:
+    return path.with_name(path.stem + suffix)
+
+
+def _first_file(*paths: Path) -> Path | None:
+    return next((path for path in paths if path.is_file()), None)

@@ -1,0 +1,33 @@
+"""The check that the user asked for, as plain data that can travel to a worker."""
+
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.case import Case
+from spirv_reducer.oracle import Check, RunCheck, ScriptCheck
+
+
+@attrs.frozen(kw_only=True)
+class CheckChoice:
+    interesting: str | None = None
+    run: str | None = None
+    match: str | None = None
+    differs: bool = False
+    exact: bool = False
+    vulkan: bool = False
+    device: str | None = None
+    inputs: Path | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return self.vulkan or self.run is not None or self.interesting is not None
+
+    def build(self, case: Case) -> Check:
+        if self.vulkan:
+            from spirv_reducer.oracle.vulkan import VulkanCheck
+
+            return VulkanCheck(case.facts, self.inputs, self.device, case.steps is not None)
+        if self.run is not None:
+            return RunCheck(self.run, self.match, self.differs, self.exact)
+        return ScriptCheck.parse(self.interesting or "")

@@ -1,0 +1,77 @@
+"""Arguments that several commands take."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+
+VALIDATOR_SWITCHES = (
+    "--before-hlsl-legalization",
+    "--relax-block-layout",
+    "--relax-logical-pointer",
+    "--relax-struct-store",
+    "--scalar-block-layout",
+    "--skip-block-layout",
+)
+
+
+def make_parser(program: str, description: str, epilog: str | None = None) -> ArgumentParser:
+    # Abbreviations would stop working whenever a flag is added.
+    return ArgumentParser(
+        program,
+        description=description,
+        epilog=epilog,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < minimum:
+            raise ArgumentTypeError(f"must be {minimum} or more")
+        return int(text)
+
+    return integer
+
+
+def seconds(text: str) -> float:
+    if math.isnan(float(text)) or float(text) <= 0:
+        raise ArgumentTypeError("must be more than 0")
+    return float(text)
+
+
+def add_case_arguments(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help=what)
+    parser.add_argument(
+        "--original",
+        type=Path,
+        metavar="MODULE",
+        help="the module that the recording starts from "
+        "(default: <stem>.spv_orig, else original.spv beside it)",
+    )
+    parser.add_argument(
+        "--facts",
+        type=Path,
+        metavar="FILE",
+        help="what is known of it (default: <stem>.facts, else the original's .facts, else none)",
+    )
+
+
+def add_validator_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("flags for spirv-val")
+    for switch in VALIDATOR_SWITCHES:
+        group.add_argument(switch, dest="validator_flags", action="append_const", const=switch)
+    group.add_argument("--target-env", metavar="ENV")
+    group.add_argument(
+        "--val-flag",
+        dest="validator_flags",
+        action="append",
+        metavar="FLAG",
+        help="any other, as in --val-flag=--allow-localsizeid",
+    )
+
+
+def validator_flags(arguments: Namespace) -> tuple[str, ...]:
+    environment = ("--target-env", arguments.target_env) if arguments.target_env else ()
+    return (*(arguments.validator_flags or ()), *environment)

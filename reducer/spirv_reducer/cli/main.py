@@ -1,0 +1,37 @@
+"""The `shrink` command."""
+
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from spirv_reducer.errors import ShrinkError, Status
+
+# Each is a module here with a `main`. It is imported on demand, to keep start-up short.
+_SUBCOMMANDS = ("replay", "show", "triage", "export")
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = words.pop(0) if words and words[0] in _SUBCOMMANDS else "reduce"
+    return run_command(lambda: importlib.import_module(f"{__package__}.{name}").main(words))
+
+
+def run_command(command: Callable[[], int], program: str = "shrink") -> int:
+    """Run a command so that what the user can act on ends in a message, and no traceback."""
+    # Replay makes many small objects that live long, and scanning them again and again is slow.
+    gc.set_threshold(100_000, 50, 100)
+    try:
+        status = command()
+        sys.stdout.flush()
+    except ShrinkError as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return error.status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # as under `| head`; Python would flush again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.FAILED
+    return status

@@ -1,0 +1,103 @@
+"""`shrink`: reduce a recording or a module."""
+
+import shlex
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from spirv_reducer.case import load_case, main_file
+from spirv_reducer.cli.arguments import add_case_arguments, make_parser
+from spirv_reducer.cli.closing import closing_lines, warnings
+from spirv_reducer.cli.progress import display
+from spirv_reducer.cli.reduction_arguments import (
+    add_reduction_arguments,
+    check_choice,
+    reduction_options,
+)
+from spirv_reducer.errors import Status, UsageError
+from spirv_reducer.oracle import stop_on_signals
+from spirv_reducer.reduction import run_reduction
+from spirv_reducer.summary import State
+from spirv_reducer.version import version
+
+_DESCRIPTION = """\
+Find the few steps of a spirv-fuzz recording that trigger a bug:
+
+  shrink --interesting check.sh seq.pb
+  shrink --run 'spirv-cross -V {}' seq.pb
+
+Given a module instead, reduce the module itself. That changes its meaning, so it
+suits crashes and not wrong results. Run the same command again to resume."""
+_EPILOG = """\
+other commands (each has its own --help):
+  shrink replay   apply a recording to its original
+  shrink show     print a recording or a module
+  shrink triage   reduce and group a folder of cases
+  shrink export   write a case as an Amber test
+
+exit status:
+  0  reduced as far as it goes        4  the original is already interesting
+  1  a file could not be written      5  stopped early; the best result is saved
+  2  bad usage or input               6  the result failed its last check
+  3  the start is not interesting"""
+STATUSES = {
+    State.MINIMAL: Status.DONE,
+    State.STOPPED: Status.STOPPED,
+    State.UNCONFIRMED: Status.UNCONFIRMED,
+}
+
+
+def main(words: Sequence[str]) -> int:
+    if "--version" in words:
+        print(f"shrink {version()}")
+        return Status.DONE
+    if "--list-passes" in words:
+        return _list_passes()
+    arguments = _parser().parse_args(words)
+    choice = check_choice(arguments)
+    if not choice.is_given:
+        raise UsageError("say what the bug is, with --interesting, --run or --vulkan")
+    options = reduction_options(arguments, shlex.join(["shrink", *words]))
+    output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
+    case = load_case(arguments.input, arguments.original, arguments.facts)
+    check = choice.build(case)
+    with stop_on_signals(), display(quiet=arguments.quiet) as observer:
+        result = run_reduction(case, check, output, options, observer)
+    for warning in warnings(result.summary):
+        print(f"shrink: {warning}", file=sys.stderr)
+    print(*closing_lines(result.summary, output), sep="\n")
+    return STATUSES[result.summary.state]
+
+
+def _parser() -> ArgumentParser:
+    parser = make_parser("shrink", _DESCRIPTION, _EPILOG)
+    parser.usage = "shrink (--interesting CHECK | --run COMMAND | --vulkan) [options] INPUT"
+    add_case_arguments(
+        parser, "a recording (binary or JSON), a module (binary or text), or a case's folder"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="DIR",
+        help="the folder for the result (default: <stem>-reduced)",
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--list-passes", action="store_true", help="list module reduction's passes")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    add_reduction_arguments(parser)
+    return parser
+
+
+def _stem(path: Path) -> str:
+    return path.stem if path == main_file(path) else path.resolve().name
+
+
+def _list_passes() -> int:
+    from spirv_reducer.module import PASSES
+
+    width = max(len(each.name) for each in PASSES)
+    for each in PASSES:
+        print(f"{each.name:{width}}  {each.description}")
+    return Status.DONE

@@ -1,0 +1,48 @@
+"""`shrink show`: print a recording or a module."""
+
+import sys
+from collections.abc import Sequence
+
+from spirv_ir import from_binary, to_text
+from spirv_reducer.case import Case, load_case, load_steps_or_module
+from spirv_reducer.cli.arguments import add_case_arguments, make_parser
+from spirv_reducer.errors import Status, UsageError
+from spirv_reducer.wording import counted
+from spirv_transformations.describing import step_arguments
+from spirv_transformations.replay import ReplayError
+
+
+def main(words: Sequence[str]) -> int:
+    parser = make_parser("shrink show", "Print a recording's steps, or a module's assembly text.")
+    add_case_arguments(parser, "a recording, a module, or a case's folder")
+    parser.add_argument(
+        "--explain", action="store_true", help="replay, and say why each skipped step is skipped"
+    )
+    arguments = parser.parse_args(words)
+
+    content = load_steps_or_module(arguments.input)
+    if isinstance(content, bytes):
+        # A module's strings need not be UTF-8, and must reach spirv-as unchanged.
+        sys.stdout.buffer.write(to_text(from_binary(content)).encode(errors="surrogateescape"))
+        return Status.DONE
+    refusals: Sequence[str | None] = [None] * len(content)
+    if arguments.explain:
+        refusals = _refusals(load_case(arguments.input, arguments.original, arguments.facts))
+    width = len(str(len(content)))
+    for number, (step, refusal) in enumerate(zip(content, refusals, strict=True), 1):
+        print(f"{number:{width}} {step.kind}  {step_arguments(step)}")
+        if refusal:
+            print(f"{'':{width}}   skipped: {refusal}")
+    if arguments.explain:
+        skipped = len(content) - refusals.count(None)
+        print(f"{skipped:,} of {counted(len(content), 'step')} did not apply.")
+    return Status.DONE
+
+
+def _refusals(case: Case) -> list[str | None]:
+    replayer = case.replayer()
+    try:
+        replayer.replay(case.steps or ())
+    except ReplayError as error:
+        raise UsageError(f"{case.files[0]}: {error}") from error
+    return replayer.refusals

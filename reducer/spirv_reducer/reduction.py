@@ -1,0 +1,229 @@
+"""One reduction from start to end: first checks, search, last check, and saving all along."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import attrs
+
+from spirv_ir import count_instructions
+from spirv_reducer import results
+from spirv_reducer.case import Case
+from spirv_reducer.errors import ShrinkError, UsageError
+from spirv_reducer.files import ResultFolder, write_atomically
+from spirv_reducer.observer import Observer, Progress
+from spirv_reducer.oracle import Check, Oracle, Settings, Stopped
+from spirv_reducer.referee import Referee
+from spirv_reducer.sequence import Strategy, reduce_sequence
+from spirv_reducer.sequence.candidates import Candidates
+from spirv_reducer.sequence.omissions import omissions
+from spirv_reducer.summary import Gain, Size, State, Summary
+from spirv_reducer.variant import Variant
+from spirv_transformations.replay import ReplayError
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    settings: Settings = attrs.Factory(Settings)
+    strategy: Strategy = Strategy.BISECT
+    whole_steps: bool = False
+    """Only delete steps, and edit none."""
+    then_module: bool = False
+    skipped_passes: tuple[str, ...] = ()
+    only_function: int = 0
+    check_original: bool = True
+    command: str | None = None
+    """The command line that repeats this reduction, for the report."""
+
+
+@attrs.frozen
+class Result:
+    variant: Variant
+    minimal_module: Variant | None
+    """What `then_module` made of the variant."""
+    summary: Summary
+
+
+def run_reduction(
+    case: Case, check: Check, output: Path | None, options: Options, observer: Observer
+) -> Result:
+    """Reduce a case. With an `output` folder, each gain is saved there, and a rerun resumes."""
+    began = time.monotonic()
+    candidates = None if case.steps is None else Candidates(case.replayer())
+    start = _start(case, candidates, observer)
+    with ExitStack() as stack:
+        saved, settings = None, attrs.evolve(options.settings, expect_valid=bool(candidates))
+        if output:
+            results.require_free(output, case)
+            stack.callback(_remove_if_empty, output)
+            saved = results.Results(stack.enter_context(ResultFolder(output)), case)
+            settings = attrs.evolve(settings, log=output / results.VERDICT_LOG)
+        oracle = stack.enter_context(Oracle(check, settings, case.digest, observer.checked))
+        return _Run(case, candidates, start, oracle, saved, options, observer, began).run()
+
+
+def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Variant:
+    if case.steps is None or candidates is None:
+        return Variant(case.module)
+    observer.ignored_facts(candidates.replayer.ignored_facts)
+    try:
+        start = candidates.build(case.steps)
+    except ReplayError as error:
+        raise UsageError(f"{case.files[0] if case.files else 'the recording'}: {error}") from error
+    observer.replayed(len(start.steps or ()), len(case.steps))
+    return start
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+class _Run:
+    def __init__(
+        self,
+        case: Case,
+        candidates: Candidates | None,
+        start: Variant,
+        oracle: Oracle,
+        saved: results.Results | None,
+        options: Options,
+        observer: Observer,
+        began: float,
+    ) -> None:
+        self._case = case
+        self._candidates = candidates
+        self._oracle = oracle
+        self._saved = saved
+        self._options = options
+        self._observer = observer
+        self._began = began
+        self._start = self._variant = start
+        self._minimal_module: Variant | None = None
+        self._referees: list[Referee] = []
+        self._summary = Summary(
+            start=Size.of(start), result=Size.of(start), shrink_command=options.command
+        )
+        if case.steps is not None:
+            self._summary.original_instructions = count_instructions(case.module)
+            self._summary.recorded_steps = len(case.steps)
+
+    def run(self) -> Result:
+        self._check_start()
+        summary = self._summary
+        try:
+            self._check_original()
+            self._search()
+            final = self._minimal_module or self._variant
+            summary.state = State.MINIMAL if self._oracle.confirm(final.binary) else State.UNCONFIRMED
+        except Stopped as stop:
+            summary.state, summary.stop_reason = State.STOPPED, stop.reason
+        if self._candidates:
+            summary.omissions = omissions(self._candidates, self._variant, self._oracle)
+        self._save()
+        return Result(self._variant, self._minimal_module, summary)
+
+    def _check_start(self) -> None:
+        oracle, saved = self._oracle, self._saved
+        self._observer.resuming(oracle.statistics.earlier_checks, oracle.changed)
+        original = None if self._case.steps is None else self._case.module
+        kept_at = (saved.path if saved else Path()) / results.REJECTED_START
+        try:
+            oracle.start(self._start.binary, original, kept_at)
+        except ShrinkError as error:
+            if saved and results.REJECTED_START in str(error):
+                write_atomically(kept_at, self._start.binary)
+            raise
+        self._note_gain(self._start)
+        # The search starts again from the verdict log, and must not undo what is saved meanwhile.
+        self._variant = self._earlier(results.VARIANT) or self._start
+        if self._options.then_module and self._variant is not self._start:
+            self._minimal_module = self._earlier(results.MINIMAL_MODULE)
+        self._save()
+
+    def _earlier(self, name: str) -> Variant | None:
+        earlier = self._saved.earlier(name) if self._saved else None
+        return earlier if earlier and self._oracle.known(earlier.binary) else None
+
+    def _check_original(self) -> None:
+        if self._candidates and self._options.check_original:
+            path = self._saved.path / "original.spv" if self._saved else Path("original.spv")
+            self._oracle.check_original(self._candidates.original.binary, path)
+
+    def _search(self) -> None:
+        options = self._options
+        if self._candidates:
+            referee = self._referee(self._start, self._keep_variant)
+            reduce_sequence(referee, self._candidates, options.strategy, options.whole_steps)
+            if options.then_module:
+                self._reduce_module(Variant(self._variant.binary), self._keep_module)
+        else:
+            self._reduce_module(self._start, self._keep_variant)
+
+    def _reduce_module(self, start: Variant, keep: Callable[[Variant], None]) -> None:
+        from spirv_reducer.module import reduce_module  # most runs never need its many passes
+
+        keep(start)
+        reduce_module(
+            self._referee(start, keep),
+            skip=self._options.skipped_passes,
+            only_function=self._options.only_function,
+            keep_valid=self._options.settings.validate,
+        )
+
+    def _referee(self, start: Variant, keep: Callable[[Variant], None]) -> Referee:
+        def gained(variant: Variant) -> None:
+            self._note_gain(variant)
+            keep(variant)
+
+        self._referees.append(Referee(self._oracle, start, gained))
+        return self._referees[-1]
+
+    def _keep_variant(self, variant: Variant) -> None:
+        if variant.size <= self._variant.size and variant is not self._variant:
+            if variant.binary != self._variant.binary:
+                self._minimal_module = None
+            self._variant = variant
+            self._save()
+
+    def _keep_module(self, module: Variant) -> None:
+        if self._minimal_module is None or module.size <= self._minimal_module.size:
+            self._minimal_module = module
+            self._save()
+
+    def _note_gain(self, variant: Variant) -> None:
+        checks = 1 + sum(each.checks for r in self._referees for each in r.passes.values())
+        size = Size.of(variant)
+        self._summary.history.append(Gain(checks, size.instructions, size.steps))
+        current_pass = self._referees[-1].current_pass if self._referees else "start"
+        self._observer.gained(Progress(size.instructions, size.steps, current_pass))
+
+    def _save(self) -> None:
+        self._update_summary()
+        if self._saved:
+            self._saved.save(self._variant, self._minimal_module, self._summary)
+
+    def _update_summary(self) -> None:
+        summary, oracle, statistics = self._summary, self._oracle, self._oracle.statistics
+        summary.result = Size.of(self._variant)
+        summary.kinds = [step.kind for step in self._variant.steps or ()]
+        module = self._minimal_module
+        summary.minimal_module_instructions = module.instructions if module else None
+        summary.failure = oracle.check.describe()
+        summary.signature = oracle.check.learned.get("signature")
+        outcome = oracle.outcome(self._variant.binary)
+        summary.output = outcome.output if outcome else ""
+        if self._saved:
+            variant_path = (self._saved.path / results.VARIANT).absolute()
+            summary.check_command = oracle.check.command_for(variant_path)
+        summary.checks = statistics.checks
+        summary.earlier_checks = statistics.earlier_checks
+        summary.cache_hits = statistics.cache_hits
+        summary.invalid_candidates = statistics.invalid
+        summary.replay_errors = sum(referee.errors for referee in self._referees)
+        summary.timeouts = statistics.timeouts
+        summary.contradictions = statistics.contradictions
+        summary.seconds = round(time.monotonic() - self._began, 3)
+        summary.seconds_in_checks = round(statistics.seconds_in_checks, 3)
+        summary.passes = {n: each for r in self._referees for n, each in r.passes.items()}
