@@ -2,6 +2,7 @@
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import dominates, is_available_before
+from spirv_transformations.common.type_parts import holds_storage_only_numbers
 from spirv_transformations.preconditions import Refusal
 
 
@@ -10,6 +11,8 @@ def operand_type(module: Module, value_id: int) -> int:
     value = module[value_id]
     if not value.type_id or value.opcode in (Op.Function, Op.SampledImage):
         raise Refusal(f"%{value_id} is not an ordinary value")
+    if holds_storage_only_numbers(module, value.type_id):
+        raise Refusal(f"%{value_id} holds numbers that may only be copied, stored and converted")
     return value.type_id
 
 

@@ -1,7 +1,7 @@
 import attrs
 
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.types import member_count, scalar_type, vector_size
+from spirv_ir.analysis.types import scalar_type, vector_size
 from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_transformations import (
     Context,
@@ -13,6 +13,7 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.operands import operand_type
+from spirv_transformations.common.type_parts import narrow_member_count
 from spirv_transformations.common.values import can_have_synonym, insertion_point, require_available
 
 
@@ -54,7 +55,7 @@ class CompositeConstruct(Transformation):
 def _fill(module: Module, composite: Instruction, types: list[int]) -> bool:
     if composite.opcode == Op.TypeStruct:
         return tuple(types) == composite.operands
-    member, count = composite.operands[0], member_count(module, composite.result_id)
+    member, count = composite.operands[0], narrow_member_count(module, composite.result_id)
     if composite.opcode != Op.TypeVector:
         return len(types) == count and set(types) == {member}
     return (

@@ -13,7 +13,6 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.constants import composite_constant, scalar_constant
-from spirv_transformations.common.operands import operand_type
 from spirv_transformations.common.values import can_have_synonym, insertion_point, require_available
 
 _Way = pb.TransformationAddSynonym
@@ -46,7 +45,7 @@ class AddSynonym(Transformation):
         require_fresh(module, self.synonym_fresh_id)
         value = module[self.result_id]
         require(
-            value.opcode not in (Op.Undef, Op.ConstantNull)
+            value.opcode not in (Op.Undef, Op.ConstantNull, Op.Function)
             and can_have_synonym(module, context, value),
             "the value cannot have a synonym",
         )
@@ -67,7 +66,7 @@ class AddSynonym(Transformation):
 
     def _operation(self, module: Module, context: Context) -> tuple[int, ...]:
         """The opcode, then the operands."""
-        type_id = operand_type(module, self.result_id)
+        type_id = module[self.result_id].type_id
         if self.synonym_type == _Way.COPY_OBJECT:
             return Op.CopyObject, self.result_id
         scalar = module[scalar_type(module, type_id)]
