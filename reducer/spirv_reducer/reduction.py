@@ -116,7 +116,9 @@ class _Run:
             self._check_original()
             self._search()
             final = self._minimal_module or self._variant
-            summary.state = State.MINIMAL if self._oracle.confirm(final.binary) else State.UNCONFIRMED
+            summary.state = (
+                State.MINIMAL if self._oracle.confirm(final.binary) else State.UNCONFIRMED
+            )
         except Stopped as stop:
             summary.state, summary.stop_reason = State.STOPPED, stop.reason
         if self._candidates:

@@ -20,7 +20,9 @@ class Notices(Observer):
     def ignored_facts(self, indices: Sequence[int]) -> None:
         if indices:
             numbers = ", ".join(str(index + 1) for index in indices[:10])
-            self.say(f"Ignoring {counted(len(indices), 'fact')} that the original lacks: {numbers}.")
+            self.say(
+                f"Ignoring {counted(len(indices), 'fact')} that the original lacks: {numbers}."
+            )
 
     def replayed(self, applied: int, recorded: int) -> None:
         if applied < recorded:

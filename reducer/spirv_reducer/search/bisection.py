@@ -47,7 +47,9 @@ def bisect(problem: Problem[T], guide: Guide[T]) -> set[T]:
         cumulative = [0.0, *itertools.accumulate(weights)]
         chances = _chances(cumulative, shares)
 
-        def run(length: int, best: tuple[T, ...] = best, items: Sequence[T] = items) -> tuple[T, ...]:
+        def run(
+            length: int, best: tuple[T, ...] = best, items: Sequence[T] = items
+        ) -> tuple[T, ...]:
             chosen = guide.complete(best, kept.union(items[:length]), needed)
             return tuple(item for item in best if item in chosen)
 
@@ -78,7 +80,7 @@ def _chances(cumulative: list[float], shares: list[float]) -> list[float]:
     remaining = max(1.0, (len(recent) + 1) / (1 - sum(map(math.log, recent))))
     if len(shares) >= _MANY:
         remaining = max(1.0, len(recent) / -sum(map(math.log, recent)))
-    done = _DONE_AFTER_ONE ** remaining if shares else 0.0
+    done = _DONE_AFTER_ONE**remaining if shares else 0.0
     return [done + (1 - done) * (weight / cumulative[-1]) ** remaining for weight in cumulative]
 
 

@@ -7,7 +7,19 @@ from collections.abc import Iterable, Sequence
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 
-P = dict(order=0, decay=1.0, c=1.0, decl=0.03, ids=0.5, blocks=0.25, funcs=0.1, base=0.15, inherit=0.3, cost=0.0, pos=0.0)
+P = dict(
+    order=0,
+    decay=1.0,
+    c=1.0,
+    decl=0.03,
+    ids=0.5,
+    blocks=0.25,
+    funcs=0.1,
+    base=0.15,
+    inherit=0.3,
+    cost=0.0,
+    pos=0.0,
+)
 P.update(eval(os.environ.get("P", "{}")))
 
 
@@ -24,9 +36,22 @@ class StepGuide:
         module = replayer.module
         for index, (step, edits) in enumerate(zip(steps, replayer.edits, strict=True)):
             used, fresh = step.used_ids(), step.fresh_ids()
-            declarations = {i for e in edits for i in e.used_ids if i in self._producers and (d := module.get(i)) and not d.function}
-            self.needs.append(sorted({self._producers[i] for i in used | declarations if i in self._producers}))
-            self._mentions.append({i for i in used | fresh if not (d := module.get(i)) or d.function or d.opcode == 59})
+            declarations = {
+                i
+                for e in edits
+                for i in e.used_ids
+                if i in self._producers and (d := module.get(i)) and not d.function
+            }
+            self.needs.append(
+                sorted({self._producers[i] for i in used | declarations if i in self._producers})
+            )
+            self._mentions.append(
+                {
+                    i
+                    for i in used | fresh
+                    if not (d := module.get(i)) or d.function or d.opcode == 59
+                }
+            )
             for i in fresh:
                 self._producers.setdefault(i, index)
             weight = (seen[step.kind] + P["c"]) ** -P["decay"]
@@ -58,7 +83,11 @@ class StepGuide:
             blocks = {i: {e.block.id for e in edits[i] if e.block} for i in best}
             functions = {i: {e.function.id for e in edits[i] if e.function} for i in best}
             related = dict.fromkeys(rest, 0.0)
-            for share, features in ((P["ids"], self._mentions), (P["blocks"], blocks), (P["funcs"], functions)):
+            for share, features in (
+                (P["ids"], self._mentions),
+                (P["blocks"], blocks),
+                (P["funcs"], functions),
+            ):
                 wanted = set().union(*(features[i] for i in kept))
                 holders = defaultdict(list)
                 for i in rest:

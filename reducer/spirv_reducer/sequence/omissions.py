@@ -24,5 +24,7 @@ def omissions(candidates: Candidates, result: Variant, oracle: Oracle) -> list[O
         kept = set(map(id, variant.steps or ()))
         lost = [i for i, step in enumerate(steps) if i != index and id(step) not in kept]
         outcome = oracle.outcome(variant.binary)
-        found.append(Omission(lost, outcome.verdict, outcome.summary) if outcome else Omission(lost, None))
+        found.append(
+            Omission(lost, outcome.verdict, outcome.summary) if outcome else Omission(lost, None)
+        )
     return found[::-1]
