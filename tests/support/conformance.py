@@ -64,6 +64,11 @@ class Recording:
                     return index
         return None
 
+    def where_it_differs(self, subset_number):
+        if subset_number or "crc32" not in self.expected:
+            return f"subset {subset_number} differs"
+        return f"the step at index {self.first_wrong_step()} is the first to differ"
+
     def subsets(self):
         """Each subset's expectation, with our own `applied` and module. One replayer runs all."""
         replayer, steps = self.replayer(), self.steps()

@@ -1,6 +1,7 @@
 import pytest
 
 from spirv_ir import Op, to_binary
+from spirv_ir.grammar import op_name
 from spirv_ir.numbers import float_value
 from spirv_transformations import InstructionDescriptor
 from spirv_transformations.arithmetic.replace_linear_algebra_instruction import (
@@ -75,7 +76,7 @@ OPERATIONS = [
 
 @pytest.mark.parametrize(("opcode", "operands", "id_count", "result"), OPERATIONS)
 def test_the_scalar_code_computes_the_result(opcode, operands, id_count, result):
-    module, context = prepare(straight(f"%40 = Op{opcode.name} {operands}", TYPES))
+    module, context = prepare(straight(f"%40 = {op_name(opcode)} {operands}", TYPES))
     step = replacing(opcode, id_count)
     assert step.refusal(module, context) is None
     step.apply(module, context)

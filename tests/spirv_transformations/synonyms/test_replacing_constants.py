@@ -2,6 +2,7 @@ import pytest
 from attrs import evolve
 
 from spirv_ir import Op
+from spirv_ir.grammar import op_name
 from spirv_transformations.facts.uniforms import UniformElement
 from spirv_transformations.synonyms.replace_boolean_constant_with_constant_binary import (
     ReplaceBooleanConstantWithConstantBinary,
@@ -94,7 +95,7 @@ TRUTHS = [(64, Op.SLessThan, 10), (67, Op.UGreaterThan, 31), (12, Op.FUnordLessT
 
 @pytest.mark.parametrize(("left", "opcode", "right"), TRUTHS)
 def test_a_comparison_goes_before_the_merge_instruction(left, opcode, right):
-    after = buffered(top=f"%50 = Op{opcode.name} %5 %{left} %{right}")
+    after = buffered(top=f"%50 = {op_name(opcode)} %5 %{left} %{right}")
     after = after.replace("OpBranchConditional %6", "OpBranchConditional %50")
     check_applies(comparing(CONDITION, left, opcode, right), buffered(), after)
 

@@ -69,7 +69,7 @@ REFUSALS = [
 
 def replacement(kind, code, index, old, new):
     """The step, and the shader before and after it."""
-    step = kind(use(old, 50, Op[code.split()[0].removeprefix("Op")], index), new)
+    step = kind(use(old, 50, getattr(Op, code.split()[0].removeprefix("Op")), index), new)
     return step, ending_in(code.format(f"%{old}")), ending_in(code.format(f"%{new}"))
 
 
