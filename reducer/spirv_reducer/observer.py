@@ -26,6 +26,9 @@ class Observer:
     def resuming(self, earlier_checks: int, changed: Sequence[str]) -> None:
         """What an earlier run left: checks to build on, or the reasons why they are void."""
 
+    def notice(self, text: str) -> None:
+        """The run departs from what was asked for, and this says why."""
+
     def checked(self, outcome: Outcome) -> None:
         """A check has ended. This may be called on any thread."""
 

@@ -14,6 +14,7 @@ from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.files import ResultFolder, write_atomically
 from spirv_reducer.observer import Observer, Progress
 from spirv_reducer.oracle import Check, Oracle, Settings, Stopped
+from spirv_reducer.oracle.signature import WRONG_OUTPUTS
 from spirv_reducer.referee import Referee
 from spirv_reducer.sequence import Strategy, reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
@@ -100,6 +101,7 @@ class _Run:
         self._observer = observer
         self._began = began
         self._start = self._variant = start
+        self._then_module = options.then_module
         self._minimal_module: Variant | None = None
         self._referees: list[Referee] = []
         self._summary = Summary(
@@ -124,6 +126,7 @@ class _Run:
         if self._candidates:
             summary.omissions = omissions(self._candidates, self._variant, self._oracle)
         self._save()
+        self._report()
         return Result(self._variant, self._minimal_module, summary)
 
     def _check_start(self) -> None:
@@ -138,9 +141,15 @@ class _Run:
                 write_atomically(kept_at, self._start.binary)
             raise
         self._note_gain(self._start)
+        if self._then_module and oracle.check.learned.get("signature") in WRONG_OUTPUTS:
+            self._then_module = False
+            self._observer.notice(
+                "Skipping --then-module: the failure is a wrong result, and a module that has "
+                "lost its meaning has no right one."
+            )
         # The search starts again from the verdict log, and must not undo what is saved meanwhile.
         self._variant = self._earlier(results.VARIANT) or self._start
-        if self._options.then_module and self._variant is not self._start:
+        if self._then_module and self._variant is not self._start:
             self._minimal_module = self._earlier(results.MINIMAL_MODULE)
         self._save()
 
@@ -158,7 +167,7 @@ class _Run:
         if self._candidates:
             referee = self._referee(self._start, self._keep_variant)
             reduce_sequence(referee, self._candidates, options.strategy, options.whole_steps)
-            if options.then_module:
+            if self._then_module:
                 self._reduce_module(Variant(self._variant.binary), self._keep_module)
         else:
             self._reduce_module(self._start, self._keep_variant)
@@ -205,6 +214,20 @@ class _Run:
         self._update_summary()
         if self._saved:
             self._saved.save(self._variant, self._minimal_module, self._summary)
+
+    def _report(self) -> None:
+        """Comes after the last save, so that nothing that goes wrong here can cost the result."""
+        if self._saved is None:
+            return
+        from spirv_reducer import report
+
+        check, variant, module = self._oracle.check, self._variant, self._minimal_module
+        self._summary.tools = report.tool_versions(self._oracle.validator, check.device_description)
+        outputs = []
+        with suppress(Stopped):  # After a signal, the variant cannot be run again.
+            outputs = check.compared_outputs(self._case.module, variant.binary)
+        files = report.render(self._case, variant, module, self._summary, outputs)
+        self._saved.save(variant, module, self._summary, files)
 
     def _update_summary(self) -> None:
         summary, oracle, statistics = self._summary, self._oracle, self._oracle.statistics

@@ -7,23 +7,22 @@ from spirv_ir import FormatError, from_binary
 from spirv_reducer.case import Case
 from spirv_reducer.errors import UsageError
 from spirv_reducer.files import ResultFolder
+from spirv_reducer.recording_writer import RecordingWriter
 from spirv_reducer.summary import Summary
 from spirv_reducer.variant import Variant
-from spirv_transformations.recording import (
-    parse_recording,
-    to_binary_recording,
-    to_json_facts,
-    to_json_recording,
-)
+from spirv_transformations.recording import parse_recording, to_json_facts
 
 VERDICT_LOG = "checks.jsonl"
 SUMMARY = "summary.json"
 VARIANT = "variant.spv"
 MINIMAL_MODULE = "minimal.spv"
 REJECTED_START = "rejected-start.spv"
+REPORT = "report.html"
+REPORT_MARKDOWN = "report.md"
+IMAGE_FILES = ("original.png", "variant.png")
 _NAMES = (
     *("seq.pb", "seq.json", "original.spv", "original.facts", "variant.facts", VARIANT),
-    *(MINIMAL_MODULE, SUMMARY, "report.html", "report.md", REJECTED_START),
+    *(MINIMAL_MODULE, SUMMARY, REPORT, REPORT_MARKDOWN, *IMAGE_FILES, REJECTED_START),
 )
 
 
@@ -55,6 +54,7 @@ class Results:
         self._case = case
         self._saved: Variant | None = None
         self._saved_names: set[str] = set()
+        self._recordings = RecordingWriter()
 
     def save(
         self,
@@ -63,6 +63,7 @@ class Results:
         summary: Summary,
         reports: Mapping[str, bytes] | None = None,
     ) -> None:
+        """Whatever else an earlier save or run left goes, and its report with it."""
         files = {} if variant is self._saved else self._case_files(variant)
         self._saved_names |= set(files)
         if minimal_module:
@@ -91,6 +92,5 @@ class Results:
         elif self._saved is None and facts.fact:
             files["variant.facts"] = to_json_facts(facts).encode()
         if variant.steps is not None:
-            files["seq.json"] = to_json_recording(variant.steps).encode()
-            files["seq.pb"] = to_binary_recording(variant.steps)
+            files["seq.json"], files["seq.pb"] = self._recordings.json_and_binary(variant.steps)
         return files | {VARIANT: variant.binary}

@@ -17,6 +17,9 @@ class Notices(Observer):
         with suppress(OSError):  # a lost terminal must not end a run that is saving its gains
             print(line, file=sys.stderr)
 
+    def notice(self, text: str) -> None:
+        self.say(text)
+
     def ignored_facts(self, indices: Sequence[int]) -> None:
         if indices:
             numbers = ", ".join(str(index + 1) for index in indices[:10])

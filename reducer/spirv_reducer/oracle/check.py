@@ -6,11 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import attrs
 
 from spirv_reducer.oracle.process import Finished, Trial
+
+if TYPE_CHECKING:
+    from spirv_reducer.oracle.vulkan import Output
 
 CANNOT_TELL_STATUS = 125
 
@@ -60,6 +63,8 @@ class Check(ABC):
     """Whether `learn_original` must be called before the start is checked."""
     first_timeout = 600.0
     """The limit, in seconds, on the checks from which the timeout is calibrated."""
+    device_description: str | None = None
+    """The device and driver that the check runs on, if it knows them."""
 
     def __init__(self) -> None:
         self.learned: dict[str, str] = {}
@@ -87,6 +92,10 @@ class Check(ABC):
     def learn_start(self, trial: Trial) -> Outcome:
         """Run the start, and note the failure to keep."""
         return self.run(trial)
+
+    def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple["Output", "Output"]]:
+        """What the two modules gave, for a report, if the check can show that."""
+        return []
 
 
 class FunctionCheck(Check):

@@ -8,6 +8,8 @@ from spirv_reducer.oracle.process import Finished
 
 HANG = "hang"
 WRONG_RESULT = "wrong result"
+WRONG_IMAGE = "wrong image"
+WRONG_OUTPUTS = (WRONG_RESULT, WRONG_IMAGE)
 
 _STATUS_OF_TIMEOUT_COMMAND = 124
 _LONGEST_LINE = 4000

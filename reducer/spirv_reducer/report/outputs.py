@@ -17,13 +17,13 @@ from spirv_reducer.report.markup import (
     table,
     verbatim,
 )
+from spirv_reducer.results import IMAGE_FILES
 
 if TYPE_CHECKING:
     from spirv_reducer.oracle.vulkan import Output
 
 Pairs = Sequence[tuple["Output", "Output"]]
 
-IMAGE_FILES = ("original.png", "variant.png")
 _ROLES = ("Original", "Variant")
 _MOST_OUTPUTS = 4
 _MOST_VALUES = 12

@@ -21,15 +21,13 @@ from spirv_reducer.report.markup import (
     table,
     verbatim,
 )
-from spirv_reducer.report.outputs import IMAGE_FILES, Pairs, compared_outputs
+from spirv_reducer.report.outputs import Pairs, compared_outputs
 from spirv_reducer.report.steps import step_list
+from spirv_reducer.results import REPORT, REPORT_MARKDOWN
 from spirv_reducer.summary import State, Summary
 from spirv_reducer.variant import Variant
 from spirv_reducer.wording import counted
 from spirv_transformations import Transformation
-
-FILES = ("report.html", "report.md", *IMAGE_FILES)
-"""Every name that `render` may give."""
 
 
 def render(
@@ -58,7 +56,7 @@ def render(
         versions = [(tool, code(version)) for tool, version in summary.tools.items()]
         parts.append(section("Tools", [table(("Tool", "Version"), versions)]))
     report = page(f"{title} shows this SPIR-V bug", parts)
-    return {"report.html": report.html.encode(), "report.md": report.markdown.encode(), **images}
+    return {REPORT: report.html.encode(), REPORT_MARKDOWN: report.markdown.encode(), **images}
 
 
 def _verdict(summary: Summary) -> Iterator[Markup]:

@@ -14,9 +14,9 @@ from spirv_protos import pb
 from spirv_reducer.errors import UsageError
 from spirv_reducer.oracle.check import CANNOT_TELL_STATUS, Check, Outcome, Verdict
 from spirv_reducer.oracle.process import Trial
-from spirv_reducer.oracle.signature import WRONG_RESULT
+from spirv_reducer.oracle.signature import WRONG_OUTPUTS
 from spirv_reducer.oracle.vulkan import driver
-from spirv_reducer.oracle.vulkan.outputs import WRONG_IMAGE, Output, compare, outputs_in
+from spirv_reducer.oracle.vulkan.outputs import Output, compare, outputs_in
 from spirv_reducer.oracle.vulkan.protocol import Contents, Job
 from spirv_reducer.pipeline.feed import Feed, uniforms_in
 from spirv_reducer.pipeline.plan import UnsupportedError
@@ -100,7 +100,7 @@ class VulkanCheck(Check):
 
         It runs the variant only if that was not among the last interesting modules checked.
         """
-        if self.learned.get("signature") not in (WRONG_RESULT, WRONG_IMAGE):
+        if self.learned.get("signature") not in WRONG_OUTPUTS:
             return []
         outputs = dict(self._recent).get(variant)
         if outputs is None:

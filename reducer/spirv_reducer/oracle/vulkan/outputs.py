@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 import attrs
 
-from spirv_reducer.oracle.signature import WRONG_RESULT
+from spirv_reducer.oracle.signature import WRONG_IMAGE, WRONG_RESULT
 from spirv_reducer.oracle.vulkan.protocol import Contents
 from spirv_reducer.pipeline.plan import COLOUR, VERTEX, Image
 from spirv_reducer.pipeline.planning import Planned
 from spirv_reducer.pipeline.shapes import Shape, leaves, values_in
 
-WRONG_IMAGE = "wrong image"
 CHANNEL_TOLERANCE = 2
 """By how much, of 255, a channel may differ before its pixel does."""
 PIXEL_TOLERANCE = 0.001
