@@ -2,8 +2,8 @@
 """A stand-in for a faulty driver, so that the quick start runs on any machine.
 
 The recording beside this file is a real one, but the fault is made up. A real check would run
-a driver or a compiler on the module. This one reads the module, and reports the "bug" if a
-selection that is marked Flatten holds a branch whose "else" continues a loop.
+a driver or a compiler on the module. This one reads the module, and reports the "bug" if a loop
+has a selection that is marked Flatten and, further on, a branch whose "else" is a `continue`.
 
 Like any check, it gets a module's path and exits with 0 if the bug is there.
 """
@@ -26,18 +26,17 @@ def instructions(module):
 
 
 def shows_the_bug(module):
-    continue_targets = set()
-    open_flattened = set()  # by their merge blocks
+    flattens = {}  # for each loop that we are in, by its continue target
     for opcode, operands in instructions(module):
         if opcode == OP_LOOP_MERGE:
-            continue_targets.add(operands[1])
-        elif opcode == OP_SELECTION_MERGE and operands[1] & FLATTEN:
-            open_flattened.add(operands[0])
+            flattens[operands[1]] = False
         elif opcode == OP_LABEL:
-            open_flattened.discard(operands[0])
-        elif opcode == OP_BRANCH_CONDITIONAL and open_flattened:
+            flattens.pop(operands[0], None)
+        elif opcode == OP_SELECTION_MERGE and operands[1] & FLATTEN:
+            flattens = dict.fromkeys(flattens, True)
+        elif opcode == OP_BRANCH_CONDITIONAL:
             then, otherwise = operands[1:3]
-            if otherwise in continue_targets and otherwise != then:
+            if otherwise != then and flattens.get(otherwise):
                 return True
     return False
 
@@ -45,4 +44,4 @@ def shows_the_bug(module):
 if __name__ == "__main__":
     if not shows_the_bug(Path(sys.argv[1]).read_bytes()):
         sys.exit("compiled without a fault")
-    print("made-up driver: cannot flatten a selection that continues a loop")
+    print("made-up driver: cannot continue a loop after a flattened selection")
