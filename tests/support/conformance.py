@@ -48,8 +48,11 @@ class Recording:
     def steps(self):
         return [from_message(message) for message in self.messages()]
 
+    def module(self):
+        return from_binary(self.original.read_bytes())
+
     def replayer(self):
-        return Replayer(from_binary(self.original.read_bytes()), self.facts())
+        return Replayer(self.module(), self.facts())
 
     def first_wrong_step(self):
         """The index of the first step of the whole recording that differs, or None."""
