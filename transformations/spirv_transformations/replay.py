@@ -39,18 +39,18 @@ class Replayer:
         self._marks: list[int] = []
         self._first_to_overflow: int | None = None
 
-    def replay(self, steps: Sequence[Transformation]) -> list[bool]:
-        """Whether each step applied."""
-        for _ in self.stepwise(steps):
+    def replay(self, steps: Sequence[Transformation], reserved: int = 0) -> list[bool]:
+        """Whether each step applied. Ids up to `reserved` are left for steps yet to be appended."""
+        for _ in self.stepwise(steps, reserved):
             pass
         return [refusal is None for refusal in self.refusals]
 
-    def stepwise(self, steps: Sequence[Transformation]) -> Iterator[int]:
+    def stepwise(self, steps: Sequence[Transformation], reserved: int = 0) -> Iterator[int]:
         """Replay, pausing after each step that has to be run to yield its index."""
         shared = self._shared_prefix(steps)
         # Overflow ids start above the fresh ids of all steps, even those that will be skipped.
         highest = max((step.highest_fresh_id for step in steps), default=0)
-        first_overflow_id = max(self._original_bound, highest + 1)
+        first_overflow_id = max(self._original_bound, highest + 1, reserved + 1)
         if self.drew_overflow_ids and first_overflow_id != self.context.first_overflow_id:
             shared = min(shared, self._first_to_overflow or 0)
         self._rewind(shared)
