@@ -20,5 +20,8 @@ class Variant:
 
     @property
     def size(self) -> tuple[int, int, int]:
-        """The one definition of smaller: instructions, then steps, then bytes."""
-        return self.instructions, len(self.steps or ()), len(self.binary)
+        """The one definition of smaller: steps, then instructions, then bytes.
+
+        Steps come first so that none stays only because it happens to remove an instruction.
+        """
+        return len(self.steps or ()), self.instructions, len(self.binary)

@@ -8,6 +8,8 @@ from spirv_reducer.search.ddmin import ddmin
 from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.deleting import StepProblem
 from spirv_reducer.sequence.guide import StepGuide
+from spirv_reducer.sequence.polishing import polish
+from spirv_reducer.sequence.simplifying import Simplifier
 
 
 class Strategy(StrEnum):
@@ -18,9 +20,20 @@ class Strategy(StrEnum):
 def reduce_sequence(
     referee: Referee, candidates: Candidates, strategy: Strategy, whole_steps: bool
 ) -> None:
-    problem = StepProblem(referee, candidates, referee.best)
+    recording = referee.best.steps or ()
+    problem = StepProblem(referee, candidates, dict(enumerate(recording)))
     referee.begin(strategy.value)
     if strategy is Strategy.DDMIN:
         ddmin(problem)
         return
-    bisect(problem, StepGuide(candidates.replayer, problem.steps))
+    needed = bisect(problem, StepGuide(candidates.replayer, recording))
+    steps, simplifier = problem.best_steps, Simplifier(referee, candidates)
+    while True:
+        if not whole_steps:
+            referee.begin("simplify")
+            steps = simplifier.simplify(steps, needed)
+        referee.begin("polish")
+        polished = polish(referee, candidates, steps)
+        if whole_steps or polished == steps:
+            return
+        steps = polished
