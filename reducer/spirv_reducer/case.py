@@ -1,8 +1,10 @@
 """What there is to reduce, and where its files are found."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,24 +45,36 @@ class Case:
 def load_case(path: Path, original: Path | None = None, facts: Path | None = None) -> Case:
     """Read a recording, a module, or a folder that holds a case."""
     path = main_file(path)
-    contents = {path: read_file(path)}
-    steps = None
-    if is_module(contents[path]):
+    data = read_file(path)
+    if is_module(data):
         if original:
             raise UsageError(f"{path}: it is a module, but --original goes with a recording")
-        original = path
-    else:
-        steps = tuple(_parse(path, parse_recording, contents[path]))
-        original = original or _original_of(path)
-        contents[original] = read_file(original)
-    module = _parse(original, _module_binary, contents[original])
-    facts = facts or _first_file(_sibling(path, ".facts"), _sibling(original, ".facts"))
-    known = pb.FactSequence()
-    if facts:
-        contents[facts] = read_file(facts)
-        known = _parse(facts, parse_facts, contents[facts])
-    digests = b"".join(hashlib.sha256(data).digest() for data in contents.values())
-    return Case(module, steps, known, tuple(contents), hashlib.sha256(digests).hexdigest())
+        return _case(None, {path: data}, path, facts or facts_beside(path))
+    steps = tuple(_parse(path, parse_recording, data))
+    original = original or _original_of(path)
+    contents = {path: data, original: read_file(original)}
+    return _case(steps, contents, original, facts or facts_beside(path) or facts_beside(original))
+
+
+def load_exactly(module: Path, recording: Path | None = None, facts: Path | None = None) -> Case:
+    """Read these files, and look for no others. The recording may have no steps."""
+    if recording is None:
+        return _case(None, {module: read_file(module)}, module, facts)
+    data = read_file(recording)
+    steps = tuple(_parse(recording, partial(parse_recording, allow_empty=True), data))
+    return _case(steps, {recording: data, module: read_file(module)}, module, facts)
+
+
+def case_files(path: Path) -> tuple[Path, ...]:
+    """The files that `load_case` would read, without parsing any."""
+    path = main_file(path)
+    original = path if is_module(read_file(path)) else _original_of(path)
+    facts = facts_beside(path) or facts_beside(original)
+    return tuple(dict.fromkeys(filter(None, [path, original, facts])))
+
+
+def facts_beside(path: Path) -> Path | None:
+    return _first_file(sibling(path, ".facts"))
 
 
 def load_steps_or_module(path: Path) -> tuple[Transformation, ...] | bytes:
@@ -73,7 +87,7 @@ def load_steps_or_module(path: Path) -> tuple[Transformation, ...] | bytes:
 
 
 def main_file(path: Path) -> Path:
-    if not path.is_dir():
+    if not os.path.isdir(path):  # noqa: PTH112 (never raises)
         return path
     if found := _first_file(path / "seq.pb", path / "seq.json", path / "variant.spv"):
         return found
@@ -97,6 +111,21 @@ def read_file(path: Path) -> bytes:
     return data
 
 
+def _case(
+    steps: tuple[Transformation, ...] | None,
+    contents: dict[Path, bytes],
+    module: Path,
+    facts: Path | None,
+) -> Case:
+    binary = _parse(module, _module_binary, contents[module])
+    known = pb.FactSequence()
+    if facts:
+        contents = contents | {facts: read_file(facts)}
+        known = _parse(facts, parse_facts, contents[facts])
+    digests = b"".join(hashlib.sha256(data).digest() for data in contents.values())
+    return Case(binary, steps, known, tuple(contents), hashlib.sha256(digests).hexdigest())
+
+
 def _parse(path: Path, parse: Callable[[bytes], T], data: bytes) -> T:
     try:
         return parse(data)
@@ -115,16 +144,16 @@ def _module_binary(data: bytes) -> bytes:
 
 def _original_of(recording: Path) -> Path:
     # Never <stem>.spv: by convention that is the variant.
-    places = _sibling(recording, ".spv_orig"), recording.with_name("original.spv")
+    places = sibling(recording, ".spv_orig"), recording.with_name("original.spv")
     if found := _first_file(*places):
         return found
     names = " or ".join(place.name for place in places)
     raise UsageError(f"{recording}: there is no {names} beside it; name one with --original")
 
 
-def _sibling(path: Path, suffix: str) -> Path:
-    return path.with_name(path.stem + suffix)
+def sibling(path: Path, suffix: str) -> Path:
+    return path.parent / (path.stem + suffix)
 
 
 def _first_file(*paths: Path) -> Path | None:
-    return next((path for path in paths if path.is_file()), None)
+    return next(filter(os.path.isfile, paths), None)

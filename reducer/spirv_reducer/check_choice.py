@@ -27,7 +27,8 @@ class CheckChoice:
         if self.vulkan:
             from spirv_reducer.oracle.vulkan import VulkanCheck
 
-            return VulkanCheck(case.facts, self.inputs, self.device, case.steps is not None)
+            has_original = case.steps is not None
+            return VulkanCheck(case.facts, self.inputs, self.device, has_original=has_original)
         if self.run is not None:
             return RunCheck(self.run, self.match, self.differs, self.exact)
         return ScriptCheck.parse(self.interesting or "")

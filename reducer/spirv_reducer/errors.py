@@ -23,6 +23,12 @@ class UsageError(ShrinkError):
     status = Status.BAD_INPUT
 
 
+class InvalidCandidateError(ShrinkError):
+    def __init__(self, module: bytes, complaint: str) -> None:
+        super().__init__(f"spirv-val rejects a candidate\n{complaint}")
+        self.module = module
+
+
 class NotInterestingError(ShrinkError):
     status = Status.NOT_INTERESTING
 

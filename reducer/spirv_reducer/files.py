@@ -26,6 +26,18 @@ def writing(path: Path) -> Iterator[None]:
         raise ShrinkError(f"cannot write {path}: {error.strerror}") from error
 
 
+def same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.is_file() and one.samefile(other)
+    except OSError:
+        return False
+
+
+def require_not_input(output: Path, inputs: Iterable[Path]) -> None:
+    if any(same_file(output, path) for path in inputs):
+        raise UsageError(f"{output} is an input and would be overwritten; choose another -o")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Give `path` the contents `data`, or leave it as it was."""
     with writing(path):

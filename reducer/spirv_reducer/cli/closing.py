@@ -10,6 +10,14 @@ _MOST_STEPS_LISTED = 20
 
 
 def closing_lines(summary: Summary, output: Path) -> Iterator[str]:
+    yield from outcome_lines(summary)
+    if summary.state is State.STOPPED:
+        yield f"Stopped early ({summary.stop_reason}), so the result is not minimal."
+        yield "Run the same command to go on."
+    yield f"The result is in {output}; see report.html there."
+
+
+def outcome_lines(summary: Summary) -> Iterator[str]:
     start, result = summary.start, summary.result
     spent = f"{counted(summary.checks, 'check')} and {summary.seconds:.1f} s"
     if summary.earlier_checks:
@@ -29,22 +37,21 @@ def closing_lines(summary: Summary, output: Path) -> Iterator[str]:
         yield f"minimal.spv has {counted(summary.minimal_module_instructions, 'instruction')}."
     if result.steps is None or summary.minimal_module_instructions is not None:
         yield from _passes(summary)
-    if summary.state is State.STOPPED:
-        yield f"Stopped early ({summary.stop_reason}), so the result is not minimal."
-        yield "Run the same command to go on."
-    yield f"The result is in {output}; see report.html there."
 
 
 def _passes(summary: Summary) -> Iterator[str]:
     width = max(map(len, ["pass", *summary.passes]))
     yield f"  {'pass':{width}}  checks  gains  instructions removed"
     for name, record in summary.passes.items():
-        yield f"  {name:{width}}  {record.checks:6}  {record.gains:5}  {record.instructions_removed:20}"
+        removed = record.instructions_removed
+        yield f"  {name:{width}}  {record.checks:6}  {record.gains:5}  {removed:20}"
 
 
 def warnings(summary: Summary) -> Iterator[str]:
     if summary.state is State.UNCONFIRMED:
         yield "the result was interesting once, but not when it was checked again"
+        if summary.timeouts:
+            yield "if it is only slow and was taken for a hang, give a --timeout"
     if summary.contradictions:
         modules = counted(summary.contradictions, "module")
         yield f"the check is flaky: it contradicted itself on {modules}; try --retries"

@@ -16,7 +16,7 @@ from spirv_reducer.cli.reduction_arguments import (
     reduction_options,
 )
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.oracle import stop_on_signals
+from spirv_reducer.oracle import Stopped, stop_on_signals
 from spirv_reducer.reduction import run_reduction
 from spirv_reducer.summary import State
 from spirv_reducer.version import version
@@ -63,7 +63,10 @@ def main(words: Sequence[str]) -> int:
     case = load_case(arguments.input, arguments.original, arguments.facts)
     check = choice.build(case)
     with stop_on_signals(), display(quiet=arguments.quiet) as observer:
-        result = run_reduction(case, check, output, options, observer)
+        try:
+            result = run_reduction(case, check, output, options, observer)
+        except Stopped as stop:
+            raise Stopped(f"stopped before the start had passed its check: {stop}") from stop
     for warning in warnings(result.summary):
         print(f"shrink: {warning}", file=sys.stderr)
     print(*closing_lines(result.summary, output), sep="\n")

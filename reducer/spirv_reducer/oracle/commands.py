@@ -68,7 +68,7 @@ def fingerprint_of(command: str) -> str:
     Other files are left out, since they may be logs or counters that the check writes.
     """
     digest = hashlib.sha256(os.fsencode(command))
-    for path in _code_files(_parts(command)):
+    for path in _code_files(named_words(command)):
         with suppress(OSError):
             digest.update(_version_of(path))
     return digest.hexdigest()
@@ -82,7 +82,7 @@ def _version_of(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _parts(word: str) -> list[str]:
+def named_words(word: str) -> list[str]:
     """The file names that a word may hold: it can itself be a command, as after `sh -c`."""
     lexer = shlex.shlex(word, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
@@ -92,7 +92,7 @@ def _parts(word: str) -> list[str]:
         return [word]
     if parts == [word] or os.path.isfile(word):  # noqa: PTH113 (never raises)
         return [word]
-    return [name for part in parts for name in _parts(part)]
+    return [name for part in parts for name in named_words(part)]
 
 
 def _code_files(words: Sequence[str]) -> Iterator[Path]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from spirv_reducer.errors import InvalidCandidateError
 from spirv_reducer.oracle.check import Check, Outcome, Verdict
 from spirv_reducer.oracle.log import Calibration, VerdictLog
 from spirv_reducer.oracle.process import Runner, Trial
@@ -16,12 +17,21 @@ from spirv_reducer.oracle.validator import Validator
 
 CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
 DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
+OUT_OF_CHECKS = "reached --max-checks"
+TIMEOUT_FACTOR = 10
+SHORTEST_TIMEOUT = 2.0
+# Beside a slower check, the validator's time is not worth the risk of wasting one.
+QUICK_CHECK_SECONDS = 0.25
 
 Method = Callable[[Trial], Outcome]
 
 
 def digest_of(module: bytes) -> str:
     return hashlib.sha256(module).hexdigest()
+
+
+def timeout_for(healthy_seconds: float) -> float:
+    return max(SHORTEST_TIMEOUT, TIMEOUT_FACTOR * healthy_seconds)
 
 
 class Judge:
@@ -36,7 +46,8 @@ class Judge:
         log: VerdictLog,
         on_check: Callable[[Outcome], None] | None,
     ) -> None:
-        self.timeout = check.first_timeout if settings.timeout is None else settings.timeout
+        self.limit = check.first_timeout if settings.timeout is None else settings.timeout
+        self.follows_healthy_runs = False
         self.witness: bytes | None = None
         """A module about which the check could tell, by which to test for a lost device."""
         earlier = [outcome for each in log.outcomes.values() for outcome in each]
@@ -45,7 +56,9 @@ class Judge:
             earlier_checks=len(earlier) - sum(outcome.seconds == 0 for outcome in invalid),
             contradictions=sum(map(_contradictory, log.outcomes.values())),
         )
-        self._expect_valid = settings.expect_valid and not invalid
+        self._expect_valid = settings.expect_valid and not invalid and not check.one_job
+        self._slowest_healthy: float | None = None
+        self._note_times(earlier)
         self._check = check
         self._settings = settings
         self._validator = validator
@@ -58,6 +71,13 @@ class Judge:
     def checks_left(self) -> float:
         limit = self._settings.max_checks
         return math.inf if limit is None else limit - self.statistics.checks
+
+    @property
+    def timeout(self) -> float:
+        """A hang says nothing of how long a healthy run takes, so follow those seen so far."""
+        if self.follows_healthy_runs and self._slowest_healthy is not None:
+            return min(self.limit, timeout_for(self._slowest_healthy))
+        return self.limit
 
     def known(self, digest: str) -> bool | None:
         outcomes = self._log.outcomes.get(digest, ())
@@ -72,9 +92,11 @@ class Judge:
         checked = None
         if self._validator and digest not in self._log.outcomes:
             with self._validator.start(module, self._runner, stop) as await_complaint:
-                if self._expect_valid:
+                if self._expect_valid and self._checks_are_quick():
                     checked = self._insist(module, self._check.run, stop)
                 complaint = await_complaint()
+            if complaint and self._settings.fail_on_invalid:
+                raise InvalidCandidateError(module, complaint)
             if complaint:
                 self._reject(digest, complaint, checked)
         while (answer := self.known(digest)) is None:
@@ -112,6 +134,15 @@ class Judge:
             before = _contradictory(self._log.outcomes.get(digest, ()))
             self._log.add(digest, outcomes, confirmed=confirmed, calibration=calibration)
             self.statistics.contradictions += _contradictory(self._log.outcomes[digest]) - before
+            self._note_times(outcomes)
+
+    def _note_times(self, outcomes: Sequence[Outcome]) -> None:
+        for outcome in outcomes:
+            if outcome.verdict is not Verdict.INVALID and not outcome.timed_out:
+                self._slowest_healthy = max(self._slowest_healthy or 0.0, outcome.seconds)
+
+    def _checks_are_quick(self) -> bool:
+        return self._slowest_healthy is not None and self._slowest_healthy < QUICK_CHECK_SECONDS
 
     def _reject(self, digest: str, complaint: str, checked: Outcome | None) -> None:
         self._expect_valid = False
@@ -142,7 +173,7 @@ class Judge:
         stop.raise_if_stopped()
         with self._lock:
             if self.checks_left <= 0:
-                raise Stopped("reached --max-checks")
+                raise Stopped(OUT_OF_CHECKS)
             number = self.statistics.checks
             self.statistics.checks += 1
         prefix = self._settings.candidate_prefix

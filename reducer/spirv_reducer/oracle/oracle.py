@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, UsageError
 from spirv_reducer.oracle.check import Check, Outcome, Verdict
-from spirv_reducer.oracle.judge import DEVICE_LOST, Judge, digest_of
+from spirv_reducer.oracle.judge import DEVICE_LOST, Judge, digest_of, timeout_for
 from spirv_reducer.oracle.log import Calibration, VerdictLog
 from spirv_reducer.oracle.process import Runner
 from spirv_reducer.oracle.settings import Settings, Statistics
@@ -21,9 +21,6 @@ from spirv_reducer.oracle.validator import Validator
 
 if TYPE_CHECKING:
     from spirv_reducer.oracle.workers import Workers
-
-TIMEOUT_FACTOR = 10
-SHORTEST_TIMEOUT = 2.0
 
 
 class Oracle:
@@ -43,7 +40,7 @@ class Oracle:
     ) -> None:
         self.check = check
         self.settings = settings
-        self.jobs = settings.jobs or (1 if check.one_job else _cores())
+        self.jobs = settings.jobs or (1 if check.one_job else cores())
         self.validator = Validator.find(settings.validator_flags) if settings.validate else None
         self._deadline = (
             math.inf if settings.max_time is None else time.monotonic() + settings.max_time
@@ -59,6 +56,7 @@ class Oracle:
         self._log = VerdictLog(settings.log, key)
         self._judge = Judge(check, settings, self.validator, self._runner, self._log, on_check)
         self._workers: Workers | None = None
+        self._has_original = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -96,9 +94,13 @@ class Oracle:
         if self._log.calibration is None:
             self._first_check(variant, original, kept_at)
         assert self._log.calibration
-        self._judge.timeout = self._log.calibration.timeout
+        self._judge.limit = self._log.calibration.timeout
+        start = self.outcome(variant)
+        hangs = start is not None and start.timed_out
+        self._judge.follows_healthy_runs = hangs and self.settings.timeout is None
         self.check.learned = self._log.calibration.learned
         self._judge.witness = variant
+        self._has_original = original is not None
 
     def check_original(self, original: bytes, kept_at: Path) -> None:
         """Make sure that the original does not show the bug too."""
@@ -113,7 +115,7 @@ class Oracle:
             problem = "the original is already interesting, so no step is to blame"
             raise OriginalInterestingError(self._explain(problem, last, kept_at))
         if last.verdict is Verdict.NOT_INTERESTING:
-            self._judge.record(digest, outcomes, calibration=self._calibrate_hang(last))
+            self._judge.record(digest, outcomes)
 
     def ask(self, module: bytes, ahead: Iterable[bytes] = ()) -> bool:
         """Whether `module` is interesting. Idle workers take modules from `ahead` meanwhile."""
@@ -141,6 +143,9 @@ class Oracle:
             return True
         if self._workers:
             self._workers.drop_guesses()
+        if not self._has_original:
+            # Small candidates set the timeout, so a large one that is only slow may have passed.
+            self._judge.follows_healthy_runs = False
         for outcome in self._judge.examine(module, self.check.run, self._stop):
             if outcome.verdict is Verdict.CANNOT_TELL:
                 raise Stopped(DEVICE_LOST)
@@ -163,7 +168,7 @@ class Oracle:
             raise NotInterestingError(self._explain(problem, last, kept_at))
         timeout = self.timeout
         if self.settings.timeout is None and not last.timed_out:
-            timeout = _timeout_for(max(baseline, last.seconds))
+            timeout = timeout_for(max(baseline, last.seconds))
         calibration = Calibration(timeout, self.check.learned)
         self._judge.record(digest_of(variant), outcomes, calibration=calibration)
 
@@ -174,15 +179,6 @@ class Oracle:
         if outcome.verdict is Verdict.CANNOT_TELL:
             raise Stopped(DEVICE_LOST)
         return outcome.seconds
-
-    def _calibrate_hang(self, original: Outcome) -> Calibration | None:
-        """A start that hangs says nothing of how long a healthy run takes; the original does."""
-        witness = self._judge.witness
-        start = None if witness is None else self.outcome(witness)
-        if self.settings.timeout is not None or not (start and start.timed_out):
-            return None
-        self._judge.timeout = min(self.timeout, _timeout_for(original.seconds))
-        return Calibration(self.timeout, self.check.learned)
 
     def _explain(self, problem: str, outcome: Outcome, kept_at: Path) -> str:
         lines = [f"{problem} ({outcome.summary})"]
@@ -195,11 +191,7 @@ class Oracle:
         return "\n".join(lines)
 
 
-def _timeout_for(seconds: float) -> float:
-    return max(SHORTEST_TIMEOUT, TIMEOUT_FACTOR * seconds)
-
-
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

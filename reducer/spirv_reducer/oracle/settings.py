@@ -18,8 +18,10 @@ class Settings:
     validate: bool = True
     validator_flags: tuple[str, ...] = ()
     expect_valid: bool = False
-    """Whether invalid candidates are rare, as with recordings. The validator then runs beside
-    each check instead of before it, until it first rejects one."""
+    """Whether invalid candidates are rare, as with recordings. If checks are quick and need no
+    device, the validator then runs beside each instead of before it, until it rejects one."""
+    fail_on_invalid: bool = False
+    """Raise `InvalidCandidateError` instead of passing over such a candidate."""
     log: Path | None = None
     """The verdict log, from which a run resumes. Its folder must exist."""
     candidate_prefix: str | None = None

@@ -1,21 +1,7 @@
-import tempfile
-
 import pytest
 
 from spirv_reducer.oracle import ScriptCheck
 from tests.support.checks import write_script
-
-
-@pytest.fixture
-def scratch(tmp_path, monkeypatch):
-    """Work in a folder with an awkward name. Returns the folder for temporary files."""
-    home = tmp_path / "it's my $HOME"
-    temporary = home / "temporary files"
-    temporary.mkdir(parents=True)
-    monkeypatch.chdir(home)
-    monkeypatch.setenv("TMPDIR", str(temporary))
-    monkeypatch.setattr(tempfile, "tempdir", None)
-    return temporary
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
+import math
 import struct
 from pathlib import Path
 
 import pytest
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.oracle import FunctionCheck, Validator, Verdict
+from spirv_reducer.oracle import FunctionCheck, Validator, Verdict, judge
 from tests.support.checks import started
 
 pytestmark = [pytest.mark.needs("spirv-val"), pytest.mark.usefixtures("scratch")]
@@ -28,8 +29,10 @@ def test_an_invalid_candidate_is_refused_without_a_check(jobs):
     assert seen == [MODULE]
 
 
-def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_invalid():
+def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_invalid(monkeypatch):
     seen, check = recording_check()
+    check.one_job = False
+    monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", math.inf)
     settings = {"validate": True, "expect_valid": True, "log": Path("log")}
     with started(check, MODULE, **settings) as oracle:
         assert oracle.ask(LARGE_BOUND)
@@ -41,6 +44,16 @@ def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_inva
         assert not oracle.ask(MODULE[:-12])
         assert oracle.statistics.earlier_checks == len(seen)
     assert seen == [MODULE, LARGE_BOUND, MODULE[:-4]]
+
+
+@pytest.mark.parametrize(("one_job", "quick"), [(True, math.inf), (False, 0)])
+def test_a_device_or_a_slow_check_never_gets_an_invalid_candidate(monkeypatch, one_job, quick):
+    seen, check = recording_check()
+    check.one_job = one_job
+    monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", quick)
+    with started(check, MODULE, validate=True, expect_valid=True) as oracle:
+        assert not oracle.ask(MODULE[:-4])
+    assert seen == [MODULE]
 
 
 def test_flags_reach_the_validator():

@@ -1,0 +1,69 @@
+"""The Python API. Import its names from `spirv_reducer`."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.case import Case, load_case
+from spirv_reducer.observer import Observer
+from spirv_reducer.oracle import FunctionCheck, Settings
+from spirv_reducer.reduction import Options, run_reduction
+from spirv_reducer.replaying import replay_range
+
+_Path = str | PathLike[str]
+
+
+@attrs.frozen(kw_only=True)
+class Reduction:
+    """What `reduce` found."""
+
+    module: bytes = attrs.field(repr=lambda module: f"<{len(module)} bytes>")
+    """The smallest interesting module, in binary."""
+    kinds: tuple[str, ...]
+    """The kind of each step that is left. A bare module has none."""
+    checks: int
+    """How often the check was called."""
+    minimal: bool
+    """False if `max_checks` ran out, or if the result failed when it was checked again."""
+
+
+def load(path: _Path, *, original: _Path | None = None, facts: _Path | None = None) -> Case:
+    """Read a recording, a module or a result's folder, finding its files as `shrink` does."""
+    return load_case(Path(path), _optional(original), _optional(facts))
+
+
+def replay(case: Case) -> bytes:
+    """The variant, in binary. Steps that do not apply are skipped."""
+    return case.module if case.steps is None else replay_range(case).binary
+
+
+def reduce(
+    case: Case,
+    check: Callable[[bytes], bool],
+    *,
+    output: _Path | None = None,
+    jobs: int = 1,
+    max_checks: int | None = None,
+    validate: bool = True,
+) -> Reduction:
+    """Shrink a case for as long as `check`, given a binary module, returns true.
+
+    `output` is a folder in which to save each gain and the reports. With several `jobs`,
+    `check` is called on that many threads. Whatever it raises ends the reduction.
+    """
+    if jobs < 1 or (max_checks is not None and max_checks < 1):
+        raise ValueError("jobs and max_checks must be 1 or more")
+    options = Options(settings=Settings(jobs=jobs, max_checks=max_checks, validate=validate))
+    result = run_reduction(case, FunctionCheck(check), _optional(output), options, Observer())
+    return Reduction(
+        module=result.variant.binary,
+        kinds=tuple(result.summary.kinds),
+        checks=result.summary.checks,
+        minimal=result.summary.minimal,
+    )
+
+
+def _optional(path: _Path | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,1 @@
+"""Commands with the flags, outputs and statuses of SPIRV-Tools'. See docs/compatibility.md."""
