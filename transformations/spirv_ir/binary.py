@@ -2,16 +2,18 @@
 
 import struct
 from collections.abc import Iterator
+from operator import attrgetter
 
 from spirv_ir import grammar
 from spirv_ir.building import ModuleBuilder, extended_set_name, number_type
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError
-from spirv_ir.instruction import Line
+from spirv_ir.instruction import Instruction, Line
 from spirv_ir.limits import MAX_ID_BOUND, MAX_MODULE_BYTES
 from spirv_ir.literals import Literal, from_words
 from spirv_ir.module import Module
-from spirv_ir.opcodes import ANNOTATIONS, MERGES, TERMINATORS
+from spirv_ir.opcodes import MERGES, TERMINATORS
+from spirv_ir.structure import Section
 
 MAGIC = 0x07230203
 _HEADER_WORDS = 5
@@ -61,26 +63,14 @@ def to_binary(module: Module, *, big_endian: bool = False) -> bytes:
     """Write a module as spirv-fuzz does: a decoration only once, a line only where it changes."""
     major, minor = module.version
     header = (MAGIC, major << 16 | minor << 8, module.generator, module.bound, module.schema)
+    instructions = list(module.walk())
+    if repeats := _repeated_decorations(module):
+        instructions = [i for i in instructions if i not in repeats]
     parts = [struct.pack("<5I", *header)]
-    decorations = set()
-    in_force: Line = ()
-    after_merge = False
-    for instruction in module.walk():
-        encoded = instruction._encoded or instruction.encode()
-        opcode = instruction.opcode
-        if opcode in ANNOTATIONS:
-            if encoded in decorations:
-                continue
-            decorations.add(encoded)
-        if instruction.lines or in_force:
-            # Nothing may come between a merge instruction and its branch.
-            if not after_merge:
-                in_force = _write_lines(parts, instruction.lines or ((),), in_force)
-            if opcode in _ENDS_LINE:
-                in_force = ()
-        after_merge = opcode in MERGES
-        parts.append(encoded)
-    _write_lines(parts, module.trailing_lines, in_force)
+    if module.trailing_lines or any(map(attrgetter("lines"), instructions)):
+        _write_with_lines(parts, instructions, module.trailing_lines)
+    else:
+        parts += [i._encoded or i.encode() for i in instructions]
     data = b"".join(parts)
     return struct.pack(f">{len(data) // 4}I", *_words(data)) if big_endian else data
 
@@ -88,6 +78,29 @@ def to_binary(module: Module, *, big_endian: bool = False) -> bytes:
 def count_instructions(data: bytes) -> int:
     """The size of a module, as `spirv-dis` would show it: line instructions count."""
     return sum(1 for _ in _spans(_words(data)))
+
+
+def _repeated_decorations(module: Module) -> set[Instruction]:
+    annotations = module.section(Section.ANNOTATIONS)
+    firsts = {i._encoded or i.encode(): i for i in reversed(annotations)}
+    return set(annotations).difference(firsts.values())
+
+
+def _write_with_lines(
+    parts: list[bytes], instructions: list[Instruction], trailing: tuple[Line, ...]
+) -> None:
+    in_force: Line = ()
+    after_merge = False
+    for instruction in instructions:
+        if instruction.lines or in_force:
+            # Nothing may come between a merge instruction and its branch.
+            if not after_merge:
+                in_force = _write_lines(parts, instruction.lines or ((),), in_force)
+            if instruction.opcode in _ENDS_LINE:
+                in_force = ()
+        after_merge = instruction.opcode in MERGES
+        parts.append(instruction._encoded or instruction.encode())
+    _write_lines(parts, trailing, in_force)
 
 
 def _write_lines(parts: list[bytes], lines: tuple[Line, ...], in_force: Line) -> Line:

@@ -114,8 +114,8 @@ class OperandCursor:
             self._pending.append(second)
         return kind
 
-    def saw(self, kind: str, value: int, extended_set: str = "") -> None:
-        """Take note of the operand just read, which may call for others."""
+    def saw(self, kind: str, value: int, extended_set: str = "") -> bool:
+        """Take note of the operand just read. Returns whether its value decides what follows."""
         if kind == OPCODE_NUMBER:
             self._continue_as(INSTRUCTIONS.get(value))
         elif kind == EXTENDED_NUMBER:
@@ -126,6 +126,9 @@ class OperandCursor:
             for part in reversed(list(ENUMS[kind].parts(value))):
                 # What follows a value newer than the grammar is carried along as numbers.
                 self._pending += reversed(part.operands) if part else ["LiteralInteger*"]
+        else:
+            return False
+        return True
 
     def _continue_as(self, entry: Entry | None) -> None:
         self.depends_on_values = True

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 from spirv_ir.enums import Op
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 Line = tuple[int, ...]
 
 _serials = itertools.count()
+# By opcode and number of operands: where the ids are, or else which one operand decides that.
 _known_id_positions: dict[tuple[int, int], tuple[int, ...]] = {}
+_known_deciders: dict[tuple[int, int], int] = {}
+_decided_id_positions: dict[tuple[int, int, int], tuple[int, ...]] = {}  # and by its value
 
 
 class Instruction:
@@ -134,7 +138,10 @@ class Instruction:
 
     def clone(self, new_ids: Mapping[int, int] | None = None) -> Instruction:
         """A copy that is in no module, with its result and operand ids renamed by `new_ids`."""
-        new_ids = new_ids or {}
+        if not new_ids:
+            copy = Instruction(self.opcode, self.type_id, self.result_id, self.operands, self.lines)
+            copy._encoded = self.encode()
+            return copy
         result_id = new_ids.get(self.result_id, self.result_id)
         operands = self.renamed_operands(new_ids)
         return Instruction(self.opcode, self.type_id, result_id, operands, self.lines)
@@ -142,27 +149,43 @@ class Instruction:
     def encode(self) -> bytes:
         """The instruction's words, little-endian, without its lines."""
         if not self._encoded:
-            words = [word for word in (self.type_id, self.result_id) if word]
-            words += self.operands
-            if Literal in map(type, self.operands):
+            words = self.operands
+            if self.result_id:
+                words = (self.result_id, *words)
+            if self.type_id:
+                words = (self.type_id, *words)
+            if Literal in map(type, words):
                 body = b"".join(word.to_bytes(4 * word_count(word), "little") for word in words)
+                self._encoded = struct.pack("<HH", self.opcode, len(body) // 4 + 1) + body
             else:
-                body = struct.pack(f"<{len(words)}I", *words)
-            self._encoded = struct.pack("<HH", self.opcode, len(body) // 4 + 1) + body
+                self._encoded = _packer(len(words))(self.opcode, len(words) + 1, *words)
         return self._encoded
 
 
+@cache
+def _packer(count: int) -> Callable[..., bytes]:
+    return struct.Struct(f"<HH{count}I").pack
+
+
 def _id_positions(opcode: int, operands: tuple[int, ...]) -> tuple[int, ...]:
-    cursor = OperandCursor(opcode)
-    positions = []
+    count = len(operands)
+    if opcode == Op.ExtInst:
+        # Which of its operands are literals depends on its set, so readers mark them.
+        return (0, *[n for n in range(2, count) if not isinstance(operands[n], Literal)])
+    if (decider := _known_deciders.get((opcode, count))) is not None:
+        known = _decided_id_positions.get((opcode, count, operands[decider]))
+        if known is not None:
+            return known
+    cursor, ids, deciders = OperandCursor(opcode), [], []
     for position, operand in enumerate(operands):
         kind = cursor.next_kind()
-        if kind not in ID_KINDS:
-            cursor.saw(kind or "", operand)
-        # Which operands of an extended instruction are literals depends on its set, which is
-        # unknown here, so readers mark them.
-        elif not (cursor.depends_on_values and isinstance(operand, Literal)):
-            positions.append(position)
-    if not cursor.depends_on_values:
-        _known_id_positions[opcode, len(operands)] = tuple(positions)
-    return tuple(positions)
+        if kind in ID_KINDS:
+            ids.append(position)
+        elif cursor.saw(kind or "", operand):
+            deciders.append(position)
+    if not deciders:
+        _known_id_positions[opcode, count] = tuple(ids)
+    elif len(deciders) == 1:
+        _known_deciders[opcode, count] = deciders[0]
+        _decided_id_positions[opcode, count, operands[deciders[0]]] = tuple(ids)
+    return tuple(ids)

@@ -24,7 +24,7 @@ class Journal:
     def rollback(self, mark: int) -> None:
         """Undo, latest first, everything that was recorded after `mark` was taken."""
         entries = self._undo
-        while len(entries) > mark:
+        for _ in range(len(entries) - mark):
             undo, arguments = entries.pop()
             undo(*arguments)
 
@@ -43,15 +43,15 @@ class Journal:
 
     def put(self, mapping: dict[K, V], key: K, value: V) -> None:
         if key in mapping:
-            self.record(mapping.__setitem__, key, mapping[key])
+            self._undo.append((mapping.__setitem__, (key, mapping[key])))
         else:
-            self.record(mapping.__delitem__, key)
+            self._undo.append((mapping.__delitem__, (key,)))
         mapping[key] = value
 
     def extend(self, items: list[V], more: list[V]) -> None:
-        self.record(items.__delitem__, slice(len(items), None))
+        self._undo.append((items.__delitem__, (slice(len(items), None),)))
         items += more
 
     def assign(self, owner: object, attribute: str, value: object) -> None:
-        self.record(setattr, owner, attribute, getattr(owner, attribute))
+        self._undo.append((setattr, (owner, attribute, getattr(owner, attribute))))
         setattr(owner, attribute, value)

@@ -1,6 +1,7 @@
 """A module, and the few edits through which it changes."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from spirv_ir.analysis.def_use import DefUse
 from spirv_ir.enums import Op
@@ -36,22 +37,23 @@ class Module:
         self.author = ORIGINAL  # stamped on instructions, to tell later who made which
         self.edited: list[Instruction] | None = None  # if set, gets all that is added or changed
         self.def_use = DefUse(self.sections[Section.GLOBALS])
+        self._definitions = self.def_use.definitions
 
     # Queries
 
     def __getitem__(self, result_id: int) -> Instruction:
         """The definition of an id. Like the other lookups, raises IdError if there is none."""
-        return self.def_use.definitions[result_id]
+        return self._definitions[result_id]
 
     def __contains__(self, result_id: int) -> bool:
-        return result_id in self.def_use.definitions
+        return result_id in self._definitions
 
     def get(self, result_id: int) -> Instruction | None:
-        return self.def_use.definitions.get(result_id)
+        return self._definitions.get(result_id)
 
     def expect(self, result_id: int, *opcodes: int) -> Instruction:
         """The definition of an id, which must have one of these opcodes."""
-        definition = self.def_use.definitions[result_id]
+        definition = self._definitions[result_id]
         if definition.opcode not in opcodes:
             raise IdError(f"%{result_id} is not an {' or '.join(map(op_name, opcodes))}")
         return definition
@@ -89,12 +91,8 @@ class Module:
 
     def walk(self) -> Iterator[Instruction]:
         """Every instruction, in layout order."""
-        *leading, trailer = self.sections
-        for section in leading:
-            yield from section.instructions
-        for function in self.functions:
-            yield from function.walk()
-        yield from trailer.instructions
+        *leading, trailer = (section.instructions for section in self.sections)
+        return chain(*leading, *(function.walk() for function in self.functions), trailer)
 
     # Edits of instructions
 
@@ -217,12 +215,14 @@ class Module:
             self.journal.assign(self, "bound", result_id + 1)
 
     def _claim(self, result_id: int) -> None:
-        if result_id in self.def_use.definitions:
+        if result_id in self._definitions:
             raise IdError(f"%{result_id} is defined twice")
-        self.raise_bound(result_id)
+        if result_id >= self.bound:
+            self.raise_bound(result_id)
 
     def _admit(self, instruction: Instruction) -> None:
-        self._claim(instruction.result_id)
+        if instruction.result_id:
+            self._claim(instruction.result_id)
         if self.edited is not None:
             self.edited.append(instruction)
         if instruction.created_by is None:

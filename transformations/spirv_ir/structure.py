@@ -208,9 +208,9 @@ class Function(Container):
 
     def walk(self) -> Iterator[Instruction]:
         """Every instruction from OpFunction to OpFunctionEnd, labels included."""
-        yield self.definition
-        yield from self.instructions
+        instructions = [self.definition, *self.instructions]
         for block in self.blocks:
-            yield block.label
-            yield from block.instructions
-        yield self.end
+            instructions.append(block.label)
+            instructions += block.instructions
+        instructions.append(self.end)
+        return iter(instructions)

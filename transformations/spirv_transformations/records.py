@@ -5,17 +5,18 @@ and write the message, to list the ids, and to replace them.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from enum import Enum
-from typing import Annotated, Any, NamedTuple, Self, get_args, get_origin
+from enum import IntEnum, auto
+from functools import cache
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast, get_args, get_origin
 
 import attrs
 from google.protobuf.message import Message
 
 
-class Role(Enum):
-    USED = "used"
-    FRESH = "fresh"
-    KEY = "key"  # a used id that comes first in a pair; the entry is void if the id is gone
+class Role(IntEnum):
+    USED = auto()
+    FRESH = auto()
+    KEY = auto()  # a used id that comes first in a pair; the entry is void if the id is gone
 
 
 Id = Annotated[int, Role.USED]
@@ -31,7 +32,7 @@ class Record:
 
     @classmethod
     def from_message(cls, message: Message) -> Self:
-        return cls(*[shape.read(getattr(message, _key(name))) for name, shape in _fields(cls)])
+        return cls(*[read(getattr(message, key)) for key, read in _readers(cls)])
 
     def message_fields(self) -> dict[str, Any]:
         """The keyword arguments that build the message."""
@@ -40,8 +41,13 @@ class Record:
 
     def ids(self, role: Role) -> list[int]:
         """The ids of one sort, in field order, with repeats and zeros."""
-        fields = _fields(type(self))
-        return [i for name, shape in fields for i in shape.ids(getattr(self, name), role)]
+        found: list[int] = []
+        for name, nested in _holders(type(self), role):
+            if nested:
+                found += nested(getattr(self, name), role)
+            else:
+                found.append(getattr(self, name))
+        return found
 
     def substitute(self, new_ids: Mapping[int, int]) -> Self:
         """A copy that uses other ids. Fresh ids stay as they are."""
@@ -49,20 +55,49 @@ class Record:
         return type(self)(*[shape.rename(getattr(self, name), new_ids) for name, shape in fields])
 
 
+F = TypeVar("F", bound=Callable[..., Any])
+_IdLister = Callable[[Any, Role], Iterable[int]]
+
+
 class _Shape(NamedTuple):
     read: Callable[[Any], Any]
     write: Callable[[Any], Any]
-    ids: Callable[[Any, Role], Iterable[int]]
+    ids: _IdLister
     rename: Callable[[Any, Mapping[int, int]], Any]
 
 
-_known_fields: dict[type[Record], list[tuple[str, _Shape]]] = {}
+def _remembered(function: F) -> F:
+    """`functools.cache`, whose stubs take no class for hashable."""
+    return cast(F, cache(function))
 
 
+@_remembered
 def _fields(record: Any) -> list[tuple[str, _Shape]]:
-    if record not in _known_fields:
-        _known_fields[record] = [(field.name, _shape(field.type)) for field in attrs.fields(record)]
-    return _known_fields[record]
+    return [(field.name, _shape(field.type)) for field in attrs.fields(record)]
+
+
+@_remembered
+def _readers(record: Any) -> list[tuple[str, Callable[[Any], Any]]]:
+    return [(_key(name), shape.read) for name, shape in _fields(record)]
+
+
+@_remembered
+def _holders(record: Any, role: Role) -> list[tuple[str, _IdLister | None]]:
+    """The fields that can hold ids of one sort, each with how to list them unless it is one."""
+    return [
+        (name, None if role in get_args(field.type) else shape.ids)
+        for field, (name, shape) in zip(attrs.fields(record), _fields(record), strict=True)
+        if _can_hold(field.type, role)
+    ]
+
+
+def _can_hold(annotation: Any, role: Role) -> bool:
+    if annotation in (int, bool, Id, FreshId):
+        return role in get_args(annotation)
+    if get_origin(annotation) is tuple:
+        parts = [part for part in get_args(annotation) if part is not ...]
+        return role is Role.KEY or any(_can_hold(part, role) for part in parts)
+    return role is not Role.FRESH or bool(_holders(annotation, role))
 
 
 def _key(name: str) -> str:

@@ -1,6 +1,8 @@
 """Replay: each step is checked again, and applied or skipped."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from operator import attrgetter, is_not
 
 from spirv_ir import IdError, Instruction, Module
 from spirv_protos import pb
@@ -49,7 +51,7 @@ class Replayer:
         """Replay, pausing after each step that has to be run to yield its index."""
         shared = self._shared_prefix(steps)
         # Overflow ids start above the fresh ids of all steps, even those that will be skipped.
-        highest = max((step.highest_fresh_id for step in steps), default=0)
+        highest = max(map(attrgetter("highest_fresh_id"), steps), default=0)
         first_overflow_id = max(self._original_bound, highest + 1, reserved + 1)
         if self.drew_overflow_ids and first_overflow_id != self.context.first_overflow_id:
             shared = min(shared, self._first_to_overflow or 0)
@@ -65,8 +67,7 @@ class Replayer:
         return self._first_to_overflow is not None
 
     def _shared_prefix(self, steps: Sequence[Transformation]) -> int:
-        pairs = enumerate(zip(steps, self._steps, strict=False))
-        differences = (index for index, (new, old) in pairs if new is not old)
+        differences = compress(count(), map(is_not, steps, self._steps))
         return next(differences, min(len(steps), len(self._steps)))
 
     def _rewind(self, length: int) -> None:

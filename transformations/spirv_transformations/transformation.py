@@ -56,7 +56,7 @@ class Transformation(Record, ABC):
 
     @cached_property
     def highest_fresh_id(self) -> int:
-        return max(self.fresh_ids(), default=0)
+        return max(self.ids(Role.FRESH), default=0)
 
     def to_message(self) -> pb.Transformation:
         return pb.Transformation(**{self.kind: self.message_fields()})

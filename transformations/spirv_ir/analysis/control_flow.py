@@ -2,58 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-import networkx as nx
-
+from spirv_ir.analysis import graphs
+from spirv_ir.analysis.graphs import DominatorTree, Edges
 from spirv_ir.enums import Op
+from spirv_ir.opcodes import MERGES
 
 if TYPE_CHECKING:
+    import networkx as nx
+
+    from spirv_ir.instruction import Instruction
     from spirv_ir.structure import Block
-
-_EXIT = 0  # stands for leaving the function; no label is 0
-
-
-class DominatorTree:
-    """Dominance among the nodes that a root reaches. Other nodes are in no relation at all."""
-
-    def __init__(self, graph: nx.DiGraph[int], root: int) -> None:
-        self.parents: dict[int, int] = nx.immediate_dominators(graph, root)
-        self.parents.pop(root, None)  # networkx before 3.6 makes the root its own parent
-        self.children: defaultdict[int, list[int]] = defaultdict(list)
-        for node, parent in self.parents.items():
-            self.children[parent].append(node)
-        # In preorder a subtree is a run, so that dominance takes two comparisons.
-        self._preorder: list[int] = []
-        pending = [root]
-        while pending:
-            self._preorder.append(pending.pop())
-            pending += self.children.get(self._preorder[-1], ())
-        self._first = {node: index for index, node in enumerate(self._preorder)}
-        self._size = dict.fromkeys(self._preorder, 1)
-        for node in self._preorder[:0:-1]:
-            self._size[self.parents[node]] += self._size[node]
-
-    def __contains__(self, node: int) -> bool:
-        return node in self._first
-
-    def dominates(self, above: int, below: int) -> bool:
-        first = self._first
-        if above not in first or below not in first:
-            return False
-        return 0 <= first[below] - first[above] < self._size[above]
-
-    def subtree_size(self, node: int) -> int:
-        return self._size[node]
-
-    def subtree(self, node: int) -> list[int]:
-        """The nodes that `node` dominates, each after its own dominators."""
-        if node not in self._first:
-            return []
-        return self._preorder[self._first[node] : self._first[node] + self._size[node]]
 
 
 class Nesting(NamedTuple):
@@ -79,58 +41,45 @@ class ControlFlow:
         self.entry = blocks[0].id
 
     @cached_property
-    def graph(self) -> nx.DiGraph[int]:
+    def edges(self) -> Edges:
         """Branch edges only: declaring a merge block or a continue target makes none."""
-        return self._graph({label: block.successors for label, block in self.blocks.items()})
+        return tuple([(label, b.instructions[-1].labels) for label, b in self.blocks.items()])
 
     @cached_property
-    def structural_graph(self) -> nx.DiGraph[int]:
+    def structural_edges(self) -> Edges:
         """Each header's edges to its merge block and continue target, then the branch edges."""
-        return self._graph(
-            {
-                label: (*merge.labels, *block.successors)
-                if (merge := block.merge)
-                else block.successors
-                for label, block in self.blocks.items()
-            }
+        merges = self._merges
+        return tuple(
+            [
+                (label, merges[label].labels + targets) if label in merges else (label, targets)
+                for label, targets in self.edges
+            ]
         )
 
-    def _graph(self, successors: dict[int, tuple[int, ...]]) -> nx.DiGraph[int]:
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_node(self.entry)
-        graph.add_edges_from([(a, b) for a, targets in successors.items() for b in targets])
-        graph.add_nodes_from(label for label, targets in successors.items() if not targets)
-        return graph
+    @cached_property
+    def graph(self) -> nx.DiGraph[int]:
+        return graphs.digraph(self.edges)
 
     @cached_property
     def dominators(self) -> DominatorTree:
-        return DominatorTree(self.graph, self.entry)
+        return graphs.dominator_tree(self.edges)
 
-    def dominators_with_edge(self, source: int, target: int) -> DominatorTree:
-        """The tree if there were one more edge: the very same object, if it changes nothing."""
-        tree = self.dominators
-        if source not in tree or tree.dominates(tree.parents.get(target, 0), source):
+    def dominators_with_edges(self, more: Iterable[tuple[int, int]]) -> DominatorTree:
+        """The tree if there were these edges too: the very same object, if they change nothing."""
+        tree, more = self.dominators, list(more)
+        if all(a not in tree or tree.dominates(tree.parents.get(b, 0), a) for a, b in more):
             return tree
-        graph = self._graph({label: block.successors for label, block in self.blocks.items()})
-        graph.add_edge(source, target)
-        return DominatorTree(graph, self.entry)
+        return graphs.dominator_tree((*self.edges, *((a, (b,)) for a, b in more)))
 
     @cached_property
     def structural_dominators(self) -> DominatorTree:
         """Dominance as the specification's rules for structured control flow use it."""
-        return DominatorTree(self.structural_graph, self.entry)
+        return graphs.dominator_tree(self.structural_edges)
 
     @cached_property
     def post_dominators(self) -> DominatorTree:
         """Blocks that cannot reach the end of the function are absent."""
-        backwards: nx.DiGraph[int] = nx.DiGraph()
-        backwards.add_node(_EXIT)
-        backwards.add_edges_from(
-            (target, label)
-            for label, block in self.blocks.items()
-            for target in block.successors or (_EXIT,)
-        )
-        return DominatorTree(backwards, _EXIT)
+        return graphs.post_dominator_tree(self.edges)
 
     @cached_property
     def unreachable(self) -> list[int]:
@@ -148,7 +97,7 @@ class ControlFlow:
     @cached_property
     def structured_order(self) -> list[int]:
         """Blocks in an order in which each construct is a run, followed by its merge block."""
-        return list(nx.dfs_postorder_nodes(self.structural_graph, self.entry))[::-1]
+        return graphs.reverse_postorder(self.structural_edges)
 
     def nesting(self, label: int) -> Nesting:
         return self._nestings.get(label, _OUTSIDE)
@@ -160,25 +109,33 @@ class ControlFlow:
         return label != 0
 
     @cached_property
+    def _merges(self) -> dict[int, Instruction]:
+        """The merge instruction of each header."""
+        return {
+            label: block.instructions[-2]
+            for label, block in self.blocks.items()
+            if len(block.instructions) > 1 and block.instructions[-2].opcode in MERGES
+        }
+
+    @cached_property
     def _nestings(self) -> dict[int, Nesting]:
-        nestings = {}
-        current = _OUTSIDE
+        nestings, merges, current = {}, self._merges, _OUTSIDE
         open_constructs: list[tuple[int, Nesting]] = []  # the merge block, and what resumes there
         for label in self.structured_order:
             if open_constructs and open_constructs[-1][0] == label:
                 current = open_constructs.pop()[1]
-            if current.loop and self.blocks[current.loop].continue_target == label:
+            if current.loop and merges[current.loop].operands[1] == label:
                 current = current._replace(in_continue=True)
             nestings[label] = current
-            block = self.blocks.get(label)
-            if block is None or block.merge is None:
+            if (merge := merges.get(label)) is None:
                 continue
-            open_constructs.append((block.merge_target, current))
-            if block.is_loop_header:
-                current = Nesting(label, label, 0, block.continue_target == label)
+            open_constructs.append((merge.operands[0], current))
+            if merge.opcode == Op.LoopMerge:
+                current = Nesting(label, label, 0, merge.operands[1] == label)
                 if current.in_continue:
                     nestings[label] = nestings[label]._replace(in_continue=True)
             else:
-                switch = label if block.terminator.opcode == Op.Switch else current.switch
-                current = current._replace(construct=label, switch=switch)
+                is_switch = self.blocks[label].terminator.opcode == Op.Switch
+                switch = label if is_switch else current.switch
+                current = Nesting(label, current.loop, switch, current.in_continue)
         return nestings

@@ -1,20 +1,23 @@
 """What a module declares about itself: capabilities, entry points, calls and decorations."""
 
+from functools import cache
+
 from spirv_ir.enums import Capability, Op
 from spirv_ir.grammar import ENUMS
 from spirv_ir.instruction import Instruction
 from spirv_ir.literals import string_value
 from spirv_ir.module import Module
-from spirv_ir.opcodes import ANNOTATIONS, GROUP_DECORATIONS
+from spirv_ir.opcodes import GROUP_DECORATIONS
 from spirv_ir.structure import Section
 
 
-def implied_capabilities(capability: int) -> set[int]:
+@cache
+def implied_capabilities(capability: int) -> frozenset[int]:
     """A capability and all that declaring it declares too."""
     known = ENUMS[Capability.__name__]
     entry = known.get(capability)
     parents = [known.numbers[name] for name in entry.capabilities] if entry else []
-    return {capability}.union(*map(implied_capabilities, parents))
+    return frozenset({capability}).union(*map(implied_capabilities, parents))
 
 
 def has_capability(module: Module, capability: int) -> bool:
@@ -39,7 +42,7 @@ def calls_to(module: Module, function_id: int) -> list[Instruction]:
 def decorations(module: Module, target: int) -> list[Instruction]:
     """The instructions that decorate an id or its members, directly or through a group."""
     found = []
-    for user in module.users(target):
+    for user in module.def_use.annotators(target):
         if user.opcode in GROUP_DECORATIONS:
             if user.operands[0] != target:
                 found += _direct_decorations(module, user.operands[0])
@@ -57,12 +60,8 @@ def decoration(module: Module, target: int, kind: int) -> tuple[int, ...] | None
 
 
 def _direct_decorations(module: Module, target: int) -> list[Instruction]:
-    return [user for user in module.users(target) if _decorates(user, target)]
+    return [user for user in module.def_use.annotators(target) if _decorates(user, target)]
 
 
 def _decorates(user: Instruction, target: int) -> bool:
-    return (
-        user.opcode in ANNOTATIONS
-        and user.opcode not in GROUP_DECORATIONS
-        and user.operands[0] == target
-    )
+    return user.opcode not in GROUP_DECORATIONS and user.operands[0] == target

@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from spirv_ir.errors import IdError
 from spirv_ir.instruction import Instruction
+from spirv_ir.opcodes import ANNOTATIONS
 from spirv_ir.structure import Container
 
 Shape = tuple[int, tuple[int, ...]]  # result type and operands
@@ -24,6 +25,8 @@ class DefUse:
         self.definitions = Definitions()
         self._declarations = declarations
         self._users: defaultdict[int, set[Instruction]] = defaultdict(set)
+        # Kept apart as well, since a type can have thousands of other users.
+        self._annotators: defaultdict[int, set[Instruction]] = defaultdict(set)
         self._shapes: defaultdict[int, dict[Shape, list[Instruction]]] = defaultdict(dict)
 
     def add(self, instruction: Instruction) -> None:
@@ -39,6 +42,9 @@ class DefUse:
             alike.append(instruction)
             if len(alike) > 1 and alike[-2].serial > instruction.serial:
                 alike.sort(key=_by_age)
+        elif instruction.opcode in ANNOTATIONS:
+            for used_id in instruction.operand_ids:
+                self._annotators[used_id].add(instruction)
 
     def remove(self, instruction: Instruction) -> None:
         if instruction.result_id:
@@ -53,9 +59,17 @@ class DefUse:
             shapes[shape].remove(instruction)
             if not shapes[shape]:
                 del shapes[shape]
+        elif instruction.opcode in ANNOTATIONS:
+            for used_id in instruction.operand_ids:
+                self._annotators[used_id].discard(instruction)
 
     def users(self, used_id: int) -> list[Instruction]:
         return sorted(self._users.get(used_id, ()), key=_by_age)
+
+    def annotators(self, used_id: int) -> list[Instruction]:
+        """The users that are annotations."""
+        found = self._annotators.get(used_id)
+        return sorted(found, key=_by_age) if found else []
 
     def user_count(self, used_id: int) -> int:
         return len(self._users.get(used_id, ()))

@@ -1,7 +1,8 @@
 """New edges must not let any use be reached without passing its definition."""
 
 from spirv_ir import Module, Op
-from spirv_ir.analysis.control_flow import ControlFlow, DominatorTree
+from spirv_ir.analysis.control_flow import ControlFlow
+from spirv_ir.analysis.graphs import DominatorTree
 from spirv_transformations.preconditions import Refusal
 
 

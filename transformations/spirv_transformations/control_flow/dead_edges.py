@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from spirv_ir import Block, Function, Module, Op
 from spirv_ir.analysis.availability import dominates
-from spirv_ir.analysis.control_flow import DominatorTree
 from spirv_ir.editing import phi_pairs
 from spirv_transformations.common.constants import bool_constant, require_bool_constant
+from spirv_transformations.common.dominance import require_dominance_kept
 from spirv_transformations.context import Context
 from spirv_transformations.control_flow.branches import (
     require_equal_targets_allowed,
@@ -31,7 +31,8 @@ def check_dead_edge(
     else:
         _check_phi_ids(module, source, target, phi_ids)
     check_phis_of_unreachable_edges(module, source.function)
-    _check_dominance(module, source, target)
+    flow = source.flow
+    require_dominance_kept(module, flow, flow.dominators_with_edges([(source.id, target.id)]))
 
 
 def add_dead_edge(
@@ -72,25 +73,3 @@ def check_phis_of_unreachable_edges(module: Module, function: Function) -> None:
             for phi in flow.blocks[successor].phis:
                 if any(module[value].block for value, edge in phi_pairs(phi) if edge == label):
                     raise Refusal(f"%{phi.result_id} takes a value from an unreachable block")
-
-
-def _check_dominance(module: Module, source: Block, target: Block) -> None:
-    """The edge must not let any use be reached without passing its definition."""
-    flow = source.flow
-    before, after = flow.dominators, flow.dominators_with_edge(source.id, target.id)
-    if after is before:
-        return
-    for label in before.parents:
-        if after.subtree_size(label) < before.subtree_size(label):
-            for definition in flow.blocks[label].instructions:
-                if not _dominates_uses(module, after, label, definition.result_id):
-                    raise Refusal(f"%{definition.result_id} would no longer dominate its uses")
-
-
-def _dominates_uses(module: Module, tree: DominatorTree, home: int, value_id: int) -> bool:
-    for user, position in module.uses(value_id):
-        if user.block and user.block.id in tree:
-            where = user.operands[position + 1] if user.opcode == Op.Phi else user.block.id
-            if not tree.dominates(home, where):
-                return False
-    return True

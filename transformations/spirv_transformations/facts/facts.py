@@ -45,12 +45,10 @@ class Facts:
         if value_id in self._irrelevant_ids:
             return True
         definition = self._module.get(value_id)
-        block = definition.block if definition else None
-        return (
-            block is not None
-            and block.id in self._dead_blocks
-            and self._type_opcode(value_id) not in (None, Op.TypePointer)
-        )
+        block = definition.parent.as_block if definition and definition.parent else None
+        if not block or block.label.result_id not in self._dead_blocks:
+            return False
+        return self._type_opcode(value_id) not in (None, Op.TypePointer)
 
     def mark_irrelevant(self, value_id: int) -> bool:
         return (

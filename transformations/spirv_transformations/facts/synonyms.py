@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spirv_ir import Module, Op
 from spirv_ir.analysis.types import member_count, member_type, scalar_type
+from spirv_ir.opcodes import COMPOSITE_TYPES
 
 Datum = tuple[int, ...]
 """An id, followed by the path of indices to a part of its value."""
@@ -79,9 +80,11 @@ class Synonyms:
             first, second, type_id = pending.pop()
             self.unite(first, second)
             if type_id:
-                self.equate_conversions(first)
-                parts = self._parts(type_id)
-                pending += [((*first, i), (*second, i), part) for i, part in parts]
+                if self.classes[first].conversions:
+                    self.equate_conversions(first)
+                if self.module[type_id].opcode in COMPOSITE_TYPES:
+                    parts = self._parts(type_id)
+                    pending += [((*first, i), (*second, i), part) for i, part in parts]
 
     def unite(self, first: Datum, second: Datum) -> None:
         """Equate two values and derive nothing."""
@@ -92,9 +95,10 @@ class Synonyms:
         if len(small.members) > len(large.members):
             small, large = large, small
             journal.assign(large, "representative", representative)
-        journal.record(self._assign_class, small.members, small)
-        self._assign_class(small.members, large)
-        journal.extend(large.members, small.members)
+        journal.record(self._part, small, large)
+        for member in small.members:
+            self.classes[member] = large
+        large.members += small.members
         if small.equations or small.conversions:
             journal.extend(large.equations, small.equations)
             journal.extend(large.conversions, small.conversions)
@@ -126,5 +130,8 @@ class Synonyms:
         for index in (*last, *reversed(range(min(count, _LEADING_MEMBERS)))):
             yield index, declaration.operands[index if declaration.opcode == Op.TypeStruct else 0]
 
-    def _assign_class(self, members: list[Datum], synonym_class: SynonymClass) -> None:
-        self.classes.update(dict.fromkeys(members, synonym_class))
+    def _part(self, small: SynonymClass, large: SynonymClass) -> None:
+        """Undo a union."""
+        del large.members[-len(small.members) :]
+        for member in small.members:
+            self.classes[member] = small

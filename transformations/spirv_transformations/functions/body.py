@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from spirv_ir import Block, Function, Instruction, Op, Section
-from spirv_ir.analysis.control_flow import DominatorTree
+from spirv_ir.analysis.graphs import DominatorTree
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import CONSTANTS, MERGES, TERMINATORS, TYPES
 from spirv_ir.structure import section_for

@@ -10,7 +10,6 @@ import attrs
 
 from spirv_ir import Block, Instruction, Op
 from spirv_ir.analysis.availability import dominates
-from spirv_ir.analysis.control_flow import DominatorTree
 from spirv_ir.analysis.types import find_constants, find_type, last_equal_type, member_count
 from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import INSTRUCTIONS, op_name
@@ -58,7 +57,6 @@ class Rewrite(NamedTuple):
 def check_limited_loops(body: Body) -> None:
     """All that limiting the loops asks of the function alone."""
     flow = body.function.flow
-    graph = flow.graph.copy()
     for header, latch in body.back_edges.items():
         require(
             flow.dominates(header.id, header.merge_target),
@@ -69,9 +67,9 @@ def check_limited_loops(body: Body) -> None:
             or (latch.terminator.opcode != Op.Switch and header.merge_target in latch.successors),
             f"the back edge of the loop %{header.id} cannot be made to leave it",
         )
-        graph.add_edge(latch.id, header.merge_target)
-    if graph.number_of_edges() > flow.graph.number_of_edges():
-        body.check_dominance(DominatorTree(graph, flow.entry))
+    exits = ((latch.id, header.merge_target) for header, latch in body.back_edges.items())
+    if (limited := flow.dominators_with_edges(exits)) is not flow.dominators:
+        body.check_dominance(limited)
 
 
 class Safeguards:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_merging_at, predecessors
-from spirv_ir.analysis.control_flow import DominatorTree
+from spirv_ir.analysis.graphs import DominatorTree
 from spirv_ir.opcodes import RETURNS
 from spirv_transformations import Refusal
 from spirv_transformations.common.dominance import require_dominance_kept
@@ -45,10 +45,11 @@ class ReturnRoutes:
     def checked_dominators(self) -> DominatorTree:
         """Dominance once the routes exist. Refuses if a use would escape its definition."""
         flow = self._flow
-        graph = flow.graph.copy()
-        for loop_exit in self.loop_exits:
-            graph.add_edges_from((source, loop_exit.block.id) for source in loop_exit.new)
-        tree = DominatorTree(graph, flow.entry)
+        tree = flow.dominators_with_edges(
+            (source, loop_exit.block.id)
+            for loop_exit in self.loop_exits
+            for source in loop_exit.new
+        )
         for loop_exit in self.loop_exits:
             self._check_bypassed_blocks(loop_exit)
         require_dominance_kept(self._module, flow, tree)

@@ -1,0 +1,121 @@
+"""Dominance and order in a graph of labels, by networkx.
+
+Replay meets the same few graphs again and again, so answers are remembered, and shared: do not
+change them. networkx is imported on demand, since that takes longer than most replays do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+T = TypeVar("T")
+
+Edges = tuple[tuple[int, tuple[int, ...]], ...]
+"""Each node with its successors. The first node is the root."""
+
+_EXIT = 0  # stands for leaving the function; no label is 0
+_MOST_REMEMBERED_NODES = 200_000  # for each question; a node takes some 300 bytes
+
+
+class DominatorTree:
+    """Dominance among the nodes that a root reaches. Other nodes are in no relation at all."""
+
+    def __init__(self, graph: nx.DiGraph[int], root: int) -> None:
+        import networkx as nx
+
+        self.parents: dict[int, int] = nx.immediate_dominators(graph, root)
+        self.parents.pop(root, None)  # networkx before 3.6 makes the root its own parent
+        children: dict[int, list[int]] = {}
+        for node, parent in self.parents.items():
+            children.setdefault(parent, []).append(node)
+        # In preorder a subtree is a run, so that dominance takes two comparisons.
+        self._preorder: list[int] = []
+        pending = [root]
+        while pending:
+            self._preorder.append(node := pending.pop())
+            pending += children.get(node, ())
+        self._first = {node: index for index, node in enumerate(self._preorder)}
+        self._size = dict.fromkeys(self._preorder, 1)
+        for node in self._preorder[:0:-1]:
+            self._size[self.parents[node]] += self._size[node]
+
+    def __contains__(self, node: int) -> bool:
+        return node in self._first
+
+    def dominates(self, above: int, below: int) -> bool:
+        first = self._first
+        if above not in first or below not in first:
+            return False
+        return 0 <= first[below] - first[above] < self._size[above]
+
+    def subtree_size(self, node: int) -> int:
+        return self._size[node]
+
+    def subtree(self, node: int) -> list[int]:
+        """The nodes that `node` dominates, each after its own dominators."""
+        if node not in self._first:
+            return []
+        return self._preorder[self._first[node] : self._first[node] + self._size[node]]
+
+
+class _Remembered(Generic[T]):
+    """Like `functools.cache`, but limited by the size of the graphs, not by their number."""
+
+    def __init__(self, compute: Callable[[Edges], T]) -> None:
+        self._compute = compute
+        self._answers: dict[Edges, T] = {}
+        self._nodes = 0
+
+    def __call__(self, edges: Edges) -> T:
+        answer = self._answers.get(edges)
+        if answer is None:
+            if self._nodes > _MOST_REMEMBERED_NODES:
+                self.forget()
+            answer = self._answers[edges] = self._compute(edges)
+            self._nodes += len(edges)
+        return answer
+
+    def forget(self) -> None:
+        self._answers.clear()
+        self._nodes = 0
+
+
+def digraph(edges: Edges) -> nx.DiGraph[int]:
+    import networkx as nx
+
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_edges_from([(node, target) for node, targets in edges for target in targets])
+    graph.add_nodes_from([node for node, targets in edges if not targets])
+    return graph
+
+
+@_Remembered
+def dominator_tree(edges: Edges) -> DominatorTree:
+    return DominatorTree(digraph(edges), edges[0][0])
+
+
+@_Remembered
+def post_dominator_tree(edges: Edges) -> DominatorTree:
+    """Nodes that cannot reach one without successors are absent."""
+    backwards = digraph(((_EXIT, ()),))
+    backwards.add_edges_from(
+        [(target, node) for node, targets in edges for target in targets or (_EXIT,)]
+    )
+    return DominatorTree(backwards, _EXIT)
+
+
+@_Remembered
+def reverse_postorder(edges: Edges) -> list[int]:
+    """Of a depth-first search that tries each node's successors in order."""
+    import networkx as nx
+
+    return list(nx.dfs_postorder_nodes(digraph(edges), edges[0][0]))[::-1]
+
+
+def forget_answers() -> None:
+    for question in (dominator_tree, post_dominator_tree, reverse_postorder):
+        question.forget()
