@@ -36,6 +36,9 @@ class Options:
     check_original: bool = True
     command: str | None = None
     """The command line that repeats this reduction, for the report."""
+    shown_directory: Path | None = None
+    shown_output: Path | None = None
+    """For the report's commands, if the user knows these two folders by other paths."""
 
 
 @attrs.frozen
@@ -56,7 +59,7 @@ def run_reduction(
     with ExitStack() as stack:
         saved, settings = None, attrs.evolve(options.settings, expect_valid=bool(candidates))
         if output:
-            results.require_free(output, case)
+            results.require_free(output, case.files)
             stack.callback(_remove_if_empty, output)
             saved = results.Results(stack.enter_context(ResultFolder(output)), case)
             settings = attrs.evolve(settings, log=output / results.VERDICT_LOG)
@@ -240,8 +243,9 @@ class _Run:
         outcome = oracle.outcome(self._variant.binary)
         summary.output = outcome.output if outcome else ""
         if self._saved:
-            variant_path = (self._saved.path / results.VARIANT).absolute()
-            summary.check_command = oracle.check.command_for(variant_path)
+            folder = self._options.shown_output or self._saved.path.absolute()
+            summary.check_command = oracle.check.command_for(folder / results.VARIANT)
+            summary.directory = str(self._options.shown_directory or Path.cwd())
         summary.checks = statistics.checks
         summary.earlier_checks = statistics.earlier_checks
         summary.cache_hits = statistics.cache_hits

@@ -1,6 +1,6 @@
 """The files of a result folder, which is itself a case."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from spirv_ir import FormatError, from_binary
@@ -20,17 +20,17 @@ REJECTED_START = "rejected-start.spv"
 REPORT = "report.html"
 REPORT_MARKDOWN = "report.md"
 IMAGE_FILES = ("original.png", "variant.png")
-_NAMES = (
+NAMES = (
     *("seq.pb", "seq.json", "original.spv", "original.facts", "variant.facts", VARIANT),
     *(MINIMAL_MODULE, SUMMARY, REPORT, REPORT_MARKDOWN, *IMAGE_FILES, REJECTED_START),
 )
 
 
-def require_free(folder: Path, case: Case) -> None:
+def require_free(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse a folder where saving would overwrite an input, or anything but an earlier result."""
-    present = [folder / name for name in _NAMES if (folder / name).exists()]
+    present = [folder / name for name in NAMES if (folder / name).exists()]
     for path in present:
-        if any(path.samefile(read) for read in case.files if read.exists()):
+        if any(path.samefile(read) for read in inputs if read.exists()):
             raise UsageError(f"{path} is an input and would be overwritten; choose another -o")
     foreign = [path for path in present if path.name != REJECTED_START]
     if foreign and not (folder / VERDICT_LOG).exists() and not _has_summary(folder):
@@ -69,7 +69,7 @@ class Results:
         if minimal_module:
             files[MINIMAL_MODULE] = minimal_module.binary
         files |= {SUMMARY: summary.to_json().encode(), **(reports or {})}
-        self._folder.save(files, remove=set(_NAMES) - set(files) - self._saved_names)
+        self._folder.save(files, remove=set(NAMES) - set(files) - self._saved_names)
         self._saved = variant
 
     def earlier(self, name: str) -> Variant | None:

@@ -65,6 +65,7 @@ class Summary:
     output: str = ""
     check_command: str | None = None
     shrink_command: str | None = None
+    directory: str | None = None
     tools: dict[str, str] = attrs.Factory(dict)
 
     checks: int = 0

@@ -1,0 +1,141 @@
+"""Reducing cases on a Dask cluster. Only this process reads the cases and writes the results."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+
+import attrs
+from distributed import Client, Event, Future, KilledWorker, wait
+
+from spirv_reducer import results
+from spirv_reducer.check_choice import CheckChoice
+from spirv_reducer.errors import ShrinkError, UsageError
+from spirv_reducer.files import ResultFolder
+from spirv_reducer.oracle import Stopped
+from spirv_reducer.oracle.stopping import Stop
+from spirv_reducer.triage import remote
+from spirv_reducer.triage.entry import Entry, Fate
+from spirv_reducer.triage.job import Job
+from spirv_reducer.triage.parcel import (
+    RESULT_NAMES,
+    PackedCheck,
+    pack_case,
+    pack_check,
+    pack_own_check,
+)
+
+_SECONDS_TO_CONNECT = 10
+_SECONDS_TO_SAVE = 30
+_SECONDS_BETWEEN_LOOKS = 0.25
+# A case stays in memory from when it is sent, so only a few wait for each thread.
+_SENT_PER_THREAD = 2
+
+
+@contextmanager
+def connected(address: str, say: Callable[[str], None]) -> Iterator["ClusterPool"]:
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=True)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        try:
+            yield ClusterPool(client, say)
+        except (OSError, CancelledError) as error:
+            raise ShrinkError(f"lost the Dask scheduler at {address}; rerun to go on") from error
+
+
+class ClusterPool:
+    def __init__(self, client: Client, say: Callable[[str], None]) -> None:
+        self._client = client
+        self._say = say
+        self._stop = Stop()
+        self._stopping = Event(client=client)
+        self._check: PackedCheck | None = None
+
+    def fingerprints(self, choice: CheckChoice) -> set[str]:
+        self._check = pack_check(choice)
+        futures = {
+            self._client.submit(
+                remote.fingerprint, self._check, workers=[w], allow_other_workers=True, pure=False
+            )
+            for w in self._workers()
+        }
+        found = set()
+        while futures:
+            self._stop.raise_if_stopped()
+            for future in _ended(futures):
+                futures.remove(future)
+                try:
+                    found.add(future.result())
+                except ShrinkError as error:
+                    raise UsageError(f"on a worker: {error}") from error
+                except (ImportError, KilledWorker, RuntimeError) as error:
+                    raise _not_installed(error) from error
+        return found
+
+    def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
+        pending, sent = deque(jobs), dict[Future, Job]()
+        try:
+            while pending or sent:
+                room = _SENT_PER_THREAD * sum(self._workers().values()) - len(sent)
+                for job in [pending.popleft() for _ in range(min(room, len(pending)))]:
+                    try:
+                        sent[self._send(job)] = job
+                    except ShrinkError as error:
+                        on_end(job.ended(Fate.BROKEN, str(error)))
+                for future in _ended(set(sent)):
+                    on_end(_receive(future, sent.pop(future)))
+        except Stopped:
+            self._stopping.set()
+            if self._client.nthreads():
+                with suppress(TimeoutError):
+                    wait(list(sent), _SECONDS_TO_SAVE)
+            for future, job in sent.items():
+                if future.done() and (entry := _receive(future, job)).fate is not Fate.WAITING:
+                    on_end(entry)
+            raise
+
+    def _workers(self) -> dict[str, int]:
+        """The threads of each worker, once there is one."""
+        self._stop.raise_if_stopped()
+        if not (threads := self._client.nthreads()):
+            self._say("Waiting for a worker to join the cluster.")
+        while not threads:
+            self._stop.sleep(_SECONDS_BETWEEN_LOOKS)
+            threads = self._client.nthreads()
+        return dict(threads)
+
+    def _send(self, job: Job) -> Future:
+        results.require_free(job.output, job.files)
+        arguments = job, self._check or pack_own_check(job), pack_case(job), self._stopping
+        return self._client.submit(remote.reduce_case, *arguments, pure=False)
+
+
+def _ended(futures: set[Future]) -> set[Future]:
+    with suppress(TimeoutError):
+        if futures:
+            wait(futures, _SECONDS_BETWEEN_LOOKS, return_when="FIRST_COMPLETED")
+    return {future for future in futures if future.done()}
+
+
+def _receive(future: Future, job: Job) -> Entry:
+    if future.status == "error":
+        error = future.exception()
+        if isinstance(error, KilledWorker):
+            return job.ended(Fate.BROKEN, "each worker that took it died")
+        return job.ended(Fate.BROKEN, f"its worker failed with {type(error).__name__}: {error}")
+    entry: Entry
+    entry, files = future.result()
+    if wanted := {name: files[name] for name in RESULT_NAMES if name in files}:
+        try:
+            with ResultFolder(job.output) as folder:
+                folder.save(wanted, remove=set(RESULT_NAMES) - set(wanted))
+        except ShrinkError as error:
+            return attrs.evolve(entry, fate=Fate.BROKEN, message=str(error), result=None)
+    return entry
+
+
+def _not_installed(error: Exception) -> UsageError:
+    cause = str(error).partition("\n")[0]
+    return UsageError(f"the cluster cannot run shrink ({cause}); install the same release on it")

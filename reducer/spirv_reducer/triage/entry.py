@@ -1,0 +1,55 @@
+"""What became of one case."""
+
+from enum import StrEnum
+
+import attrs
+
+
+class Fate(StrEnum):
+    REDUCED = "reduced"
+    STOPPED = "stopped"
+    UNCONFIRMED = "unconfirmed"
+    NOT_FAILING = "not failing"
+    ORIGINAL_FAILS = "original fails"
+    BROKEN = "broken"
+    WAITING = "waiting"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether doing the same again would teach nothing."""
+        return self in (Fate.REDUCED, Fate.NOT_FAILING, Fate.ORIGINAL_FAILS)
+
+
+@attrs.frozen(kw_only=True)
+class Reduced:
+    """What grouping and the index need to know of a result."""
+
+    folder: str
+    """From the output folder."""
+    signature: str | None
+    kinds: list[str]
+    telling_kinds: list[str]
+    """The kinds that are not merely supporting, sorted and each once."""
+    start_steps: int | None
+    steps: int | None
+    start_instructions: int
+    instructions: int
+    """Of the smallest module that fails: `minimal.spv` if there is one."""
+    added_instructions: int | None
+    module_digest: str
+    checks: int
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    name: str
+    input: str
+    fate: Fate = attrs.field(default=Fate.WAITING, converter=Fate)
+    message: str = ""
+    result: Reduced | None = None
+    own_check: str | None = None
+    """A digest of the case's own `check.sh`, if that is what judged it."""
+    key: str = ""
+    """A digest of the case's files and of the options that decide its result."""
+    check_fingerprint: str = ""
+    """Of the check that was given for all cases, on the machine that ran this one."""

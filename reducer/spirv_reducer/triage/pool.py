@@ -1,0 +1,78 @@
+"""Where cases are reduced: the interface, and this machine's cores."""
+
+import math
+import selectors
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Protocol
+
+import attrs
+
+from spirv_reducer.check_choice import CheckChoice
+from spirv_reducer.oracle import Stopped
+from spirv_reducer.oracle.stopping import Stop
+from spirv_reducer.triage.case_process import CaseProcess
+from spirv_reducer.triage.entry import Entry
+from spirv_reducer.triage.job import Job, check_fingerprint
+
+
+class Pool(Protocol):
+    def fingerprints(self, choice: CheckChoice) -> set[str]:
+        """Of this check, on each machine. Raises if it cannot work there. Call it before `run`."""
+
+    def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
+        """After a signal, the jobs in progress end as stopped, and then this raises `Stopped`."""
+
+
+class LocalPool:
+    def __init__(self, checks_at_a_time: int) -> None:
+        self._checks_at_a_time = checks_at_a_time
+        self._fingerprint = ""
+
+    def fingerprints(self, choice: CheckChoice) -> set[str]:
+        self._fingerprint = check_fingerprint(choice, Path.cwd())
+        return {self._fingerprint}
+
+    def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
+        # A whole case for each core wastes no check on a guess. Spare cores are shared out.
+        share = max(1, self._checks_at_a_time // max(1, len(jobs)))
+        pending = deque(self._prepared(job, share) for job in jobs)
+        idle: list[CaseProcess] = []
+        busy: dict[int, CaseProcess] = {}
+        stop = Stop()
+        with ExitStack() as stack:
+            selector = stack.enter_context(stop.selector())
+            try:
+                while pending or busy:
+                    while pending and len(busy) < self._checks_at_a_time:
+                        process = idle.pop() if idle else _started(stack)
+                        process.begin(pending.popleft())
+                        busy[selector.register(process, selectors.EVENT_READ).fd] = process
+                    for key in stop.wait(selector, math.inf):
+                        selector.unregister(key.fd)
+                        process = busy.pop(key.fd)
+                        on_end(process.entry())
+                        if process.is_alive:
+                            idle.append(process)
+            except Stopped:
+                for process in busy.values():
+                    process.stop()
+                for process in busy.values():
+                    on_end(process.entry())
+                raise
+
+    def _prepared(self, job: Job, checks_at_a_time: int) -> Job:
+        settings = attrs.evolve(job.options.settings, jobs=checks_at_a_time)
+        return attrs.evolve(
+            job,
+            entry=attrs.evolve(job.entry, check_fingerprint=self._fingerprint),
+            options=attrs.evolve(job.options, settings=settings),
+        )
+
+
+def _started(stack: ExitStack) -> CaseProcess:
+    process = CaseProcess()
+    stack.callback(process.close)
+    return process
