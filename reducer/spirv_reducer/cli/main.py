@@ -31,7 +31,11 @@ def run_command(command: Callable[[], int], program: str = "shrink") -> int:
         return error.status
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # as under `| head`; Python would flush again on exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.filename is None:  # Standard output has failed, and Python would flush it again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if not isinstance(error, BrokenPipeError):  # as under `| head`
+            parts = (program, error.filename, error.strerror or error)
+            print(*filter(None, parts), sep=": ", file=sys.stderr)
         return Status.FAILED
     return status

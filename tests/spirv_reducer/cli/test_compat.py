@@ -182,9 +182,11 @@ def test_an_invalid_input_is_refused():
 
 def test_validation_can_be_made_to_fail_the_run():
     # Candidates are valid, so the validator is a fussy stand-in.
+    write_script(Path("bin/spirv-val"), '! grep -q bug1 "$1"')
+    ran = fuzz(f"{REPLAY} --replay-validation")
+    assert (ran.status, outputs(), "after step 4" in ran.err) == (1, {}, True)
+
     write_script(Path("bin/spirv-val"), 'grep -q bug1 "$1"')
-    assert fuzz(f"{REPLAY} --replay-validation").status == 1
-    assert outputs() == {}
     assert reduce(f"{REDUCE} --fail-on-validation-error -- true").status == 1
     assert b"bug1" not in outputs()["final.spv"] != b""
     assert reduce(f"{REDUCE} -- true").status == 0

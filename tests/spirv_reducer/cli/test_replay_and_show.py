@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -85,7 +84,12 @@ def test_show_prints_a_module_as_text_that_assembles():
     assert to_binary(from_text(shrink("show", "original.spv").out)) == ORIGINAL
 
 
+def test_a_full_standard_output_is_a_short_error():
+    with Path("/dev/full").open("w") as full, shrink_running("show", "seq.pb", stdout=full) as run:
+        assert finish(run) == (1, None, "shrink: No space left on device\n")
+
+
 def test_a_closed_pipe_is_no_traceback():
-    with shrink_running("show", "seq.pb", stdin=subprocess.DEVNULL) as process:
+    with shrink_running("show", "seq.pb") as process:
         process.stdout.close()
         assert finish(process).err == ""

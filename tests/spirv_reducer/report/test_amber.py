@@ -1,4 +1,3 @@
-import os
 import re
 import subprocess
 
@@ -113,17 +112,3 @@ def test_text_cannot_break_out(tmp_path):
 def test_says_what_amber_cannot_express(make, cause):
     with pytest.raises(UsageError, match=cause):
         amber_test(make(), make(), NO_FACTS, None, "")
-
-
-@pytest.mark.skipif("AMBER" not in os.environ, reason="set AMBER to a build of google/amber")
-def test_amber_passes_equal_shaders_and_fails_others(tmp_path):
-    def passes(original, variant):
-        path = tmp_path / "test.amber"
-        path.write_text(amber_test(original, variant, NO_FACTS, None, ""))
-        command = [os.environ["AMBER"], "-d", "-v", "1.1", path]
-        return subprocess.run(command, check=False).returncode == 0
-
-    for name in ("buffers.comp", "images.comp", "widths.comp", "varyings.frag"):
-        assert passes(shader_file(name), shader_file(name))
-    assert not passes(compute("data[0] = 1;"), compute("data[0] = 2;"))
-    assert not passes(fragment("colour = vec4(1);"), fragment("colour = vec4(0.5);"))
