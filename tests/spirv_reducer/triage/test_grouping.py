@@ -1,0 +1,72 @@
+import random
+
+from spirv_reducer.triage.entry import Entry, Fate, Reduced
+from spirv_reducer.triage.grouping import grouped
+
+
+def case(name, signature, telling="", supporting="", size=100, fate=Fate.REDUCED, check=None):
+    kinds = [*supporting, *telling]
+    result = Reduced(
+        folder=name,
+        signature=signature,
+        kinds=kinds,
+        telling_kinds=sorted(set(telling)),
+        start_steps=50,
+        steps=len(kinds) or None,
+        start_instructions=500,
+        instructions=size,
+        added_instructions=None,
+        module_digest=str(size),
+        checks=1,
+    )
+    return Entry(name=name, input=name, fate=fate, result=result, own_check=check)
+
+
+def names(*entries):
+    """The groups, which no order of the cases may change."""
+    orders = [random.Random(seed).sample(entries, len(entries)) for seed in range(5)]
+    found = [[[e.name for e, _ in group.members] for group in grouped(each)] for each in orders]
+    assert all(each == found[0] for each in found)
+    return found[0]
+
+
+def test_crashes_go_by_signature_and_the_smallest_finished_one_leads():
+    assert names(
+        case("large", "SIGSEGV", "A", size=90),
+        case("small", "SIGSEGV", "B", size=20),
+        case("stopped", "SIGSEGV", "B", size=10, fate=Fate.STOPPED),
+        case("other", "hang", "A"),
+        Entry(name="broken", input="broken", fate=Fate.BROKEN),
+    ) == [["small", "large", "stopped"], ["other"]]
+
+
+def test_wrong_results_go_by_their_kinds_with_supporting_ones_aside():
+    wrong = "wrong result"
+    assert names(
+        case("a", wrong, "A", "st"),
+        case("a too", wrong, "AA", "uv"),
+        case("a and b", wrong, "AB"),
+        case("b and c", wrong, "BC", "st"),
+        case("c and d", wrong, "CD"),
+        case("picture", "wrong image", "A"),
+        case("stopped", wrong, "ABCD", fate=Fate.STOPPED),
+    ) == [["a", "a too", "a and b"], ["b and c"], ["c and d"], ["picture"]]
+
+
+def test_supporting_kinds_count_only_where_there_are_no_others():
+    assert names(
+        case("s", None, "", "s"),
+        case("s and t", None, "", "st"),
+        case("u", None, "", "u"),
+        case("telling", None, "A", "s"),
+    ) == [["s", "s and t"], ["telling"], ["u"]]
+
+
+def test_different_scripts_never_share_a_group_without_a_signature():
+    one, other = case("one", None, "A", check="1"), case("other", None, "A", check="2")
+    assert names(one, other, case("same", None, "A", check="1")) == [["one", "same"], ["other"]]
+
+
+def test_bare_modules_without_a_signature_meet_only_if_they_end_alike():
+    bare = [case(name, None, size=size) for name, size in {"a": 7, "b": 7, "c": 8}.items()]
+    assert names(*bare, case("recording", None, "A")) == [["a", "b"], ["c"], ["recording"]]

@@ -1,0 +1,44 @@
+"""Folders of small cases for triage, and a made-up compiler that they break."""
+
+import json
+from pathlib import Path
+
+from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
+from tests.support.checks import write_script
+from tests.support.commands import write_case
+
+COMPILER = """\
+grep -q oops "$1" && { echo "error: oops at 0x$$ in $1" >&2; exit 1; }
+grep -q boom "$1" && kill -SEGV $$
+exit 0"""
+RUN = ("--run", "./compiler.sh {}", "--no-validate")
+
+
+def write_compiler(before=""):
+    return write_script(Path("compiler.sh"), f"{before}\n{COMPILER}")
+
+
+def write_words(folder, *words):
+    """A case whose steps declare constants that spell `words`, among some that do no harm."""
+    spelled = ["aaaa", "bbbb", *words, "cccc"]
+    steps = [
+        AddConstantScalar(100 + n, 8, (int.from_bytes(word.encode(), "little"),))
+        for n, word in enumerate(spelled)
+    ]
+    return write_case(Path(folder), steps)
+
+
+def ledger(folder="out"):
+    return json.loads(Path(folder, "triage.json").read_bytes())
+
+
+def fates(folder="out"):
+    return {case["name"]: case["fate"] for case in ledger(folder)["cases"]}
+
+
+def messages(folder="out"):
+    return {case["name"]: case["message"] for case in ledger(folder)["cases"]}
+
+
+def members(folder="out"):
+    return [group["cases"] for group in ledger(folder)["groups"]]
