@@ -1,6 +1,6 @@
 """A module, and the few edits through which it changes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from spirv_ir.analysis.def_use import DefUse
@@ -126,6 +126,13 @@ class Module:
         assert container is not None
         self._unlink(container, position)
         self.journal.record(self._link, instruction, container, position)
+
+    def remove_all(self, container: Container, instructions: Collection[Instruction]) -> None:
+        """Like `remove` for each of them, but without a search for each one's position."""
+        for position in reversed(range(len(container.instructions))):
+            if (instruction := container.instructions[position]) in instructions:
+                self._unlink(container, position)
+                self.journal.record(self._link, instruction, container, position)
 
     def move_tail(self, source: Block, start: int, target: Block) -> None:
         """Move the instructions of `source`, from index `start` on, to the end of `target`."""

@@ -1,0 +1,31 @@
+"""Reducing the body of one function, for the steps that add one."""
+
+from collections.abc import Callable
+
+from spirv_ir import Module, from_binary
+from spirv_reducer.module.passes import code, control_flow, declarations
+from spirv_reducer.module.search import Search
+from spirv_reducer.module.workbench import Workbench
+from spirv_reducer.referee import Referee
+from spirv_reducer.variant import Variant
+
+_PASSES = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS)
+
+
+def reduce_function_body(
+    referee: Referee,
+    module_binary: bytes,
+    function_id: int,
+    to_variant: Callable[[Module], Variant | None],
+    most_checks: int,
+) -> None:
+    """Edit the blocks of one function, boldest first, with no new id and no new declaration.
+
+    `to_variant` must not change or keep the module that it is given. The checks are charged
+    to the referee's current pass.
+    """
+    bench = Workbench(from_binary(module_binary), function_id)
+    bench.sweeps = True
+    search = Search(referee, bench, to_variant, most_checks)
+    search.try_all(code.CODE, referee.current_pass)
+    search.run(_PASSES, referee.current_pass)

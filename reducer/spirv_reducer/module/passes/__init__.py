@@ -1,0 +1,1 @@
+"""The passes. Each lists edits; none runs a check."""

@@ -1,0 +1,106 @@
+"""Simplifying the control flow around code that has to stay."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Block, Instruction, Module, Op
+from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
+from spirv_ir.editing import phi_pairs, set_phi_pairs
+from spirv_ir.merging import merge_obstacle
+from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.surgery import branching
+from spirv_reducer.module.surgery.draft import Draft
+from spirv_reducer.module.surgery.repair import join, reshape
+
+
+def _blocks(view: View) -> Iterator[Block]:
+    return (block for function in view.functions for block in function.blocks)
+
+
+def _unwrappings(view: View) -> Iterator[Edit]:
+    for block in _blocks(view):
+        merge = block.merge
+        if merge is None or not block.flow.structural_dominators.subtree(block.id):
+            continue
+        inside = branching.construct_blocks(block)
+        holds_needed = any(i in view.needed for each in inside for i in each.instructions)
+        if merge in view.needed and not holds_needed:
+            continue  # that would be much the same as deleting it
+        if block.is_loop_header:
+            yield Edit(_unwrap_loop, merge, 0.5)
+        else:
+            for target in dict.fromkeys(block.successors):
+                if target != block.merge_target:
+                    yield Edit(_unwrap_selection, merge, 0.25, (target,))
+
+
+def _unwrap_loop(draft: Draft, merge: Instruction) -> None:
+    if merge.opcode == Op.LoopMerge:
+        branching.unwrap_loop(draft, merge)
+
+
+def _unwrap_selection(draft: Draft, merge: Instruction, target: int) -> None:
+    if target in merge.home.successors:
+        branching.unwrap_selection(draft, merge, target)
+
+
+def _cases(view: View) -> Iterator[Edit]:
+    for block in _blocks(view):
+        switch = block.terminator
+        if switch.opcode == Op.Switch:
+            for literal in switch.operands[2::2]:
+                yield Edit(_delete_case, switch, 0.2, (literal,))
+
+
+def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
+    if switch.opcode == Op.Switch:
+        reshape(draft, switch.home.function)
+        cases = zip(switch.operands[2::2], switch.operands[3::2], strict=True)
+        kept = [word for case in cases if case[0] != literal for word in case]
+        draft.module.update(switch, operands=(*switch.operands[:2], *kept))
+
+
+def _joins(view: View) -> Iterator[Edit]:
+    module = view.module
+    for block in reversed(list(_blocks(view))):
+        if not merge_obstacle(module, block):
+            yield Edit(_join, module[block.successors[0]], 0.1)
+        elif _can_skip(module, block) and merge_obstacle(module, predecessors(module, block.id)[0]):
+            yield Edit(_skip, block.label, 0.15)
+
+
+def _join(draft: Draft, label: Instruction) -> None:
+    for source in predecessors(draft.module, label.result_id)[:1]:
+        join(draft, source.label)
+
+
+def _can_skip(module: Module, block: Block) -> bool:
+    """Whether a block is empty, and what branches to it could branch to its successor."""
+    if len(block.instructions) > 1 or block.terminator.opcode != Op.Branch:
+        return False
+    target, sources = module.block(block.successors[0]), predecessors(module, block.id)
+    if not sources or is_merge_or_continue(module, block.id) or target.is_loop_header:
+        return False
+    if any(s.terminator.opcode == Op.Switch and s.merge_target != target.id for s in sources):
+        return False
+    return not (target.phis and any(target.id in source.successors for source in sources))
+
+
+def _skip(draft: Draft, label: Instruction) -> None:
+    module, block = draft.module, label.home
+    if not _can_skip(module, block):
+        return
+    target = module.block(block.successors[0])
+    sources = list(dict.fromkeys(predecessors(module, block.id)))
+    for phi in target.phis:
+        pairs = phi_pairs(phi)
+        pairs += [(v, source.id) for v, old in pairs if old == block.id for source in sources]
+        set_phi_pairs(module, phi, pairs)
+    for source in sources:
+        branching.retarget(draft, source, {block.id: target.id})
+
+
+UNWRAP = Pass(
+    "unwrap", "turn a selection or a loop into straight code", _unwrappings, is_local=True
+)
+CASES = Pass("cases", "delete the cases of a switch", _cases, is_local=True)
+BLOCKS = Pass("blocks", "join blocks, and branch past empty ones", _joins, is_local=True)

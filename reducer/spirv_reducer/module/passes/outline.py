@@ -1,0 +1,84 @@
+"""A module's code as a list of pieces that can be deleted, and what holds each in place."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Block, Function, Instruction, Op, Section
+from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS, TERMINATORS
+from spirv_reducer.module.edit import View
+
+
+class Outline:
+    """The pieces in order of execution, with a function's after its first call.
+
+    A piece is a function (its OpFunction), a construct (its merge instruction), a stray block
+    (its label), a terminator that does more than go on, or a plain instruction. Any first few
+    pieces make a module that lacks nothing they need.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.owners: dict[Instruction, Instruction | None] = {}
+        """For each piece the construct or function around it; for a function, its first call."""
+        module = view.module
+        entries = [module.get(e.operands[1]) for e in module.section(Section.ENTRY_POINTS)]
+        roots = [i.function for i in entries if i and i.function] + module.functions
+        for root in [view.only] if view.only else roots:
+            pending = [] if root.definition in self.owners else [_pieces(root, None)]
+            while pending:
+                piece, owner = next(pending[-1], (None, None))
+                if piece is None:
+                    pending.pop()
+                    continue
+                self.owners[piece] = owner
+                if piece.opcode == Op.FunctionCall and not view.only:
+                    callee = module.get(piece.operands[0])
+                    if callee and callee.function and callee not in self.owners:
+                        pending.append(_pieces(callee.function, piece))
+
+
+def _pieces(
+    function: Function, call: Instruction | None
+) -> Iterator[tuple[Instruction, Instruction | None]]:
+    yield function.definition, call
+    ordered = _structured_order(function)
+    around: list[Instruction] = [function.definition]
+    for block in ordered:
+        if around[-1].opcode in MERGES and around[-1].operands[0] == block.id:
+            around.pop()
+        merge = block.merge
+        for instruction in block.instructions:
+            if _is_piece(instruction, block, is_outermost=len(around) == 1):
+                yield instruction, around[-1]
+            if instruction is merge:
+                around.append(instruction)
+    placed = set(ordered)
+    for block in function.blocks:
+        if block not in placed:
+            yield block.label, function.definition
+            yield from ((i, block.label) for i in block.instructions[:-1] if i is not block.merge)
+
+
+def _is_piece(instruction: Instruction, block: Block, is_outermost: bool) -> bool:
+    opcode = instruction.opcode
+    if opcode not in TERMINATORS:
+        return opcode != Op.Variable
+    if opcode in BRANCHES:
+        return opcode != Op.Branch and not block.is_selection_header
+    return opcode != Op.Unreachable and not (is_outermost and opcode in RETURNS)
+
+
+def _structured_order(function: Function) -> list[Block]:
+    """Like `ControlFlow.structured_order`, but with no graph to build, and true arms first."""
+    unseen = {block.id: block for block in function.blocks}
+    order: list[Block] = []
+    pending = [(unseen.pop(function.entry.id), 0)] if unseen else []
+    while pending:
+        block, done = pending.pop()
+        merge = block.merge
+        labels = (*(merge.labels if merge else ()), *reversed(block.successors))
+        for index in range(done, len(labels)):
+            if labels[index] in unseen:
+                pending += [(block, index + 1), (unseen.pop(labels[index]), 0)]
+                break
+        else:
+            order.append(block)
+    return order[::-1]

@@ -1,0 +1,42 @@
+"""The order of the passes: coarse before fine."""
+
+from collections.abc import Collection
+
+from spirv_ir import Op, from_binary, to_binary
+from spirv_reducer.errors import UsageError
+from spirv_reducer.module.edit import Pass
+from spirv_reducer.module.passes import code, control_flow, debug, declarations
+from spirv_reducer.module.search import Search
+from spirv_reducer.module.workbench import Workbench
+from spirv_reducer.referee import Referee
+from spirv_reducer.variant import Variant
+
+_FINE = (declarations.UNUSED, control_flow.UNWRAP, control_flow.CASES, control_flow.BLOCKS)
+PASSES = (debug.DEBUG, code.CODE, *_FINE)
+
+
+def reduce_module(
+    referee: Referee, skip: Collection[str] = (), only_function: int = 0, keep_valid: bool = True
+) -> None:
+    """Reduce the referee's best module, or only the blocks of one function in it."""
+    module = from_binary(referee.best.binary)
+    if only_function:
+        definition = module.get(only_function)
+        if not (
+            definition
+            and definition.opcode == Op.Function
+            and module.function(only_function).blocks
+        ):
+            raise UsageError(f"the module defines no function %{only_function}")
+
+    def chosen(*passes: Pass) -> list[Pass]:
+        return [p for p in passes if p.name not in skip and (p.is_local or not only_function)]
+
+    bench = Workbench(module, only_function)
+    search = Search(referee, bench, lambda edited: Variant(to_binary(edited)))
+    search.run(chosen(debug.DEBUG))
+    # No sweeping yet: if the bug lies in a declaration, its users would seem to be needed.
+    search.run(chosen(code.CODE))
+    bench.sweeps = declarations.UNUSED.name not in skip
+    while search.run(chosen(code.CODE, *_FINE)):
+        pass
