@@ -8,6 +8,9 @@ from spirv_reducer.variant import Variant
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer
 
+Steps = dict[int, Transformation]
+"""Steps in order, by numbers that stay the same while steps are edited and deleted."""
+
 
 class Candidates:
     def __init__(self, replayer: Replayer) -> None:

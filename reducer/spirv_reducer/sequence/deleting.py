@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from spirv_reducer.referee import Referee
-from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.sequence.mending import Steps
+from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.variant import Variant
 from spirv_transformations.replay import ReplayError
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from spirv_reducer.referee import Referee
-from spirv_reducer.sequence.candidates import Candidates
+from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.deleting import StepProblem
-from spirv_reducer.sequence.mending import Steps
 
 
 def polish(referee: Referee, candidates: Candidates, steps: Steps) -> Steps:

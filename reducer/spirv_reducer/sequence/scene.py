@@ -6,11 +6,14 @@ from typing import Self
 import attrs
 
 from spirv_ir import Instruction, Module, Op
+from spirv_ir.enums import StorageClass
 from spirv_transformations import Context, Transformation
 from spirv_transformations.descriptors import IdUseDescriptor, InstructionDescriptor
 from spirv_transformations.records import Role
 
 Descriptor = InstructionDescriptor | IdUseDescriptor
+
+UNSHARED = (StorageClass.Function, StorageClass.Private)
 
 _MOST_LANDMARKS = 24
 
@@ -43,6 +46,8 @@ class Likeness:
     contents: tuple[int, ...]
     """For a block or a function, ids that it held."""
     irrelevant_pointee: bool
+    shared_pointee: bool
+    """Whether it points to memory that other invocations may see."""
 
     @classmethod
     def of(cls, definition: Instruction, module: Module, context: Context) -> Self:
@@ -52,13 +57,15 @@ class Likeness:
         elif definition.opcode == Op.Function:
             blocks = module.function(definition.result_id).blocks
             contents = _landmarks(each for block in blocks for each in block.instructions)
+        declaration = module.get(definition.type_id)
         return cls(
             definition.opcode,
             definition.type_id,
-            module[definition.type_id].opcode if definition.type_id else 0,
+            declaration.opcode if declaration else 0,
             definition.operands,
             contents,
             context.facts.has_irrelevant_pointee(definition.result_id),
+            declaration is not None and points_to_shared_memory(declaration),
         )
 
 
@@ -77,12 +84,25 @@ class Scene:
         return cls(places, ids)
 
 
+def points_to_shared_memory(declaration: Instruction) -> bool:
+    return declaration.opcode == Op.TypePointer and declaration.operands[0] not in UNSHARED
+
+
 def fields(step: Transformation) -> dict[str, object]:
     return attrs.asdict(step, recurse=False)
 
 
 def descriptors(step: Transformation) -> dict[str, Descriptor]:
     return {name: value for name, value in fields(step).items() if isinstance(value, Descriptor)}
+
+
+def operands(step: Transformation) -> set[int]:
+    """The ids that a step uses outside its descriptors."""
+    ids = step.ids(Role.USED)
+    for descriptor in descriptors(step).values():
+        for anchor in descriptor.ids(Role.USED):
+            ids.remove(anchor)
+    return step.used_ids().intersection(ids)
 
 
 def _landmarks(instructions: Iterable[Instruction]) -> tuple[int, ...]:

@@ -9,12 +9,12 @@ import attrs
 
 from spirv_reducer.referee import Referee
 from spirv_reducer.search.odds import after_refusals
-from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.sequence.mending import Mender, Steps, _operands
+from spirv_reducer.sequence.candidates import Candidates, Steps
+from spirv_reducer.sequence.editing import Attempt, Editor
+from spirv_reducer.sequence.scene import operands
 from spirv_reducer.sequence.trimming import lesser_forms
 from spirv_reducer.variant import Variant
 from spirv_transformations import Transformation
-from spirv_transformations.replay import ReplayError
 
 Q = dict(decl=0.93, anchor=0.75, operand=0.5, needed=0.15, trim=0.3, group=0.4, worth=0.02, weight=3)
 Q.update(eval(os.environ.get("Q", "{}")))
@@ -24,12 +24,6 @@ class Edit(NamedTuple):
     number: int
     field: str = ""
     """What is trimmed. Without it, the step is deleted."""
-
-
-@attrs.frozen
-class _Attempt:
-    steps: Steps
-    variant: Variant
 
 
 @attrs.frozen
@@ -50,11 +44,11 @@ class Simplifier:
     def simplify(self, steps: Steps, needed: set[int]) -> Steps:
         """`steps` are the referee's best. `needed` are those that are known to matter."""
         while True:
-            mender = Mender(self._candidates.replayer, steps)
-            tried: list[tuple[frozenset[Edit], _Attempt]] = []
+            editor = Editor(self._referee, self._candidates, steps, needed)
+            tried: list[tuple[frozenset[Edit], Attempt]] = []
 
-            def variants(mender: Mender = mender) -> Iterator[Variant]:
-                for group, attempt in self._plan(mender, needed):
+            def variants(editor: Editor = editor) -> Iterator[Variant]:
+                for group, attempt in self._plan(editor):
                     tried.append((group, attempt))
                     yield attempt.variant
 
@@ -69,11 +63,11 @@ class Simplifier:
             self._refused = list(filter(None, remaining))
             steps = attempt.steps
 
-    def _plan(self, mender: Mender, needed: set[int]) -> Iterator[tuple[frozenset[Edit], _Attempt]]:
+    def _plan(self, editor: Editor) -> Iterator[tuple[frozenset[Edit], Attempt]]:
         """The groups of edits to try, should each be refused."""
-        offers, refused = dict(self._offers(mender, needed)), list(self._refused)
+        offers, refused = dict(self._offers(editor)), list(self._refused)
         while True:
-            priors = self._learned(mender.steps, offers, refused)
+            priors = self._learned(editor.steps, offers, refused)
             group: dict[Edit, Transformation | None] = {}
             attempt, together = None, 1.0
             for edit, chance in after_refusals(priors, refused).items():
@@ -86,7 +80,7 @@ class Simplifier:
                 larger = group | {edit: offers[edit].form}
                 if any(each <= larger.keys() for each in refused):
                     continue
-                better = self._attempt(mender, larger, needed)
+                better = editor.attempt({each.number: form for each, form in larger.items()})
                 if better and (attempt is None or better.variant.size <= attempt.variant.size):
                     group, attempt, together = larger, better, together * chance
             if attempt is None:
@@ -107,47 +101,30 @@ class Simplifier:
             chances[edit] = (Q["weight"] * offer.chance + went) / (Q["weight"] + went + stayed)
         return chances
 
-    def _offers(self, mender: Mender, needed: set[int]) -> Iterator[tuple[Edit, _Offer]]:
+    def _offers(self, editor: Editor) -> Iterator[tuple[Edit, _Offer]]:
         best = self._referee.best
         added = max(1, best.instructions - self._candidates.original.instructions)
-        for number, step in reversed(mender.steps.items()):
+        for number, step in reversed(editor.steps.items()):
             for field, form in (("", None), *lesser_forms(step)):
                 edit = Edit(number, field)
                 if frozenset([edit]) in self._refused:
                     continue
-                attempt = self._attempt(mender, {edit: form}, needed)
-                if attempt and (chance := _chance(mender, edit, attempt.steps, needed)):
+                attempt = editor.attempt({number: form})
+                if attempt and (chance := _chance(editor, edit, attempt.steps)):
                     saving = (best.instructions - attempt.variant.instructions) / added
                     yield edit, _Offer(form, chance, saving)
 
-    def _attempt(
-        self, mender: Mender, edits: Mapping[Edit, Transformation | None], needed: set[int]
-    ) -> _Attempt | None:
-        """What the edits make of the steps, if it is smaller."""
-        try:
-            steps = mender.mend({edit.number: form for edit, form in edits.items()}, needed)
-            if not steps:
-                return None
-            variant = self._candidates.build(list(steps.values()))
-        except ReplayError:
-            self._referee.errors += 1
-            return None
-        best = self._referee.best
-        whole = len(variant.steps or ()) == len(steps)
-        smaller = variant.size < best.size and variant.instructions <= best.instructions
-        return _Attempt(steps, variant) if whole and smaller else None
 
-
-def _chance(mender: Mender, edit: Edit, after: Steps, needed: set[int]) -> float:
-    before = mender.steps
+def _chance(editor: Editor, edit: Edit, after: Steps) -> float:
+    before = editor.steps
     mended = [number for number, step in after.items() if step is not before[number]]
     if edit.field:
         return Q["trim"]
-    if edit.number in needed:
+    if edit.number in editor.needed:
         # With nothing to mend, it is a plain deletion, which is left for the end.
         return Q["needed"] if mended else 0.0
-    lost = before.keys() - after.keys() - mender.declarations
+    lost = before.keys() - after.keys() - editor.mender.declarations
     if not lost:
         return Q["decl"]
-    swapped = any(_operands(before[number]) != _operands(after[number]) for number in mended)
+    swapped = any(operands(before[number]) != operands(after[number]) for number in mended)
     return (Q["operand"] if swapped else Q["anchor"]) * Q["anchor"] ** (len(lost) - 1)

@@ -5,15 +5,11 @@ from itertools import chain, islice
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import is_available_before
-from spirv_ir.enums import StorageClass
 from spirv_ir.module import ORIGINAL
 from spirv_ir.opcodes import COMPOSITE_TYPES, CONSTANTS, TYPES
 from spirv_ir.structure import Section
-from spirv_reducer.sequence.scene import Likeness
+from spirv_reducer.sequence.scene import Likeness, points_to_shared_memory
 from spirv_transformations import Context
-
-UNSHARED = (StorageClass.Function, StorageClass.Private)
-"""Memory that no other invocation sees."""
 
 _MOST_STAND_INS = 12
 
@@ -78,17 +74,16 @@ def _values(
         declaration = module[value.type_id]
         if not _same_sort(declaration.opcode, old.type_opcode):
             return False
-        if declaration.opcode == Op.TypePointer:
-            # Some steps write through a pointer, and take it on trust that this does no harm.
-            harmless = context.facts.has_irrelevant_pointee(value.result_id)
-            if declaration.operands[0] not in UNSHARED or (old.irrelevant_pointee and not harmless):
-                return False
+        # No precondition sees that a new access to shared memory can race.
+        if points_to_shared_memory(declaration):
+            return False
         return point is None or is_available_before(module, value.result_id, point)
 
     def unlikeness(value: Instruction) -> tuple[object, ...]:
         constant = value.opcode in CONSTANTS
         return (
             value.type_id != old.type_id,
+            old.irrelevant_pointee and not context.facts.has_irrelevant_pointee(value.result_id),
             not (constant and (value.opcode, value.operands) == (old.opcode, old.operands)),
             value not in related,
             constant != (old.opcode in CONSTANTS),

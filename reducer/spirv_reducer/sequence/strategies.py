@@ -28,6 +28,11 @@ def reduce_sequence(
         return
     needed = bisect(problem, StepGuide(candidates.replayer, recording))
     steps, simplifier = problem.best_steps, Simplifier(referee, candidates)
+    if not whole_steps and any(step.kind == "add_function" for step in steps.values()):
+        from spirv_reducer.sequence.bodies import shrink_bodies
+
+        referee.begin("bodies")
+        steps = shrink_bodies(referee, candidates, steps, needed)
     while True:
         if not whole_steps:
             referee.begin("simplify")
