@@ -5,6 +5,7 @@
 
 import argparse
 import random
+import re
 import sys
 
 from spirv_ir import to_binary
@@ -15,6 +16,7 @@ from tests.support.versions import raise_version
 
 RECORDINGS = recordings("core", "probes", "all")
 _PER_REPLAYER = 10
+_OUTSIDE_LOOP = re.compile(r"Block '(\d+)\S+ branches to the loop continue target \S+ but is not")
 
 
 def _scattered(generator, steps):
@@ -64,13 +66,22 @@ def fault_of(replayer, steps):
         replayer.replay(steps)
     except ReplayError as error:
         return str(error)
-    if not complaint(to_binary(replayer.module)):
+    if not _complaint(replayer.module):
         return ""
     replayer.replay([])
     for index in replayer.stepwise(steps):
-        if replayer.refusals[index] is None and (said := complaint(to_binary(replayer.module))):
-            return f"invalid after step {index + 1}, {steps[index]}: {said}"
+        if replayer.refusals[index] is None and (said := _complaint(replayer.module)):
+            return f"invalid after step {index + 1}, {steps[index].kind}: {said}"
     return "invalid only when it shares a prefix with the replay before"
+
+
+def _complaint(module):
+    """Debian 12's validator holds unreachable blocks to a rule from which later ones free them."""
+    said = complaint(to_binary(module))
+    if outdated := _OUTSIDE_LOOP.search(said):
+        block = module.block(int(outdated[1]))
+        return said if block.id in block.flow.structural_dominators else ""
+    return said
 
 
 def _main():

@@ -247,7 +247,7 @@ REFUSALS = {
     "%20 is not fresh": (FlattenConditionalBranch(4, True, 0, 20), if_else()),
     "given twice": (wrapping(attrs.evolve(LOAD_IDS, actual_result_id=70)), if_else(LOAD)),
     "0 cannot be an id": (wrapping(attrs.evolve(LOAD_IDS, actual_result_id=0)), if_else(LOAD)),
-    "%12 is no value of the type": (
+    "%12 is not a value of type": (
         wrapping(attrs.evolve(LOAD_IDS, value_to_copy_id=12)),
         if_else(LOAD),
     ),

@@ -147,8 +147,8 @@ REFUSALS = {
     "given twice": (with_inner_info(returning=70), loops()),
     "%25 is unreachable": (STEP, loops().replace("OpBranchConditional %7 %24 %25", "OpBranch %24")),
     "%25 holds more than phis": (STEP, loops(inner_merge=f"{SUM}\nOpBranch %21")),
-    "%12 is no value of the type %8": (attrs.evolve(STEP, any_returnable_val_id=12), loops()),
-    "%40 is no value": (attrs.evolve(STEP, any_returnable_val_id=40), loops()),
+    "%12 is not a value of type %8": (attrs.evolve(STEP, any_returnable_val_id=12), loops()),
+    "%40 is not a value": (attrs.evolve(STEP, any_returnable_val_id=40), loops()),
     "%30 is not available at that point": (
         attrs.evolve(STEP, any_returnable_val_id=30),
         loops(bypassed=SUM),
@@ -161,7 +161,7 @@ REFUSALS = {
             inner_merge=PHI.replace("%8", "%43"),
         ),
     ),
-    "%13 is no value": (with_inner_info((31, 13)), loops(bypassed=SUM, inner_merge=PHI)),
+    "%13 is not a value": (with_inner_info((31, 13)), loops(bypassed=SUM, inner_merge=PHI)),
     "%31 is not available at that point": (
         with_inner_info((31, 31)),
         loops(bypassed=SUM, inner_merge=PHI),

@@ -1,6 +1,6 @@
 """Rules about using, copying and replacing values."""
 
-from spirv_ir import Instruction, Module, Op
+from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.availability import can_insert_before, is_available_before
 from spirv_ir.analysis.declarations import decorations
 from spirv_transformations.context import Context
@@ -20,6 +20,22 @@ def require_available(module: Module, point: Instruction, *value_ids: int) -> No
     for value_id in value_ids:
         if not is_available_before(module, value_id, point):
             raise Refusal(f"%{value_id} is not available at that point")
+
+
+def require_value(value: Instruction, type_id: int) -> None:
+    """Refuse unless this is a value of this type. A function has a result type, but is none."""
+    if value.type_id != type_id or value.opcode == Op.Function:
+        raise Refusal(f"%{value.result_id} is not a value of type %{type_id}")
+
+
+def require_usable(module: Module, point: Instruction, value_id: int, type_id: int) -> None:
+    """Refuse unless the id is a value of this type, and available before `point`."""
+    require_value(module[value_id], type_id)
+    require_available(module, point, value_id)
+
+
+def returns_void(module: Module, function: Function) -> bool:
+    return module[function.return_type].opcode == Op.TypeVoid
 
 
 def can_have_synonym(module: Module, context: Context, value: Instruction) -> bool:

@@ -2,8 +2,7 @@
 
 from spirv_ir import Block, Instruction, Module, Op, Section
 from spirv_ir.enums import ExecutionMode, SelectionControl
-from spirv_transformations.common.values import require_available
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import require
 
 
 def sole_successor(module: Module, block: Block) -> Block:
@@ -36,11 +35,3 @@ def open_selection(
     merge = Instruction(Op.SelectionMerge, operands=(merge_label, SelectionControl.NONE))
     module.insert_before(branch, merge)
     module.update(branch, opcode=Op.BranchConditional, operands=(condition, *arms))
-
-
-def require_value(module: Module, value_id: int, type_id: int, block: Block) -> None:
-    """Refuse unless the id is a value of this type that the end of the block can use."""
-    value = module[value_id]
-    if value.type_id != type_id or value.opcode == Op.Function:
-        raise Refusal(f"%{value_id} is not a value of type %{type_id}")
-    require_available(module, block.terminator, value_id)

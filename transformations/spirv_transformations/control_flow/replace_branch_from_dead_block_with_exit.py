@@ -5,7 +5,8 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import forget_predecessor
 from spirv_ir.enums import ExecutionModel
 from spirv_transformations import Context, Id, Transformation, require
-from spirv_transformations.control_flow.branches import require_value, sole_successor
+from spirv_transformations.common.values import require_usable, returns_void
+from spirv_transformations.control_flow.branches import sole_successor
 from spirv_transformations.control_flow.dead_edges import check_phis_of_unreachable_edges
 
 
@@ -34,8 +35,7 @@ class ReplaceBranchFromDeadBlockWithExit(Transformation):
         module.update(block.terminator, opcode=self.opcode, operands=operands)
 
     def _check_exit(self, module: Module, block: Block) -> None:
-        return_type = block.function.return_type
-        is_void = module[return_type].opcode == Op.TypeVoid
+        is_void = returns_void(module, block.function)
         if self.opcode == Op.Kill:
             models = {entry.operands[0] for entry in module.section(Section.ENTRY_POINTS)}
             require(models <= {ExecutionModel.Fragment}, "only fragment shaders have OpKill")
@@ -43,7 +43,9 @@ class ReplaceBranchFromDeadBlockWithExit(Transformation):
             require(is_void, "the function must return a value")
         elif self.opcode == Op.ReturnValue:
             require(not is_void, "the function returns no value")
-            require_value(module, self.return_value_id, return_type, block)
+            require_usable(
+                module, block.terminator, self.return_value_id, block.function.return_type
+            )
         else:
             require(self.opcode == Op.Unreachable, "the opcode is no exit")
 

@@ -2,7 +2,7 @@ import attrs
 
 from spirv_ir import Module, Op
 from spirv_transformations import Context, Id, Transformation, require
-from spirv_transformations.control_flow.branches import require_value
+from spirv_transformations.common.values import require_usable
 
 
 @attrs.frozen
@@ -17,7 +17,7 @@ class ReplaceOpPhiIdFromDeadPredecessor(Transformation):
         phi, source = module.expect(self.opphi_id, Op.Phi), module.block(self.pred_label_id)
         require(context.facts.is_dead(source.id), "the block is not known to be dead")
         require(source.id in phi.operands[1::2], "the block does not branch to the phi")
-        require_value(module, self.replacement_id, phi.type_id, source)
+        require_usable(module, source.terminator, self.replacement_id, phi.type_id)
 
     def apply(self, module: Module, context: Context) -> None:
         phi = module[self.opphi_id]

@@ -1,10 +1,10 @@
-"""What may be passed to a function, or returned from one."""
+"""What may be passed to a function."""
 
-from spirv_ir import Function, Instruction, Module, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.enums import Capability, StorageClass
-from spirv_transformations.common.values import require_available
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.common.values import require_available, require_value
+from spirv_transformations.preconditions import require
 
 MEMORY_OBJECTS = (Op.Variable, Op.FunctionParameter)
 
@@ -19,16 +19,6 @@ _PASSABLE_WITH = {
     StorageClass.Workgroup: Capability.VariablePointers,
     StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
 }
-
-
-def returns_void(module: Module, function: Function) -> bool:
-    return module[function.return_type].opcode == Op.TypeVoid
-
-
-def require_value(value: Instruction, type_id: int) -> None:
-    """Refuse unless this is a value of this type. A function has a result type, but is none."""
-    if value.type_id != type_id or value.opcode == Op.Function:
-        raise Refusal(f"%{value.result_id} is not a value of type %{type_id}")
 
 
 def require_argument(module: Module, value: Instruction, type_id: int) -> None:

@@ -14,7 +14,8 @@ from spirv_ir.enums import Capability, Scope, StorageClass
 from spirv_ir.grammar import op_name
 from spirv_ir.literals import word_count
 from spirv_ir.opcodes import CONSTANTS
-from spirv_transformations.functions.arguments import require_argument, returns_void
+from spirv_transformations.common.values import returns_void
+from spirv_transformations.functions.arguments import require_argument
 from spirv_transformations.functions.body import Body
 from spirv_transformations.preconditions import Refusal, require
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from spirv_ir import Function, Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import calls_to, is_entry_point
-from spirv_ir.enums import ExecutionModel, StorageClass
+from spirv_ir.analysis.declarations import is_entry_point
+from spirv_ir.enums import ExecutionModel
 from spirv_ir.grammar import INSTRUCTIONS, op_name
+from spirv_transformations.common.callers import functions_reaching
+from spirv_transformations.common.interfaces import STAGE_STORAGE
 from spirv_transformations.preconditions import Refusal, require
 
 _FRAGMENT = {ExecutionModel.Fragment}
@@ -34,7 +36,7 @@ _STAGES_BEFORE_1_3 = _STAGES | {
 
 def require_callable(module: Module, caller: Function, callee: Function) -> None:
     require(not is_entry_point(module, callee.id), "an entry point cannot be called")
-    require(callee.id not in _with_callers(module, caller), "the call would be recursive")
+    require(callee.id not in functions_reaching(module, caller), "the call would be recursive")
     stages = _STAGES if module.version >= (1, 3) else _STAGES_BEFORE_1_3
     for entry_point, instruction in _newly_reached(module, caller, callee):
         if (allowed := stages.get(instruction.opcode)) and entry_point.operands[0] not in allowed:
@@ -56,33 +58,20 @@ def insert_call(
 def _is_interface(module: Module, value: Instruction) -> bool:
     if value.opcode != Op.Variable or value.block:
         return False
-    return module.version >= (1, 4) or value.operands[0] in (
-        StorageClass.Input,
-        StorageClass.Output,
-    )
-
-
-def _with_callers(module: Module, function: Function) -> set[int]:
-    """The ids of a function and of all that call it, directly or not."""
-    found, pending = {function.id}, [function.id]
-    while pending:
-        callers = {call.home.function.id for call in calls_to(module, pending.pop())} - found
-        found |= callers
-        pending += callers
-    return found
+    return module.version >= (1, 4) or value.operands[0] in STAGE_STORAGE
 
 
 def _newly_reached(
     module: Module, caller: Function, callee: Function
 ) -> Iterator[tuple[Instruction, Instruction]]:
     """Each entry point with the instructions that it could only reach through this call."""
-    above_caller = _with_callers(module, caller)
+    above_caller = functions_reaching(module, caller)
     for entry_point in module.section(Section.ENTRY_POINTS):
         root = entry_point.operands[1]
         pending, seen = [callee] if root in above_caller else [], set()
         while pending:
             function = pending.pop()
-            if function in seen or root in _with_callers(module, function):
+            if function in seen or root in functions_reaching(module, function):
                 continue
             seen.add(function)
             for instruction in function.walk():

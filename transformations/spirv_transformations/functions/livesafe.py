@@ -14,8 +14,8 @@ from spirv_ir.analysis.types import find_constants, find_type, last_equal_type, 
 from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import INSTRUCTIONS, op_name
 from spirv_ir.opcodes import ABORTS
+from spirv_transformations.common.values import require_value, returns_void
 from spirv_transformations.facts import Facts
-from spirv_transformations.functions.arguments import require_value, returns_void
 from spirv_transformations.functions.body import Body
 from spirv_transformations.functions.body_types import TypedBody
 from spirv_transformations.preconditions import Refusal, require

@@ -10,8 +10,7 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
-from spirv_transformations.common.values import require_available
-from spirv_transformations.functions.arguments import require_value, returns_void
+from spirv_transformations.common.values import require_usable, returns_void
 from spirv_transformations.functions.call_graph import insert_call, require_callable
 from spirv_transformations.functions.early_terminators import EARLY_TERMINATORS, wrapper_type
 
@@ -31,8 +30,7 @@ class WrapEarlyTerminatorInFunction(Transformation):
         function = terminator.home.function
         require_callable(module, function, _wrapper(module, terminator.opcode))
         if not returns_void(module, function):
-            require_value(module[self.returned_value_id], function.return_type)
-            require_available(module, terminator, self.returned_value_id)
+            require_usable(module, terminator, self.returned_value_id, function.return_type)
 
     def apply(self, module: Module, context: Context) -> None:
         terminator = self.early_terminator_instruction.resolve(module)

@@ -14,9 +14,9 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.type_parts import narrow_member_count
 from spirv_transformations.common.values import insertion_point
-from spirv_transformations.memory.interfaces import join_interfaces
 from spirv_transformations.memory.pointers import usable_pointer
 from spirv_transformations.memory.words import constant_word, require_word
 

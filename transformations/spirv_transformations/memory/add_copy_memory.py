@@ -12,8 +12,8 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
-from spirv_transformations.memory.interfaces import join_interfaces
 from spirv_transformations.memory.pointers import require_plain_access, usable_pointer
 from spirv_transformations.memory.temporaries import add_temporary, require_temporary
 

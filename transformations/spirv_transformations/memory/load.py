@@ -9,9 +9,9 @@ from spirv_transformations import (
     Transformation,
     require_fresh,
 )
+from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
 from spirv_transformations.memory.atomics import require_atomic_access
-from spirv_transformations.memory.interfaces import join_interfaces
 from spirv_transformations.memory.pointers import (
     require_loadable,
     require_plain_access,

@@ -14,8 +14,8 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.constants import zero_constant
+from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
-from spirv_transformations.memory.interfaces import join_interfaces
 from spirv_transformations.memory.pointers import root_of, usable_pointer
 
 _STORAGE = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup)

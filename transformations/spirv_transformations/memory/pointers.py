@@ -7,9 +7,9 @@ from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS
 from spirv_transformations import Refusal, require
+from spirv_transformations.common.interfaces import STAGE_STORAGE, require_visible
 from spirv_transformations.common.type_parts import contained_types, holds_storage_only_numbers
 from spirv_transformations.common.values import require_available
-from spirv_transformations.memory.interfaces import STAGE_STORAGE, require_visible
 
 # Instructions whose result points into the same object as their first operand.
 DERIVATIONS = ACCESS_CHAINS | {Op.CopyObject, Op.ImageTexelPointer}

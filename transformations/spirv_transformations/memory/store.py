@@ -2,9 +2,9 @@ import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_transformations import Context, Id, InstructionDescriptor, Transformation, require
-from spirv_transformations.common.values import insertion_point, require_available
+from spirv_transformations.common.interfaces import join_interfaces
+from spirv_transformations.common.values import insertion_point, require_usable
 from spirv_transformations.memory.atomics import require_atomic_access
-from spirv_transformations.memory.interfaces import join_interfaces
 from spirv_transformations.memory.pointers import (
     require_plain_access,
     require_writable,
@@ -30,10 +30,7 @@ class Store(Transformation):
         require_writable(module, pointer)
         is_harmless = facts.is_dead(point.home.id) or facts.has_irrelevant_pointee(self.pointer_id)
         require(is_harmless, "the store could change the result")
-        value = module[self.value_id]
-        require(value.type_id == pointer.pointee, "the value has another type")
-        require(value.opcode != Op.Function, "a function is no value")
-        require_available(module, point, self.value_id)
+        require_usable(module, point, self.value_id, pointer.pointee)
         if self.is_atomic:
             require_atomic_access(module, pointer, self.memory_scope_id, self.memory_semantics_id)
         else:

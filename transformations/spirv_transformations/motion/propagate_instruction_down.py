@@ -10,11 +10,11 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import kill
 from spirv_ir.opcodes import ANNOTATIONS
 from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
+from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.motion.hash_order import in_hash_order
 from spirv_transformations.motion.propagation import (
     PROPAGATED,
     has_variable_pointers,
-    require_phi_type,
     require_spare,
 )
 

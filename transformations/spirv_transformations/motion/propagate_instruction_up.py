@@ -5,10 +5,10 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import kill, phi_pairs
 from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
 from spirv_transformations.common.layout import require_defined_by_end
+from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.motion.propagation import (
     PROPAGATED,
     has_variable_pointers,
-    require_phi_type,
     require_spare,
 )
 

@@ -7,10 +7,11 @@ from spirv_ir.analysis.types import is_pointer
 from spirv_ir.editing import rename_predecessor, split_block
 from spirv_ir.enums import Capability
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
+from spirv_transformations.common.phis import can_be_phi
 from spirv_transformations.common.values import require_available
 from spirv_transformations.regions.new_ids import new_id
 from spirv_transformations.regions.region import Region
-from spirv_transformations.regions.results import can_be_phi, require_movable_decorations
+from spirv_transformations.regions.results import require_movable_decorations
 
 
 @attrs.frozen

@@ -14,8 +14,8 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.constants import bool_constant, require_bool_constant
-from spirv_transformations.common.values import require_available
-from spirv_transformations.regions.results import can_be_phi
+from spirv_transformations.common.phis import can_be_phi
+from spirv_transformations.common.values import require_available, require_value, returns_void
 from spirv_transformations.regions.return_routes import LoopExit, ReturnRoutes
 
 
@@ -51,7 +51,7 @@ class MergeFunctionReturns(Transformation):
         require(is_plain, "the first block does not end in OpBranch")
         require_bool_constant(module, context, True)
         require_bool_constant(module, context, False)
-        has_value = _returns_value(module, function)
+        has_value = not returns_void(module, function)
         if has_value:
             require(can_be_phi(module, function.return_type), "the result cannot go through a phi")
         routes = ReturnRoutes(module, function)
@@ -79,7 +79,7 @@ class MergeFunctionReturns(Transformation):
 
         self._add_outer_header(module, function)
         ending = [Instruction(Op.Return)]
-        if _returns_value(module, function):
+        if not returns_void(module, function):
             pairs = [word for label in routes.last_stops for word in (values[label], label)]
             ending = [
                 Instruction(Op.Phi, function.return_type, self.return_val_id, pairs),
@@ -94,7 +94,7 @@ class MergeFunctionReturns(Transformation):
             require(block.is_reachable, f"the merge block %{block.id} is unreachable")
             is_bare = all(i.opcode in (Op.Phi, Op.Branch) for i in block.instructions)
             require(is_bare, f"the merge block %{block.id} holds more than phis and an OpBranch")
-        if _returns_value(module, function):
+        if not returns_void(module, function):
             unused = self._unused_result(module, function)
             require_available(module, function.entry.terminator, unused.result_id)
         dominators = routes.checked_dominators()
@@ -130,7 +130,7 @@ class MergeFunctionReturns(Transformation):
     ) -> tuple[dict[int, int], dict[int, int]]:
         """What each block on a route hands on: whether it is returning, and with which value."""
         true, false = (bool_constant(module, context, value) for value in (True, False))
-        has_value = _returns_value(module, function)
+        has_value = not returns_void(module, function)
         flags = {block.id: true for block in routes.returns}
         values = {block.id: block.terminator.operands[0] for block in routes.returns if has_value}
         unused = self._unused_result(module, function) if has_value and routes.loop_exits else None
@@ -157,15 +157,10 @@ class MergeFunctionReturns(Transformation):
         rename_predecessor(module, body, entry.id, header.id)
 
 
-def _returns_value(module: Module, function: Function) -> bool:
-    return module[function.return_type].opcode != Op.TypeVoid
-
-
 def _any_value(module: Module, function: Function, type_id: int, preferred: int) -> Instruction:
     """The preferred value if it exists, else the first of the type that the whole body can use."""
     if value := module.get(preferred):
-        suits = value.type_id == type_id and value.opcode != Op.Function
-        require(suits, f"%{preferred} is no value of the type %{type_id}")
+        require_value(value, type_id)
         return value
     early = chain(module.section(Section.GLOBALS), function.parameters, function.entry.instructions)
     found = next((value for value in early if value.type_id == type_id), None)

@@ -9,8 +9,9 @@ from spirv_ir.editing import split_block
 from spirv_ir.opcodes import PURE
 from spirv_transformations import Context, FreshId, Id, InstructionDescriptor, Record, require
 from spirv_transformations.common.constants import zero_constant
-from spirv_transformations.common.values import require_available
-from spirv_transformations.regions.results import can_be_phi, require_movable_decorations
+from spirv_transformations.common.phis import can_be_phi
+from spirv_transformations.common.values import require_usable
+from spirv_transformations.regions.results import require_movable_decorations
 
 _BARRIERS = frozenset(
     {Op.ControlBarrier, Op.MemoryBarrier, Op.NamedBarrierInitialize, Op.MemoryNamedBarrier}
@@ -65,10 +66,7 @@ class SideEffectWrapperInfo(Record):
 
     def check_placeholder(self, module: Module, instruction: Instruction) -> None:
         if _gives_value(module, instruction):
-            value = module[self.value_to_copy_id]
-            suits = value.type_id == instruction.type_id and value.opcode != Op.Function
-            require(suits, f"%{value.result_id} is no value of the type that it stands in for")
-            require_available(module, instruction, value.result_id)
+            require_usable(module, instruction, self.value_to_copy_id, instruction.type_id)
 
     def wrap(
         self, module: Module, instruction: Instruction, condition: int, outcome: bool

@@ -1,6 +1,6 @@
 import attrs
 
-from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import find_constants, find_type
 from spirv_ir.enums import StorageClass
@@ -12,6 +12,7 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.facts.uniforms import UniformElement
 from spirv_transformations.synonyms.uses import check_computed_use, compute_for_use
 
@@ -47,10 +48,7 @@ class ReplaceConstantWithUniform(Transformation):
             Instruction(Op.AccessChain, _pointer_type(module, type_id), pointer, path),
             Instruction(Op.Load, type_id, self.fresh_id_for_load, (pointer,)),
         )
-        if module.version >= (1, 4):  # from here on, interfaces list all the globals that are used
-            for entry_point in module.section(Section.ENTRY_POINTS):
-                if variable not in entry_point.operand_ids:
-                    module.update(entry_point, operands=(*entry_point.operands, variable))
+        join_interfaces(module, variable)
 
     def _indices(self, module: Module) -> list[int]:
         reason = "there is not a signed constant for each index"
