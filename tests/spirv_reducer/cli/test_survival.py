@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import spirv_reducer
+from spirv_ir import to_binary
 from spirv_reducer.oracle import judge
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
@@ -190,25 +191,25 @@ def test_a_lost_device_stops_the_run_and_is_not_remembered(monkeypatch):
 
 def test_what_the_validator_rejects_is_never_the_result(monkeypatch):
     # Replay gives valid modules, so the validator is a stand-in that wants the first step.
-    write_script(Path("spirv-val"), 'echo "$1 $2" > flags; for m; do :; done; grep -q w000 "$m"')
+    write_script(Path("spirv-val"), 'echo "$1 $2" >> flags; for m; do :; done; grep -q w000 "$m"')
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
     assert shrink(*COMMAND, "--relax-block-layout", "--val-flag=--other").status == 0
     assert steps_in("seq-reduced/seq.pb") == [STEPS[0], *CULPRITS]
-    assert lines_of("flags") == ["--relax-block-layout --other"]
+    assert lines_of("flags")[0] == "--relax-block-layout --other"
     assert summary_of()["invalid_candidates"] > 0
     assert_finishes("--no-validate")
 
 
 def test_a_replay_error_costs_only_its_candidate(monkeypatch):
     def apply_but_fail_without_the_first(step, module, context):
-        if step == STEPS[11] and module.is_fresh(STEPS[0].fresh_id):
+        if step == STEPS[11] and b"w000" not in to_binary(module):
             raise KeyError("a fault in replay")
         apply(step, module, context)
 
     apply = AddConstantScalar.apply
     monkeypatch.setattr(AddConstantScalar, "apply", apply_but_fail_without_the_first)
     ran = shrink(*COMMAND)
-    assert (ran.status, "could not be built" in ran.err) == (0, True)
+    assert (ran.status, "could not be built" in ran.err) == (0, True), ran.err
     assert steps_in("seq-reduced/seq.pb") == [STEPS[0], *CULPRITS]
     assert summary_of()["replay_errors"] > 0
 

@@ -22,7 +22,7 @@ def plant(name, instruction, operand, replacement):
     recording = Recording(DATA / "all" / f"{name}.pb")
     original, facts = recording.original.read_bytes(), recording.facts()
     facts.fact.add(id_is_irrelevant={"result_id": operand})
-    opcode = next(i.opcode for i in from_binary(original).walk() if i.id == instruction)
+    opcode = next(i.opcode for i in from_binary(original).walk() if i.result_id == instruction)
     place = {"base_instruction_result_id": instruction, "target_instruction_opcode": opcode}
     use = {"id_of_interest": operand, "enclosing_instruction": place, "in_operand_index": 1}
     fields = {"id_use_descriptor": use, "replacement_id": replacement}
