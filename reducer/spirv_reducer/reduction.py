@@ -1,5 +1,6 @@
 """One reduction from start to end: first checks, search, last check, and saving all along."""
 
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -110,6 +111,8 @@ class _Run:
         self._summary = Summary(
             start=Size.of(start), result=Size.of(start), shrink_command=options.command
         )
+        if oracle.validator:
+            self._summary.validator_command = shlex.join(["spirv-val", *oracle.validator.words[1:]])
         if case.steps is not None:
             self._summary.original_instructions = count_instructions(case.module)
             self._summary.recorded_steps = len(case.steps)
@@ -163,7 +166,9 @@ class _Run:
     def _check_original(self) -> None:
         if self._candidates and self._options.check_original:
             path = self._saved.path / "original.spv" if self._saved else Path("original.spv")
-            self._oracle.check_original(self._candidates.original.binary, path)
+            original = self._candidates.original.binary
+            self._oracle.check_original(original, path)
+            self._summary.original_passes = self._oracle.known(original) is False
 
     def _search(self) -> None:
         options = self._options
@@ -225,7 +230,7 @@ class _Run:
         from spirv_reducer import report
 
         check, variant, module = self._oracle.check, self._variant, self._minimal_module
-        self._summary.tools = report.tool_versions(self._oracle.validator, check.device_description)
+        self._summary.tools = report.tool_versions(check, self._oracle.validator)
         outputs = []
         with suppress(Stopped):  # After a signal, the variant cannot be run again.
             outputs = check.compared_outputs(self._case.module, variant.binary)
@@ -233,7 +238,7 @@ class _Run:
         self._saved.save(variant, module, self._summary, files)
 
     def _update_summary(self) -> None:
-        summary, oracle, statistics = self._summary, self._oracle, self._oracle.statistics
+        summary, oracle = self._summary, self._oracle
         summary.result = Size.of(self._variant)
         summary.kinds = [step.kind for step in self._variant.steps or ()]
         module = self._minimal_module
@@ -246,13 +251,5 @@ class _Run:
             folder = self._options.shown_output or self._saved.path.absolute()
             summary.check_command = oracle.check.command_for(folder / results.VARIANT)
             summary.directory = str(self._options.shown_directory or Path.cwd())
-        summary.checks = statistics.checks
-        summary.earlier_checks = statistics.earlier_checks
-        summary.cache_hits = statistics.cache_hits
-        summary.invalid_candidates = statistics.invalid
-        summary.replay_errors = sum(referee.errors for referee in self._referees)
-        summary.timeouts = statistics.timeouts
-        summary.contradictions = statistics.contradictions
+        summary.note_effort(oracle.statistics, self._referees)
         summary.seconds = round(time.monotonic() - self._began, 3)
-        summary.seconds_in_checks = round(statistics.seconds_in_checks, 3)
-        summary.passes = {n: each for r in self._referees for n, each in r.passes.items()}

@@ -1,13 +1,15 @@
 """`summary.json`: what a reduction did. `docs/results.md` describes the fields."""
 
 import json
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Self
 
 import attrs
 
 from spirv_ir import FormatError
-from spirv_reducer.referee import PassRecord
+from spirv_reducer.oracle import Statistics
+from spirv_reducer.referee import PassRecord, Referee
 from spirv_reducer.variant import Variant
 
 FORMAT = 1
@@ -66,6 +68,8 @@ class Summary:
     check_command: str | None = None
     shrink_command: str | None = None
     directory: str | None = None
+    validator_command: str | None = None
+    original_passes: bool = False
     tools: dict[str, str] = attrs.Factory(dict)
 
     checks: int = 0
@@ -84,6 +88,17 @@ class Summary:
     @property
     def minimal(self) -> bool:
         return self.state is State.MINIMAL
+
+    def note_effort(self, statistics: Statistics, referees: Sequence[Referee]) -> None:
+        self.checks = statistics.checks
+        self.earlier_checks = statistics.earlier_checks
+        self.cache_hits = statistics.cache_hits
+        self.invalid_candidates = statistics.invalid
+        self.timeouts = statistics.timeouts
+        self.contradictions = statistics.contradictions
+        self.seconds_in_checks = round(statistics.seconds_in_checks, 3)
+        self.replay_errors = sum(referee.errors for referee in referees)
+        self.passes = {name: each for r in referees for name, each in r.passes.items()}
 
     def to_json(self) -> str:
         fields = {"format": FORMAT, "minimal": self.minimal, **attrs.asdict(self)}

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from spirv_ir import from_binary
 from spirv_reducer.case import Case
 from spirv_reducer.oracle.output import excerpt
+from spirv_reducer.oracle.signature import WRONG_OUTPUTS
 from spirv_reducer.report.changes import Changes
 from spirv_reducer.report.control_flow import changed_control_flow, whole_control_flow
 from spirv_reducer.report.effort import effort
+from spirv_reducer.report.escaping import shortened
 from spirv_reducer.report.listing import MOST_LINES, diff_listing, module_listing
 from spirv_reducer.report.markup import (
+    Inline,
     Markup,
     code,
     figures,
@@ -29,6 +32,9 @@ from spirv_reducer.variant import Variant
 from spirv_reducer.wording import counted
 from spirv_transformations import Transformation
 
+_LONGEST_TITLE = 160
+_MOST_KINDS_IN_TITLE = 3
+
 
 def render(
     case: Case,
@@ -40,12 +46,10 @@ def render(
     """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
     comparison, images = compared_outputs(outputs or ())
     parts = [*_verdict(summary), figures(list(_figures(summary)))]
-    parts.append(section("Failure", [*_failure(summary), *comparison]))
+    parts.append(section("Failure", [*_failure(summary), *comparison, _standing(summary)]))
     if variant.steps is None:
-        title = f"A module of {counted(variant.instructions, 'instruction')}"
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:
-        title = f"A variant of {counted(len(variant.steps), 'step')}"
         parts += _recording(case, variant.steps, summary)
     if minimal_module:
         parts.append(section("Reduced module", _module(minimal_module, "minimal.spv")))
@@ -55,8 +59,21 @@ def render(
     if summary.tools:
         versions = [(tool, code(version)) for tool, version in summary.tools.items()]
         parts.append(section("Tools", [table(("Tool", "Version"), versions)]))
-    report = page(f"{title} shows this SPIR-V bug", parts)
+    report = page(_title(variant, summary), parts)
     return {REPORT: report.html.encode(), REPORT_MARKDOWN: report.markdown.encode(), **images}
+
+
+def _title(variant: Variant, summary: Summary) -> str:
+    """Fit to be the title of a bug in a tracker."""
+    if summary.signature and summary.signature not in WRONG_OUTPUTS:
+        return shortened(summary.signature, _LONGEST_TITLE)
+    failure = (summary.signature or "failure").capitalize()
+    if variant.steps is None:
+        return f"{failure} on a module of {counted(variant.instructions, 'instruction')}"
+    kinds = list(dict.fromkeys(step.kind for step in variant.steps if not step.supporting))
+    if 0 < len(kinds) <= _MOST_KINDS_IN_TITLE:
+        return f"{failure} after {', '.join(kinds)}"
+    return f"{failure} after {counted(len(variant.steps), 'step')}"
 
 
 def _verdict(summary: Summary) -> Iterator[Markup]:
@@ -85,7 +102,7 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "Steps", f"{start.steps:,} → {result.steps:,}"
     yield "Instructions", f"{start.instructions:,} → {result.instructions:,}"
     if summary.original_instructions is not None:
-        yield "Against the original", f"{result.instructions - summary.original_instructions:+,}"
+        yield "Instructions added", f"{result.instructions - summary.original_instructions:+,}"
     if summary.minimal_module_instructions is not None:
         yield "In minimal.spv", f"{summary.minimal_module_instructions:,}"
     yield "Checks", f"{summary.checks + summary.earlier_checks:,}"
@@ -98,6 +115,16 @@ def _failure(summary: Summary) -> Iterator[Markup]:
         yield verbatim(excerpt(summary.output))
     else:
         yield paragraph("The check printed nothing.")
+
+
+def _standing(summary: Summary) -> Markup:
+    """What a driver's author asks first: is the module valid, and is it the steps that matter?"""
+    validity: tuple[Inline, ...] = ("The module was not validated.",)
+    if summary.validator_command:
+        validity = (code(summary.validator_command), " accepts the module.")
+    if summary.original_passes:
+        return paragraph(*validity, " ", code("original.spv"), " does not show the failure.")
+    return paragraph(*validity)
 
 
 def _recording(case: Case, steps: Sequence[Transformation], summary: Summary) -> Iterator[Markup]:
@@ -142,3 +169,5 @@ def _commands(summary: Summary) -> Iterator[Markup]:
     for purpose, command in commands.items():
         if command:
             yield from (paragraph(purpose), verbatim(command, "sh"))
+    if summary.directory and any(commands.values()):
+        yield paragraph("The working directory was ", code(summary.directory), ".")
