@@ -1,145 +1,124 @@
-"""What replay alone tells about steps: what each rests on, and which are worth suspecting."""
+"""What replay alone tells the search: what each step rests on, and in which order to try them."""
 
-import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 
+from spirv_ir import Module, Op
+from spirv_reducer.sequence.suspicion import P, first_suspicion, kinship
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 
-P = dict(
-    order=0,
-    decay=1.0,
-    c=1.0,
-    decl=0.03,
-    ids=0.5,
-    blocks=0.25,
-    funcs=0.1,
-    base=0.15,
-    inherit=0.3,
-    cost=0.0,
-    pos=0.0,
-)
-P.update(eval(os.environ.get("P", "{}")))
-
 
 class StepGuide:
+    """Steps go by their indices in a sequence that applies in full."""
+
     def __init__(self, replayer: Replayer, steps: Sequence[Transformation]) -> None:
         self._replayer = replayer
         self._steps = steps
         replayer.replay(steps)
-        self._producers: dict[int, int] = {}
-        self.needs: list[list[int]] = []
-        self._mentions: list[set[int]] = []
-        self._suspicion: list[float] = []
-        seen: Counter[str] = Counter()
         module = replayer.module
-        for index, (step, edits) in enumerate(zip(steps, replayer.edits, strict=True)):
-            used, fresh = step.used_ids(), step.fresh_ids()
-            declarations = {
-                i
-                for e in edits
-                for i in e.used_ids
-                if i in self._producers and (d := module.get(i)) and not d.function
-            }
-            self.needs.append(
-                sorted({self._producers[i] for i in used | declarations if i in self._producers})
-            )
-            self._mentions.append(
-                {
-                    i
-                    for i in used | fresh
-                    if not (d := module.get(i)) or d.function or d.opcode == 59
-                }
-            )
+        self._suspicion = first_suspicion(steps, replayer.edits)
+        self._rests_on: list[list[int]] = []
+        self._named: dict[int, set[int]] = {}
+        producers: dict[int, int] = {}
+        cost = []
+        for number, (step, edits) in enumerate(zip(steps, replayer.edits, strict=True)):
+            named, fresh = step.used_ids(), step.fresh_ids()
+            # Many steps look up the types and constants that they need, and do not name them.
+            used = {i for edited in edits for i in edited.used_ids if i in producers}
+            used = named.union(i for i in used if _is_declaration(module, i))
+            self._rests_on.append(sorted({producers[i] for i in used if i in producers}))
+            self._named[number] = {i for i in named | fresh if _is_telling(module, i)}
             for i in fresh:
-                self._producers.setdefault(i, index)
-            weight = (seen[step.kind] + P["c"]) ** -P["decay"]
-            seen[step.kind] += 1
-            if step.supporting and not any(e.function for e in edits):
-                weight *= P["decl"]
-            weight *= (index + 30) ** -P["pos"]
-            self._suspicion.append(weight)
-
-    def closure(self, items: Iterable[int], within: set[int]) -> set[int]:
-        closed, pending = set(), list(items)
-        while pending:
-            item = pending.pop()
-            if item not in closed and item in within:
-                closed.add(item)
-                pending += self.needs[item]
-        return closed
+                producers.setdefault(i, number)
+            cost.append(1 + len(edits) + max((cost[n] for n in self._rests_on[-1]), default=0))
+        self._suspicion = [w * c ** -P["cost"] for w, c in zip(self._suspicion, cost)]
 
     def line_up(self, best: tuple[int, ...], kept: set[int]) -> list[tuple[int, float]]:
-        rest = [i for i in best if i not in kept]
-        total = sum(self._suspicion[i] for i in rest)
-        weights = {i: P["base"] * self._suspicion[i] / total for i in rest}
-        if not kept:
-            if not P["order"]:
-                return list(weights.items())
-        else:
-            self._replayer.replay([self._steps[i] for i in best])
-            edits = dict(zip(best, self._replayer.edits))
-            blocks = {i: {e.block.id for e in edits[i] if e.block} for i in best}
-            functions = {i: {e.function.id for e in edits[i] if e.function} for i in best}
-            related = dict.fromkeys(rest, 0.0)
-            for share, features in (
-                (P["ids"], self._mentions),
-                (P["blocks"], blocks),
-                (P["funcs"], functions),
-            ):
-                wanted = set().union(*(features[i] for i in kept))
-                holders = defaultdict(list)
-                for i in rest:
-                    for f in sorted(features[i] & wanted):
-                        holders[f].append(i)
-                for group in holders.values():
-                    mass = sum(self._suspicion[i] ** 0.5 for i in group)
-                    for i in group:
-                        related[i] += share / len(holders) * self._suspicion[i] ** 0.5 / mass
-            children = defaultdict(list)
-            for i in rest:
-                for n in self.needs[i]:
-                    if n in related:
-                        children[n].append(i)
-            for i in rest:
-                for c in children[i]:
-                    related[c] += P["inherit"] * related[i] / len(children[i])
-                weights[i] += related[i]
-        lined, placed, within = [], set(kept), set(best)
-        for i in sorted(rest, key=lambda i: -weights[i]):
-            if i not in placed:
-                group = sorted(self.closure([i], within))
-                lined += [(j, weights[j]) for j in group if j not in placed]
-                placed.update(group)
-        return lined
+        rest = [number for number in best if number not in kept]
+        whole = sum(self._suspicion[number] for number in rest)
+        weights = {number: P["base"] * self._suspicion[number] / whole for number in rest}
+        if not kept and not P["order"]:
+            return list(weights.items())  # every prefix applies, and is cheap to replay
+        if kept:
+            for number, share in self._kinship(best, kept, rest).items():
+                weights[number] += share
+        lined: list[int] = []
+        waiting = set(rest)
+        for number in sorted(rest, key=lambda number: -weights[number]):
+            group = self._closure([number], waiting)
+            lined += sorted(group)
+            waiting -= group
+        return [(number, weights[number]) for number in lined]
 
     def support(self, best: tuple[int, ...], needed: set[int]) -> set[int]:
-        items = self.complete(best, self.closure(needed, set(best)), needed)
-        for item in sorted(items - needed, reverse=True):
-            if self._stands(items - {item}, needed):
-                items = items - {item}
+        items = self.complete(best, self._closure(needed, set(best)), needed)
+        for number in sorted(items - needed, reverse=True):
+            if self._stands(items - {number}, needed):
+                items = items - {number}
         return items
 
     def complete(self, best: tuple[int, ...], items: set[int], needed: set[int]) -> set[int]:
-        while needed and not self._stands(items, needed):
-            rest = [i for i in best if i not in items]
-            if not rest:
-                break
-            low, high = 1, len(rest)
-            while low < high:
-                middle = (low + high) // 2
-                if self._stands(items.union(rest[:middle]), needed):
-                    high = middle
-                else:
-                    low = middle + 1
-            items = items | self.closure([rest[high - 1]], set(best))
+        """Ids do not tell of all that a step rests on, so the rest is found by replay."""
+        while needed and not self._stands(items, needed) and not items.issuperset(best):
+            lacking = self._last_lacking([n for n in best if n not in items], items, needed)
+            items = items | self._closure([lacking], set(best))
         return items
+
+    def _last_lacking(self, rest: list[int], items: set[int], needed: set[int]) -> int:
+        def is_enough(last: int) -> bool:
+            return self._stands(items.union(rest[: last + 1]), needed)
+
+        return rest[bisect_left(range(len(rest) - 1), True, key=is_enough)]
+
+    def _kinship(self, best: tuple[int, ...], kept: set[int], rest: list[int]) -> dict[int, float]:
+        """Steps that trigger a bug together tend to touch the same things."""
+        self._replayer.replay([self._steps[number] for number in best])
+        edits = dict(zip(best, self._replayer.edits, strict=True))
+        blocks = {n: {each.block.id for each in edits[n] if each.block} for n in best}
+        functions = {n: {each.function.id for each in edits[n] if each.function} for n in best}
+        kinds = {n: {self._steps[n].kind} for n in best}
+        shares = dict.fromkeys(rest, 0.0)
+        for weight, traits in (
+            (P["ids"], self._named),
+            (P["blocks"], blocks),
+            (P["funcs"], functions),
+            (P["kinds"], kinds),
+        ):
+            for number, share in kinship(traits, kept, rest, self._suspicion).items():
+                shares[number] += weight * share
+        dependants = defaultdict(list)
+        for number in rest:
+            for base in self._rests_on[number]:
+                dependants[base].append(number)
+        for base in rest:
+            for number in dependants[base]:
+                shares[number] += P["inherit"] * shares[base] / len(dependants[base])
+        return shares
+
+    def _closure(self, numbers: Iterable[int], within: Container[int]) -> set[int]:
+        closed, pending = set(), list(numbers)
+        while pending:
+            number = pending.pop()
+            if number not in closed and number in within:
+                closed.add(number)
+                pending += self._rests_on[number]
+        return closed
 
     def _stands(self, items: set[int], needed: set[int]) -> bool:
         order = sorted(items)
         try:
-            applied = self._replayer.replay([self._steps[i] for i in order])
+            applied = self._replayer.replay([self._steps[number] for number in order])
         except ReplayError:
             return False
-        return all(done for i, done in zip(order, applied, strict=True) if i in needed)
+        return all(done for number, done in zip(order, applied, strict=True) if number in needed)
+
+
+def _is_declaration(module: Module, result_id: int) -> bool:
+    return result_id in module and module[result_id].function is None
+
+
+def _is_telling(module: Module, result_id: int) -> bool:
+    """Types and constants are shared by steps that have nothing to do with each other."""
+    return not _is_declaration(module, result_id) or module[result_id].opcode == Op.Variable
