@@ -46,7 +46,7 @@ def render(
     """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
     comparison, images = compared_outputs(outputs or ())
     parts = [*_verdict(summary), figures(list(_figures(summary)))]
-    parts.append(section("Failure", [*_failure(summary), *comparison, _standing(summary)]))
+    parts.append(section("Failure", [*_failure(summary), _standing(summary), *comparison]))
     if variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:
@@ -133,7 +133,9 @@ def _recording(case: Case, steps: Sequence[Transformation], summary: Summary) ->
         code("original.spv"),
         " into ",
         code("variant.spv"),
-        ". Each keeps the module's meaning, so the two should behave alike.",
+        ". Each keeps the module's meaning",
+        *((" if ", code("original.facts"), " is true") if case.facts.fact else ()),
+        ", so the two should behave alike.",
     )
     yield section("Steps", [meaning, step_list(steps, summary.omissions)])
     changes = Changes(case, steps)
