@@ -23,6 +23,10 @@ class CheckChoice:
     def is_given(self) -> bool:
         return self.vulkan or self.run is not None or self.interesting is not None
 
+    @property
+    def can_keep_a_hang(self) -> bool:
+        return self.interesting is None and self.match is None and not (self.differs or self.exact)
+
     def build(self, case: Case) -> Check:
         if self.vulkan:
             from spirv_reducer.oracle.vulkan import VulkanCheck

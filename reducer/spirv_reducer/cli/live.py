@@ -31,6 +31,7 @@ class LiveLine(PlainLines):
         self._live.console.print(Text(line), soft_wrap=True)
 
     def gained(self, progress: Progress) -> None:
+        self.start_has_passed = True
         self._latest, self._gained_at = progress, time.monotonic()
 
     def _render(self) -> Spinner:

@@ -1,6 +1,7 @@
 """Progress on standard error: a live line on a terminal, and plain lines elsewhere."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,9 +10,13 @@ from spirv_reducer.observer import Observer, Progress
 from spirv_reducer.oracle import Outcome
 from spirv_reducer.wording import counted
 
+_PATIENCE_SECONDS = 10.0
+
 
 class Notices(Observer):
     """Says only what the user should know whether or not they want progress."""
+
+    start_has_passed = False
 
     def say(self, line: str) -> None:
         with suppress(OSError):  # a lost terminal must not end a run that is saving its gains
@@ -19,6 +24,9 @@ class Notices(Observer):
 
     def notice(self, text: str) -> None:
         self.say(text)
+
+    def gained(self, progress: Progress) -> None:
+        self.start_has_passed = True
 
     def ignored_facts(self, indices: Sequence[int]) -> None:
         if indices:
@@ -50,6 +58,7 @@ class PlainLines(Notices):
         self.checks += 1
 
     def gained(self, progress: Progress) -> None:
+        super().gained(progress)
         self.say(self.describe(progress))
 
     def describe(self, progress: Progress) -> str:
@@ -60,7 +69,7 @@ class PlainLines(Notices):
 
 
 @contextmanager
-def display(*, quiet: bool) -> Iterator[Observer]:
+def display(*, quiet: bool) -> Iterator[Notices]:
     if quiet or not sys.stderr.isatty():
         yield Notices() if quiet else PlainLines()
         return
@@ -68,3 +77,20 @@ def display(*, quiet: bool) -> Iterator[Observer]:
 
     with LiveLine() as line:
         yield line
+
+
+@contextmanager
+def hint_if_the_start_hangs(notices: Notices, limit: float) -> Iterator[None]:
+    def hint() -> None:
+        if not notices.start_has_passed:
+            notices.say(
+                f"The first check counts as a hang after {limit:.0f} s. "
+                "If the bug is a hang, a --timeout saves that wait."
+            )
+
+    timer = threading.Timer(_PATIENCE_SECONDS, hint)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

@@ -4,12 +4,13 @@ import shlex
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from spirv_reducer.case import load_case, main_file
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.closing import closing_lines, warnings
-from spirv_reducer.cli.progress import display
+from spirv_reducer.cli.progress import display, hint_if_the_start_hangs
 from spirv_reducer.cli.reduction_arguments import (
     add_reduction_arguments,
     check_choice,
@@ -62,7 +63,9 @@ def main(words: Sequence[str]) -> int:
     output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
     case = load_case(arguments.input, arguments.original, arguments.facts)
     check = choice.build(case)
-    with stop_on_signals(), display(quiet=arguments.quiet) as observer:
+    with stop_on_signals(), display(quiet=arguments.quiet) as observer, ExitStack() as stack:
+        if choice.can_keep_a_hang and arguments.timeout is None:
+            stack.enter_context(hint_if_the_start_hangs(observer, check.first_timeout))
         try:
             result = run_reduction(case, check, output, options, observer)
         except Stopped as stop:

@@ -42,7 +42,7 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
         "--differs", action="store_true", help="with --run: keep output unlike the original's"
     )
     group.add_argument(
-        "--exact", action="store_true", help="with --differs: keep the very same wrong output"
+        "--exact", action="store_true", help="with --run: keep the very same wrong output"
     )
     group.add_argument("--device", help="with --vulkan: its index, or a part of its name")
     group.add_argument(
@@ -111,7 +111,7 @@ def check_choice(arguments: Namespace) -> CheckChoice:
     for flag, needed in (
         ("match", "run"),
         ("differs", "run"),
-        ("exact", "differs"),
+        ("exact", "run"),
         ("device", "vulkan"),
         ("inputs", "vulkan"),
     ):
@@ -130,7 +130,7 @@ def check_choice(arguments: Namespace) -> CheckChoice:
 
 
 def reduction_options(arguments: Namespace, command: str | None) -> Options:
-    if arguments.then_module and arguments.differs:
+    if arguments.then_module and (arguments.differs or arguments.exact):
         raise UsageError("--then-module changes the module's meaning, so it cannot keep --differs")
     if arguments.skip_pass:
         _require_known_passes(arguments.skip_pass)

@@ -35,13 +35,19 @@ def read_inputs(path: Path) -> Inputs:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return _inputs(json.loads(data.decode("utf-8-sig")))
+        return _inputs(json.loads(data.decode("utf-8-sig"), parse_float=_number))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UsageError(f"cannot read {path}: it is not JSON in UTF-8 ({error})") from error
     except ValueError as error:
         raise UsageError(f"cannot read {path}: {error}") from error
+
+
+def _number(text: str) -> int | float:
+    """To JSON, 4.0 is 4. But a negative zero must keep its sign."""
+    value = float(text)
+    return int(value) if value.is_integer() and str(value) != "-0.0" else value
 
 
 def _inputs(document: object) -> Inputs:

@@ -1,5 +1,6 @@
 """The command lines are those that gfauto runs."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from tests.support.commands import (
     run,
     shrink,
     steps_in,
+    write_check,
 )
 from tests.support.shaders import shader
 
@@ -94,6 +96,14 @@ def test_reaching_the_step_limit_is_a_success(tool, line, limit):
     ran = tool(f"{line}={limit} -- {CHECK}")
     assert (ran.status, len(lines_of("seen"))) == (0, 1 + limit)
     assert "reached the step limit" in ran.err
+    assert has_bug(outputs()["final.spv"])
+
+
+def test_a_signal_writes_the_best_result_so_far_and_is_a_failure():
+    write_check("[ $n = 6 ] && kill -TERM $(cat pid) && sleep 300")
+    Path("pid").write_text(str(os.getpid()))
+    ran = fuzz(f"{SHRINK} -- ./check.sh")
+    assert (ran.status, "interrupted by SIGTERM" in ran.err) == (1, True)
     assert has_bug(outputs()["final.spv"])
 
 

@@ -97,6 +97,16 @@ def test_a_terminal_gets_one_live_line():
     assert shown.rfind(b"\x1b[?25h") > shown.rfind(b"\x1b[?25l") >= 0  # The cursor is back.
 
 
+@pytest.mark.parametrize(
+    ("flags", "kept"), [(["--differs"], 1), (["--exact"], 2), (["--match", "^bug2"], 1)]
+)
+def test_run_can_keep_a_wrong_output(flags, kept):
+    assert shrink("--run", "grep -ao 'bug.' {}; true", *flags, "-j", "1", "seq.pb").status == 0
+    steps = steps_in("seq-reduced/seq.pb")
+    assert len(steps) == kept
+    assert set(steps) <= set(CULPRITS)
+
+
 def test_a_recording_is_known_by_its_contents_and_not_its_name():
     Path("steps.pb").write_bytes(b"\xef\xbb\xbf" + to_json_recording(STEPS).encode())
     assert shrink(*CHECK, "steps.pb").status == 0

@@ -9,6 +9,7 @@ import pytest
 
 import spirv_reducer
 from spirv_ir import to_binary
+from spirv_reducer.cli import progress
 from spirv_reducer.oracle import judge
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
@@ -134,6 +135,12 @@ def test_a_hang_is_reduced_under_run():
     write_case(steps=[STEPS[0], *CULPRITS])
     assert shrink("--run", "./check.sh", "--timeout", "0.7", "seq.pb").status == 0
     assert (summary_of()["signature"], steps_in("seq-reduced/seq.pb")) == ("hang", CULPRITS)
+
+
+def test_a_start_that_seems_to_hang_gets_a_hint(monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    ran = shrink("--run", "sleep 300; : {}", "--max-time", "0.5", "seq.pb")
+    assert "counts as a hang after 60 s. If the bug is a hang, a --timeout" in ran.err
 
 
 def test_a_flood_of_output_costs_neither_memory_nor_disk():

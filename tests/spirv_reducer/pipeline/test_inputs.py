@@ -34,6 +34,13 @@ def test_reads_the_example_in_the_manual_with_bom_and_crlf(tmp_path):
     assert read_inputs(path) == Inputs(7, (4, 1, 1), (64, 64), buffers, (1, 0.25))
 
 
+def test_a_whole_number_may_have_a_point(tmp_path):
+    path = tmp_path / "inputs.json"
+    path.write_text('{"version": 1.0, "seed": 7.0, "push_constants": [3.0, 1e2, -0.0, 0.5]}')
+    inputs = read_inputs(path)
+    assert repr((inputs.seed, inputs.push_constants)) == "(7, (3, 100, -0.0, 0.5))"
+
+
 @pytest.mark.parametrize("cause", BAD)
 def test_names_the_file_and_the_cause(tmp_path, cause):
     path, bad = tmp_path / "inputs.json", BAD[cause]

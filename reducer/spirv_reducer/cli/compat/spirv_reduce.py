@@ -6,6 +6,7 @@ from spirv_ir import from_binary
 from spirv_reducer.case import Case, load_exactly
 from spirv_reducer.cli.arguments import at_least
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
+from spirv_reducer.cli.replay import require_validator
 from spirv_reducer.errors import InvalidCandidateError, NotInterestingError, UsageError
 from spirv_reducer.files import require_not_input, write_atomically
 
@@ -27,6 +28,8 @@ def _run(words: list[str]) -> int:
     if not arguments.check:
         parser.error("there is no check")
     require_not_input(arguments.output, [arguments.input])
+    if arguments.fail_on_validation_error:
+        require_validator(())
     case = load_exactly(arguments.input)
     _require_function(case, arguments.target_function)
     try:
