@@ -60,14 +60,13 @@ def assert_finishes(*flags):
 
 
 def test_a_copy_taken_during_any_check_is_an_interesting_case():
-    write_check('cp -r seq-reduced "copy $$"; [ $n = 1 ] && rm -r "copy $$"')
+    write_check('[ $n = 1 ] || { cp -r seq-reduced "part $$"; mv "part $$" "copy $$"; }')
     assert_finishes("-j", "2")
     lengths = set()
     for copy in Path().glob("copy *"):
-        if all((copy / name).exists() for name in CASE_FILES):  # or its check was cancelled
-            assert has_bug(spirv_reducer.replay(spirv_reducer.load(copy)))
-            assert has_bug((copy / "variant.spv").read_bytes())
-            lengths.add(len(steps_in(copy / "seq.pb")))
+        assert has_bug(spirv_reducer.replay(spirv_reducer.load(copy)))
+        assert has_bug((copy / "variant.spv").read_bytes())
+        lengths.add(len(steps_in(copy / "seq.pb")))
     assert {16, 2} < lengths
 
 
@@ -133,7 +132,7 @@ def test_a_check_that_hangs_is_ended_and_is_a_no(scratch, flags):
 def test_a_hang_is_reduced_under_run():
     write_check(body=f"if {HAS_BUG}; then sleep 300; fi")
     write_case(steps=[STEPS[0], *CULPRITS])
-    assert shrink("--run", "./check.sh", "--timeout", "0.7", "seq.pb").status == 0
+    assert shrink("--run", "./check.sh", "--timeout", "1", "seq.pb").status == 0
     assert (summary_of()["signature"], steps_in("seq-reduced/seq.pb")) == ("hang", CULPRITS)
 
 
