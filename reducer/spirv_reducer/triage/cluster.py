@@ -1,5 +1,6 @@
 """Reducing cases on a Dask cluster. Only this process reads the cases and writes the results."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 import attrs
 from distributed import Client, Event, Future, KilledWorker, wait
+from distributed.client import ClosedClientError
 
 from spirv_reducer import results
 from spirv_reducer.check_choice import CheckChoice
@@ -34,6 +36,8 @@ _SENT_PER_THREAD = 2
 
 @contextmanager
 def connected(address: str, say: Callable[[str], None]) -> Iterator["ClusterPool"]:
+    # It would log a traceback for each failure that is reported below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=True)
     except (OSError, ValueError) as error:
@@ -41,7 +45,7 @@ def connected(address: str, say: Callable[[str], None]) -> Iterator["ClusterPool
     with client:
         try:
             yield ClusterPool(client, say)
-        except (OSError, CancelledError) as error:
+        except (OSError, CancelledError, ClosedClientError) as error:
             raise ShrinkError(f"lost the Dask scheduler at {address}; rerun to go on") from error
 
 
