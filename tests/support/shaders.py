@@ -54,6 +54,35 @@ def shader(
     """
 
 
+# Each sort of operand that is more than one id or one number.
+UNUSUAL = shader(
+    """
+    OpLine %30 7 1
+    %40 = OpVariable %29 Function
+    OpNoLine
+    %41 = OpExtInst %9 %28 FMax %12 %13
+    OpStore %40 %10 Volatile|Aligned 4
+    OpSelectionMerge %43 DontFlatten
+    OpSwitch %23 %43 -1 %42 4294967296 %42
+    %42 = OpLabel
+    OpBranch %43
+    %43 = OpLabel
+    OpReturn
+    """,
+    header='OpCapability Int64 \n OpCapability Int16 \n %28 = OpExtInstImport "GLSL.std.450"',
+    annotations='%30 = OpString "a \\"b\\" ; é\\\\ \n c" \n OpName %3 "" \n OpName %4 "four"',
+    types="""
+    %20 = OpTypeInt 64 1
+    %21 = OpTypeInt 16 1
+    %22 = OpConstant %21 -2
+    %23 = OpConstant %20 -9223372036854775808
+    %24 = OpConstant %9 -0x1.8p+128
+    %25 = OpSpecConstantOp %8 IAdd %10 %11
+    %29 = OpTypePointer Function %8
+    """,
+)
+
+
 def complaint(binary, *flags):
     """What spirv-val has against a module, or "" if nothing."""
     run = subprocess.run(["spirv-val", *flags, "-"], input=binary, capture_output=True)
