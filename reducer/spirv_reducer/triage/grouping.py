@@ -1,5 +1,6 @@
 """Sorting results into groups that are probably one bug each."""
 
+import signal
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -9,6 +10,7 @@ from spirv_reducer.oracle.signature import WRONG_OUTPUTS
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 
 Member = tuple[Entry, Reduced]
+_Key = tuple[str | None, str | None]  # a signature, and a digest of the cases' own check
 
 
 @attrs.define
@@ -21,26 +23,38 @@ class Group:
 
     @property
     def title(self) -> str:
+        first = self.members[0][0]
+        failure = self.signature or "failure"
         if self.kinds:
-            return f"{self.signature or 'failure'} with {', '.join(self.kinds)}"
-        return self.signature or f"failure of {self.members[0][0].name}"
+            failure += f" with {', '.join(self.kinds)}"
+        elif not self.signature:
+            return f"{failure} of {first.name}"
+        if first.own_check and not _is_specific(self.signature):
+            failure += f", by the check of {first.name}"
+        return failure
 
 
 def grouped(entries: Iterable[Entry]) -> list[Group]:
     """Larger groups first. A result that says too little about its bug is in none."""
-    by_signature: defaultdict[str, list[Member]] = defaultdict(list)
-    by_check: defaultdict[tuple[str | None, str | None], list[Member]] = defaultdict(list)
+    crashes: defaultdict[_Key, list[Member]] = defaultdict(list)
+    others: defaultdict[_Key, list[Member]] = defaultdict(list)
     for entry in entries:
         if (result := entry.result) is None:
             continue
+        key = result.signature, None if _is_specific(result.signature) else entry.own_check
         if result.signature and result.signature not in WRONG_OUTPUTS:
-            by_signature[result.signature].append((entry, result))
+            crashes[key].append((entry, result))
         elif entry.fate is Fate.REDUCED:  # Most of what an unfinished one has left is innocent.
-            by_check[result.signature, entry.own_check].append((entry, result))
-    groups = [Group(key, [], sorted(each, key=_by_size)) for key, each in by_signature.items()]
-    for (signature, _), members in by_check.items():
+            others[key].append((entry, result))
+    groups = [Group(key[0], [], sorted(each, key=_by_size)) for key, each in crashes.items()]
+    for (signature, _), members in others.items():
         groups += _by_kinds(signature, members)
     return sorted(groups, key=lambda group: (-len(group.members), group.members[0][0].name))
+
+
+def _is_specific(signature: str | None) -> bool:
+    """Whether it outweighs two scripts' being different. A shell says "Aborted" of any abort."""
+    return signature not in (None, *WRONG_OUTPUTS, *signal.Signals.__members__)
 
 
 def _by_kinds(signature: str | None, members: list[Member]) -> list[Group]:

@@ -67,6 +67,11 @@ def test_different_scripts_never_share_a_group_without_a_signature():
     assert names(one, other, case("same", None, "A", check="1")) == [["one", "same"], ["other"]]
 
 
+def test_different_scripts_share_a_group_only_for_more_than_a_signal():
+    for signature, expected in (("SIGABRT", [["1"], ["2"]]), ("SIGABRT in f", [["1", "2"]])):
+        assert names(*(case(each, signature, check=each) for each in "12")) == expected
+
+
 def test_bare_modules_without_a_signature_meet_only_if_they_end_alike():
     bare = [case(name, None, size=size) for name, size in {"a": 7, "b": 7, "c": 8}.items()]
     assert names(*bare, case("recording", None, "A")) == [["a", "b"], ["c"], ["recording"]]
