@@ -52,3 +52,20 @@ def test_joins_the_interface_from_version_1_4(version):
 @pytest.mark.parametrize("reason", REFUSALS)
 def test_refuses(reason):
     check_refuses(REFUSALS[reason], pointers(), reason)
+
+
+@pytest.mark.parametrize(
+    ("header", "annotations"),
+    [
+        ("", "OpDecorate %40 Block"),
+        (
+            "OpCapability WorkgroupMemoryExplicitLayoutKHR \n"
+            'OpExtension "SPV_KHR_workgroup_memory_explicit_layout"',
+            "",
+        ),
+    ],
+)
+def test_from_1_4_refuses_to_mix_workgroup_blocks_with_other_variables(header, annotations):
+    types = "%40 = OpTypeStruct %8 \n %41 = OpTypePointer Workgroup %40"
+    text = shader(types=types, header=header, annotations=annotations, version="1.4")
+    check_refuses(AddGlobalVariable(50, 41, StorageClass.Workgroup), text, "cannot mix blocks")

@@ -1,9 +1,10 @@
 import attrs
 
 from spirv_ir import Module
-from spirv_ir.analysis.types import is_fixed_constant, pointee_type, storage_class
+from spirv_ir.analysis.declarations import has_capability
+from spirv_ir.analysis.types import is_block, is_fixed_constant, pointee_type, storage_class
 from spirv_ir.editing import declare_global_variable
-from spirv_ir.enums import StorageClass
+from spirv_ir.enums import Capability, StorageClass
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 
 
@@ -29,6 +30,13 @@ class AddGlobalVariable(Transformation):
         require(
             storage_class(module, self.type_id) == storage, "the type has another storage class"
         )
+        if storage == StorageClass.Workgroup and module.version >= (1, 4):
+            # It joins the interfaces, where either all such variables are blocks or none is.
+            require(
+                not is_block(module, pointee_type(module, self.type_id))
+                and not has_capability(module, Capability.WorkgroupMemoryExplicitLayoutKHR),
+                "workgroup memory cannot mix blocks with other variables",
+            )
         if self.initializer_id:
             require(storage == StorageClass.Private, "a workgroup variable takes no initializer")
             matches = module[self.initializer_id].type_id == pointee_type(module, self.type_id)

@@ -75,8 +75,9 @@ def _require_current_tags(frames: Sequence[bytes]) -> None:
     then = 0
     for frame in frames:
         step = _parse_exactly(_classes()["retagged"], frame)
-        is_copy = [field[0] for field in _raw_fields(frame)] == [_COPY_OBJECT] and not _read(frame)
-        then += is_copy or (step is not None and is_whole(step))
+        tags = [field[0] for field in _raw_fields(frame)]
+        is_copy = tags == [_COPY_OBJECT] and not _read(frame)
+        then += is_copy or (len(tags) == 1 and step is not None and is_whole(step))
     if then > now:
         raise too_old("its kinds are numbered as they were before 2020-07-15")
 
