@@ -5,6 +5,7 @@ from collections.abc import Collection
 import attrs
 
 from spirv_ir import Module, to_binary
+from spirv_reducer.module.function_body import reduce_function_body
 from spirv_reducer.referee import Referee
 from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.editing import Editor
@@ -27,8 +28,6 @@ def shrink_bodies(
 def _shrink(
     referee: Referee, candidates: Candidates, editor: Editor, number: int, step: AddFunction
 ) -> Steps:
-    from spirv_reducer.module.function_body import reduce_function_body  # few results need it
-
     # The edits see no safeguards. The edited step works them out anew, or is refused.
     before = [other for position, other in editor.steps.items() if position < number]
     if not candidates.replayer.replay([*before, attrs.evolve(step, is_livesafe=False)])[-1]:

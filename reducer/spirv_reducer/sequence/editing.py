@@ -16,6 +16,7 @@ from spirv_transformations.replay import ReplayError
 class Attempt:
     steps: Steps
     variant: Variant
+    instructions_saved: int
 
 
 class Editor:
@@ -41,5 +42,6 @@ class Editor:
             return None
         best = self._referee.best
         all_apply = len(variant.steps or ()) == len(steps)
-        smaller = variant.size < best.size and variant.instructions <= best.instructions
-        return Attempt(steps, variant) if all_apply and smaller else None
+        saved = best.instructions - variant.instructions
+        is_gain = all_apply and saved >= 0 and variant.size < best.size
+        return Attempt(steps, variant, saved) if is_gain else None

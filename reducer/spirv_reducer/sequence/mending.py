@@ -11,7 +11,7 @@ from spirv_reducer.sequence.candidates import Steps
 from spirv_reducer.sequence.forms import other_forms
 from spirv_reducer.sequence.scene import Scene
 from spirv_transformations import Transformation
-from spirv_transformations.replay import Replayer
+from spirv_transformations.replay import Replayer, ReplayError
 
 
 class Mender:
@@ -82,7 +82,10 @@ class Mender:
         self._replay(before)
         module, context = self._replayer.module, self._replayer.context
         forms = other_forms(step, self._scenes[number], module, context, self._sources)
-        form = next((form for form in forms if form.is_applicable(module, context)), None)
+        try:
+            form = next((form for form in forms if form.is_applicable(module, context)), None)
+        except Exception as error:
+            raise ReplayError(len(before), step, error) from error
         return form if form and self._replay([*before, form])[-1] else None
 
     def _sources(self, made_id: int) -> list[int] | None:

@@ -2,34 +2,34 @@
 
 from collections.abc import Iterator
 
-from spirv_reducer.referee import Referee
-from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.deleting import StepProblem
 
 
-def polish(referee: Referee, candidates: Candidates, steps: Steps) -> Steps:
-    """`steps` are the referee's best.
-
-    No check is spent on a deletion that takes along a step whose own deletion was refused.
-    """
-    problem = StepProblem(referee, candidates, steps)
-    resume = None
+def polish(problem: StepProblem) -> None:
+    """No check is spent on a deletion that takes along a step whose own deletion was refused."""
+    refused: set[int] = set()
+    order = list(reversed(problem.best))
     while True:
-        best, tried = problem.best, []
-
-        def deletions() -> Iterator[tuple[int, ...]]:
-            refused: set[int] = set()
-            order = sorted(best, key=lambda number: (resume is not None and number > resume, -number))
-            for number in order:
-                variant = problem.build(other for other in best if other != number)
-                if variant and variant.size < referee.best.size:
-                    left = problem.items_of(variant)
-                    if refused.issubset(left):
-                        tried.append(number)
-                        yield left
-                    refused.add(number)
-
-        adopted = problem.adopt_first(deletions())
+        tried: list[int] = []
+        adopted = problem.adopt_first(_deletions(problem, order, set(refused), tried))
         if adopted is None:
-            return problem.best_steps
-        resume = tried[adopted]
+            return
+        refused.update(tried[:adopted])
+        # Go on from here, and come round to those that were refused before this gain.
+        turn = order.index(tried[adopted])
+        left = set(problem.best)
+        order = [number for number in order[turn:] + order[:turn] if number in left]
+        refused &= left
+
+
+def _deletions(
+    problem: StepProblem, order: list[int], refused: set[int], tried: list[int]
+) -> Iterator[tuple[int, ...]]:
+    best = problem.best
+    for number in order:
+        if variant := problem.build(other for other in best if other != number):
+            left = problem.items_of(variant)
+            if refused.issubset((*left, number)):
+                refused.add(number)
+                tried.append(number)
+                yield left

@@ -1,11 +1,11 @@
-"""The order in which a recording is worked on."""
+"""The order in which a recording is worked on. docs/search.md explains it."""
 
 from enum import StrEnum
 
 from spirv_reducer.referee import Referee
 from spirv_reducer.search.bisection import bisect
 from spirv_reducer.search.ddmin import ddmin
-from spirv_reducer.sequence.candidates import Candidates
+from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.deleting import StepProblem
 from spirv_reducer.sequence.guide import StepGuide
 from spirv_reducer.sequence.polishing import polish
@@ -20,6 +20,7 @@ class Strategy(StrEnum):
 def reduce_sequence(
     referee: Referee, candidates: Candidates, strategy: Strategy, whole_steps: bool
 ) -> None:
+    """Make the referee's best as small as it gets. The baseline, ddmin, never edits a step."""
     recording = referee.best.steps or ()
     problem = StepProblem(referee, candidates, dict(enumerate(recording)))
     referee.begin(strategy.value)
@@ -27,18 +28,27 @@ def reduce_sequence(
         ddmin(problem)
         return
     needed = bisect(problem, StepGuide(candidates.replayer, recording))
-    steps, simplifier = problem.best_steps, Simplifier(referee, candidates)
-    if not whole_steps and any(step.kind == "add_function" for step in steps.values()):
-        from spirv_reducer.sequence.bodies import shrink_bodies
+    if whole_steps:
+        referee.begin("polish")
+        polish(problem)
+    else:
+        _go_below_steps(referee, candidates, problem.best_steps, needed)
+
+
+def _go_below_steps(
+    referee: Referee, candidates: Candidates, steps: Steps, needed: set[int]
+) -> None:
+    if any(step.kind == "add_function" for step in steps.values()):
+        from spirv_reducer.sequence.bodies import shrink_bodies  # few results need its passes
 
         referee.begin("bodies")
         steps = shrink_bodies(referee, candidates, steps, needed)
+    simplifier = Simplifier(referee, candidates, needed)
     while True:
-        if not whole_steps:
-            referee.begin("simplify")
-            steps = simplifier.simplify(steps, needed)
+        referee.begin("simplify")
+        steps = simplifier.simplify(steps)
         referee.begin("polish")
-        polished = polish(referee, candidates, steps)
-        if whole_steps or polished == steps:
+        polish(problem := StepProblem(referee, candidates, steps))
+        if len(problem.best) == len(steps):
             return
-        steps = polished
+        steps = problem.best_steps
