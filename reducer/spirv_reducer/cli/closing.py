@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from spirv_reducer.oracle.signature import HANG
 from spirv_reducer.summary import State, Summary
 from spirv_reducer.wording import counted
 
@@ -55,7 +56,7 @@ def warnings(summary: Summary) -> Iterator[str]:
     if summary.contradictions:
         modules = counted(summary.contradictions, "module")
         yield f"the check is flaky: it contradicted itself on {modules}; try --retries"
-    if summary.timeouts:
+    if summary.timeouts and not (summary.signature or "").startswith(HANG):
         yield f"{counted(summary.timeouts, 'check')} timed out"
     if summary.replay_errors:
         yield f"{counted(summary.replay_errors, 'candidate')} could not be built, and went untried"

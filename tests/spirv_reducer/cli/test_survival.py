@@ -132,7 +132,8 @@ def test_a_check_that_hangs_is_ended_and_is_a_no(scratch, flags):
 def test_a_hang_is_reduced_under_run():
     write_check(body=f"if {HAS_BUG}; then sleep 300; fi")
     write_case(steps=[STEPS[0], *CULPRITS])
-    assert shrink("--run", "./check.sh", "--timeout", "1", "seq.pb").status == 0
+    ran = shrink("--run", "./check.sh", "--timeout", "1", "-q", "seq.pb")
+    assert (ran.status, ran.err) == (0, "")
     assert (summary_of()["signature"], steps_in("seq-reduced/seq.pb")) == ("hang", CULPRITS)
 
 

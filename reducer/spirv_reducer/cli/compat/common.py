@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from spirv_reducer.case import Case
-from spirv_reducer.cli.arguments import add_validator_arguments, validator_flags
+from spirv_reducer.cli.arguments import add_validator_arguments, at_least, validator_flags
 from spirv_reducer.cli.closing import outcome_lines, warnings
 from spirv_reducer.cli.main import run_command
 from spirv_reducer.cli.progress import display
@@ -33,6 +33,23 @@ class Parser(ArgumentParser):
         self.add_argument("-o", dest="output", type=Path, required=True, metavar="OUTPUT")
         self.add_argument("--version", action="version", version=f"{program} {version()}")
         add_validator_arguments(self)
+
+    def add_search_arguments(self, prefix: str, step_limit: int) -> None:
+        self.add_argument(
+            f"{prefix}step-limit",
+            dest="step_limit",
+            type=at_least(0),
+            default=step_limit,
+            metavar="N",
+            help="stop N checks after the first (default: %(default)s)",
+        )
+        self.add_argument(
+            f"{prefix}temp-file-prefix",
+            dest="prefix",
+            default="temp_",
+            metavar="P",
+            help="write candidates to P0000.spv onwards (default: %(default)s)",
+        )
 
     def parse(self, words: Sequence[str]) -> Namespace:
         """The flags, with `input` and the words of the `check`."""

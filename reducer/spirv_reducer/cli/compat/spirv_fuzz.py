@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spirv_reducer.case import Case, facts_beside, load_exactly, sibling
-from spirv_reducer.cli.arguments import at_least, validator_flags
+from spirv_reducer.cli.arguments import validator_flags
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
 from spirv_reducer.cli.progress import Notices
 from spirv_reducer.cli.replay import require_validator
@@ -84,6 +84,7 @@ def _parse(words: list[str]) -> Namespace:
 
 def _parser() -> Parser:
     parser = Parser(_PROGRAM, _USAGE, _DESCRIPTION)
+    parser.add_search_arguments("--shrinker-", step_limit=250)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--replay", type=Path, metavar="FILE", help="apply this recording")
     mode.add_argument("--shrink", type=Path, metavar="FILE", help="reduce this recording")
@@ -96,21 +97,6 @@ def _parser() -> Parser:
     )
     parser.add_argument(
         "--replay-validation", action="store_true", help="fail if a step makes an invalid module"
-    )
-    parser.add_argument(
-        "--shrinker-step-limit",
-        dest="step_limit",
-        type=at_least(0),
-        default=250,
-        metavar="N",
-        help="stop N checks after the first (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--shrinker-temp-file-prefix",
-        dest="prefix",
-        default="temp_",
-        metavar="P",
-        help="write candidates to P0000.spv onwards (default: %(default)s)",
     )
     # The other modes' flags. spirv-fuzz ignores all but the first of each list in these modes.
     for flag in ("--donors", "--seed", "--fuzzing-target", "--repeated-pass-strategy"):

@@ -56,26 +56,13 @@ def _require_function(case: Case, target: int) -> None:
 
 def _parser() -> Parser:
     parser = Parser(_PROGRAM, _USAGE, _DESCRIPTION)
-    parser.add_argument(
-        "--step-limit",
-        type=at_least(0),
-        default=2500,
-        metavar="N",
-        help="stop N checks after the first (default: %(default)s)",
-    )
+    parser.add_search_arguments("--", step_limit=2500)
     parser.add_argument(
         "--target-function",
         type=at_least(0),
         default=0,
         metavar="ID",
         help="reduce only this function (default: 0, everything)",
-    )
-    parser.add_argument(
-        "--temp-file-prefix",
-        dest="prefix",
-        default="temp_",
-        metavar="P",
-        help="write candidates to P0000.spv onwards (default: %(default)s)",
     )
     parser.add_argument(
         "--fail-on-validation-error",

@@ -59,7 +59,7 @@ def _load() -> None:
     try:
         import vulkan  # noqa: F401
     except ImportError as error:
-        message = "the Vulkan bindings are missing: install shrink with its extra 'vulkan'"
+        message = "the Vulkan bindings are missing: install the extra spirv-shrink[vulkan]"
         raise ChildError(UNSUPPORTED, message) from error
     except OSError as error:
         message = "the Vulkan loader is missing: install libvulkan1, or your system's equivalent"
