@@ -14,9 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spirv_ir import to_binary
+from spirv_ir.analysis.graphs import forget_answers
 from tests.support.conformance import Recording, recordings
 
 RUNS = 5
+SHRINK = Path(sys.executable).with_name("shrink")
 MOST_LONG_TO_ALL = 2
 MOST_REPLAY_TO_VALIDATOR = 10
 
@@ -26,7 +28,7 @@ class Cost(NamedTuple):
 
     steps: int
     first: float  # from the files' bytes to the variant's, with nothing kept from before
-    again: float  # in a reduction: undoing every step, redoing it, and writing the variant
+    again: float  # undoing every step, redoing it, and writing the variant
     validator: float
 
 
@@ -44,10 +46,23 @@ def least_time(work: Callable[[], object]) -> float:
     return min(times)
 
 
+def command_time(*words: str | Path) -> float:
+    return least_time(lambda: subprocess.run(words, check=True, capture_output=True))
+
+
+def start_up(recording: Recording, variant: Path) -> str:
+    files = (recording.path, "--original", recording.original, "-o", variant)
+    return (
+        f"`shrink replay` of {len(recording.messages())} steps, start-up included: "
+        f"{command_time(SHRINK, 'replay', *files) * 1000:.0f} ms"
+    )
+
+
 def measure(recording: Recording, variant: Path) -> Cost:
     replayer, steps = recording.replayer(), recording.steps()
 
     def first() -> bytes:
+        forget_answers()
         fresh = recording.replayer()
         fresh.replay(recording.steps())
         return to_binary(fresh.module)
@@ -58,7 +73,7 @@ def measure(recording: Recording, variant: Path) -> Cost:
         return to_binary(replayer.module)
 
     variant.write_bytes(again())
-    validator = least_time(lambda: subprocess.run(["spirv-val", variant], check=True))
+    validator = command_time("spirv-val", variant)
     return Cost(len(steps), least_time(first), least_time(again), validator)
 
 
@@ -76,13 +91,17 @@ def report(label: str, seconds: Callable[[Cost], float], costs: dict[str, list[C
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         variant = Path(scratch, "variant.spv")
+        by_length = sorted(recordings("all"), key=lambda each: len(each.messages()))
+        print(start_up(by_length[len(by_length) // 2], variant))
         costs = {
             name: [measure(each, variant) for each in recordings(name)] for name in ("all", "long")
         }
-    print(f"{'':16}{'steps/s, all':>13}{'steps/s, long':>14}{'long/all':>15}{'replay/spirv-val':>20}")
+    print(
+        f"{'':16}{'steps/s, all':>13}{'steps/s, long':>14}{'long/all':>15}{'replay/spirv-val':>20}"
+    )
     met = [
         report("first replay", lambda cost: cost.first, costs),
-        report("later replays", lambda cost: cost.again, costs),
+        report("replay again", lambda cost: cost.again, costs),
     ]
     print(f"{'at most':43}{MOST_LONG_TO_ALL:15}{MOST_REPLAY_TO_VALIDATOR:20}")
     return 0 if all(met) else 1
