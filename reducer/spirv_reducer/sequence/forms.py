@@ -19,6 +19,8 @@ _Choices = dict[str | int, Sequence[Any]]
 # How many ids the forms of one step may name, all together. Large steps are slow to check.
 _EFFORT = 1200
 _MOST_OPTIONAL_IDS = 3
+# These carry whole instructions, and their preconditions do not know the types of them all.
+_SPELLED_OUT = ("add_function", "add_spec_constant_op")
 
 
 def other_forms(
@@ -74,6 +76,9 @@ def _id_choices(
     choices: _Choices = {}
     for old in missing + (stale_blocks + added)[:_MOST_OPTIONAL_IDS]:
         others = stand_ins(module, context, scene.ids[old], [*(sources(old) or ()), *used], point)
+        if step.kind in _SPELLED_OUT:
+            type_id = scene.ids[old].type_id
+            others = [i for i in others if type_id and module[i].type_id == type_id]
         choices[old] = others if old in missing else [old, *(i for i in others if i != old)]
         if not choices[old]:
             break

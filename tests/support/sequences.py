@@ -1,0 +1,76 @@
+"""Reducing and editing recordings in this process.
+
+`python -m tests.support.sequences COUNT [SEED]` tries as many random edits as you like.
+"""
+
+import random
+import sys
+
+from spirv_ir import from_binary
+from spirv_reducer.referee import Referee
+from spirv_reducer.sequence import Strategy, reduce_sequence
+from spirv_reducer.sequence.candidates import Candidates
+from spirv_reducer.sequence.mending import Mender
+from spirv_reducer.sequence.trimming import lesser_forms
+from tests.support.conformance import recordings
+from tests.support.subsequences import fault_of
+
+_LONGEST = 250
+
+
+class CountingOracle:
+    """Asks a function about parsed modules, and keeps each that it was asked about."""
+
+    def __init__(self, has_bug):
+        self.answers = {}
+        self._has_bug = has_bug
+
+    def raise_if_stopped(self):
+        pass
+
+    def ask(self, binary, ahead=()):
+        if binary not in self.answers:
+            self.answers[binary] = self._has_bug(from_binary(binary))
+        return self.answers[binary]
+
+
+def reduce_steps(replayer, steps, has_bug, strategy=Strategy.BISECT, whole_steps=False):
+    """The result, and the verdict on each module that cost a check."""
+    candidates, oracle = Candidates(replayer), CountingOracle(has_bug)
+    start = candidates.build(steps)
+    assert has_bug(replayer.module)
+    reduce_sequence(referee := Referee(oracle, start), candidates, strategy, whole_steps)
+    assert referee.errors == 0
+    return referee.best, oracle.answers
+
+
+def randomly_edited(recording, generator):
+    """A replayer, and steps for it after many were deleted or trimmed and the rest mended."""
+    replayer = recording.replayer()
+    steps = dict(enumerate(Candidates(replayer).applied(recording.steps()[:_LONGEST])))
+    share = generator.choice((0.05, 0.2, 0.5))
+    edits = {number: None for number in steps if generator.random() < share}
+    mender = Mender(replayer, steps)
+    mended = mender.mend(edits)
+    trims = [(n, form) for n, step in mended.items() for _, form in lesser_forms(steps[n])]
+    for number, form in generator.sample(trims, min(2, len(trims))):
+        mended = mender.mend(edits | {number: form}) or mended
+    changed = sum(step is not steps[number] for number, step in mended.items())
+    return replayer, list(mended.values()), changed
+
+
+def editing_faults(count, seed=0):
+    """Describes each edited sequence that goes wrong, and counts the steps that were mended."""
+    generator, faults, total = random.Random(seed), [], 0
+    for number, recording in enumerate(generator.choices(recordings("all", "probes"), k=count)):
+        replayer, steps, changed = randomly_edited(recording, generator)
+        total += changed
+        if fault := fault_of(replayer, steps):
+            faults.append(f"sequence {number}, of {recording}: {fault}")
+    return faults, total
+
+
+if __name__ == "__main__":
+    found, mended_steps = editing_faults(*map(int, sys.argv[1:]))
+    print(*found, f"{len(found)} went wrong, with {mended_steps:,} steps mended", sep="\n")
+    sys.exit(bool(found))
