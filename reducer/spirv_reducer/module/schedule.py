@@ -5,14 +5,29 @@ from collections.abc import Collection
 from spirv_ir import Op, from_binary, to_binary
 from spirv_reducer.errors import UsageError
 from spirv_reducer.module.edit import Pass
-from spirv_reducer.module.passes import code, control_flow, debug, declarations
+from spirv_reducer.module.passes import (
+    calls,
+    code,
+    control_flow,
+    debug,
+    declarations,
+    finishing,
+    types,
+    values,
+)
 from spirv_reducer.module.search import Search
 from spirv_reducer.module.workbench import Workbench
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 
-_FINE = (declarations.UNUSED, control_flow.UNWRAP, control_flow.CASES, control_flow.BLOCKS)
-PASSES = (debug.DEBUG, code.CODE, *_FINE)
+_FINE = (
+    *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
+    *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES, values.BYPASS, values.COPIES),
+    *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, declarations.DECORATIONS),
+    *(declarations.ENTRY_POINTS, declarations.FEATURES),
+)
+_LAST = (finishing.STAGE, finishing.HINTS, finishing.RENUMBER)
+PASSES = (debug.DEBUG, code.CODE, *_FINE, declarations.REQUIRED, *_LAST)
 
 
 def reduce_module(
@@ -40,3 +55,6 @@ def reduce_module(
     bench.sweeps = declarations.UNUSED.name not in skip
     while search.run(chosen(code.CODE, *_FINE)):
         pass
+    if not keep_valid:
+        search.run(chosen(declarations.REQUIRED, declarations.UNUSED))
+    search.run(chosen(*_LAST))

@@ -191,15 +191,15 @@ def _main_pass(batch: Sequence[_Entry]) -> str:
 
 
 def _opening(entries: Sequence[_Entry]) -> list[_Entry]:
-    """The first edits, up to even odds. Of two ways to change one thing, only the first."""
-    batch: dict[Instruction, _Entry] = {}
+    """The first edits, up to even odds."""
+    batch: list[_Entry] = []
     total = 0.0
     for entry in entries:
         if batch and total + entry.edit.risk / 2 > EVEN_ODDS:
             break
-        if batch.setdefault(entry.edit.subject, entry) is entry:
-            total += entry.edit.risk
-    return list(batch.values())
+        batch.append(entry)
+        total += entry.edit.risk
+    return batch
 
 
 def _half(suspects: Sequence[_Entry]) -> int:

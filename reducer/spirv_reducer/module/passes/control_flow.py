@@ -6,7 +6,7 @@ from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.merging import merge_obstacle
-from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.edit import Edit, Pass, View, thinned
 from spirv_reducer.module.surgery import branching
 from spirv_reducer.module.surgery.draft import Draft
 from spirv_reducer.module.surgery.repair import join, reshape
@@ -26,7 +26,9 @@ def _unwrappings(view: View) -> Iterator[Edit]:
         if merge in view.needed and not holds_needed:
             continue  # that would be much the same as deleting it
         if block.is_loop_header:
-            yield Edit(_unwrap_loop, merge, 0.5)
+            yield Edit(_unwrap_loop, merge, 0.6)
+            if block.terminator in view.needed and holds_needed:
+                yield Edit(_loop_to_selection, merge, 1.0)
         else:
             for target in dict.fromkeys(block.successors):
                 if target != block.merge_target:
@@ -38,17 +40,48 @@ def _unwrap_loop(draft: Draft, merge: Instruction) -> None:
         branching.unwrap_loop(draft, merge)
 
 
+def _loop_to_selection(draft: Draft, merge: Instruction) -> None:
+    if merge.opcode == Op.LoopMerge and merge.home.terminator.opcode == Op.BranchConditional:
+        branching.unwrap_loop(draft, merge, as_selection=True)
+
+
 def _unwrap_selection(draft: Draft, merge: Instruction, target: int) -> None:
     if target in merge.home.successors:
         branching.unwrap_selection(draft, merge, target)
+
+
+def _cuts(view: View) -> Iterator[Edit]:
+    """Where there are no constructs to delete, as in a kernel, branches go one at a time."""
+    for function in view.functions:
+        if any(block.merge for block in function.blocks):
+            continue
+        for block in function.blocks:
+            targets = list(dict.fromkeys(block.successors))
+            if len(targets) > 1:
+                yield from (Edit(_take, block.terminator, 0.4, (each,)) for each in targets)
+            elif targets and merge_obstacle(view.module, block):
+                yield Edit(_cut, block.terminator, 0.4)
+
+
+def _take(draft: Draft, branch: Instruction, target: int) -> None:
+    if target in branch.labels:
+        branching.branch_to(draft, branch.home, target)
+
+
+def _cut(draft: Draft, branch: Instruction) -> None:
+    branching.return_from(draft, branch.home)
 
 
 def _cases(view: View) -> Iterator[Edit]:
     for block in _blocks(view):
         switch = block.terminator
         if switch.opcode == Op.Switch:
-            for literal in switch.operands[2::2]:
-                yield Edit(_delete_case, switch, 0.2, (literal,))
+            default, literals = switch.operands[1], switch.operands[2::2]
+            cases = zip(literals, switch.operands[3::2], strict=True)
+            yield from thinned(
+                Edit(_delete_case, switch, 0.1 if target == default else 0.6, (literal,))
+                for literal, target in cases
+            )
 
 
 def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
@@ -59,13 +92,24 @@ def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
         draft.module.update(switch, operands=(*switch.operands[:2], *kept))
 
 
-def _joins(view: View) -> Iterator[Edit]:
-    module = view.module
-    for block in reversed(list(_blocks(view))):
+def _joins(view: View) -> list[Edit]:
+    module, filling, bare = view.module, [], []
+    for block in _blocks(view):
         if not merge_obstacle(module, block):
-            yield Edit(_join, module[block.successors[0]], 0.1)
+            successor = module.block(block.successors[0])
+            # Of a run of empty blocks, the bug may need one, but hardly two.
+            is_filling = _is_empty(block) and not is_merge_or_continue(module, block.id)
+            is_filling |= _is_empty(successor) and not merge_obstacle(module, successor)
+            is_filling |= not block.flow.nesting(block.id).construct and not block.merge
+            risk = 0.02 if is_filling else 0.5 if block.flow.in_any_continue(block.id) else 0.2
+            (filling if is_filling else bare).append(Edit(_join, successor.label, risk))
         elif _can_skip(module, block) and merge_obstacle(module, predecessors(module, block.id)[0]):
-            yield Edit(_skip, block.label, 0.15)
+            bare.append(Edit(_skip, block.label, 0.15))
+    return thinned(filling) + (thinned(bare) if len(bare) > 8 else bare)
+
+
+def _is_empty(block: Block) -> bool:
+    return len(block.instructions) == 1
 
 
 def _join(draft: Draft, label: Instruction) -> None:
@@ -101,6 +145,9 @@ def _skip(draft: Draft, label: Instruction) -> None:
 
 UNWRAP = Pass(
     "unwrap", "turn a selection or a loop into straight code", _unwrappings, is_local=True
+)
+CUT = Pass(
+    "cut", "cut a branch or a function short, where no construct holds it", _cuts, is_local=True
 )
 CASES = Pass("cases", "delete the cases of a switch", _cases, is_local=True)
 BLOCKS = Pass("blocks", "join blocks, and branch past empty ones", _joins, is_local=True)

@@ -1,16 +1,97 @@
 """Deleting what is declared outside functions."""
 
-from spirv_reducer.module.edit import Edit, Pass, View, sharing
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Op, Section
+from spirv_ir.enums import Decoration, ExecutionMode
+from spirv_reducer.module.edit import Edit, Pass, View, sharing, thinned
 from spirv_reducer.module.surgery.draft import Draft
 from spirv_reducer.module.surgery.liveness import unused_declarations
+from spirv_reducer.module.surgery.requirements import Requirements
+
+# The others say how a shader meets its pipeline. spirv-val lets many of those go too, but then
+# a driver would be right to crash.
+_OPTIONAL_DECORATIONS = {
+    getattr(Decoration, name)
+    for name in """RelaxedPrecision NoContraction NonReadable NonWritable Coherent Invariant
+    NoPerspective Centroid Sample NonUniform Uniform NoSignedWrap NoUnsignedWrap FPFastMathMode
+    FPRoundingMode SaturatedConversion Alignment MaxByteOffset FuncParamAttr Constant Restrict
+    Aliased GLSLShared GLSLPacked CPacked CounterBuffer""".split()
+}
+_OPTIONAL_MODES = {
+    getattr(ExecutionMode, name)
+    for name in """EarlyFragmentTests PostDepthCoverage DepthGreater DepthLess DepthUnchanged
+    PixelCenterInteger LocalSizeHint VecTypeHint ContractionOff SubgroupUniformControlFlowKHR
+    DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ
+    MaximallyReconvergesKHR PointMode""".split()
+}
+
+
+def _deletions(instructions: Iterator[Instruction], risk: float) -> list[Edit]:
+    return sharing(risk, (Edit(Draft.delete, i, 1, deletes=True) for i in instructions))
 
 
 def _unused(view: View) -> list[Edit]:
     unused = unused_declarations(view.module, view.needed)
-    mine = (i for i in unused if view.only is None or i.function is view.only)
-    return sharing(0.05, (Edit(Draft.delete, i, 1, deletes=True) for i in mine))
+    return _deletions((i for i in unused if view.only is None or i.function is view.only), 0.02)
+
+
+def _is_optional(instruction: Instruction) -> bool:
+    opcode, operands = instruction.opcode, instruction.operands
+    if opcode == Op.ExecutionMode:
+        return operands[1] in _OPTIONAL_MODES
+    if opcode in (Op.Decorate, Op.DecorateId, Op.MemberDecorate):
+        return operands[2 if opcode == Op.MemberDecorate else 1] in _OPTIONAL_DECORATIONS
+    return False
+
+
+def _decorations(view: View) -> list[Edit]:
+    sections = map(view.module.section, (Section.ANNOTATIONS, Section.EXECUTION_MODES))
+    return _deletions((i for section in sections for i in section if _is_optional(i)), 0.1)
+
+
+def _entry_points(view: View) -> list[Edit]:
+    """Those that share a function. The others go with theirs."""
+    entries = view.module.section(Section.ENTRY_POINTS)
+    functions = [entry.operands[1] for entry in entries]
+    shared = (e for e in reversed(entries) if functions.count(e.operands[1]) > 1)
+    return thinned(Edit(_delete_entry_point, entry, 0.3) for entry in shared)
+
+
+def _delete_entry_point(draft: Draft, entry: Instruction) -> None:
+    entries = draft.module.section(Section.ENTRY_POINTS)
+    if any(other.operands[1] == entry.operands[1] for other in entries if other is not entry):
+        draft.delete(entry)
+
+
+def _features(view: View) -> list[Edit]:
+    module = view.module
+    left = [*module.section(Section.CAPABILITIES), *module.section(Section.EXTENSIONS)]
+    if len(left) == 1:
+        return []
+    requirements, spare = Requirements(module), []
+    for declaration in [i for i in left if i.opcode in (Op.Capability, Op.Extension)]:
+        others = [each for each in left if each is not declaration]
+        if declaration not in view.needed and requirements.can_do_without(declaration, others):
+            spare.append(declaration)
+            left = others
+    return _deletions(iter(spare), 0.03)
+
+
+def _required(view: View) -> list[Edit]:
+    sections = Section.ANNOTATIONS, Section.EXECUTION_MODES, Section.EXTENSIONS
+    declared = (i for s in (*sections, Section.CAPABILITIES) for i in view.module.section(s))
+    return _deletions(declared, 0.5)
 
 
 UNUSED = Pass(
     "unused", "delete unused types, constants, variables and imports", _unused, is_local=True
+)
+DECORATIONS = Pass("decorations", "delete optional decorations and execution modes", _decorations)
+ENTRY_POINTS = Pass("entry-points", "delete entry points that share a function", _entry_points)
+FEATURES = Pass("features", "delete capabilities and extensions that nothing needs", _features)
+REQUIRED = Pass(
+    "required",
+    "with --no-validate: delete any decoration, mode, extension or capability",
+    _required,
 )

@@ -1,0 +1,161 @@
+"""Inlining calls, and simplifying the signatures of the functions that stay."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir.analysis.declarations import calls_to
+from spirv_ir.editing import split_block
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ABORTS, NAMES, RETURNS
+from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.surgery.branching import branch_to, return_from
+from spirv_reducer.module.surgery.draft import Draft, is_code
+from spirv_reducer.module.surgery.repair import reshape
+from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in
+
+
+def _is_only_called(module: Module, function: Function) -> bool:
+    """As opposed to an entry point, an export, or a function whose address is taken."""
+    return all(
+        user.opcode in NAMES
+        or (user.opcode == Op.Decorate and len(user.operands) == 2)
+        or (user.opcode == Op.FunctionCall and user.function is not function)
+        for user in module.users(function.id)
+    )
+
+
+def _inlinings(view: View) -> list[Edit]:
+    homes = {piece.function for piece in view.needed}
+    plain, holding = [], []
+    for function in view.functions:
+        if call := _inlinable_call(view.module, function):
+            (holding if function in homes else plain).append(Edit(_inline, call, 0.15))
+    return thinned(plain) + [edit._replace(risk=0.3) for edit in holding]
+
+
+def _inlinable_call(module: Module, callee: Function) -> Instruction | None:
+    """Only a function that is called once gets smaller by inlining."""
+    calls = calls_to(module, callee.id)
+    if len(calls) != 1 or not callee.blocks or not _is_only_called(module, callee):
+        return None
+    block, endings = calls[0].home, [each.terminator.opcode for each in callee.blocks]
+    leavings = [opcode for opcode in endings if opcode in RETURNS or opcode in ABORTS]
+    if len(endings) == 1 and endings[0] in RETURNS:
+        return calls[0]
+    # A loop header cannot be split, and a continue construct must reach its back edge.
+    if block.is_loop_header:
+        return None
+    if block.flow.in_any_continue(block.id) and (len(leavings) > 1 or not _last_return(callee)):
+        return None
+    return calls[0]
+
+
+def _last_return(function: Function) -> Block | None:
+    """A block that returns from outside all constructs."""
+    returning = (b for b in reversed(function.blocks) if b.terminator.opcode in RETURNS)
+    return next((b for b in returning if not function.flow.nesting(b.id).construct), None)
+
+
+def _inline(draft: Draft, call: Instruction) -> None:
+    """The callee's instructions are moved, so what is known of them still holds."""
+    module = draft.module
+    callee, caller = module.function(call.operands[0]), call.home.function
+    if _inlinable_call(module, callee) is not call:
+        return
+    for parameter, argument in zip(callee.parameters, call.operands[1:], strict=False):
+        draft.redirect(parameter.result_id, argument)
+    for variable in [i for i in callee.entry.instructions if i.opcode == Op.Variable]:
+        module.remove(variable)
+        module.insert(caller.entry, 0, variable)
+    if len(callee.blocks) == 1 and callee.entry.terminator.opcode in RETURNS:
+        result = callee.entry.terminator.operands
+        for instruction in callee.entry.instructions[:-1]:
+            module.remove(instruction)
+            module.insert_before(call, instruction)
+    else:
+        result = _move_blocks(draft, callee, call)
+    if result:
+        draft.redirect(call.result_id, result[0])
+    draft.replaced.update((call, *callee.walk()))
+    draft.delete(call)
+    draft.delete_function(callee)
+
+
+def _move_blocks(draft: Draft, callee: Function, call: Instruction) -> tuple[int, ...]:
+    """Early returns leave the caller too. Returns the callee's result, if it has one."""
+    module, before = draft.module, call.home
+    last, blocks = _last_return(callee), list(callee.blocks)
+    result = last.terminator.operands if last else ()
+    reshape(draft, before.function)
+    after = split_block(module, call, module.bound)
+    module.append(before, Instruction(Op.Branch, operands=(callee.entry.id,)))
+    for place, block in enumerate(blocks, before.position + 1):
+        module.move_block(block, before.function, place)
+    for block in blocks:
+        if block is last:
+            branch_to(draft, block, after.id)
+            draft.seams.append(block)
+        elif block.terminator.opcode in RETURNS:
+            return_from(draft, block)
+    draft.seams.append(before)
+    return result
+
+
+def _signatures(view: View) -> Iterator[Edit]:
+    module = view.module
+    for function in view.functions:
+        if not _is_only_called(module, function):
+            continue
+        for parameter in function.parameters:
+            if not any(map(is_code, module.users(parameter.result_id))):
+                yield Edit(_delete_parameter, parameter, 0.02)
+            elif has_stand_in(module, parameter.type_id) or _is_local_pointer(module, parameter):
+                yield Edit(_delete_parameter, parameter, 0.45)
+        if module[function.return_type].opcode != Op.TypeVoid:
+            calls = calls_to(module, function.id)
+            if not any(is_code(user) for call in calls for user in module.users(call.result_id)):
+                yield Edit(_return_nothing, function.definition, 0.35)
+
+
+def _is_local_pointer(module: Module, value: Instruction) -> bool:
+    pointer = module[value.type_id]
+    return pointer.opcode == Op.TypePointer and pointer.operands[0] == StorageClass.Function
+
+
+def _delete_parameter(draft: Draft, parameter: Instruction) -> None:
+    module, function = draft.module, parameter.function
+    assert function
+    position = 1 + parameter.position
+    for call in calls_to(module, function.id):
+        module.update(call, operands=call.operands[:position] + call.operands[position + 1 :])
+    kept = [each.type_id for each in function.parameters if each is not parameter]
+    _sign(module, function, function.return_type, kept)
+    if _is_local_pointer(module, parameter):
+        local = Instruction(Op.Variable, parameter.type_id, module.bound, (StorageClass.Function,))
+        module.insert(function.entry, 0, local)
+        draft.redirect(parameter.result_id, local.result_id)
+    draft.delete(parameter)
+
+
+def _return_nothing(draft: Draft, definition: Instruction) -> None:
+    module, function = draft.module, draft.module.function(definition.result_id)
+    calls = calls_to(module, function.id)
+    if any(is_code(user) for call in calls for user in module.users(call.result_id)):
+        return
+    void = declare(module, Op.TypeVoid, 0)
+    _sign(module, function, void, [each.type_id for each in function.parameters])
+    for call in calls:
+        module.update(call, type_id=void)
+    for block in function.blocks:
+        if block.terminator.opcode == Op.ReturnValue:
+            module.update(block.terminator, opcode=Op.Return, operands=())
+
+
+def _sign(module: Module, function: Function, returned: int, parameters: list[int]) -> None:
+    signature = declare(module, Op.TypeFunction, 0, returned, *parameters)
+    control = function.definition.operands[0]
+    module.update(function.definition, type_id=returned, operands=(control, signature))
+
+
+INLINE = Pass("inline", "inline a function that is called once", _inlinings)
+SIGNATURES = Pass("signatures", "delete parameters and returned values", _signatures)

@@ -1,0 +1,104 @@
+"""Simplifying types."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.analysis.declarations import decorations
+from spirv_ir.analysis.types import is_block
+from spirv_ir.enums import Decoration, StorageClass
+from spirv_ir.opcodes import SCALAR_TYPES
+from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.surgery import retyping
+from spirv_reducer.module.surgery.draft import Draft
+from spirv_reducer.module.surgery.retyping import Usage
+from spirv_reducer.module.surgery.stand_ins import has_stand_in
+
+_NESTS = (Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeVector, Op.TypeMatrix)
+_UNSEEN_STORAGE = {StorageClass.Private, StorageClass.Workgroup}
+_BUFFER_STORAGE = {StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant}
+
+
+def _usages(view: View, *opcodes: int) -> Iterator[Usage]:
+    for declaration in view.module.section(Section.GLOBALS):
+        if declaration.opcode in opcodes and declaration not in view.needed:
+            if found := retyping.usage(view.module, declaration):
+                yield found
+
+
+def _members(view: View) -> list[Edit]:
+    structs = _usages(view, Op.TypeStruct)
+    spare = (found for found in structs if _spare_members(view.module, found))
+    return thinned(Edit(_delete_members, found.holders[0], 0.15) for found in spare)
+
+
+def _spare_members(module: Module, found: Usage) -> list[int]:
+    """The members that nothing selects, from the last; but one must stay."""
+    selected = {index for _, _, index in retyping.steps_into(module, found)} or {0}
+    return [n for n in reversed(range(len(found.holders[0].operands))) if n not in selected]
+
+
+def _delete_members(draft: Draft, struct: Instruction) -> None:
+    if found := retyping.usage(draft.module, struct):
+        for member in _spare_members(draft.module, found):
+            retyping.delete_member(draft, found, member)
+
+
+def _simplifications(view: View) -> list[Edit]:
+    module = view.module
+    nests = [found.holders[0] for found in _usages(view, *_NESTS) if _can_unnest(module, found)]
+    homes = {piece.type_id for piece in view.needed}
+    edits = thinned(Edit(_unnest, each, 0.2) for each in nests if each.result_id not in homes)
+    edits += [Edit(_unnest, each, 0.45) for each in nests if each.result_id in homes]
+    for found in _usages(view, *SCALAR_TYPES):
+        if _other_scalar(module, found):
+            edits.append(Edit(_swap_scalar, found.holders[0], 0.1))
+    return edits
+
+
+def _can_unnest(module: Module, found: Usage) -> bool:
+    composite = found.holders[0]
+    if composite.opcode == Op.TypeStruct and len(composite.operands) != 1:
+        return False
+    if is_block(module, composite.result_id):
+        return False
+    if any(composite.opcode == Op.TypeVector and h.opcode == Op.TypeMatrix for h in found.holders):
+        return False
+    if found.storage <= _UNSEEN_STORAGE:
+        return True
+    # The layout of a matrix is said on the member that holds it, however deep in arrays.
+    laid_out = (d for holder in found.holders for d in decorations(module, holder.result_id))
+    return found.storage <= _UNSEEN_STORAGE | _BUFFER_STORAGE and not any(
+        d.opcode == Op.MemberDecorate and d.operands[2] == Decoration.MatrixStride for d in laid_out
+    )
+
+
+def _unnest(draft: Draft, composite: Instruction) -> None:
+    found = retyping.usage(draft.module, composite)
+    if found and _can_unnest(draft.module, found):
+        retyping.unnest(draft, found)
+
+
+def _other_scalar(module: Module, found: Usage) -> int:
+    """A scalar type to use in place of this one: one that must stay, if there is any."""
+    if not found.storage <= _UNSEEN_STORAGE or any(
+        h.opcode == Op.TypeMatrix for h in found.holders
+    ):
+        return 0
+    scalars = [i for i in module.section(Section.GLOBALS) if i.opcode in SCALAR_TYPES]
+    usable = [i for i in scalars if has_stand_in(module, i.result_id)]
+    best = min(usable, key=lambda each: retyping.usage(module, each) is not None, default=None)
+    return best.result_id if best and best is not found.holders[0] else 0
+
+
+def _swap_scalar(draft: Draft, scalar: Instruction) -> None:
+    found = retyping.usage(draft.module, scalar)
+    if found and (other := _other_scalar(draft.module, found)):
+        retyping.substitute(draft, found, other)
+
+
+MEMBERS = Pass("members", "delete the members of a struct that nothing selects", _members)
+TYPES = Pass(
+    "types",
+    "replace a composite type by its member, and a scalar type by another",
+    _simplifications,
+)

@@ -1,0 +1,178 @@
+"""Letting one value serve for another."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.analysis.availability import is_available_at_use
+from spirv_ir.analysis.declarations import decorations
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS, PURE
+from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.surgery.draft import Draft, is_code
+from spirv_reducer.module.surgery.stand_ins import has_stand_in, undefined
+
+_FARTHEST_SOURCE = 30
+# Elsewhere an operand may have to be a constant, or a particular one.
+_TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
+    *(Op.Store, Op.FunctionCall, Op.ReturnValue, Op.BranchConditional, Op.Switch)
+}
+_PRIVATE_STORAGE = (StorageClass.Function, StorageClass.Private)
+_PLAIN_OPCODES: dict[int, int] = {
+    Op.SpecConstant: Op.Constant,
+    Op.SpecConstantTrue: Op.ConstantTrue,
+    Op.SpecConstantFalse: Op.ConstantFalse,
+}
+
+
+def _values(view: View) -> Iterator[Instruction]:
+    blocks = (block for function in view.functions for block in function.blocks)
+    return (i for block in blocks for i in block.instructions if i.type_id)
+
+
+def _bypasses(view: View) -> Iterator[Edit]:
+    module = view.module
+    for value in _values(view):
+        if value.opcode in (Op.Variable, Op.FunctionCall):
+            continue
+        if not any(map(is_code, module.users(value.result_id))):
+            continue
+        if source := _source(module, value):
+            yield Edit(_bypass, value, 0.2 if value.opcode == Op.CopyObject else 0.55, (source,))
+        elif value.opcode in ACCESS_CHAINS and not view.only:
+            if module[value.type_id].operands[0] == StorageClass.Function:
+                yield Edit(_make_variable, value, 0.4)
+
+
+def _source(module: Module, value: Instruction) -> int:
+    """The nearest computed value of the same type from which this one is made, else 0."""
+    pending, seen = deque([value]), {value}
+    while pending and len(seen) < _FARTHEST_SOURCE:
+        current = pending.popleft()
+        if current is not value and _can_serve(module, current, value):
+            return current.result_id
+        inputs = current.operand_ids
+        if current.opcode == Op.Load:
+            stores = (u for u in module.users(inputs[0]) if u.opcode == Op.Store)
+            inputs = [s.operands[1] for s in stores if s.function is value.function]
+        for each in map(module.get, inputs):
+            if each and each.type_id and each not in seen and each.function is value.function:
+                seen.add(each)
+                pending.append(each)
+    return 0
+
+
+def _can_serve(module: Module, source: Instruction, value: Instruction) -> bool:
+    if source.type_id != value.type_id or source.opcode in (Op.SampledImage, Op.Function):
+        return False
+    uses = [use for use in module.uses(value.result_id) if is_code(use[0])]
+    return all(is_available_at_use(module, source.result_id, *use) for use in uses)
+
+
+def _bypass(draft: Draft, value: Instruction, source: int) -> None:
+    module = draft.module
+    if source in module and _can_serve(module, module[source], value):
+        draft.replace(value, source)
+
+
+def _make_variable(draft: Draft, chain: Instruction) -> None:
+    module = draft.module
+    variable = Instruction(Op.Variable, chain.type_id, module.bound, (StorageClass.Function,))
+    module.insert(chain.home.function.entry, 0, variable)
+    draft.replace(chain, variable.result_id)
+
+
+def _copyings(view: View) -> Iterator[Edit]:
+    """A copy needs no types or constants of its own, and works on a value of any type."""
+    module = view.module
+    for value in _values(view):
+        if value.opcode in PURE and value.opcode not in (Op.CopyObject, Op.Phi, Op.Undef):
+            if _copied(module, value):
+                yield Edit(_make_copy, value, 0.5)
+
+
+def _copied(module: Module, value: Instruction) -> Instruction | None:
+    """What a copy in place of this value would be of: itself, if there is nothing to copy."""
+    if not has_stand_in(module, value.type_id):
+        return None
+    inputs = [module[each] for each in value.operand_ids if module[each].function]
+    if not inputs:
+        return value
+    if len(set(inputs)) > 1 or not has_stand_in(module, inputs[0].type_id):
+        return None
+    is_used = any(map(is_code, module.users(value.result_id)))
+    return None if is_used and inputs[0].type_id != value.type_id else inputs[0]
+
+
+def _make_copy(draft: Draft, value: Instruction) -> None:
+    module = draft.module
+    if copied := _copied(module, value):
+        operand = undefined(module, value.type_id) if copied is value else copied.result_id
+        for decoration in decorations(module, value.result_id):
+            draft.delete(decoration)
+        module.update(value, opcode=Op.CopyObject, type_id=copied.type_id, operands=(operand,))
+
+
+def _constants(view: View) -> list[Edit]:
+    module, edits = view.module, []
+    first_of_type: dict[int, int] = {}
+    declared = [i for i in module.section(Section.GLOBALS) if i.opcode in CONSTANTS | {Op.Undef}]
+    used = [i for i in declared if any(u.result_id or u.block for u in module.users(i.result_id))]
+    free = [i for i in used if _takes_any_value(module, i)]
+    # Those that must stay come first, to serve for the others.
+    for constant in (*(i for i in used if i not in set(free)), *free):
+        other = first_of_type.setdefault(constant.type_id, constant.result_id)
+        if constant.opcode in _PLAIN_OPCODES:
+            edits.append(Edit(_fix_specialisation, constant, 0.15))
+        elif constant in free and other != constant.result_id:
+            edits.append(Edit(_merge, constant, 0.3, (other,)))
+        elif constant in free and constant.id_positions:
+            edits.append(Edit(_make_null, constant, 0.15))
+    variables = [i for i in (*module.section(Section.GLOBALS), *_values(view)) if _is_own(i)]
+    for variable in variables:
+        if len(variable.operands) > 1:
+            edits.append(Edit(_drop_initialiser, variable, 0.15))
+    return thinned(edits)
+
+
+def _takes_any_value(module: Module, constant: Instruction) -> bool:
+    return has_stand_in(module, constant.type_id) and all(
+        user.opcode in _TAKE_ANY_VALUE or user.opcode == Op.Name
+        for user in module.users(constant.result_id)
+    )
+
+
+def _is_own(instruction: Instruction) -> bool:
+    return instruction.opcode == Op.Variable and instruction.operands[0] in _PRIVATE_STORAGE
+
+
+def _merge(draft: Draft, constant: Instruction, other: int) -> None:
+    found = draft.module.get(other)
+    if found and found.type_id == constant.type_id:
+        draft.replace(constant, other)
+
+
+def _make_null(draft: Draft, constant: Instruction) -> None:
+    draft.module.update(constant, opcode=Op.ConstantNull, operands=())
+
+
+def _fix_specialisation(draft: Draft, constant: Instruction) -> None:
+    for decoration in decorations(draft.module, constant.result_id):
+        draft.delete(decoration)
+    draft.module.update(constant, opcode=_PLAIN_OPCODES.get(constant.opcode))
+
+
+def _drop_initialiser(draft: Draft, variable: Instruction) -> None:
+    draft.module.update(variable, operands=variable.operands[:1])
+
+
+BYPASS = Pass(
+    "bypass",
+    "replace a value, a phi or a load by one that it is made from",
+    _bypasses,
+    is_local=True,
+)
+COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
+CONSTANT_VALUES = Pass(
+    "constants", "merge constants, make them null or fixed, and drop initialisers", _constants
+)
