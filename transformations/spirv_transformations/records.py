@@ -100,6 +100,7 @@ def _can_hold(annotation: Any, role: Role) -> bool:
     return role is not Role.FRESH or bool(_holders(annotation, role))
 
 
+@cache
 def _key(name: str) -> str:
     """A field's name in the message. A final underscore keeps `fresh_ids` apart from the method."""
     return name.removesuffix("_")

@@ -68,7 +68,13 @@ def read_facts(data: bytes) -> pb.FactSequence:
 
 
 def write(message: Message) -> str:
-    return json_format.MessageToJson(message, indent=1) + "\n"
+    """A line for each step or fact. Asking `json` to indent would make it several times slower."""
+    document = json_format.MessageToDict(message)
+    if not document:
+        return "{}\n"
+    ((key, entries),) = document.items()
+    lines = ",\n".join([f"  {json.dumps(entry)}" for entry in entries])
+    return f'{{\n "{key}": [\n{lines}\n ]\n}}\n'
 
 
 def _entries(data: bytes, key: str, noun: str) -> list[Any]:
