@@ -1,9 +1,6 @@
 """What shaders read and write on a real driver."""
 
 import struct
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from google.protobuf import json_format
@@ -18,12 +15,12 @@ from spirv_reducer.pipeline.feed import Feed, uniforms_in
 from spirv_reducer.pipeline.interface import interface_of
 from spirv_reducer.pipeline.plan import COMPUTE, Feature, UnsupportedError
 from spirv_reducer.pipeline.planning import plan_for
+from tests.support.compute import run_compute
 from tests.support.conformance import MODULES
 from tests.support.glsl import NO_FACTS, compile_glsl, compute, shader_file, write_inputs
 
 pytestmark = pytest.mark.needs("vulkan", "glslangValidator")
 
-RUN_COMPUTE = Path(__file__).parents[4] / "bugs" / "run_compute.py"
 COMPUTE_SHADERS = [
     path
     for path in MODULES
@@ -50,11 +47,8 @@ def numbers(output):
 
 @pytest.mark.parametrize("path", COMPUTE_SHADERS, ids=lambda path: path.stem)
 def test_agrees_with_the_script_in_bugs(lavapipe, path):
-    if lavapipe.number:
-        pytest.skip("the script takes the first device")
     facts = json_format.Parse(path.with_suffix(".facts").read_text(), pb.FactSequence())
-    expected = subprocess.check_output([sys.executable, RUN_COMPUTE, path], text=True)
-    assert run(lavapipe, path.read_bytes(), facts)["set 0 binding 0"].text() == expected.strip()
+    assert run(lavapipe, path.read_bytes(), facts)["set 0 binding 0"].text() == run_compute(path)
 
 
 def test_places_values_where_the_shader_reads_them(lavapipe, tmp_path):
