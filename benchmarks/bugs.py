@@ -138,7 +138,8 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, metavar="SPIRV_FUZZ", help="the program to run")
     parser.add_argument("--charts", type=Path, default=Path("benchmark.html"), metavar="PAGE")
     arguments = parser.parse_args()
-    cases = arguments.cases or sorted(check.parent for check in BUGS.glob("*/check.sh"))
+    real_bugs = {check.parent for check in BUGS.glob("*/check.sh")} - {BUGS / "quick-start"}
+    cases = arguments.cases or sorted(real_bugs)
 
     print("Each cell is checks / steps / instructions added / seconds.")
     print(f"{'case':28}{'shrink':>26}{'shrink --whole-steps':>26}{'spirv-fuzz':>26}")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import ROOT, shrink, summary_of
 
-CASES = sorted(path.parent for path in ROOT.glob("bugs/*/check.sh"))
+CASES = sorted({path.parent for path in ROOT.glob("bugs/*/check.sh")} - {ROOT / "bugs/quick-start"})
 # What a user who met the bug would have typed, by the tool that its check calls.
 TARGETS = {
     "spirv-cross": "spirv-cross -V {}",

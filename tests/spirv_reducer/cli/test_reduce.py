@@ -33,7 +33,7 @@ DEAD_BLOCK = '{"fact": [{"blockIsDeadFact": {"blockId": %d}}]}'
 def test_the_quick_start_works_with_no_tools():
     shutil.copytree(ROOT / "bugs/quick-start", "bugs/quick-start")
     only_python = environment() | {"PATH": environment()["PATH"].partition(os.pathsep)[0]}
-    words = ("--interesting", "bugs/quick-start/check.py", "bugs/quick-start/seq.pb")
+    words = ("--interesting", "bugs/quick-start/check.sh", "bugs/quick-start/seq.pb")
     with shrink_running(*words, env=only_python) as process:
         ran = finish(process)
     assert ran.status == 0, ran.err
