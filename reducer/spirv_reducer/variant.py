@@ -19,9 +19,11 @@ class Variant:
         return count_instructions(self.binary)
 
     @property
-    def size(self) -> tuple[int, int, int]:
+    def size(self) -> tuple[int, int, int, int]:
         """The one definition of smaller: steps, then instructions, then bytes.
 
         Steps come first so that none stays only because it happens to remove an instruction.
+        Last comes the id bound of a bare module, so that renumbering it is a gain.
         """
-        return len(self.steps or ()), self.instructions, len(self.binary)
+        bound = int.from_bytes(self.binary[12:16], "little") if self.steps is None else 0
+        return len(self.steps or ()), self.instructions, len(self.binary), bound

@@ -52,7 +52,7 @@ def sharing(risk: float, edits: Iterable[Edit]) -> list[Edit]:
     return [edit._replace(risk=risk * edit.risk / total) for edit in listed]
 
 
-def thinned(edits: Iterable[Edit]) -> list[Edit]:
+def thinned(edits: Iterable[Edit], power: float = 0.8) -> list[Edit]:
     """Lower the risks of edits that are alike: however many there are, a bug needs few."""
     listed = list(edits)
-    return [edit._replace(risk=edit.risk / len(listed) ** 0.8) for edit in listed]
+    return [edit._replace(risk=edit.risk / len(listed) ** power) for edit in listed]

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from spirv_ir import Module, from_binary
-from spirv_reducer.module.passes import code, control_flow, declarations
+from spirv_reducer.module.passes import code, control_flow, declarations, values
 from spirv_reducer.module.search import Search
 from spirv_reducer.module.workbench import Workbench
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 
-_PASSES = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS)
+_FINE = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
 
 
 def reduce_function_body(
@@ -26,6 +26,6 @@ def reduce_function_body(
     """
     bench = Workbench(from_binary(module_binary), function_id)
     bench.sweeps = True
-    search = Search(referee, bench, to_variant, most_checks)
-    search.try_all(code.CODE, referee.current_pass)
-    search.run(_PASSES, referee.current_pass)
+    search = Search(referee, bench, to_variant, most_checks, charge_to=referee.current_pass)
+    search.run([code.CODE], all_at_once=True)
+    search.run(_FINE)

@@ -22,7 +22,14 @@ from spirv_reducer.variant import Variant
 
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
-    *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES, values.BYPASS, values.COPIES),
+    *(
+        control_flow.CASES,
+        control_flow.BLOCKS,
+        calls.SIGNATURES,
+        values.BYPASS,
+        values.COPIES,
+        values.VARIABLES,
+    ),
     *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, declarations.DECORATIONS),
     *(declarations.ENTRY_POINTS, declarations.FEATURES),
 )
@@ -55,6 +62,12 @@ def reduce_module(
     bench.sweeps = declarations.UNUSED.name not in skip
     while search.run(chosen(code.CODE, *_FINE)):
         pass
+    import os
+
+    if os.environ.get("DOUBT"):
+        search.doubt()
+        while search.run(chosen(code.CODE, *_FINE)):
+            pass
     if not keep_valid:
         search.run(chosen(declarations.REQUIRED, declarations.UNUSED))
     search.run(chosen(*_LAST))

@@ -1,156 +1,156 @@
 """Finding the edits that the bug survives, in few checks.
 
-A check tells most when either answer is as likely. So edits are tried in batches whose risks
-add up to even odds, and a batch that loses the bug is halved until one edit is to blame.
+Edits are tried in batches, and a batch that loses the bug is halved until one edit is to blame.
+That edit is not tried again, and if it was a deletion, no other edit may take its subject along.
 """
 
 import math
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import accumulate, groupby
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from spirv_ir import Instruction, Module
-from spirv_reducer.module.edit import Edit, Pass
+from spirv_reducer.module import odds
+from spirv_reducer.module.edit import Pass
+from spirv_reducer.module.odds import Offer, Record
 from spirv_reducer.module.workbench import Workbench
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 
-EVEN_ODDS = math.log(2)
-
-
-class _Entry(NamedTuple):
-    edit: Edit
-    pass_name: str
-
 
 class _Findings(NamedTuple):
-    """What the answers so far have shown. Never changed, since workers guess ahead."""
+    """What the answers so far have shown. Never changed in place, since workers guess ahead."""
 
+    needed: Mapping[Instruction, bool] = {}
+    """What could not be deleted, and whether its result had a use at the time."""
     refused: frozenset[Hashable] = frozenset()
+    """The other edits that lost the bug."""
     futile: frozenset[Hashable] = frozenset()
     """Edits that were not worth a check."""
-    needed: tuple[tuple[Instruction, bool], ...] = ()
-    """Each with whether its result had a use at the time."""
-    suspects: Sequence[_Entry] = ()
+    suspects: Sequence[Offer] = ()
     """Edits of which at least one loses the bug."""
-    errors: int = 0
+    records: Mapping[str, Record] = {}
 
 
 class _Attempt(NamedTuple):
-    batch: Sequence[_Entry]
+    batch: Sequence[Offer]
     variant: Variant
-    if_yes: _Findings
+    before: _Findings
 
 
 class Search:
+    """With `charge_to`, all checks count for that name, and not for the passes."""
+
     def __init__(
         self,
         referee: Referee,
         bench: Workbench,
         to_variant: Callable[[Module], Variant | None],
         most_checks: float = math.inf,
+        charge_to: str | None = None,
     ) -> None:
         self._referee = referee
         self._bench = bench
         self._to_variant = to_variant
         self._last_check = self._checks() + most_checks
-        self._findings = _Findings()
+        self._charge_to = charge_to
+        self._findings = self._if_all_refused = _Findings()
 
-    def run(self, passes: Sequence[Pass], charge_to: str = "") -> bool:
+    def run(self, passes: Sequence[Pass], all_at_once: bool = False) -> bool:
         """Try the edits of these passes until none is left. Returns whether any was a gain."""
-        start = self._referee.best
+        start, errors = self._referee.best, len(self._bench.errors)
         self._findings = self._findings._replace(futile=frozenset())
-        while self._advance(passes, charge_to):
-            pass
+        while self._advance(passes, all_at_once):
+            all_at_once = False
+        self._referee.errors += len(self._bench.errors) - errors
         return self._referee.best is not start
 
-    def try_all(self, bold: Pass, charge_to: str) -> None:
-        """Try all the edits of a pass at once, whatever their risk."""
-        batch = self._list([bold], self._findings)
-        if self._checks() < self._last_check and (variant := self._build(batch, self._findings)):
-            self._referee.begin(charge_to)
-            if self._referee.first_interesting([variant]):
-                self._bench.adopt([entry.edit for entry in batch])
-            else:
-                self._findings = self._findings._replace(suspects=batch)
+    def doubt(self) -> None:
+        """Forget the refusals. Much has changed since most of them, so they may not hold."""
+        self._findings = self._findings._replace(refused=frozenset(), needed={})
 
-    def _advance(self, passes: Sequence[Pass], charge_to: str) -> bool:
+    def _advance(self, passes: Sequence[Pass], all_at_once: bool) -> bool:
         """Go on to the next gain, if there is one."""
-        ending: list[_Findings] = []
-        attempts = self._attempts(passes, ending)
-        for name, group in groupby(attempts, lambda each: charge_to or _main_pass(each.batch)):
+        if self._checks() >= self._last_check:
+            return False
+        for name, group in groupby(self._attempts(passes, all_at_once), self._pass_of):
             self._referee.begin(name)
-            drawn: list[_Attempt] = []
-            # A candidate may turn out to be known, but that must not depend on who drew ahead.
-            left = self._last_check - self._checks()
-            if left <= 0:
+            while (left := self._last_check - self._checks()) > 0:
+                drawn: list[_Attempt] = []
+                allowed = islice(group, None if left == math.inf else int(left))
+                if found := self._referee.first_interesting(_variants(allowed, drawn)):
+                    self._adopt(drawn[found[0]])
+                    return True
+                if len(drawn) < left:
+                    break
+            else:
                 return False
-            if found := self._referee.first_interesting(_variants(group, drawn, left)):
-                attempt = drawn[found[0]]
-                self._bench.adopt([entry.edit for entry in attempt.batch])
-                self._conclude(attempt.if_yes)
-                return True
-        if ending:
-            self._conclude(ending[0])
+        self._findings = self._if_all_refused
         return False
 
-    def _conclude(self, findings: _Findings) -> None:
-        self._referee.errors += findings.errors
-        bench = self._bench
-        needed = tuple(each for each in findings.needed if bench.still_needs(*each))
-        released = {each for each, _ in findings.needed} - {each for each, _ in needed}
-        self._findings = findings._replace(
-            errors=0,
-            needed=needed,
-            refused=findings.refused - released,
-            suspects=[each for each in findings.suspects if bench.has(each.edit.subject)],
+    def _pass_of(self, attempt: _Attempt) -> str:
+        return odds.main_pass(attempt.batch) if self._charge_to is None else self._charge_to
+
+    def _adopt(self, attempt: _Attempt) -> None:
+        bench, (batch, _, before) = self._bench, attempt
+        bench.adopt([offer.edit for offer in batch])
+        self._findings = before._replace(
+            needed={i: used for i, used in before.needed.items() if bench.still_needs(i, used)},
+            suspects=[s for s in before.suspects[len(batch) :] if bench.has(s.edit.subject)],
+            records=odds.recorded(before.records, batch, refusals=0),
         )
 
-    def _attempts(self, passes: Sequence[Pass], ending: list[_Findings]) -> Iterator[_Attempt]:
+    def _attempts(self, passes: Sequence[Pass], all_at_once: bool) -> Iterator[_Attempt]:
         """All that would be tried if every answer were "no"."""
         findings = self._findings
-        entries: list[_Entry] | None = None
+        offers: list[Offer] | None = None
         while True:
             if len(findings.suspects) == 1:
-                findings = self._blame(findings, findings.suspects[0].edit)
-                entries = None
-            if suspects := findings.suspects:
-                batch = suspects[: _half(suspects)]
+                findings, offers = self._blame(findings, findings.suspects[0]), None
+            if findings.suspects:
+                batch = odds.first_half(findings.suspects)
             else:
-                entries = self._list(passes, findings) if entries is None else entries
-                batch = _opening([e for e in entries if e.edit.key not in findings.futile])
+                offers = self._offers(passes, findings) if offers is None else offers
+                fresh = (offer for offer in offers if offer.edit.key not in findings.futile)
+                batch = list(fresh) if all_at_once else odds.opening(fresh)
             if not batch:
                 break
             if variant := self._build(batch, findings):
-                yield _Attempt(batch, variant, findings._replace(suspects=suspects[len(batch) :]))
-                findings = findings._replace(suspects=batch)
+                yield _Attempt(batch, variant, findings)
+                findings, all_at_once = findings._replace(suspects=batch), False
             else:
                 findings = self._set_aside(batch, findings)
-        ending.append(findings)
+        self._if_all_refused = findings
 
-    def _list(self, passes: Sequence[Pass], findings: _Findings) -> list[_Entry]:
-        entries = []
+    def _offers(self, passes: Sequence[Pass], findings: _Findings) -> list[Offer]:
+        offers = []
         for each in passes:
-            edits = self._bench.edits(each, dict(findings.needed))
-            entries += [_Entry(e, each.name) for e in edits if _name(e) not in findings.refused]
-        return sorted(entries, key=lambda entry: entry.edit.risk) if len(passes) > 1 else entries
+            correction = findings.records.get(each.name, Record()).correction
+            offers += [
+                Offer(edit, each.name, edit.risk * correction)
+                for edit in self._bench.edits(each, findings.needed)
+                if not (
+                    edit.subject in findings.needed
+                    if edit.deletes
+                    else edit.key in findings.refused
+                )
+            ]
+        return sorted(offers, key=lambda offer: offer.risk) if len(passes) > 1 else offers
 
-    def _blame(self, findings: _Findings, edit: Edit) -> _Findings:
-        needed = findings.needed
+    def _blame(self, findings: _Findings, culprit: Offer) -> _Findings:
+        edit, records = culprit.edit, odds.recorded(findings.records, [culprit], refusals=1)
+        findings = findings._replace(suspects=(), records=records)
         if edit.deletes:
-            needed += ((edit.subject, self._bench.is_used(edit.subject)),)
-        return findings._replace(
-            refused=findings.refused | {_name(edit)}, needed=needed, suspects=()
-        )
+            is_used = self._bench.is_used(edit.subject)
+            return findings._replace(needed={**findings.needed, edit.subject: is_used})
+        return findings._replace(refused=findings.refused | {edit.key})
 
-    def _build(self, batch: Sequence[_Entry], findings: _Findings) -> Variant | None:
-        module = self._bench.build([entry.edit for entry in batch], dict(findings.needed))
+    def _build(self, batch: Sequence[Offer], findings: _Findings) -> Variant | None:
+        module = self._bench.build([offer.edit for offer in batch], findings.needed)
         variant = self._to_variant(module) if module else None
         return variant if variant and variant.size < self._referee.best.size else None
 
-    def _set_aside(self, batch: Sequence[_Entry], findings: _Findings) -> _Findings:
+    def _set_aside(self, batch: Sequence[Offer], findings: _Findings) -> _Findings:
         """Find an edit that makes a batch not worth a check. That costs none."""
         good, bad = 0, len(batch)
         while bad - good > 1:
@@ -159,54 +159,16 @@ class Search:
                 good = middle
             else:
                 bad = middle
-        culprit = batch[good]
         return findings._replace(
-            futile=findings.futile | {culprit.edit.key},
-            suspects=[each for each in findings.suspects if each is not culprit],
-            errors=findings.errors + self._bench.breaks([e.edit for e in batch[:bad]]),
+            futile=findings.futile | {batch[good].edit.key},
+            suspects=[each for each in findings.suspects if each is not batch[good]],
         )
 
     def _checks(self) -> int:
         return sum(record.checks for record in self._referee.passes.values())
 
 
-def _name(edit: Edit) -> Hashable:
-    return edit.subject if edit.deletes else edit.key
-
-
-def _variants(
-    attempts: Iterator[_Attempt], drawn: list[_Attempt], most: float
-) -> Iterator[Variant]:
-    while len(drawn) < most and (attempt := next(attempts, None)):
+def _variants(attempts: Iterator[_Attempt], drawn: list[_Attempt]) -> Iterator[Variant]:
+    for attempt in attempts:
         drawn.append(attempt)
         yield attempt.variant
-
-
-def _main_pass(batch: Sequence[_Entry]) -> str:
-    """A check of several passes' edits is charged to the one with most at stake."""
-    risks: Counter[str] = Counter()
-    for edit, name in batch:
-        risks[name] += edit.risk  # type: ignore[assignment]
-    return max(risks, key=risks.__getitem__)
-
-
-def _opening(entries: Sequence[_Entry]) -> list[_Entry]:
-    """The first edits, up to even odds."""
-    batch: list[_Entry] = []
-    total = 0.0
-    for entry in entries:
-        if batch and total + entry.edit.risk / 2 > EVEN_ODDS:
-            break
-        batch.append(entry)
-        total += entry.edit.risk
-    return batch
-
-
-def _half(suspects: Sequence[_Entry]) -> int:
-    """How many of the suspects it takes for even odds that the first culprit is among them."""
-    chances = [-math.expm1(-total) for total in accumulate(e.edit.risk for e in suspects)]
-    target = chances[-1] / 2
-    count = bisect_left(chances, target)
-    if count == 0 or chances[count] - target < target - chances[count - 1]:
-        count += 1
-    return min(count, len(suspects) - 1)

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from spirv_ir import IdError, Instruction, Module
+from spirv_ir import Instruction, Module, Op
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.surgery.draft import Draft, is_code, is_present
 from spirv_reducer.module.surgery.liveness import unused_declarations
 from spirv_reducer.module.surgery.repair import settle
-
-# What an invalid module can cause, with ids and operands that are not what they should be.
-_CONFUSION = (IdError, LookupError)
 
 
 class Workbench:
@@ -18,6 +15,8 @@ class Workbench:
     def __init__(self, module: Module, only_function: int = 0) -> None:
         self.sweeps = False
         """Whether the declarations that an edit leaves unused go with it."""
+        self.errors: set[str] = set()
+        """An invalid module can break any assumption. That costs an edit, and not the run."""
         self._module = module
         self._only = module.function(only_function) if only_function else None
         self._built: Sequence[Edit] = ()
@@ -25,13 +24,11 @@ class Workbench:
         module.journal.forget()
 
     def edits(self, of: Pass, needed: Mapping[Instruction, object]) -> list[Edit]:
-        edits: list[Edit] = []
         try:
-            for edit in of.edits(View(self._current(), self._only, needed)):
-                edits.append(edit)
-        except _CONFUSION:
-            self.on_confusion()
-        return edits
+            return list(of.edits(View(self._current(), self._only, needed)))
+        except Exception as error:
+            self._note(error)
+            return []
 
     def build(self, edits: Sequence[Edit], needed: Mapping[Instruction, object]) -> Module | None:
         """The edited module, until the next call. None if it lacks what the bug needs."""
@@ -39,9 +36,6 @@ class Workbench:
         if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
             return None
         return self._module
-
-    def breaks(self, edits: Sequence[Edit]) -> bool:
-        return self._apply(edits) is None
 
     def adopt(self, edits: Sequence[Edit]) -> None:
         if edits != self._built:
@@ -57,10 +51,12 @@ class Workbench:
 
     def still_needs(self, instruction: Instruction, was_used: bool) -> bool:
         """A value that has lost its last use may have been needed for that use alone."""
+        if instruction.opcode == Op.Branch:  # what was needed of it has been edited away
+            return False
         return self.has(instruction) and (self.is_used(instruction) or not was_used)
 
-    def on_confusion(self) -> None:
-        """Called while an error is handled. No valid module gets here."""
+    def _note(self, error: Exception) -> None:
+        self.errors.add(repr(error))
 
     def _current(self) -> Module:
         self._module.journal.rollback(0)
@@ -81,8 +77,8 @@ class Workbench:
             settle(draft)
             if self.sweeps:
                 self._sweep(draft)
-        except _CONFUSION:
-            self.on_confusion()
+        except Exception as error:
+            self._note(error)
             return None
         self._built = edits
         return draft

@@ -23,7 +23,12 @@ def _edits(view: View) -> list[Edit]:
     outline = Outline(view)
     needed = [piece for piece in view.needed if piece in outline.owners]
     held = _holding(view, outline, needed)
-    pieces = [piece for piece in reversed(outline.owners) if piece not in held]
+    pieces = [
+        piece
+        for piece, owner in reversed(outline.owners.items())
+        # Without its exit a loop would cut off all that follows, so that goes with the loop.
+        if piece not in held and not (_ends_loop(piece, owner) and owner not in held)
+    ]
     # An opcode that is rare in this module is more often to blame than a common one.
     counts = Counter(piece.opcode for piece in pieces)
     weights = {opcode: count**-0.5 for opcode, count in counts.items()}
@@ -41,6 +46,12 @@ def _edits(view: View) -> list[Edit]:
             for piece in pieces
         }
     return [_deletion(piece, outline.owners[piece], risks[piece]) for piece in pieces]
+
+
+def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
+    if piece.opcode != Op.BranchConditional or owner is None:
+        return False
+    return owner.opcode == Op.LoopMerge and owner.operands[0] in piece.labels
 
 
 def _holding(view: View, outline: Outline, needed: list[Instruction]) -> dict[Instruction, None]:

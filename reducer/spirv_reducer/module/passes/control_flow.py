@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Block, Instruction, Module, Op
-from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
+from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.merging import merge_obstacle
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
@@ -27,7 +27,11 @@ def _unwrappings(view: View) -> Iterator[Edit]:
             continue  # that would be much the same as deleting it
         if block.is_loop_header:
             yield Edit(_unwrap_loop, merge, 0.6)
-            if block.terminator in view.needed and holds_needed:
+            needed = [
+                each for each in inside if not view.needed.keys().isdisjoint(each.instructions)
+            ]
+            in_body = not any(block.flow.nesting(each.id).in_continue for each in needed)
+            if block.terminator in view.needed and needed and in_body:
                 yield Edit(_loop_to_selection, merge, 1.0)
         else:
             for target in dict.fromkeys(block.successors):
@@ -93,23 +97,34 @@ def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
 
 
 def _joins(view: View) -> list[Edit]:
-    module, filling, bare = view.module, [], []
-    for block in _blocks(view):
-        if not merge_obstacle(module, block):
-            successor = module.block(block.successors[0])
-            # Of a run of empty blocks, the bug may need one, but hardly two.
-            is_filling = _is_empty(block) and not is_merge_or_continue(module, block.id)
-            is_filling |= _is_empty(successor) and not merge_obstacle(module, successor)
-            is_filling |= not block.flow.nesting(block.id).construct and not block.merge
-            risk = 0.02 if is_filling else 0.5 if block.flow.in_any_continue(block.id) else 0.2
-            (filling if is_filling else bare).append(Edit(_join, successor.label, risk))
-        elif _can_skip(module, block) and merge_obstacle(module, predecessors(module, block.id)[0]):
-            bare.append(Edit(_skip, block.label, 0.15))
-    return thinned(filling) + (thinned(bare) if len(bare) > 8 else bare)
+    module, plain, doubtful = view.module, [], []
+    blocks = list(_blocks(view))
+    joinable = {b: module.block(b.successors[0]) for b in blocks if not merge_obstacle(module, b)}
+    followers = set(joinable.values())
+    for block in blocks:
+        if block in followers:
+            continue
+        if block not in joinable and _can_skip(module, block):
+            plain.append(Edit(_skip, block.label, 0.15))
+        # In a run of blocks, the bug may need two that matter to stay apart, but no more.
+        follows_landmark = _is_landmark(view, block)
+        while block in joinable:
+            block = joinable[block]
+            is_landmark = _is_landmark(view, block)
+            if is_landmark and follows_landmark:
+                doubtful.append(Edit(_join, block.label, 0.5))
+            else:
+                plain.append(Edit(_join, block.label, 0.02))
+            follows_landmark |= is_landmark
+    return thinned(plain) + thinned(doubtful, 0.4)
 
 
-def _is_empty(block: Block) -> bool:
-    return len(block.instructions) == 1
+def _is_landmark(view: View, block: Block) -> bool:
+    if block.is_loop_header or header_continuing_at(view.module, block.id):
+        return True
+    if any(instruction in view.needed for instruction in block.instructions):
+        return True
+    return block.flow.nesting(block.id).loop in block.successors
 
 
 def _join(draft: Draft, label: Instruction) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Op, Section
+from spirv_ir.analysis.declarations import implied_capabilities
 from spirv_ir.enums import Decoration, ExecutionMode
 from spirv_reducer.module.edit import Edit, Pass, View, sharing, thinned
 from spirv_reducer.module.surgery.draft import Draft
@@ -70,7 +71,10 @@ def _features(view: View) -> list[Edit]:
     if len(left) == 1:
         return []
     requirements, spare = Requirements(module), []
-    for declaration in [i for i in left if i.opcode in (Op.Capability, Op.Extension)]:
+    capabilities = [i for i in left if i.opcode == Op.Capability]
+    # Of two that would each do, the one that implies less stays.
+    capabilities.sort(key=lambda each: -len(implied_capabilities(each.operands[0])))
+    for declaration in capabilities + [i for i in left if i.opcode == Op.Extension]:
         others = [each for each in left if each is not declaration]
         if declaration not in view.needed and requirements.can_do_without(declaration, others):
             spare.append(declaration)

@@ -3,20 +3,22 @@
 from collections import deque
 from collections.abc import Iterator
 
-from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir import Function, Instruction, Module, Op, Section
 from spirv_ir.analysis.availability import is_available_at_use
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
 from spirv_reducer.module.surgery.draft import Draft, is_code
-from spirv_reducer.module.surgery.stand_ins import has_stand_in, undefined
+from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in, undefined
 
 _FARTHEST_SOURCE = 30
 # Elsewhere an operand may have to be a constant, or a particular one.
 _TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
     *(Op.Store, Op.FunctionCall, Op.ReturnValue, Op.BranchConditional, Op.Switch)
 }
+_ACCESSES: dict[int, int] = {Op.Load: 1, Op.Store: 2, Op.CopyMemory: 2}  # and their ids
+_COPYABLE = (PURE | {Op.Load, Op.ExtInst}) - {Op.CopyObject, Op.Phi, Op.Undef}
 _PRIVATE_STORAGE = (StorageClass.Function, StorageClass.Private)
 _PLAIN_OPCODES: dict[int, int] = {
     Op.SpecConstant: Op.Constant,
@@ -39,9 +41,31 @@ def _bypasses(view: View) -> Iterator[Edit]:
             continue
         if source := _source(module, value):
             yield Edit(_bypass, value, 0.2 if value.opcode == Op.CopyObject else 0.55, (source,))
-        elif value.opcode in ACCESS_CHAINS and not view.only:
-            if module[value.type_id].operands[0] == StorageClass.Function:
-                yield Edit(_make_variable, value, 0.4)
+
+
+def _localisations(view: View) -> Iterator[Edit]:
+    module = view.module
+    variables = (i for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable)
+    for pointer in (*variables, *(i for i in _values(view) if i.opcode in ACCESS_CHAINS)):
+        if _accessor(module, pointer):
+            is_own = module[pointer.type_id].operands[0] in _PRIVATE_STORAGE
+            yield Edit(_make_variable, pointer, 0.3 if is_own else 0.65)
+
+
+def _accessor(module: Module, pointer: Instruction) -> Function | None:
+    """The one function that loads and stores through a pointer, if that is all its use."""
+    users = list(filter(is_code, module.users(pointer.result_id)))
+    declaration = module[pointer.type_id]
+    if declaration.opcode != Op.TypePointer or not has_stand_in(module, declaration.operands[1]):
+        return None
+    if declaration.operands[0] != StorageClass.Function and any(
+        user.opcode not in _ACCESSES
+        or (user.opcode == Op.Store and user.operands[0] != pointer.result_id)
+        for user in users
+    ):
+        return None
+    functions = {user.function for user in users}
+    return functions.pop() if len(functions) == 1 else None
 
 
 def _source(module: Module, value: Instruction) -> int:
@@ -75,18 +99,24 @@ def _bypass(draft: Draft, value: Instruction, source: int) -> None:
         draft.replace(value, source)
 
 
-def _make_variable(draft: Draft, chain: Instruction) -> None:
-    module = draft.module
-    variable = Instruction(Op.Variable, chain.type_id, module.bound, (StorageClass.Function,))
-    module.insert(chain.home.function.entry, 0, variable)
-    draft.replace(chain, variable.result_id)
+def _make_variable(draft: Draft, pointer: Instruction) -> None:
+    module, storage = draft.module, StorageClass.Function
+    if function := _accessor(module, pointer):
+        type_id = pointer.type_id
+        if module[type_id].operands[0] != storage:
+            type_id = declare(module, Op.TypePointer, 0, storage, module[type_id].operands[1])
+            for user in filter(is_code, module.users(pointer.result_id)):
+                module.update(user, operands=user.operands[: _ACCESSES[user.opcode]])
+        variable = Instruction(Op.Variable, type_id, module.bound, (storage,))
+        module.insert(function.entry, 0, variable)
+        draft.replace(pointer, variable.result_id)
 
 
 def _copyings(view: View) -> Iterator[Edit]:
     """A copy needs no types or constants of its own, and works on a value of any type."""
     module = view.module
     for value in _values(view):
-        if value.opcode in PURE and value.opcode not in (Op.CopyObject, Op.Phi, Op.Undef):
+        if value.opcode in _COPYABLE:
             if _copied(module, value):
                 yield Edit(_make_copy, value, 0.5)
 
@@ -96,7 +126,7 @@ def _copied(module: Module, value: Instruction) -> Instruction | None:
     if not has_stand_in(module, value.type_id):
         return None
     inputs = [module[each] for each in value.operand_ids if module[each].function]
-    if not inputs:
+    if not inputs or value.opcode == Op.Load:
         return value
     if len(set(inputs)) > 1 or not has_stand_in(module, inputs[0].type_id):
         return None
@@ -171,6 +201,9 @@ BYPASS = Pass(
     "replace a value, a phi or a load by one that it is made from",
     _bypasses,
     is_local=True,
+)
+VARIABLES = Pass(
+    "variables", "use a local variable for a global one, or for part of another", _localisations
 )
 COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
 CONSTANT_VALUES = Pass(

@@ -50,9 +50,7 @@ def join(draft: Draft, label: Instruction) -> None:
     module, block = draft.module, label.home
     if draft.has(label) and not merge_obstacle(module, block):
         successor = module.block(block.successors[0])
-        if successor.is_loop_header and block.continue_target:
-            return
-        draft.replaced.update((successor.label, *successor.phis))
+        draft.replaced.update((block.terminator, successor.label, *successor.phis))
         for phi in successor.phis:
             draft.replace(phi, phi.operands[0])
         for user in module.users(successor.id):
