@@ -8,13 +8,15 @@ import json
 import sys
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from google.protobuf import json_format
 
-from spirv_ir import from_binary, to_binary
+from spirv_ir import Module, from_binary, to_binary
 from spirv_protos import pb
+from spirv_transformations import Transformation
 from spirv_transformations.registry import KINDS, from_message
 from spirv_transformations.replay import Replayer
 
@@ -24,7 +26,7 @@ MODULES = sorted((DATA / "modules").glob("*.spv"))
 
 
 class Recording:
-    def __init__(self, path):
+    def __init__(self, path: Path) -> None:
         self.path = path
         self.name = f"{path.parent.name}/{path.stem}"
 
@@ -36,22 +38,22 @@ class Recording:
         return json.loads(self.path.with_suffix(".json").read_bytes())
 
     @property
-    def original(self):
+    def original(self) -> Path:
         return DATA / "modules" / f"{self.expected['module']}.spv"
 
-    def facts(self):
+    def facts(self) -> pb.FactSequence:
         return json_format.Parse(self.original.with_suffix(".facts").read_text(), pb.FactSequence())
 
-    def messages(self):
+    def messages(self) -> Sequence[pb.Transformation]:
         return pb.TransformationSequence.FromString(self.path.read_bytes()).transformation
 
-    def steps(self):
+    def steps(self) -> list[Transformation]:
         return [from_message(message) for message in self.messages()]
 
-    def module(self):
+    def module(self) -> Module:
         return from_binary(self.original.read_bytes())
 
-    def replayer(self):
+    def replayer(self) -> Replayer:
         return Replayer(self.module(), self.facts())
 
     def first_wrong_step(self):
@@ -83,7 +85,7 @@ class Recording:
             yield subset, "".join(applied), to_binary(replayer.module)
 
 
-def recordings(*folders):
+def recordings(*folders: str) -> list[Recording]:
     return [Recording(path) for name in folders for path in sorted((DATA / name).glob("*.pb"))]
 
 
