@@ -14,6 +14,7 @@ from spirv_reducer.module.passes import (
     finishing,
     types,
     values,
+    variables,
 )
 from spirv_reducer.module.search import Search
 from spirv_reducer.module.workbench import Workbench
@@ -28,7 +29,7 @@ _FINE = (
         calls.SIGNATURES,
         values.BYPASS,
         values.COPIES,
-        values.VARIABLES,
+        variables.VARIABLES,
     ),
     *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, declarations.DECORATIONS),
     *(declarations.ENTRY_POINTS, declarations.FEATURES),
@@ -66,6 +67,7 @@ def reduce_module(
 
     if os.environ.get("DOUBT"):
         search.doubt()
+        search.run(chosen(debug.DEBUG))
         while search.run(chosen(code.CODE, *_FINE)):
             pass
     if not keep_valid:

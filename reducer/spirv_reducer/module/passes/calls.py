@@ -16,6 +16,8 @@ from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in
 
 def _is_only_called(module: Module, function: Function) -> bool:
     """As opposed to an entry point, an export, or a function whose address is taken."""
+    if any(each.opcode != Op.FunctionParameter for each in function.parameters):
+        return False
     return all(
         user.opcode in NAMES
         or (user.opcode == Op.Decorate and len(user.operands) == 2)

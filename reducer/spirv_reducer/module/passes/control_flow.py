@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
-from spirv_ir.merging import merge_obstacle
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
 from spirv_reducer.module.surgery import branching
 from spirv_reducer.module.surgery.draft import Draft
-from spirv_reducer.module.surgery.repair import join, reshape
+from spirv_reducer.module.surgery.repair import can_join, join, reshape
 
 
 def _blocks(view: View) -> Iterator[Block]:
@@ -63,7 +62,7 @@ def _cuts(view: View) -> Iterator[Edit]:
             targets = list(dict.fromkeys(block.successors))
             if len(targets) > 1:
                 yield from (Edit(_take, block.terminator, 0.4, (each,)) for each in targets)
-            elif targets and merge_obstacle(view.module, block):
+            elif targets and not can_join(view.module, block):
                 yield Edit(_cut, block.terminator, 0.4)
 
 
@@ -99,7 +98,7 @@ def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
 def _joins(view: View) -> list[Edit]:
     module, plain, doubtful = view.module, [], []
     blocks = list(_blocks(view))
-    joinable = {b: module.block(b.successors[0]) for b in blocks if not merge_obstacle(module, b)}
+    joinable = {b: module.block(b.successors[0]) for b in blocks if can_join(module, b)}
     followers = set(joinable.values())
     for block in blocks:
         if block in followers:
@@ -137,7 +136,11 @@ def _can_skip(module: Module, block: Block) -> bool:
     if len(block.instructions) > 1 or block.terminator.opcode != Op.Branch:
         return False
     target, sources = module.block(block.successors[0]), predecessors(module, block.id)
-    if not sources or is_merge_or_continue(module, block.id) or target.is_loop_header:
+    if (
+        not (sources and block.is_reachable)
+        or is_merge_or_continue(module, block.id)
+        or target.is_loop_header
+    ):
         return False
     if any(s.terminator.opcode == Op.Switch and s.merge_target != target.id for s in sources):
         return False

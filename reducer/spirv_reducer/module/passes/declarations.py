@@ -14,17 +14,56 @@ from spirv_reducer.module.surgery.requirements import Requirements
 # a driver would be right to crash.
 _OPTIONAL_DECORATIONS = {
     getattr(Decoration, name)
-    for name in """RelaxedPrecision NoContraction NonReadable NonWritable Coherent Invariant
-    NoPerspective Centroid Sample NonUniform Uniform NoSignedWrap NoUnsignedWrap FPFastMathMode
-    FPRoundingMode SaturatedConversion Alignment MaxByteOffset FuncParamAttr Constant Restrict
-    Aliased GLSLShared GLSLPacked CPacked CounterBuffer""".split()
+    for name in [
+        "RelaxedPrecision",
+        "NoContraction",
+        "NonReadable",
+        "NonWritable",
+        "Coherent",
+        "Invariant",
+        "NoPerspective",
+        "Centroid",
+        "Sample",
+        "NonUniform",
+        "Uniform",
+        "NoSignedWrap",
+        "NoUnsignedWrap",
+        "FPFastMathMode",
+        "FPRoundingMode",
+        "SaturatedConversion",
+        "Alignment",
+        "MaxByteOffset",
+        "FuncParamAttr",
+        "Constant",
+        "Restrict",
+        "Aliased",
+        "GLSLShared",
+        "GLSLPacked",
+        "CPacked",
+        "CounterBuffer",
+    ]
 }
 _OPTIONAL_MODES = {
     getattr(ExecutionMode, name)
-    for name in """EarlyFragmentTests PostDepthCoverage DepthGreater DepthLess DepthUnchanged
-    PixelCenterInteger LocalSizeHint VecTypeHint ContractionOff SubgroupUniformControlFlowKHR
-    DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ
-    MaximallyReconvergesKHR PointMode""".split()
+    for name in [
+        "EarlyFragmentTests",
+        "PostDepthCoverage",
+        "DepthGreater",
+        "DepthLess",
+        "DepthUnchanged",
+        "PixelCenterInteger",
+        "LocalSizeHint",
+        "VecTypeHint",
+        "ContractionOff",
+        "SubgroupUniformControlFlowKHR",
+        "DenormPreserve",
+        "DenormFlushToZero",
+        "SignedZeroInfNanPreserve",
+        "RoundingModeRTE",
+        "RoundingModeRTZ",
+        "MaximallyReconvergesKHR",
+        "PointMode",
+    ]
 }
 
 

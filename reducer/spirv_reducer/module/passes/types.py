@@ -61,7 +61,7 @@ def _can_unnest(module: Module, found: Usage) -> bool:
         return False
     if is_block(module, composite.result_id):
         return False
-    if any(composite.opcode == Op.TypeVector and h.opcode == Op.TypeMatrix for h in found.holders):
+    if composite.opcode == Op.TypeVector and _fills_others(module, found):
         return False
     if found.storage <= _UNSEEN_STORAGE:
         return True
@@ -69,6 +69,14 @@ def _can_unnest(module: Module, found: Usage) -> bool:
     laid_out = (d for holder in found.holders for d in decorations(module, holder.result_id))
     return found.storage <= _UNSEEN_STORAGE | _BUFFER_STORAGE and not any(
         d.opcode == Op.MemberDecorate and d.operands[2] == Decoration.MatrixStride for d in laid_out
+    )
+
+
+def _fills_others(module: Module, vector: Usage) -> bool:
+    """Whether a matrix or a longer vector is made of this one."""
+    built = (module[i.type_id] for i in vector.instructions if i.opcode == Op.CompositeConstruct)
+    return any(each.opcode == Op.TypeMatrix for each in vector.holders) or any(
+        each.opcode == Op.TypeVector and each is not vector.holders[0] for each in built
     )
 
 

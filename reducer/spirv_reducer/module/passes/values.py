@@ -3,23 +3,20 @@
 from collections import deque
 from collections.abc import Iterator
 
-from spirv_ir import Function, Instruction, Module, Op, Section
+from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.availability import is_available_at_use
 from spirv_ir.analysis.declarations import decorations
-from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
 from spirv_reducer.module.surgery.draft import Draft, is_code
-from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in, undefined
+from spirv_reducer.module.surgery.stand_ins import has_stand_in, undefined
 
 _FARTHEST_SOURCE = 30
 # Elsewhere an operand may have to be a constant, or a particular one.
 _TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
     *(Op.Store, Op.FunctionCall, Op.ReturnValue, Op.BranchConditional, Op.Switch)
 }
-_ACCESSES: dict[int, int] = {Op.Load: 1, Op.Store: 2, Op.CopyMemory: 2}  # and their ids
 _COPYABLE = (PURE | {Op.Load, Op.ExtInst}) - {Op.CopyObject, Op.Phi, Op.Undef}
-_PRIVATE_STORAGE = (StorageClass.Function, StorageClass.Private)
 _PLAIN_OPCODES: dict[int, int] = {
     Op.SpecConstant: Op.Constant,
     Op.SpecConstantTrue: Op.ConstantTrue,
@@ -41,31 +38,6 @@ def _bypasses(view: View) -> Iterator[Edit]:
             continue
         if source := _source(module, value):
             yield Edit(_bypass, value, 0.2 if value.opcode == Op.CopyObject else 0.55, (source,))
-
-
-def _localisations(view: View) -> Iterator[Edit]:
-    module = view.module
-    variables = (i for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable)
-    for pointer in (*variables, *(i for i in _values(view) if i.opcode in ACCESS_CHAINS)):
-        if _accessor(module, pointer):
-            is_own = module[pointer.type_id].operands[0] in _PRIVATE_STORAGE
-            yield Edit(_make_variable, pointer, 0.3 if is_own else 0.65)
-
-
-def _accessor(module: Module, pointer: Instruction) -> Function | None:
-    """The one function that loads and stores through a pointer, if that is all its use."""
-    users = list(filter(is_code, module.users(pointer.result_id)))
-    declaration = module[pointer.type_id]
-    if declaration.opcode != Op.TypePointer or not has_stand_in(module, declaration.operands[1]):
-        return None
-    if declaration.operands[0] != StorageClass.Function and any(
-        user.opcode not in _ACCESSES
-        or (user.opcode == Op.Store and user.operands[0] != pointer.result_id)
-        for user in users
-    ):
-        return None
-    functions = {user.function for user in users}
-    return functions.pop() if len(functions) == 1 else None
 
 
 def _source(module: Module, value: Instruction) -> int:
@@ -97,19 +69,6 @@ def _bypass(draft: Draft, value: Instruction, source: int) -> None:
     module = draft.module
     if source in module and _can_serve(module, module[source], value):
         draft.replace(value, source)
-
-
-def _make_variable(draft: Draft, pointer: Instruction) -> None:
-    module, storage = draft.module, StorageClass.Function
-    if function := _accessor(module, pointer):
-        type_id = pointer.type_id
-        if module[type_id].operands[0] != storage:
-            type_id = declare(module, Op.TypePointer, 0, storage, module[type_id].operands[1])
-            for user in filter(is_code, module.users(pointer.result_id)):
-                module.update(user, operands=user.operands[: _ACCESSES[user.opcode]])
-        variable = Instruction(Op.Variable, type_id, module.bound, (storage,))
-        module.insert(function.entry, 0, variable)
-        draft.replace(pointer, variable.result_id)
 
 
 def _copyings(view: View) -> Iterator[Edit]:
@@ -158,10 +117,6 @@ def _constants(view: View) -> list[Edit]:
             edits.append(Edit(_merge, constant, 0.3, (other,)))
         elif constant in free and constant.id_positions:
             edits.append(Edit(_make_null, constant, 0.15))
-    variables = [i for i in (*module.section(Section.GLOBALS), *_values(view)) if _is_own(i)]
-    for variable in variables:
-        if len(variable.operands) > 1:
-            edits.append(Edit(_drop_initialiser, variable, 0.15))
     return thinned(edits)
 
 
@@ -172,18 +127,15 @@ def _takes_any_value(module: Module, constant: Instruction) -> bool:
     )
 
 
-def _is_own(instruction: Instruction) -> bool:
-    return instruction.opcode == Op.Variable and instruction.operands[0] in _PRIVATE_STORAGE
-
-
 def _merge(draft: Draft, constant: Instruction, other: int) -> None:
     found = draft.module.get(other)
-    if found and found.type_id == constant.type_id:
+    if found and found.type_id == constant.type_id and _takes_any_value(draft.module, constant):
         draft.replace(constant, other)
 
 
 def _make_null(draft: Draft, constant: Instruction) -> None:
-    draft.module.update(constant, opcode=Op.ConstantNull, operands=())
+    if _takes_any_value(draft.module, constant):
+        draft.module.update(constant, opcode=Op.ConstantNull, operands=())
 
 
 def _fix_specialisation(draft: Draft, constant: Instruction) -> None:
@@ -192,20 +144,11 @@ def _fix_specialisation(draft: Draft, constant: Instruction) -> None:
     draft.module.update(constant, opcode=_PLAIN_OPCODES.get(constant.opcode))
 
 
-def _drop_initialiser(draft: Draft, variable: Instruction) -> None:
-    draft.module.update(variable, operands=variable.operands[:1])
-
-
 BYPASS = Pass(
     "bypass",
     "replace a value, a phi or a load by one that it is made from",
     _bypasses,
     is_local=True,
 )
-VARIABLES = Pass(
-    "variables", "use a local variable for a global one, or for part of another", _localisations
-)
 COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
-CONSTANT_VALUES = Pass(
-    "constants", "merge constants, make them null or fixed, and drop initialisers", _constants
-)
+CONSTANT_VALUES = Pass("constants", "merge constants, and make them null or fixed", _constants)

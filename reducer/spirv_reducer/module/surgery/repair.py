@@ -1,6 +1,6 @@
 """Making a function valid again after its branches have changed."""
 
-from spirv_ir import Block, Function, Instruction, Op
+from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.merging import merge_obstacle, merge_with_successor
 from spirv_reducer.module.surgery.draft import Draft
@@ -45,10 +45,18 @@ def settle(draft: Draft) -> None:
     draft.seams.clear()
 
 
+def can_join(module: Module, block: Block) -> bool:
+    if merge_obstacle(module, block):
+        return False
+    # A loop that nothing enters has its back edge for its only predecessor.
+    successor = module.block(block.successors[0])
+    return not (successor.is_loop_header and successor.position < block.position)
+
+
 def join(draft: Draft, label: Instruction) -> None:
     """Let a block absorb its successor, if it can."""
     module, block = draft.module, label.home
-    if draft.has(label) and not merge_obstacle(module, block):
+    if draft.has(label) and can_join(module, block):
         successor = module.block(block.successors[0])
         draft.replaced.update((block.terminator, successor.label, *successor.phis))
         for phi in successor.phis:
