@@ -1,9 +1,12 @@
 """Reducing modules in this process, with a Python function for the check."""
 
+from itertools import count
+
 from spirv_ir import from_binary, from_text, to_binary
 from spirv_reducer.module import PASSES, reduce_module
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
+from tests.support.shaders import shader
 
 
 class FunctionOracle:
@@ -44,3 +47,52 @@ def opcodes(binary):
 
 def having(*wanted):
     return lambda binary: set(wanted) <= set(opcodes(binary))
+
+
+def haystack(instructions, functions):
+    """A valid module of about this size, with one OpBitReverse in a loop in an `if`.
+
+    Each function is a chain of sums with stores, selections and loops.
+    """
+    ids = count(100)
+    culprit_at = (functions * 2 // 3, instructions // functions // 22 // 3)
+    bodies, calls = [], []
+    for number in range(functions):
+        function, variable, value = next(ids), next(ids), next(ids)
+        calls.append(f"%{next(ids)} = OpFunctionCall %1 %{function}")
+        lines = [f"%{function} = OpFunction %1 None %2", f"%{next(ids)} = OpLabel"]
+        lines += [f"%{variable} = OpVariable %20 Function", f"%{value} = OpLoad %8 %{variable}"]
+        for stretch in range(instructions // functions // 22):
+            a, b, c, d, then, loop, body, latch, done, end = (next(ids) for _ in range(10))
+            operation = "OpBitReverse" if (number, stretch) == culprit_at else "OpNot"
+            lines.append(
+                f"""%{a} = OpIAdd %8 %{value} %11
+                %{b} = OpSLessThan %5 %{a} %10
+                OpSelectionMerge %{end} None
+                OpBranchConditional %{b} %{then} %{end}
+                %{then} = OpLabel
+                OpBranch %{loop}
+                %{loop} = OpLabel
+                OpLoopMerge %{done} %{latch} None
+                OpBranchConditional %{b} %{body} %{done}
+                %{body} = OpLabel
+                %{c} = {operation} %8 %{a}
+                OpStore %{variable} %{c}
+                OpBranch %{latch}
+                %{latch} = OpLabel
+                OpBranch %{loop}
+                %{done} = OpLabel
+                OpBranch %{end}
+                %{end} = OpLabel
+                %{d} = OpLoad %8 %{variable}
+                %{(product := next(ids))} = OpIMul %8 %{d} %{a}
+                %{(value := next(ids))} = OpISub %8 %{product} %11
+                OpStore %{variable} %{value}"""
+            )
+        bodies.append("\n".join((*lines, "OpReturn", "OpFunctionEnd")))
+    text = shader(
+        "\n".join((*calls, "OpReturn")),
+        types="%20 = OpTypePointer Function %8",
+        functions="\n".join(bodies),
+    )
+    return assembled(text)

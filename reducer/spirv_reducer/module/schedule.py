@@ -61,15 +61,8 @@ def reduce_module(
     # No sweeping yet: if the bug lies in a declaration, its users would seem to be needed.
     search.run(chosen(code.CODE))
     bench.sweeps = declarations.UNUSED.name not in skip
-    while search.run(chosen(code.CODE, *_FINE)):
+    while search.run(chosen(debug.DEBUG, code.CODE, *_FINE)):
         pass
-    import os
-
-    if os.environ.get("DOUBT"):
-        search.doubt()
-        search.run(chosen(debug.DEBUG))
-        while search.run(chosen(code.CODE, *_FINE)):
-            pass
     if not keep_valid:
         search.run(chosen(declarations.REQUIRED, declarations.UNUSED))
     search.run(chosen(*_LAST))

@@ -13,7 +13,7 @@ from spirv_ir import Instruction, Module
 from spirv_reducer.module import odds
 from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.odds import Offer, Record
-from spirv_reducer.module.workbench import Workbench
+from spirv_reducer.module.workbench import Purpose, Workbench
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 
@@ -21,8 +21,8 @@ from spirv_reducer.variant import Variant
 class _Findings(NamedTuple):
     """What the answers so far have shown. Never changed in place, since workers guess ahead."""
 
-    needed: Mapping[Instruction, bool] = {}
-    """What could not be deleted, and whether its result had a use at the time."""
+    needed: Mapping[Instruction, Purpose] = {}
+    """What could not be deleted, with what it served at the time."""
     refused: frozenset[Hashable] = frozenset()
     """The other edits that lost the bug."""
     futile: frozenset[Hashable] = frozenset()
@@ -65,28 +65,30 @@ class Search:
         self._referee.errors += len(self._bench.errors) - errors
         return self._referee.best is not start
 
-    def doubt(self) -> None:
-        """Forget the refusals. Much has changed since most of them, so they may not hold."""
-        self._findings = self._findings._replace(refused=frozenset(), needed={})
-
     def _advance(self, passes: Sequence[Pass], all_at_once: bool) -> bool:
         """Go on to the next gain, if there is one."""
         if self._checks() >= self._last_check:
             return False
         for name, group in groupby(self._attempts(passes, all_at_once), self._pass_of):
             self._referee.begin(name)
-            while (left := self._last_check - self._checks()) > 0:
-                drawn: list[_Attempt] = []
-                allowed = islice(group, None if left == math.inf else int(left))
-                if found := self._referee.first_interesting(_variants(allowed, drawn)):
-                    self._adopt(drawn[found[0]])
-                    return True
-                if len(drawn) < left:
-                    break
-            else:
+            if attempt := self._first_interesting(group):
+                self._adopt(attempt)
+                return True
+            if self._checks() >= self._last_check:
                 return False
         self._findings = self._if_all_refused
         return False
+
+    def _first_interesting(self, attempts: Iterator[_Attempt]) -> _Attempt | None:
+        """A candidate whose answer is known costs nothing, so the allowance is reckoned anew."""
+        while (left := self._last_check - self._checks()) > 0:
+            drawn: list[_Attempt] = []
+            allowed = attempts if left == math.inf else islice(attempts, int(left))
+            if found := self._referee.first_interesting(_variants(allowed, drawn)):
+                return drawn[found[0]]
+            if len(drawn) < left:
+                break
+        return None
 
     def _pass_of(self, attempt: _Attempt) -> str:
         return odds.main_pass(attempt.batch) if self._charge_to is None else self._charge_to
@@ -95,7 +97,7 @@ class Search:
         bench, (batch, _, before) = self._bench, attempt
         bench.adopt([offer.edit for offer in batch])
         self._findings = before._replace(
-            needed={i: used for i, used in before.needed.items() if bench.still_needs(i, used)},
+            needed={i: why for i, why in before.needed.items() if bench.still_needs(i, why)},
             suspects=[s for s in before.suspects[len(batch) :] if bench.has(s.edit.subject)],
             records=odds.recorded(before.records, batch, refusals=0),
         )
@@ -141,8 +143,8 @@ class Search:
         edit, records = culprit.edit, odds.recorded(findings.records, [culprit], refusals=1)
         findings = findings._replace(suspects=(), records=records)
         if edit.deletes:
-            is_used = self._bench.is_used(edit.subject)
-            return findings._replace(needed={**findings.needed, edit.subject: is_used})
+            purpose = self._bench.purpose(edit.subject)
+            return findings._replace(needed={**findings.needed, edit.subject: purpose})
         return findings._replace(refused=findings.refused | {edit.key})
 
     def _build(self, batch: Sequence[Offer], findings: _Findings) -> Variant | None:

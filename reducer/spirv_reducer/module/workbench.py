@@ -8,6 +8,8 @@ from spirv_reducer.module.surgery.draft import Draft, is_code, is_present
 from spirv_reducer.module.surgery.liveness import unused_declarations
 from spirv_reducer.module.surgery.repair import settle
 
+Purpose = frozenset[Instruction]
+
 
 class Workbench:
     """A candidate stays in place until something else is asked, so adopting it is free."""
@@ -46,14 +48,21 @@ class Workbench:
     def has(self, instruction: Instruction) -> bool:
         return is_present(self._current(), instruction)
 
-    def is_used(self, instruction: Instruction) -> bool:
-        return any(map(is_code, self._current().users(instruction.result_id)))
+    def purpose(self, instruction: Instruction) -> Purpose:
+        """What uses an instruction's result, or loads what it stores."""
+        module = self._current()
+        if instruction.opcode == Op.Store:
+            return frozenset(
+                u for u in module.users(instruction.operands[0]) if u.opcode == Op.Load
+            )
+        return frozenset(filter(is_code, module.users(instruction.result_id)))
 
-    def still_needs(self, instruction: Instruction, was_used: bool) -> bool:
-        """A value that has lost its last use may have been needed for that use alone."""
-        if instruction.opcode == Op.Branch:  # what was needed of it has been edited away
+    def still_needs(self, instruction: Instruction, purpose: Purpose) -> bool:
+        """Whether it is as it was when the bug went away without it, in all that matters."""
+        if not self.has(instruction) or instruction.opcode == Op.Branch:
             return False
-        return self.has(instruction) and (self.is_used(instruction) or not was_used)
+        now = self.purpose(instruction)
+        return not purpose or bool(now & purpose if instruction.opcode == Op.Store else now)
 
     def _note(self, error: Exception) -> None:
         self.errors.add(repr(error))

@@ -16,11 +16,11 @@ def retarget(draft: Draft, block: Block, new_labels: dict[int, int]) -> None:
     reshape(draft, block.function)
     module.update(branch, operands=branch.renamed_operands(new_labels))
     # From SPIR-V 1.6 on, the two targets of a conditional branch must differ.
-    if module.version >= (1, 6) and branch.opcode == Op.BranchConditional:
-        if len(set(branch.labels)) == 1:
-            if block.merge and block.is_selection_header:
-                module.remove(block.merge)
-            branch_to(draft, block, branch.labels[0])
+    is_idle = branch.opcode == Op.BranchConditional and len(set(branch.labels)) == 1
+    if is_idle and module.version >= (1, 6):
+        if block.merge and block.is_selection_header:
+            module.remove(block.merge)
+        branch_to(draft, block, branch.labels[0])
 
 
 def return_from(draft: Draft, block: Block) -> None:

@@ -27,7 +27,7 @@ _UNWRITTEN_NEEDS: dict[str, Callable[[Instruction], bool]] = {
     "16": _has_width(16),
     "64": _has_width(64),
     "Vector16|LongVector": lambda i: i.opcode == Op.TypeVector and i.operands[1] > 4,
-    "Image|Sampl|Texel|Texture|Attachment|Lod": _is_named("TypeImage"),
+    "Image(?!Query)|Sampl|Texel|Texture|Attachment|Lod": _is_named("TypeImage"),
     "Indexing|DescriptorArray": _is_named("Type(Runtime)?Array"),
     "Atomic": _is_named("Atomic"),
     "VariablePointers": _is_named("TypePointer"),

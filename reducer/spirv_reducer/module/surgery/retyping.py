@@ -13,6 +13,7 @@ from spirv_reducer.module.surgery.stand_ins import declare
 _HOLDERS = COMPOSITE_TYPES | {Op.TypeRuntimeArray, Op.TypePointer, Op.TypeFunction}
 _ONE_OF_A_KIND = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
 _CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
+_SCALAR_CONSTANTS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
 _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
 # For each opcode that indexes: the operand that is indexed, and where the indices start.
 _INDEXERS: dict[int, tuple[int, int]] = {
@@ -23,7 +24,8 @@ _INDEXERS: dict[int, tuple[int, int]] = {
 _INDIFFERENT = {
     *(Op.Load, Op.Store, Op.CopyMemory, Op.CopyObject, Op.Phi, Op.Variable, Op.Undef),
     *(Op.Function, Op.FunctionParameter, Op.FunctionCall, Op.ReturnValue, Op.EntryPoint),
-    *(Op.ConstantNull, Op.Constant, Op.ConstantTrue, Op.ConstantFalse),
+    Op.ConstantNull,
+    *_SCALAR_CONSTANTS,
     *_BUILDERS,
     *_INDEXERS,
 }
@@ -126,9 +128,8 @@ def substitute(draft: Draft, found: Usage, new: int) -> None:
     """Use another type in place of one that nothing takes apart."""
     module, old = draft.module, found.holders[0]
     for each in found.instructions:
-        if each.type_id == old.result_id and each.parent and not each.function:
-            if each.opcode not in (Op.Undef, Op.ConstantNull):
-                module.update(each, opcode=Op.ConstantNull, operands=())
+        if each.type_id == old.result_id and each.opcode in _SCALAR_CONSTANTS:
+            module.update(each, opcode=Op.ConstantNull, operands=())
     if module[new].position > old.position:  # it is a scalar, so it needs nothing before it
         moved = module[new]
         module.remove(moved)
