@@ -21,6 +21,7 @@ from spirv_reducer.module.workbench import Workbench
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 
+_SMALL = 500
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
     *(
@@ -60,6 +61,8 @@ def reduce_module(
     search.run(chosen(debug.DEBUG))
     # No sweeping yet: if the bug lies in a declaration, its users would seem to be needed.
     search.run(chosen(code.CODE))
+    if referee.best.instructions > _SMALL:  # worth a check, to spare the fine passes the work
+        search.run(chosen(declarations.UNUSED))
     bench.sweeps = declarations.UNUSED.name not in skip
     while search.run(chosen(debug.DEBUG, code.CODE, *_FINE)):
         pass

@@ -19,10 +19,8 @@ _BUFFER_STORAGE = {StorageClass.Uniform, StorageClass.StorageBuffer, StorageClas
 
 
 def _usages(view: View, *opcodes: int) -> Iterator[Usage]:
-    for declaration in view.module.section(Section.GLOBALS):
-        if declaration.opcode in opcodes and declaration not in view.needed:
-            if found := retyping.usage(view.module, declaration):
-                yield found
+    declared = (i for i in view.module.section(Section.GLOBALS) if i.opcode in opcodes)
+    return filter(None, (retyping.usage(view.module, i) for i in declared if i not in view.needed))
 
 
 def _members(view: View) -> list[Edit]:

@@ -16,6 +16,7 @@ _FARTHEST_SOURCE = 30
 _TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
     *(Op.Store, Op.FunctionCall, Op.ReturnValue, Op.BranchConditional, Op.Switch)
 }
+_DECLARED_VALUES = CONSTANTS | {Op.Undef}
 _HANDLES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _COPYABLE = (PURE | {Op.Load, Op.ExtInst}) - {Op.CopyObject, Op.Phi, Op.Undef}
 _PLAIN_OPCODES: dict[int, int] = {
@@ -111,11 +112,11 @@ def _make_copy(draft: Draft, value: Instruction) -> None:
 def _constants(view: View) -> list[Edit]:
     module, edits = view.module, []
     first_of_type: dict[int, int] = {}
-    declared = [i for i in module.section(Section.GLOBALS) if i.opcode in CONSTANTS | {Op.Undef}]
+    declared = [i for i in module.section(Section.GLOBALS) if i.opcode in _DECLARED_VALUES]
     used = [i for i in declared if any(u.result_id or u.block for u in module.users(i.result_id))]
-    free = [i for i in used if _takes_any_value(module, i)]
+    free = {i for i in used if _takes_any_value(module, i)}
     # Those that must stay come first, to serve for the others.
-    for constant in (*(i for i in used if i not in set(free)), *free):
+    for constant in sorted(used, key=free.__contains__):
         other = first_of_type.setdefault(constant.type_id, constant.result_id)
         if constant.opcode in _PLAIN_OPCODES:
             edits.append(Edit(_fix_specialisation, constant, 0.15))
