@@ -1,12 +1,19 @@
 """Reducing modules in this process, with a Python function for the check."""
 
+import subprocess
+import tempfile
+from contextlib import suppress
+from functools import cache
 from itertools import count
+from pathlib import Path
 
 from spirv_ir import from_binary, from_text, to_binary
 from spirv_reducer.module import PASSES, reduce_module
 from spirv_reducer.referee import Referee
 from spirv_reducer.variant import Variant
 from tests.support.shaders import shader
+
+STAGES = Path(__file__).parents[1] / "data" / "stages"
 
 
 class FunctionOracle:
@@ -31,13 +38,25 @@ def assembled(text):
     return to_binary(from_text(text))
 
 
-def reduced(binary, check, *, only=None, ahead=0, **options):
+@cache
+def stage_module(name, *flags):
+    if name.endswith(".spvasm"):
+        return assembled((STAGES / name).read_text())
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder, "module.spv")
+        command = ["glslangValidator", "--quiet", "--target-env", "vulkan1.3", *flags]
+        subprocess.run([*command, "-o", module, STAGES / name], check=True)
+        return module.read_bytes()
+
+
+def reduced(binary, check, *, only=None, ahead=0, until=(), **options):
     """The referee after a reduction, and each candidate's answer. `only` names passes."""
     if only is not None:
         options["skip"] = {each.name for each in PASSES} - set(only)
     oracle = FunctionOracle(check, ahead)
     referee = Referee(oracle, Variant(binary))
-    reduce_module(referee, **options)
+    with suppress(until):
+        reduce_module(referee, **options)
     return referee, oracle.answers
 
 

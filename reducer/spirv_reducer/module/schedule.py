@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from spirv_ir import Op, from_binary, to_binary
-from spirv_reducer.errors import UsageError
+from spirv_ir import from_binary, to_binary
 from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.passes import (
     calls,
@@ -44,14 +43,8 @@ def reduce_module(
 ) -> None:
     """Reduce the referee's best module, or only the blocks of one function in it."""
     module = from_binary(referee.best.binary)
-    if only_function:
-        definition = module.get(only_function)
-        if not (
-            definition
-            and definition.opcode == Op.Function
-            and module.function(only_function).blocks
-        ):
-            raise UsageError(f"the module defines no function %{only_function}")
+    if only_function and not module.function(only_function).blocks:
+        return
 
     def chosen(*passes: Pass) -> list[Pass]:
         return [p for p in passes if p.name not in skip and (p.is_local or not only_function)]

@@ -28,7 +28,8 @@ def _is_only_called(module: Module, function: Function) -> bool:
 
 def _inlinings(view: View) -> list[Edit]:
     homes = {piece.function for piece in view.needed}
-    plain, holding = [], []
+    plain: list[Edit] = []
+    holding: list[Edit] = []
     for function in view.functions:
         if call := _inlinable_call(view.module, function):
             (holding if function in homes else plain).append(Edit(_inline, call, 0.15))

@@ -56,7 +56,8 @@ def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
 
 def _holding(view: View, outline: Outline, needed: list[Instruction]) -> dict[Instruction, None]:
     """The needed pieces, and those whose deletion would take one of them along."""
-    module, held = view.module, {}
+    module = view.module
+    held: dict[Instruction, None] = {}
     pending: list[Instruction | None] = list(needed)
     entry_points = {entry.operands[1] for entry in module.section(Section.ENTRY_POINTS)}
     if view.only:

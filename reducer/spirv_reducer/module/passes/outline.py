@@ -19,8 +19,9 @@ class Outline:
         self.owners: dict[Instruction, Instruction | None] = {}
         """For each piece the construct or function around it; for a function, its first call."""
         module = view.module
-        entries = [module.get(e.operands[1]) for e in module.section(Section.ENTRY_POINTS)]
-        roots = [i.function for i in entries if i and i.function] + module.functions
+        functions = {function.id: function for function in module.functions}
+        entries = (entry.operands[1] for entry in module.section(Section.ENTRY_POINTS))
+        roots = [functions[each] for each in entries if each in functions] + module.functions
         for root in [view.only] if view.only else roots:
             pending = [] if root.definition in self.owners else [_pieces(root, None)]
             while pending:
@@ -30,9 +31,9 @@ class Outline:
                     continue
                 self.owners[piece] = owner
                 if piece.opcode == Op.FunctionCall and not view.only:
-                    callee = module.get(piece.operands[0])
-                    if callee and callee.function and callee not in self.owners:
-                        pending.append(_pieces(callee.function, piece))
+                    callee = functions.get(piece.operands[0])
+                    if callee and callee.definition not in self.owners:
+                        pending.append(_pieces(callee, piece))
 
 
 def _pieces(

@@ -41,7 +41,8 @@ class Usage(NamedTuple):
 
 def usage(module: Module, declaration: Instruction) -> Usage | None:
     """None if anything computes with the type, or otherwise relies on what it is."""
-    holders, instructions = {declaration: None}, {}
+    holders = {declaration: None}
+    instructions: dict[Instruction, None] = {}
     pending = [declaration]
     while pending:
         for user in module.users(pending.pop().result_id):

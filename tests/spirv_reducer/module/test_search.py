@@ -1,0 +1,124 @@
+"""Planted culprits pin the minimum and bound the checks."""
+
+import random
+import struct
+
+import pytest
+
+from spirv_ir import Op, from_binary, to_binary
+from spirv_reducer.module.function_body import reduce_function_body
+from spirv_reducer.referee import Referee
+from spirv_reducer.variant import Variant
+from tests.support.conformance import DATA, MODULES
+from tests.support.modules import FunctionOracle, assembled, having, haystack, opcodes, reduced
+from tests.support.shaders import assert_valid, shader
+
+SKELETON = 9  # an empty vertex shader
+SHADER = (DATA / "modules" / "bezout_pairs.spv").read_bytes()
+
+
+@pytest.mark.parametrize("functions", [1, 30])
+def test_one_culprit_is_found_in_about_as_many_checks_as_bisection_takes(functions):
+    referee, answers = reduced(haystack(4_000, functions), having(Op.BitReverse))
+    assert referee.best.instructions == SKELETON + 3  # with a type and an operand
+    assert len(answers) <= 25
+    assert_valid(referee.best.binary)
+
+
+def test_a_bug_in_a_declaration_keeps_none_of_its_users():
+    constants = "\n".join(f"%{n} = OpConstant %8 {n * 7919}" for n in range(100, 400))
+    sums = "\n".join(f"%{n + 300} = OpIAdd %8 %{n} %11" for n in range(100, 400))
+    start = assembled(shader(f"{sums}\nOpReturn", types=constants))
+    referee, answers = reduced(start, lambda binary: struct.pack("<I", 321 * 7919) in binary)
+    assert referee.best.instructions == SKELETON + 2
+    assert len(answers) <= 20
+
+
+def test_a_value_that_must_reach_an_output_keeps_no_detours():
+    def reaches_output(binary):
+        module = from_binary(binary)
+        stores = [i for i in module.walk() if i.opcode == Op.Store]
+        pending = [s.operands[1] for s in stores if s.operands[0] == 22]
+        for value in pending:
+            if module[value].opcode == Op.Load:
+                pending += [
+                    s.operands[1] for s in stores if s.operands[0] == module[value].operands[0]
+                ]
+            pending += module[value].operand_ids
+        return 50 in pending
+
+    body = """%24 = OpVariable %20 Function
+        %50 = OpBitReverse %8 %11
+        %51 = OpIAdd %8 %50 %11
+        OpStore %24 %51
+        %52 = OpLoad %8 %24
+        %53 = OpNot %8 %52
+        OpStore %22 %53
+        OpReturn"""
+    types = """%20 = OpTypePointer Function %8
+        %21 = OpTypePointer Private %8
+        %22 = OpVariable %21 Private"""
+    referee, _ = reduced(assembled(shader(body, types=types)), reaches_output, skip=["copies"])
+    assert opcodes(referee.best.binary)[-5:-2] == [Op.Label, Op.BitReverse, Op.Store]
+
+
+def test_the_first_candidate_reveals_nothing():
+    _, answers = reduced((DATA / "modules" / "bezout_pairs_lines.spv").read_bytes(), bool)
+    first = from_binary(next(iter(answers)))
+    assert not {i.opcode for i in first.walk()} & {Op.Name, Op.MemberName, Op.String, Op.Source}
+    assert not any(i.lines for i in first.walk())
+
+
+def test_drawing_candidates_ahead_changes_nothing():
+    check = having(Op.SDiv, Op.LoopMerge, Op.Store)
+    alone, ahead = (reduced(SHADER, check, ahead=count) for count in (0, 3))
+    assert list(alone[1]) == list(ahead[1])
+    assert alone[0].passes == ahead[0].passes
+
+
+def test_a_check_that_accepts_nothing_else_ends():
+    start = assembled(shader("%50 = OpBitReverse %8 %10\nOpReturn"))
+    referee, answers = reduced(start, start.__eq__)
+    assert referee.best.binary == start
+    assert len(answers) < 50
+
+
+def outside(binary, function_id):
+    module = from_binary(binary)
+    inside = {
+        i
+        for block in module.function(function_id).blocks
+        for i in (block.label, *block.instructions)
+    }
+    return [i.encode() for i in module.walk() if i not in inside and i.opcode != Op.Name]
+
+
+@pytest.mark.parametrize("most_checks", [0, 1, 4, 100])
+def test_a_body_is_reduced_within_its_function_and_its_allowance(most_checks):
+    start = from_binary(SHADER)
+    (function,) = (f for f in start.functions if any(i.opcode == Op.SDiv for i in f.walk()))
+    oracle = FunctionOracle(having(Op.SDiv))
+    referee = Referee(oracle, Variant(SHADER))
+    referee.begin("bodies")
+    reduce_function_body(referee, SHADER, function.id, lambda m: Variant(to_binary(m)), most_checks)
+
+    assert min(most_checks, 5) <= len(oracle.answers) <= most_checks
+    assert set(referee.passes) <= {"bodies"}
+    for candidate in oracle.answers:
+        assert outside(candidate, function.id) == outside(SHADER, function.id)
+        assert set(from_binary(candidate).def_use.definitions) <= set(start.def_use.definitions)
+        assert_valid(candidate)
+    if most_checks == 100:
+        (block,) = from_binary(referee.best.binary).function(function.id).blocks
+        assert [i.opcode for i in block.instructions] == [Op.SDiv, Op.ReturnValue]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_module_with_a_wrong_id_is_reduced_around_it(seed):
+    chance = random.Random(seed)
+    module = from_binary(chance.choice(MODULES).read_bytes())
+    culprit = chance.choice([i for f in module.functions for i in f.walk() if i.id_positions])
+    module.set_operand(culprit, culprit.id_positions[0], chance.randrange(1, module.bound + 3))
+    start = Variant(to_binary(module))
+    referee, _ = reduced(start.binary, lambda binary: culprit.encode() in binary, keep_valid=False)
+    assert referee.best.size < start.size
