@@ -5,6 +5,7 @@ With `--record` it first runs spirv-reduce to its end, which takes long, and rew
 """
 
 import argparse
+import compileall
 import json
 import resource
 import subprocess
@@ -18,7 +19,8 @@ import attrs
 
 from spirv_ir import count_instructions
 
-BUGS = Path(__file__).parents[1] / "bugs"
+ROOT = Path(__file__).parents[1]
+BUGS = ROOT / "bugs"
 SHRINK = Path(sys.executable).with_name("shrink")
 PEER_FIGURES = "spirv-reduce.json"
 NO_STEP_LIMIT = f"--step-limit={2**31 - 1}"
@@ -85,10 +87,12 @@ def _cpu_seconds() -> float:
 
 def _ratios(ours: Figures, peer: Figures) -> tuple[float, ...]:
     slowness = ours.cpu_seconds_per_check / peer.cpu_seconds_per_check
+    # spirv-reduce does one thing at a time, so what it took beyond its CPU time was waiting.
+    seconds = min(peer.seconds, peer.cpu_seconds)
     return (
         ours.checks / peer.checks,
         ours.instructions / peer.instructions,
-        ours.seconds / (peer.seconds * slowness),
+        ours.seconds / (seconds * slowness),
         ours.cpu_seconds / (peer.cpu_seconds * slowness),
     )
 
@@ -103,6 +107,8 @@ def main() -> None:
     parser.add_argument("--record", action="store_true", help="run spirv-reduce too")
     arguments = parser.parse_args()
     names = arguments.cases or sorted(path.parent.name for path in BUGS.glob(f"*/{PEER_FIGURES}"))
+    for sources in ("protos", "transformations", "reducer"):
+        compileall.compile_dir(ROOT / sources, quiet=1)  # as installing does
     print("Each pair is shrink / spirv-reduce.")
     _row("case", "start", "checks", "instructions", "seconds", "CPU seconds")
     ratios = []

@@ -15,7 +15,6 @@ from tests.support.conformance import MODULES, recordings
 from tests.support.modules import STAGES, reduced, stage_module
 from tests.support.shaders import complaint
 
-_MOST_CANDIDATES = 40
 _LARGEST_VARIANT = 2_000
 _NAMES = [each.name for each in PASSES if each.name != "required"]
 
@@ -31,7 +30,19 @@ class Survey:
 def survey(seeds):
     found = Survey()
     for seed in seeds:
-        _reduce(seed, found)
+        chance = random.Random(seed)
+        # Every other run has a few passes alone, so that they meet a module at its full size.
+        only = None if seed % 2 else chance.sample(_NAMES, 4)
+        _reduce(_module(chance, seed % 3), only, chance, found)
+    return found
+
+
+def survey_each_pass():
+    """Each pass alone, on a shader of each stage."""
+    found = Survey()
+    for path in sorted(STAGES.iterdir()):
+        for name in _NAMES:
+            _reduce(stage_module(path.name), [name], random.Random(name), found, most=3)
     return found
 
 
@@ -48,26 +59,22 @@ def _module(chance, source):
     return to_binary(replayer.module)
 
 
-def _reduce(seed, found):
-    """Every other run has a few passes alone, so that they meet a module at its full size."""
-    chance = random.Random(seed)
-    start = _module(chance, seed % 3)
-    only = None if seed % 2 else [_NAMES[seed // 2 % len(_NAMES)], *chance.sample(_NAMES[2:], 3)]
+def _reduce(start, only, chance, found, most=40):
     code = sorted(_code(start))
     needed = set(chance.sample(code, min(len(code), chance.choice([1, 2, 5]))))
     asked = []
 
     def check(candidate):
         asked.append(candidate)
-        if len(asked) > _MOST_CANDIDATES:
+        if len(asked) > most:
             raise _Enough
         found.candidates += 1
         if problem := complaint(candidate):
-            found.complaints.append(f"seed {seed}: {problem}")
+            found.complaints.append(problem)
         return not problem and (chance.random() < 0.8 if only else needed <= _code(candidate))
 
     referee, _ = reduced(start, check, only=only, until=_Enough)
-    assert complaint(referee.best.binary) == "" or referee.best.binary == start
+    assert referee.best.binary == start or complaint(referee.best.binary) == ""
     found.errors += referee.errors
     found.passes.update({name: record.checks for name, record in referee.passes.items()})
 

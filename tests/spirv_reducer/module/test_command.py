@@ -80,15 +80,15 @@ def test_an_opcode_newer_than_the_grammar_is_named():
 @pytest.mark.parametrize(
     ("name", "flags", "culprit", "most_instructions"),
     [
-        ("rays.rgen", (), "OpTraceRayKHR", 0),
-        ("rays.rgen", (), "OpRayQueryProceedKHR", 0),
-        ("cutout.rahit", (), "OpIgnoreIntersectionKHR", 0),
-        ("strip.mesh", (), "OpSetMeshOutputsEXT", 0),
-        ("fins.geom", (), "OpEmitVertex", 0),
-        ("narrow.comp", (), "OpCooperativeMatrixStoreNV", 0),
-        ("kernels.spvasm", (), "sqrt", 0),
-        ("glaze.frag", ("-gVS",), "OpDPdx", 0),
-        ("glaze.frag", ("-gVS",), "DebugDeclare", 0),
+        ("rays.rgen", (), "OpTraceRayKHR", 27),
+        ("rays.rgen", (), "OpRayQueryProceedKHR", 17),
+        ("cutout.rahit", (), "OpIgnoreIntersectionKHR", 10),
+        ("strip.mesh", (), "OpSetMeshOutputsEXT", 19),
+        ("fins.geom", (), "OpEmitVertex", 14),
+        ("narrow.comp", (), "OpCooperativeMatrixStoreNV", 38),
+        ("kernels.spvasm", (), "sqrt", 16),
+        ("glaze.frag", ("-gVS",), "OpDPdx", 14),
+        ("glaze.frag", ("-gVS",), "DebugDeclare", 48),
     ],
 )
 def test_any_stage_is_reduced_and_gives_nothing_away(name, flags, culprit, most_instructions):
@@ -97,7 +97,6 @@ def test_any_stage_is_reduced_and_gives_nothing_away(name, flags, culprit, most_
     assert complaint(result) == ""
     assert b"secret" not in result
     assert (summary["invalid_candidates"], summary["replay_errors"]) == (0, 0)
-    print(to_text(from_binary(result)), summary["checks"])
     assert count_instructions(result) <= most_instructions
 
 

@@ -240,10 +240,17 @@ CASES = {
     "constants": (
         bare(
             "%50 = OpIAdd %8 %10 %11\nOpReturn",
-            INT + "%11 = OpSpecConstant %8 7",
-            annotations="OpDecorate %11 SpecId 0",
+            INT + "%11 = OpConstant %8 7",
         ),
         bare("%50 = OpIAdd %8 %10 %10\nOpReturn", INT),
+    ),
+    "constants: a specialisation is fixed": (
+        bare(
+            CULPRIT + "OpReturn",
+            INT.replace("OpConstant", "OpSpecConstant"),
+            annotations="OpDecorate %10 SpecId 0",
+        ),
+        bare(CULPRIT + "OpReturn", INT),
     ),
     "members": (
         bare(

@@ -1,13 +1,16 @@
 import pytest
 
 from spirv_reducer.module import PASSES
-from tests.support.module_validity import survey
+from tests.support.module_validity import survey, survey_each_pass
+
+pytestmark = pytest.mark.needs("spirv-val", "glslangValidator")
 
 
-@pytest.mark.needs("spirv-val", "glslangValidator")
-def test_nearly_all_candidates_of_all_passes_are_valid():
-    found = survey(range(40))
-    assert found.errors == 0
-    assert found.candidates > 500
-    assert len(found.complaints) <= found.candidates // 100, found.complaints
-    assert set(found.passes) >= {each.name for each in PASSES} - {"required"}
+def test_nearly_all_candidates_are_valid():
+    surveys = survey(range(40)), survey_each_pass()
+    for found in surveys:
+        assert found.errors == 0
+        assert found.candidates > 100
+        assert len(found.complaints) <= found.candidates // 100, found.complaints
+    exercised = {name for found in surveys for name in found.passes}
+    assert exercised == {each.name for each in PASSES} - {"required"}

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from spirv_ir import Instruction, Op, Section
-from spirv_ir.analysis.declarations import implied_capabilities
-from spirv_ir.enums import Decoration, ExecutionMode
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
+from spirv_ir.opcodes import GROUP_DECORATIONS
 from spirv_reducer.module.edit import Edit, Pass, View, sharing, thinned
 from spirv_reducer.module.surgery.draft import Draft
 from spirv_reducer.module.surgery.liveness import unused_declarations
@@ -76,18 +76,22 @@ def _unused(view: View) -> list[Edit]:
     return _deletions((i for i in unused if view.only is None or i.function is view.only), 0.02)
 
 
-def _is_optional(instruction: Instruction) -> bool:
+def _is_optional(module: Module, instruction: Instruction) -> bool:
     opcode, operands = instruction.opcode, instruction.operands
     if opcode == Op.ExecutionMode:
         return operands[1] in _OPTIONAL_MODES
     if opcode in (Op.Decorate, Op.DecorateId, Op.MemberDecorate):
         return operands[2 if opcode == Op.MemberDecorate else 1] in _OPTIONAL_DECORATIONS
+    if opcode in GROUP_DECORATIONS:
+        return all(user.opcode in GROUP_DECORATIONS for user in module.users(operands[0]))
     return False
 
 
 def _decorations(view: View) -> list[Edit]:
     sections = map(view.module.section, (Section.ANNOTATIONS, Section.EXECUTION_MODES))
-    return _deletions((i for section in sections for i in section if _is_optional(i)), 0.1)
+    return _deletions(
+        (i for section in sections for i in section if _is_optional(view.module, i)), 0.1
+    )
 
 
 def _entry_points(view: View) -> list[Edit]:
@@ -110,15 +114,29 @@ def _features(view: View) -> list[Edit]:
     if len(left) == 1:
         return []
     requirements, spare = Requirements(module), []
-    capabilities = [i for i in left if i.opcode == Op.Capability]
-    # Of two that would each do, the one that implies less stays.
-    capabilities.sort(key=lambda each: -len(implied_capabilities(each.operands[0])))
-    for declaration in capabilities + [i for i in left if i.opcode == Op.Extension]:
+    for declaration in [i for i in left if i.opcode in (Op.Capability, Op.Extension)]:
         others = [each for each in left if each is not declaration]
         if declaration not in view.needed and requirements.can_do_without(declaration, others):
             spare.append(declaration)
             left = others
-    return _deletions(iter(spare), 0.03)
+    return _deletions(iter(spare), 0.03) + list(_addressings(module))
+
+
+def _addressings(module: Module) -> Iterator[Edit]:
+    """The capability for buffer addresses goes in the same edit, to make it a gain."""
+    model = module.section(Section.MEMORY_MODEL)[0]
+    pointers = module.def_use.declared_with(Op.TypePointer)
+    if model.operands[0] == AddressingModel.PhysicalStorageBuffer64 and not any(
+        pointer.operands[0] == StorageClass.PhysicalStorageBuffer for pointer in pointers
+    ):
+        yield Edit(_address_logically, model, 0.03)
+
+
+def _address_logically(draft: Draft, model: Instruction) -> None:
+    draft.module.set_operand(model, 0, AddressingModel.Logical)
+    for capability in draft.module.section(Section.CAPABILITIES):
+        if capability.operands[0] == Capability.PhysicalStorageBufferAddresses:
+            draft.delete(capability)
 
 
 def _required(view: View) -> list[Edit]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.enums import AddressingModel, ExecutionMode, ExecutionModel, StorageClass
+from spirv_ir.enums import AddressingModel, ExecutionMode, ExecutionModel, MemoryModel, StorageClass
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import PURE
 from spirv_reducer.module.edit import Edit, Pass, View
@@ -40,6 +40,7 @@ def _stage(view: View) -> Iterator[Edit]:
 def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
     draft.module.set_operand(entry_point, 0, ExecutionModel.Vertex)
     for mode in draft.module.section(Section.EXECUTION_MODES):
+        draft.replaced.add(mode)
         draft.delete(mode)
 
 
@@ -56,7 +57,9 @@ def _hints(view: View) -> Iterator[Edit]:
 def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
     """Each instruction that has hints, and its operands without them."""
     addressing, memory_model = _whole(module).operands
-    accesses_are_plain = addressing == AddressingModel.Logical and memory_model < 2
+    accesses_are_plain = (
+        addressing == AddressingModel.Logical and memory_model != MemoryModel.Vulkan
+    )
     for instruction in (i for function in module.functions for i in function.walk()):
         opcode, bare = instruction.opcode, instruction.operands
         if opcode == Op.Function:

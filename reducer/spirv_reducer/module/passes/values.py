@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.availability import is_available_at_use
 from spirv_ir.analysis.declarations import decorations
-from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS, PURE
+from spirv_ir.analysis.types import scalar_type
+from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
 from spirv_reducer.module.surgery.draft import Draft, is_code
 from spirv_reducer.module.surgery.stand_ins import has_stand_in, undefined
 
 _FARTHEST_SOURCE = 30
-# Elsewhere an operand may have to be a constant, or a particular one.
+# Elsewhere an integer may have to be a constant, or a particular one.
 _TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
     *(Op.Store, Op.FunctionCall, Op.ReturnValue, Op.BranchConditional, Op.Switch)
 }
 _DECLARED_VALUES = CONSTANTS | {Op.Undef}
+_ABOUT = NAMES | ANNOTATIONS
 _HANDLES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _COPYABLE = (PURE | {Op.Load, Op.ExtInst}) - {Op.CopyObject, Op.Phi, Op.Undef}
 _PLAIN_OPCODES: dict[int, int] = {
@@ -113,7 +115,7 @@ def _constants(view: View) -> list[Edit]:
     module, edits = view.module, []
     first_of_type: dict[int, int] = {}
     declared = [i for i in module.section(Section.GLOBALS) if i.opcode in _DECLARED_VALUES]
-    used = [i for i in declared if any(u.result_id or u.block for u in module.users(i.result_id))]
+    used = [i for i in declared if any(u.opcode not in _ABOUT for u in module.users(i.result_id))]
     free = {i for i in used if _takes_any_value(module, i)}
     # Those that must stay come first, to serve for the others.
     for constant in sorted(used, key=free.__contains__):
@@ -128,8 +130,9 @@ def _constants(view: View) -> list[Edit]:
 
 
 def _takes_any_value(module: Module, constant: Instruction) -> bool:
+    is_real = module[scalar_type(module, constant.type_id)].opcode == Op.TypeFloat
     return has_stand_in(module, constant.type_id) and all(
-        user.opcode in _TAKE_ANY_VALUE or user.opcode == Op.Name
+        user.opcode in _TAKE_ANY_VALUE or user.opcode == Op.Name or (is_real and is_code(user))
         for user in module.users(constant.result_id)
     )
 

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import implied_capabilities
 from spirv_ir.building import extended_set_name
+from spirv_ir.enums import Capability, MemoryModel, StorageClass
 from spirv_ir.grammar import ENUMS, EXTENDED_SETS, INSTRUCTIONS, Entry, OperandCursor, op_name
 from spirv_ir.literals import string_value
 
 _CAPABILITIES = ENUMS["Capability"]
 
 
-def _has_width(width: int) -> Callable[[Instruction], bool]:
-    return lambda i: i.opcode in (Op.TypeInt, Op.TypeFloat) and i.operands[0] == width
+def _has_width(width: int, *types: int) -> Callable[[Instruction], bool]:
+    return lambda i: i.opcode in types and i.operands[0] == width
 
 
 def _is_named(pattern: str) -> Callable[[Instruction], bool]:
@@ -23,9 +24,12 @@ def _is_named(pattern: str) -> Callable[[Instruction], bool]:
 # The specification asks for many capabilities in prose alone. One whose name has the pattern
 # is kept for as long as the module has such an instruction.
 _UNWRITTEN_NEEDS: dict[str, Callable[[Instruction], bool]] = {
-    r"8(?!\d)": _has_width(8),
-    "16": _has_width(16),
-    "64": _has_width(64),
+    **{f"Int{n}": _has_width(n, Op.TypeInt) for n in (4, 8, 16, 64)},
+    **{f"Float{n}": _has_width(n, Op.TypeFloat) for n in (8, 16, 64)},
+    **{
+        f"{n}Bit|(Output|Constant|Block|Uniform){n}": _has_width(n, Op.TypeInt, Op.TypeFloat)
+        for n in (8, 16)
+    },
     "Vector16|LongVector": lambda i: i.opcode == Op.TypeVector and i.operands[1] > 4,
     "Image(?!Query)|Sampl|Texel|Texture|Attachment|Lod": _is_named("TypeImage"),
     "Indexing|DescriptorArray": _is_named("Type(Runtime)?Array"),
@@ -34,9 +38,9 @@ _UNWRITTEN_NEEDS: dict[str, Callable[[Instruction], bool]] = {
     "GroupNonUniform": _is_named("GroupNonUniform"),
     "DotProduct": _is_named("Dot"),
     "Cooperative": _is_named("Cooperative"),
-    "MemoryModel": lambda i: i.opcode == Op.MemoryModel and i.operands[1] > 2,
+    "MemoryModel": lambda i: i.opcode == Op.MemoryModel and i.operands[1] == MemoryModel.Vulkan,
     "Layer|Viewport|Geometry|Tessellation|PointSize|Distance|SampleRate": _is_named("Decorate"),
-    "Workgroup": lambda i: i.opcode == Op.TypePointer and i.operands[0] == 4,
+    "Workgroup": lambda i: i.opcode == Op.TypePointer and i.operands[0] == StorageClass.Workgroup,
 }
 
 
@@ -51,7 +55,11 @@ class Requirements:
         """`others` are the capabilities and extensions that would be left."""
         declared = [i.operands[0] for i in others if i.opcode == Op.Capability]
         if declaration.opcode == Op.Extension:
-            return not self._needs_extension(string_value(declaration.operands[0]), declared)
+            rest = {string_value(i.operands[0]) for i in others if i.opcode == Op.Extension}
+            return not self._needs_extension(string_value(declaration.operands[0]), rest, declared)
+        if declaration.operands[0] in (Capability.Shader, Capability.Kernel):
+            # Others imply them, but would then have to stay in their place.
+            return declaration.operands[0] in declared
         left = set().union(*map(implied_capabilities, declared))
         lost = [_CAPABILITIES.get(n) for n in implied_capabilities(declaration.operands[0]) - left]
         return not any(entry is None or self._needs_capability(entry, left) for entry in lost)
@@ -69,12 +77,14 @@ class Requirements:
             for pattern, shows_need in _UNWRITTEN_NEEDS.items()
         )
 
-    def _needs_extension(self, name: str, capabilities: list[int]) -> bool:
+    def _needs_extension(self, name: str, rest: set[str], capabilities: list[int]) -> bool:
         imports = [string_value(i.operands[0]) for i in self._module.section(Section.IMPORTS)]
         if name == "SPV_KHR_non_semantic_info":
             return any(each.startswith("NonSemantic.") for each in imports)
         entries = (*self._entries, *map(_CAPABILITIES.get, capabilities))
-        return name in imports or any(e is None or name in e.extensions for e in entries)
+        return name in imports or any(
+            e is None or (name in e.extensions and rest.isdisjoint(e.extensions)) for e in entries
+        )
 
 
 def _literals(instruction: Instruction) -> tuple[int, ...]:
