@@ -158,7 +158,9 @@ def main() -> None:
             compared.append(ratios(ours, whole_steps, theirs, original))
 
     print(f"\nRatios to spirv-fuzz, as geometric means over {len(compared)} cases:")
-    for (measure, target), column in zip(TARGETS.items(), zip(*compared, strict=True), strict=False):
+    for (measure, target), column in zip(
+        TARGETS.items(), zip(*compared, strict=True), strict=False
+    ):
         print(f"  {measure:42}{geometric_mean(column):5.2f}  (target {target:.2f})")
     arguments.charts.write_text(f"<!doctype html><meta charset=utf-8>{''.join(charts)}\n")
     print(f"Size against checks is drawn in {arguments.charts}.")

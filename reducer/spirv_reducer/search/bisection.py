@@ -10,7 +10,8 @@ Wrong guesses cost checks and nothing else. With good ones, a round costs far fe
 import itertools
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Protocol
 
 from spirv_reducer.search.problem import Problem, T
@@ -42,31 +43,43 @@ def bisect(problem: Problem[T], guide: Guide[T]) -> set[T]:
     kept: set[T] = set()
     shares: list[float] = []
     while len(kept) < len(problem.best):
-        best = problem.best
-        items, weights = zip(*guide.line_up(best, kept), strict=True)
+        items, weights = zip(*guide.line_up(problem.best, kept), strict=True)
         cumulative = [0.0, *itertools.accumulate(weights)]
-        chances = _chances(cumulative, shares)
-
-        def run(
-            length: int, best: tuple[T, ...] = best, items: Sequence[T] = items
-        ) -> tuple[T, ...]:
-            chosen = guide.complete(best, kept.union(items[:length]), needed)
-            return tuple(item for item in best if item in chosen)
-
-        low, high = (0 if needed else 1), len(items)
-        while low < high:
-            lengths = list(_lengths_to_try(chances, low, high))
-            adopted = problem.adopt_first(map(run, lengths))
-            refused = lengths[:adopted]
-            low = refused[-1] + 1 if refused else low
-            high = high if adopted is None else lengths[adopted]
-        if high == 0:
+        run = partial(_run, guide, problem.best, kept, needed, items)
+        length = _shortest_run(problem, run, _chances(cumulative, shares), 0 if needed else 1)
+        if length == 0:
             break
-        shares.append((cumulative[high] - weights[high - 1] / 2) / cumulative[-1])
+        shares.append((cumulative[length] - weights[length - 1] / 2) / cumulative[-1])
         present = set(problem.best)
-        needed = (needed | {items[high - 1]}) & present
+        needed = (needed | {items[length - 1]}) & present
         kept = (kept | guide.support(problem.best, needed)) & present
     return needed
+
+
+def _run(
+    guide: Guide[T],
+    best: tuple[T, ...],
+    kept: set[T],
+    needed: set[T],
+    line: Sequence[T],
+    length: int,
+) -> tuple[T, ...]:
+    chosen = guide.complete(best, kept.union(line[:length]), needed)
+    return tuple(item for item in best if item in chosen)
+
+
+def _shortest_run(
+    problem: Problem[T], run: Callable[[int], tuple[T, ...]], chances: list[float], low: int
+) -> int:
+    """The least length from `low` on that is interesting. The whole line is known to be."""
+    high = len(chances) - 1
+    while low < high:
+        lengths = list(_lengths_to_try(chances, low, high))
+        adopted = problem.adopt_first(map(run, lengths))
+        refused = lengths[:adopted]
+        low = refused[-1] + 1 if refused else low
+        high = high if adopted is None else lengths[adopted]
+    return high
 
 
 def _chances(cumulative: list[float], shares: list[float]) -> list[float]:

@@ -21,7 +21,9 @@ def shrink_bodies(
     """Callers come first, since a function that they no longer call can often go whole."""
     for number in reversed(steps):
         if isinstance(step := steps.get(number), AddFunction):
-            steps = _shrink(referee, candidates, Editor(referee, candidates, steps, needed), number, step)
+            steps = _shrink(
+                referee, candidates, Editor(referee, candidates, steps, needed), number, step
+            )
     return steps
 
 

@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 from spirv_ir import Module, Op
-from spirv_reducer.sequence.suspicion import P, first_suspicion, kinship
+from spirv_reducer.sequence.suspicion import first_suspicion, kinship
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
+
+# What the next needed step is expected to share with the kept ones, as weights.
+_SAME_IDS, _SAME_BLOCKS, _SAME_FUNCTIONS, _ANYWHERE = 0.5, 0.25, 0.1, 0.15
+_PASSED_TO_DEPENDANTS = 0.3
 
 
 class StepGuide:
@@ -22,7 +26,6 @@ class StepGuide:
         self._rests_on: list[list[int]] = []
         self._named: dict[int, set[int]] = {}
         producers: dict[int, int] = {}
-        cost = []
         for number, (step, edits) in enumerate(zip(steps, replayer.edits, strict=True)):
             named, fresh = step.used_ids(), step.fresh_ids()
             # Many steps look up the types and constants that they need, and do not name them.
@@ -32,18 +35,15 @@ class StepGuide:
             self._named[number] = {i for i in named | fresh if _is_telling(module, i)}
             for i in fresh:
                 producers.setdefault(i, number)
-            cost.append(1 + len(edits) + max((cost[n] for n in self._rests_on[-1]), default=0))
-        self._suspicion = [w * c ** -P["cost"] for w, c in zip(self._suspicion, cost)]
 
     def line_up(self, best: tuple[int, ...], kept: set[int]) -> list[tuple[int, float]]:
         rest = [number for number in best if number not in kept]
         whole = sum(self._suspicion[number] for number in rest)
-        weights = {number: P["base"] * self._suspicion[number] / whole for number in rest}
-        if not kept and not P["order"]:
+        weights = {number: _ANYWHERE * self._suspicion[number] / whole for number in rest}
+        if not kept:
             return list(weights.items())  # every prefix applies, and is cheap to replay
-        if kept:
-            for number, share in self._kinship(best, kept, rest).items():
-                weights[number] += share
+        for number, share in self._kinship(best, kept, rest).items():
+            weights[number] += share
         lined: list[int] = []
         waiting = set(rest)
         for number in sorted(rest, key=lambda number: -weights[number]):
@@ -78,13 +78,11 @@ class StepGuide:
         edits = dict(zip(best, self._replayer.edits, strict=True))
         blocks = {n: {each.block.id for each in edits[n] if each.block} for n in best}
         functions = {n: {each.function.id for each in edits[n] if each.function} for n in best}
-        kinds = {n: {self._steps[n].kind} for n in best}
         shares = dict.fromkeys(rest, 0.0)
         for weight, traits in (
-            (P["ids"], self._named),
-            (P["blocks"], blocks),
-            (P["funcs"], functions),
-            (P["kinds"], kinds),
+            (_SAME_IDS, self._named),
+            (_SAME_BLOCKS, blocks),
+            (_SAME_FUNCTIONS, functions),
         ):
             for number, share in kinship(traits, kept, rest, self._suspicion).items():
                 shares[number] += weight * share
@@ -94,7 +92,7 @@ class StepGuide:
                 dependants[base].append(number)
         for base in rest:
             for number in dependants[base]:
-                shares[number] += P["inherit"] * shares[base] / len(dependants[base])
+                shares[number] += _PASSED_TO_DEPENDANTS * shares[base] / len(dependants[base])
         return shares
 
     def _closure(self, numbers: Iterable[int], within: Container[int]) -> set[int]:

@@ -97,7 +97,9 @@ class Mender:
         for source in pending:
             further = [i for i in self._scenes[self._producers[source]].ids if i not in sources]
             sources.update(dict.fromkeys(further))
-            pending += (i for i in further if i in self._producers and i not in self._replayer.module)
+            pending += (
+                i for i in further if i in self._producers and i not in self._replayer.module
+            )
         return list(sources)[1:]
 
     def _unused(self, steps: Steps) -> list[int]:

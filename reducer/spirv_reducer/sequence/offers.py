@@ -1,6 +1,5 @@
 """The single edits that would make a sequence smaller, and how likely the bug is to survive."""
 
-import os
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -12,8 +11,12 @@ from spirv_reducer.sequence.scene import operands
 from spirv_reducer.sequence.trimming import lesser_forms
 from spirv_transformations import Transformation
 
-Q = dict(decl=0.93, anchor=0.75, operand=0.5, needed=0.15, trim=0.3, group=0.4, worth=0.02, weight=3)
-Q.update(eval(os.environ.get("Q", "{}")))
+# The chance that the bug survives each sort of edit.
+_DECLARATION_GONE = 0.93
+_STEP_GONE = 0.75
+_OPERAND_SWAPPED = 0.5
+_TRIMMED = 0.3
+_NEEDED_STEP_GONE = 0.15
 
 
 class Edit(NamedTuple):
@@ -42,12 +45,12 @@ def _chance(editor: Editor, edit: Edit, after: Steps) -> float:
     before = editor.steps
     mended = [number for number, step in after.items() if step is not before[number]]
     if edit.field:
-        return Q["trim"]
+        return _TRIMMED
     if edit.number in editor.needed:
         # With nothing to mend it is a plain deletion, and those are left for the polish.
-        return Q["needed"] if mended else 0.0
+        return _NEEDED_STEP_GONE if mended else 0.0
     lost = before.keys() - after.keys() - editor.mender.declarations
     if not lost:
-        return Q["decl"]
+        return _DECLARATION_GONE
     swapped = any(operands(before[number]) != operands(after[number]) for number in mended)
-    return (Q["operand"] if swapped else Q["anchor"]) * Q["anchor"] ** (len(lost) - 1)
+    return (_OPERAND_SWAPPED if swapped else _STEP_GONE) * _STEP_GONE ** (len(lost) - 1)

@@ -7,10 +7,14 @@ from spirv_reducer.referee import Referee
 from spirv_reducer.search.odds import after_refusals
 from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.editing import Attempt, Editor
-from spirv_reducer.sequence.offers import Edit, Offer, Q, offers
+from spirv_reducer.sequence.offers import Edit, Offer, offers
 from spirv_reducer.variant import Variant
 
 Group = frozenset[Edit]
+
+_LEAST_CHANCE_OF_GROUP = 0.4
+_WORTH_A_CHECK = 0.02  # the share of the added instructions that a long shot must promise
+_TRUST_IN_GUESS = 3  # how many answers about a kind weigh as much as the first guess
 
 
 class Simplifier:
@@ -56,9 +60,9 @@ class Simplifier:
         group: Group = frozenset()
         attempt, together = None, 1.0
         for edit, chance in chances.items():
-            if group and together * chance < Q["group"]:
+            if group and together * chance < _LEAST_CHANCE_OF_GROUP:
                 break
-            if chance < 0.5 and chance * offered[edit].instructions_saved < Q["worth"] * added:
+            if chance < 0.5 and chance * offered[edit].instructions_saved < _WORTH_A_CHECK * added:
                 continue
             larger = group | {edit}
             forms = {each.number: offered[each].form for each in larger}
@@ -79,7 +83,8 @@ class Simplifier:
         for edit, offer in offered.items():
             kind = "" if edit.field else steps[edit.number].kind
             went, stayed = self._kinds_deleted[kind], kinds_kept[kind]
-            chances[edit] = (Q["weight"] * offer.chance + went) / (Q["weight"] + went + stayed)
+            answers = _TRUST_IN_GUESS + went + stayed
+            chances[edit] = (_TRUST_IN_GUESS * offer.chance + went) / answers
         return chances
 
 

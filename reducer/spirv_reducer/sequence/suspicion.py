@@ -1,16 +1,15 @@
 """Guesses at which steps trigger a bug. A wrong guess costs checks, and nothing else."""
 
-import os
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from spirv_ir import Instruction
 from spirv_transformations import Transformation
 
-P = dict(order=0, decay=1.0, c=1.0, decl=0.03, ids=0.5, blocks=0.25, funcs=0.1, base=0.15, inherit=0.3, cost=0.0, flat=0.0, root=0.5, kinds=0.0)
-P.update(eval(os.environ.get("P", "{}")))
+_DECLARATION_DISCOUNT = 0.03
 
-Traits = Mapping[int, set[object]]
+Traits = Mapping[int, set[int]]
 
 
 def first_suspicion(
@@ -22,12 +21,10 @@ def first_suspicion(
     seen: Counter[str] = Counter()
     weights = []
     for step, edited in zip(steps, edits, strict=True):
-        weight = (seen[step.kind] + P["c"]) ** -P["decay"]
         seen[step.kind] += 1
         declares = step.supporting and not any(each.function for each in edited)
-        weights.append(weight * P["decl"] if declares else weight)
-    floor = P["flat"] * sum(weights) / max(1, len(weights))
-    return [weight + floor for weight in weights]
+        weights.append((_DECLARATION_DISCOUNT if declares else 1) / seen[step.kind])
+    return weights
 
 
 def kinship(
@@ -44,7 +41,7 @@ def kinship(
             holders[trait].append(number)
     shares = dict.fromkeys(rest, 0.0)
     for group in holders.values():
-        weights = [suspicion[number] ** P["root"] for number in group]
+        weights = [math.sqrt(suspicion[number]) for number in group]
         whole = sum(weights) * len(holders)
         for number, weight in zip(group, weights, strict=True):
             shares[number] += weight / whole

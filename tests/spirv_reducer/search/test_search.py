@@ -49,11 +49,11 @@ def blind_bisection(problem):
 @pytest.mark.parametrize(
     ("culprits", "bisection_checks", "ddmin_checks"),
     [
-        ([700], 0, 0),
-        ([3, 999], 0, 0),
-        ([100, 400, 401, 850], 0, 0),
-        (range(5, 1000, 10), 0, 0),
-        (range(0, 1000, 2), 0, 0),
+        ([700], 13, 22),
+        ([3, 999], 28, 38),
+        ([100, 400, 401, 850], 40, 59),
+        (range(5, 1000, 10), 462, 906),
+        (range(0, 1000, 2), 1038, 2106),
     ],
 )
 def test_checks_to_find_planted_culprits(culprits, bisection_checks, ddmin_checks):
