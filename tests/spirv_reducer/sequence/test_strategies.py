@@ -2,14 +2,37 @@
 
 import pytest
 
-from spirv_ir import Op, from_binary
+from spirv_ir import from_binary
 from spirv_reducer.sequence import Strategy
 from spirv_reducer.sequence.candidates import Candidates
 from tests.support.conformance import DATA, Recording
 from tests.support.sequences import reduce_steps
 
+DDMIN, WHOLE_STEPS, DEFAULT = (Strategy.DDMIN, True), (Strategy.BISECT, True), (Strategy.BISECT,)
+# A recording, the kinds of the culprits, and (checks, steps, instructions added) by each strategy.
+PLANTED = [
+    ("bezout_pairs-1751", ["load"], (36, 6, 6), (13, 6, 6), (14, 1, 1)),
+    ("blend_modes_opt-1801", ["access_chain"], (18, 3, 5), (11, 3, 5), (12, 3, 5)),
+    (
+        "bit_mixer-1507",
+        ["composite_insert", "outline_function"],
+        *((34, 5, 16), (20, 5, 16), (22, 3, 14)),
+    ),
+    (
+        "blend_modes_lines-1416",
+        ["composite_construct", "load", "add_synonym"],
+        *((39, 5, 11), (28, 5, 11), (30, 3, 7)),
+    ),
+    (
+        "blend_modes_bare-1679",
+        ["add_loop_to_create_int_constant_synonym"],
+        *((37, 9, 20), (8, 9, 20), (10, 2, 10)),
+    ),
+    ("bit_mixer-2251", ["function_call"], (253, 107, 283), (11, 107, 283), (14, 2, 5)),
+]
 
-def made_by(recording, *kinds):
+
+def made_by(recording, kinds):
     """A bug that needs the middle step of each kind."""
     steps = recording.steps()
     groups = ([step for step in steps if step.kind == kind] for kind in kinds)
@@ -17,5 +40,27 @@ def made_by(recording, *kinds):
     return lambda module: all(culprit in module for culprit in culprits)
 
 
-def added(recording, result):
-    return result.instructions - Candidates(recording.replayer()).original.instructions
+@pytest.mark.parametrize("planted", PLANTED, ids=lambda planted: planted[0])
+def test_each_strategy_ends_where_no_step_can_go(planted):
+    name, kinds, *expected = planted
+    recording = Recording(DATA / "all" / f"{name}.pb")
+    has_bug, fresh = made_by(recording, kinds), Candidates(recording.replayer())
+    found = []
+    for strategy in (DDMIN, WHOLE_STEPS, DEFAULT):
+        result, answers = reduce_steps(recording.replayer(), recording.steps(), has_bug, *strategy)
+        steps = result.steps
+        found.append((len(answers), len(steps), result.instructions - fresh.original.instructions))
+        assert fresh.build(steps).binary == result.binary
+        assert has_bug(from_binary(result.binary))
+        for index in range(len(steps)):
+            fewer = fresh.build(steps[:index] + steps[index + 1 :])
+            assert not has_bug(from_binary(fewer.binary))
+    assert found == expected
+
+
+@pytest.mark.parametrize("strategy", [DDMIN, WHOLE_STEPS])
+def test_whole_steps_are_those_of_the_recording(strategy):
+    recording = Recording(DATA / "all" / "bezout_pairs-1751.pb")
+    steps = recording.steps()
+    result, _ = reduce_steps(recording.replayer(), steps, made_by(recording, ["load"]), *strategy)
+    assert list(result.steps) == [step for step in steps if step in result.steps]
