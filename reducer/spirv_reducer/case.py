@@ -51,7 +51,7 @@ def load_case(path: Path, original: Path | None = None, facts: Path | None = Non
             raise UsageError(f"{path}: it is a module, but --original goes with a recording")
         return _case(None, {path: data}, path, facts or facts_beside(path))
     steps = tuple(_parse(path, parse_recording, data))
-    original = original or _original_of(path)
+    original = original or _original_of(path, "; name one with --original")
     contents = {path: data, original: read_file(original)}
     return _case(steps, contents, original, facts or facts_beside(path) or facts_beside(original))
 
@@ -142,13 +142,13 @@ def _module_binary(data: bytes) -> bytes:
     return to_binary(from_text(data.decode("utf-8-sig", errors="surrogateescape")))
 
 
-def _original_of(recording: Path) -> Path:
+def _original_of(recording: Path, advice: str = "") -> Path:
     # Never <stem>.spv: by convention that is the variant.
     places = sibling(recording, ".spv_orig"), recording.with_name("original.spv")
     if found := _first_file(*places):
         return found
     names = " or ".join(place.name for place in places)
-    raise UsageError(f"{recording}: there is no {names} beside it; name one with --original")
+    raise UsageError(f"{recording}: there is no {names} beside it{advice}")
 
 
 def sibling(path: Path, suffix: str) -> Path:

@@ -1,5 +1,6 @@
 """The `shrink` command."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -23,6 +24,7 @@ def run_command(command: Callable[[], int], program: str = "shrink") -> int:
     """Run a command so that what the user can act on ends in a message, and no traceback."""
     # Replay makes many small objects that live long, and scanning them again and again is slow.
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)  # the last collection would take as long as several checks
     try:
         status = command()
         sys.stdout.flush()

@@ -15,22 +15,24 @@ from tests.support.triage import RUN, fates, members, messages, write_compiler, 
 pytestmark = [pytest.mark.needs("distributed"), pytest.mark.usefixtures("scratch")]
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def local_cluster(home):
     from distributed import LocalCluster
 
-    home = tmp_path_factory.mktemp("workers")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
-        patch.setenv("WORKERS_HOME", str(home))
-        started = LocalCluster(
+        return LocalCluster(
             n_workers=2,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             local_directory=home,
         )
-    with started:
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    home = tmp_path_factory.mktemp("workers")
+    with local_cluster(home) as started:
         started.home = home
         yield started
 
@@ -128,3 +130,16 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         ran = shrink("triage", "in", "-o", "out", "--scheduler", address, *RUN)
     assert (ran.status, f"cannot reach a Dask scheduler at {address}" in ran.err) == (2, True)
+
+
+def test_a_lost_scheduler_ends_the_run_without_a_traceback(tmp_path):
+    log = write_gated_compiler(tmp_path / "gate")
+    write_words("in/a", "oops")
+    with local_cluster(tmp_path) as doomed, shrink_running(*words(doomed, *RUN)) as process:
+        eventually(lambda: lines_of(log))
+        doomed.sync(doomed.scheduler.close)
+        ran = finish(process)
+        (tmp_path / "gate").unlink()
+    assert (ran.status, "Traceback" in ran.err) == (1, False)
+    assert "lost the Dask scheduler" in ran.err
+    assert fates() == {"a": "waiting"}

@@ -58,7 +58,7 @@ def test_groups_recordings_and_modules_and_carries_on_past_broken_ones():
     assert [group["recommended"] for group in ledger()["groups"]] == ["always", "a"]
     assert fates()["fine"] == "not failing"
     assert "seq.pb: it is truncated" in messages()["truncated"]
-    assert "there is no seq.spv_orig or original.spv" in messages()["lost"]
+    assert messages()["lost"].endswith("there is no seq.spv_orig or original.spv beside it")
     assert "reduced as a bare module" in messages()["always"]
     assert len(steps_in("out/cases/deep/b c/seq.pb")) == 1
     assert {path: path.read_bytes() for path in Path("in").rglob("*.*")} == before
