@@ -56,7 +56,8 @@ def run_shrink(case: Path, *flags: str) -> Run:
         began = time.monotonic()
         subprocess.run([*command, "-q", "-j", "1", *flags], check=True, stdout=subprocess.DEVNULL)
         seconds = time.monotonic() - began
-        subprocess.run([case / "check.sh", Path(folder, "variant.spv")], check=True)
+        result_check = [case / "check.sh", Path(folder, "variant.spv")]
+        subprocess.run(result_check, check=True, capture_output=True)
         summary = Summary.from_json(Path(folder, "summary.json").read_bytes())
     result = summary.result
     history = [(gain.checks, gain.instructions) for gain in summary.history]

@@ -32,7 +32,6 @@ class Figures:
     checks: int
     instructions: int
     seconds: float
-    cpu_seconds: float
     cpu_seconds_per_check: float
     """Of the check alone, on the unreduced variant: the speed of the machine."""
 
@@ -60,7 +59,7 @@ class Bench:
     def _measure(self, result: Path, *command: str | Path) -> Figures:
         calibration = sum(_run(self.check, self.variant)[1] for _ in range(CALIBRATION_CHECKS))
         self._tally.write_text("")
-        seconds, cpu_seconds = _run(*command)
+        seconds, _ = _run(*command)
         checks = len(self._tally.read_text())
         _run(self.check, result)
         _run("spirv-val", result)
@@ -68,7 +67,6 @@ class Bench:
             checks,
             count_instructions(result.read_bytes()),
             round(seconds, 2),
-            round(cpu_seconds, 2),
             round(calibration / CALIBRATION_CHECKS, 5),
         )
 
@@ -85,16 +83,13 @@ def _cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _ratios(ours: Figures, peer: Figures) -> tuple[float, ...]:
+def _on_this_machine(peer: Figures, ours: Figures) -> Figures:
     slowness = ours.cpu_seconds_per_check / peer.cpu_seconds_per_check
-    # spirv-reduce does one thing at a time, so what it took beyond its CPU time was waiting.
-    seconds = min(peer.seconds, peer.cpu_seconds)
-    return (
-        ours.checks / peer.checks,
-        ours.instructions / peer.instructions,
-        ours.seconds / (seconds * slowness),
-        ours.cpu_seconds / (peer.cpu_seconds * slowness),
-    )
+    return attrs.evolve(peer, seconds=round(peer.seconds * slowness, 2))
+
+
+def _measures(run: Figures) -> tuple[float, ...]:
+    return run.checks, run.instructions, run.seconds, run.seconds + run.checks
 
 
 def _row(name: str, start: object, *columns: str) -> None:
@@ -110,7 +105,7 @@ def main() -> None:
     for sources in ("protos", "transformations", "reducer"):
         compileall.compile_dir(ROOT / sources, quiet=1)  # as installing does
     print("Each pair is shrink / spirv-reduce.")
-    _row("case", "start", "checks", "instructions", "seconds", "CPU seconds")
+    _row("case", "start", "checks", "instructions", "seconds", "+1 s a check")
     ratios = []
     for name in names:
         recorded = BUGS / name / PEER_FIGURES
@@ -120,9 +115,11 @@ def main() -> None:
                 recorded.write_text(json.dumps(attrs.asdict(bench.peer()), indent=1) + "\n")
             ours, peer = bench.ours(), Figures(**json.loads(recorded.read_text()))
             start = count_instructions(bench.variant.read_bytes())
-        pairs = zip(attrs.astuple(ours)[:4], attrs.astuple(peer), strict=False)
+        if not arguments.record:
+            peer = _on_this_machine(peer, ours)
+        pairs = list(zip(_measures(ours), _measures(peer), strict=True))
         _row(name, start, *(f"{a:g} / {b:g}" for a, b in pairs))
-        ratios.append(_ratios(ours, peer))
+        ratios.append([a / b for a, b in pairs])
     for title, summarise in (("geometric mean of ratios", geometric_mean), ("worst ratio", max)):
         _row(title, "", *(f"{summarise(column):.3f}" for column in zip(*ratios, strict=True)))
 
