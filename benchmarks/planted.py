@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import spirv_reducer
 from spirv_ir import from_binary
+from spirv_reducer.cli.main import collect_less_garbage
 from spirv_transformations.recording import to_binary_recording
 from tests.support.conformance import Recording, recordings
 
@@ -29,6 +30,7 @@ class Cost(NamedTuple):
 
 
 def measure(path: Path, length: int) -> Cost:
+    collect_less_garbage()  # as the command does
     recording = Recording(path)
     replayer = recording.replayer()
     replayer.replay(steps := recording.steps()[:length])

@@ -20,11 +20,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return run_command(lambda: importlib.import_module(f"{__package__}.{name}").main(words))
 
 
-def run_command(command: Callable[[], int], program: str = "shrink") -> int:
-    """Run a command so that what the user can act on ends in a message, and no traceback."""
+def collect_less_garbage() -> None:
     # Replay makes many small objects that live long, and scanning them again and again is slow.
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)  # the last collection would take as long as several checks
+
+
+def run_command(command: Callable[[], int], program: str = "shrink") -> int:
+    """Run a command so that what the user can act on ends in a message, and no traceback."""
+    collect_less_garbage()
     try:
         status = command()
         sys.stdout.flush()

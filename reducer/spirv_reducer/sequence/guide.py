@@ -54,9 +54,14 @@ class StepGuide:
 
     def support(self, best: tuple[int, ...], needed: set[int]) -> set[int]:
         items = self.complete(best, self._closure(needed, set(best)), needed)
-        for number in sorted(items - needed, reverse=True):
-            if self._stands(items - {number}, needed):
+        in_use: set[int] = set()
+        for number in sorted(items, reverse=True):
+            step = self._steps[number]
+            may_go = number not in needed and in_use.isdisjoint(step.fresh_ids())
+            if may_go and self._stands(items - {number}, needed):
                 items = items - {number}
+            else:
+                in_use |= step.used_ids()
         return items
 
     def complete(self, best: tuple[int, ...], items: set[int], needed: set[int]) -> set[int]:
@@ -105,7 +110,8 @@ class StepGuide:
         return closed
 
     def _stands(self, items: set[int], needed: set[int]) -> bool:
-        order = sorted(items)
+        last = max(needed, default=-1)
+        order = sorted(number for number in items if number <= last)
         try:
             applied = self._replayer.replay([self._steps[number] for number in order])
         except ReplayError:
