@@ -58,7 +58,7 @@ def run_reduction(
     candidates = None if case.steps is None else Candidates(case.replayer())
     start = _start(case, candidates, observer)
     with ExitStack() as stack:
-        saved, settings = None, attrs.evolve(options.settings, expect_valid=True)
+        saved, settings = None, options.settings
         if output:
             results.require_free(output, case.files)
             stack.callback(_remove_if_empty, output)

@@ -56,7 +56,8 @@ class Judge:
             earlier_checks=len(earlier) - sum(outcome.seconds == 0 for outcome in invalid),
             contradictions=sum(map(_contradictory, log.outcomes.values())),
         )
-        self._expect_valid = settings.expect_valid and not invalid and not check.one_job
+        # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
+        self._expect_valid = not invalid and not check.one_job
         self._slowest_healthy: float | None = None
         self._note_times(earlier)
         self._check = check

@@ -17,9 +17,6 @@ class Settings:
     max_time: float | None = None
     validate: bool = True
     validator_flags: tuple[str, ...] = ()
-    expect_valid: bool = False
-    """Whether invalid candidates are rare, as with recordings. If checks are quick and need no
-    device, the validator then runs beside each instead of before it, until it rejects one."""
     fail_on_invalid: bool = False
     """Raise `InvalidCandidateError` instead of passing over such a candidate."""
     log: Path | None = None

@@ -33,7 +33,7 @@ def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_inva
     seen, check = recording_check()
     check.one_job = False
     monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", math.inf)
-    settings = {"validate": True, "expect_valid": True, "log": Path("log")}
+    settings = {"validate": True, "log": Path("log")}
     with started(check, MODULE, **settings) as oracle:
         assert oracle.ask(LARGE_BOUND)
         assert not oracle.ask(MODULE[:-4])
@@ -51,7 +51,7 @@ def test_a_device_or_a_slow_check_never_gets_an_invalid_candidate(monkeypatch, o
     seen, check = recording_check()
     check.one_job = one_job
     monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", quick)
-    with started(check, MODULE, validate=True, expect_valid=True) as oracle:
+    with started(check, MODULE, validate=True) as oracle:
         assert not oracle.ask(MODULE[:-4])
     assert seen == [MODULE]
 
