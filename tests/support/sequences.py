@@ -13,30 +13,16 @@ from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.mending import Mender
 from spirv_reducer.sequence.trimming import lesser_forms
 from tests.support.conformance import recordings
+from tests.support.modules import FunctionOracle
 from tests.support.subsequences import fault_of
 
 _LONGEST = 250
 
 
-class CountingOracle:
-    """Asks a function about parsed modules, and keeps each that it was asked about."""
-
-    def __init__(self, has_bug):
-        self.answers = {}
-        self._has_bug = has_bug
-
-    def raise_if_stopped(self):
-        pass
-
-    def ask(self, binary, ahead=()):
-        if binary not in self.answers:
-            self.answers[binary] = self._has_bug(from_binary(binary))
-        return self.answers[binary]
-
-
 def reduce_steps(replayer, steps, has_bug, strategy=Strategy.BISECT, whole_steps=False):
     """The result, and the verdict on each module that cost a check."""
-    candidates, oracle = Candidates(replayer), CountingOracle(has_bug)
+    candidates = Candidates(replayer)
+    oracle = FunctionOracle(lambda binary: has_bug(from_binary(binary)))
     start = candidates.build(steps)
     assert has_bug(replayer.module)
     reduce_sequence(referee := Referee(oracle, start), candidates, strategy, whole_steps)
