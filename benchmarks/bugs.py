@@ -17,7 +17,7 @@ import attrs
 from spirv_ir import count_instructions
 from spirv_reducer.report.chart import step_chart
 from spirv_reducer.report.escaping import html_text
-from spirv_reducer.summary import Summary
+from spirv_reducer.results.summary import Summary
 from spirv_transformations.recording import parse_recording
 
 BUGS = Path(__file__).parents[1] / "bugs"

@@ -1,9 +1,12 @@
 import importlib.util
-import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.tools import missing  # noqa: E402 (after the line above, to be rewritten)
 
 settings.register_profile(
     "seeded",
@@ -13,7 +16,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("tests.support")
 
 
 def pytest_runtest_setup(item):
@@ -21,5 +23,4 @@ def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
         for tool in marker.args:
             if not (shutil.which(tool) or importlib.util.find_spec(tool)):
-                stop = pytest.fail if os.environ.get("CI") else pytest.skip
-                stop(f"needs {tool}: see 'Tests' in the README")
+                missing(tool)

@@ -17,7 +17,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from spirv_reducer.api import Reduction, load, reduce, replay
-    from spirv_reducer.case import Case
+    from spirv_reducer.case.loading import Case
 else:
     # Every command and every Vulkan check imports this package, and few need all of it.
     def __getattr__(name):

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case import Case, load_case
-from spirv_reducer.observer import Observer
-from spirv_reducer.oracle import FunctionCheck, Settings
-from spirv_reducer.reduction import Options, run_reduction
-from spirv_reducer.replaying import replay_range
+from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.case.replaying import replay_range
+from spirv_reducer.checks.check import FunctionCheck
+from spirv_reducer.engine.settings import Settings
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.run import Options, run_reduction
 
 _Path = str | PathLike[str]
 

@@ -1,6 +1,9 @@
 """Errors that end a command with a short message and a documented status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 
 
 class Status(IntEnum):
@@ -35,3 +38,12 @@ class NotInterestingError(ShrinkError):
 
 class OriginalInterestingError(ShrinkError):
     status = Status.ORIGINAL_INTERESTING
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure of the operating system as a short error that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise ShrinkError(f"cannot write {path}: {error.strerror}") from error

@@ -1,10 +1,12 @@
-import os
 import tempfile
 
 import pytest
 
+from spirv_reducer.checks import driver
+from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.errors import UsageError
-from spirv_reducer.oracle.vulkan import driver
+from tests.support.checks import write_script
+from tests.support.tools import missing
 
 
 @pytest.fixture
@@ -30,7 +32,18 @@ def lavapipe(devices, monkeypatch):
     try:
         device = driver.choose_device(devices, "llvmpipe")
     except UsageError:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs lavapipe: see 'Tests' in the README")
+        missing("lavapipe")
     monkeypatch.setattr(driver, "installed_devices", lambda: [device])
     return device
+
+
+@pytest.fixture
+def script(scratch):
+    """Makes a check that adds each module to the file `seen`, and has its text in $m."""
+
+    def make(body='grep -q bug "$1"'):
+        path = scratch.parent / "my check.sh"
+        write_script(path, f'm=$(cat "$1"); echo "$m" >> seen\n{body}')
+        return ScriptCheck.parse(path.name)
+
+    return make

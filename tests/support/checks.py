@@ -6,7 +6,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from spirv_reducer.oracle import Oracle, Settings
+from spirv_reducer.engine.oracle import Oracle
+from spirv_reducer.engine.settings import Settings
 
 KEPT_AT = Path("kept here.spv")
 _PATIENCE_SECONDS = 30

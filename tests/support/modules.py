@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 
 from spirv_ir import from_binary, from_text, to_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module import PASSES, reduce_module
-from spirv_reducer.referee import Referee
-from spirv_reducer.variant import Variant
 from tests.support.shaders import shader
 
 STAGES = Path(__file__).parents[1] / "data" / "stages"
@@ -54,7 +54,7 @@ def reduced(binary, check, *, only=None, ahead=0, until=(), **options):
     if only is not None:
         options["skip"] = {each.name for each in PASSES} - set(only)
     oracle = FunctionOracle(check, ahead)
-    referee = Referee(oracle, Variant(binary))
+    referee = ReductionProblem(oracle, Variant(binary))
     with suppress(until):
         reduce_module(referee, **options)
     return referee, oracle.answers

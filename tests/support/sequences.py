@@ -7,10 +7,10 @@ import random
 import sys
 
 from spirv_ir import from_binary
-from spirv_reducer.referee import Referee
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.sequence import Strategy, reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.sequence.mending import Mender
+from spirv_reducer.sequence.repair.repairer import Mender
 from spirv_reducer.sequence.trimming import lesser_forms
 from tests.support.conformance import recordings
 from tests.support.modules import FunctionOracle
@@ -25,7 +25,7 @@ def reduce_steps(replayer, steps, has_bug, strategy=Strategy.BISECT, whole_steps
     oracle = FunctionOracle(lambda binary: has_bug(from_binary(binary)))
     start = candidates.build(steps)
     assert has_bug(replayer.module)
-    reduce_sequence(referee := Referee(oracle, start), candidates, strategy, whole_steps)
+    reduce_sequence(referee := ReductionProblem(oracle, start), candidates, strategy, whole_steps)
     assert referee.errors == 0
     return referee.best, oracle.answers
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from spirv_reducer.oracle.signature import HANG
-from spirv_reducer.summary import State, Summary
+from spirv_reducer.checks.signature import HANG
+from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.wording import counted
 
 _MOST_STEPS_LISTED = 20

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spirv_ir import FormatError
-from spirv_reducer.case import Case, load_case
+from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.case.replaying import replay_range
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.progress import Notices
 from spirv_reducer.errors import Status
-from spirv_reducer.files import require_not_input, write_atomically
-from spirv_reducer.replaying import replay_range
 from spirv_reducer.report.amber import amber_test
 from spirv_reducer.results import SUMMARY
-from spirv_reducer.summary import Summary
+from spirv_reducer.results.files import require_not_input, write_atomically
+from spirv_reducer.results.summary import Summary
 
 _DESCRIPTION = """\
 Write a compute or fragment case as an Amber test, in the style of the Vulkan CTS.

@@ -9,7 +9,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from spirv_reducer.cli.progress import PlainLines
-from spirv_reducer.observer import Progress
+from spirv_reducer.reduction.observer import Progress
 
 
 class LiveLine(PlainLines):

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
+from spirv_execution.interface.inputs import InputsError
 from spirv_reducer.errors import ShrinkError, Status
 
 # Each is a module here with a `main`. It is imported on demand, to keep start-up short.
@@ -35,6 +36,9 @@ def run_command(command: Callable[[], int], program: str = "shrink") -> int:
     except ShrinkError as error:
         print(f"{program}: {error}", file=sys.stderr)
         return error.status
+    except InputsError as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return Status.BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
     except OSError as error:

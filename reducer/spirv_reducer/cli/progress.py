@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from spirv_reducer.observer import Observer, Progress
-from spirv_reducer.oracle import Outcome
+from spirv_reducer.checks.check import Outcome
+from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.wording import counted
 
 _PATIENCE_SECONDS = 10.0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from spirv_reducer.case import load_case, main_file
+from spirv_reducer.case.loading import load_case, main_file
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.closing import closing_lines, warnings
 from spirv_reducer.cli.progress import display, hint_if_the_start_hangs
@@ -17,9 +17,9 @@ from spirv_reducer.cli.reduction_arguments import (
     reduction_options,
 )
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.oracle import Stopped, stop_on_signals
-from spirv_reducer.reduction import run_reduction
-from spirv_reducer.summary import State
+from spirv_reducer.process.stopping import Stopped, stop_on_signals
+from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.results.summary import State
 from spirv_reducer.version import version
 
 _DESCRIPTION = """\

@@ -4,7 +4,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from spirv_reducer.case import load_case
+from spirv_reducer.case.loading import load_case
+from spirv_reducer.case.replaying import replay_range
+from spirv_reducer.checks.validator import Validator
 from spirv_reducer.cli.arguments import (
     add_case_arguments,
     add_validator_arguments,
@@ -13,9 +15,7 @@ from spirv_reducer.cli.arguments import (
 )
 from spirv_reducer.cli.progress import Notices
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.files import require_not_input, write_atomically
-from spirv_reducer.oracle import Validator
-from spirv_reducer.replaying import replay_range
+from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.wording import counted
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from spirv_ir import from_binary, to_text
-from spirv_reducer.case import Case, load_case, load_steps_or_module
+from spirv_reducer.case.loading import Case, load_case, load_steps_or_module
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.wording import counted

@@ -15,9 +15,9 @@ from spirv_reducer.cli.reduction_arguments import (
     check_choice,
     reduction_options,
 )
+from spirv_reducer.engine.oracle import cores
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.oracle import stop_on_signals
-from spirv_reducer.oracle.oracle import cores
+from spirv_reducer.process.stopping import stop_on_signals
 from spirv_reducer.report.escaping import shortened, visible
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.index import INDEX

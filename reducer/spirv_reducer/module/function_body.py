@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 from spirv_ir import Module, from_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.passes import code, control_flow, declarations, values
 from spirv_reducer.module.search import Search
 from spirv_reducer.module.workbench import Workbench
-from spirv_reducer.referee import Referee
-from spirv_reducer.variant import Variant
 
 _FINE = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
 
 
 def reduce_function_body(
-    referee: Referee,
+    referee: ReductionProblem,
     module_binary: bytes,
     function_id: int,
     to_variant: Callable[[Module], Variant | None],

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from spirv_ir import from_binary, to_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.passes import (
     calls,
@@ -17,8 +19,6 @@ from spirv_reducer.module.passes import (
 )
 from spirv_reducer.module.search import Search
 from spirv_reducer.module.workbench import Workbench
-from spirv_reducer.referee import Referee
-from spirv_reducer.variant import Variant
 
 _SMALL = 500
 _FINE = (
@@ -39,7 +39,10 @@ PASSES = (debug.DEBUG, code.CODE, *_FINE, declarations.REQUIRED, *_LAST)
 
 
 def reduce_module(
-    referee: Referee, skip: Collection[str] = (), only_function: int = 0, keep_valid: bool = True
+    referee: ReductionProblem,
+    skip: Collection[str] = (),
+    only_function: int = 0,
+    keep_valid: bool = True,
 ) -> None:
     """Reduce the referee's best module, or only the blocks of one function in it."""
     module = from_binary(referee.best.binary)

@@ -10,12 +10,12 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from spirv_ir import Instruction, Module
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module import odds
 from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.odds import Offer, Record
 from spirv_reducer.module.workbench import Purpose, Workbench
-from spirv_reducer.referee import Referee
-from spirv_reducer.variant import Variant
 
 
 class _Findings(NamedTuple):
@@ -43,7 +43,7 @@ class Search:
 
     def __init__(
         self,
-        referee: Referee,
+        referee: ReductionProblem,
         bench: Workbench,
         to_variant: Callable[[Module], Variant | None],
         most_checks: float = math.inf,

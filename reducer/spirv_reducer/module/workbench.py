@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from spirv_ir import Instruction, Module, Op
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.surgery.draft import Draft, is_code, is_present
-from spirv_reducer.module.surgery.liveness import unused_declarations
-from spirv_reducer.module.surgery.repair import settle
+from spirv_reducer.module.rewrite.draft import Draft, is_code, is_present
+from spirv_reducer.module.rewrite.liveness import unused_declarations
+from spirv_reducer.module.rewrite.repair import settle
 
 Purpose = frozenset[Instruction]
 

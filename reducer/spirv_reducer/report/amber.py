@@ -6,13 +6,9 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from spirv_ir import Module, from_binary, to_text
-from spirv_ir.literals import string_literal
-from spirv_protos import pb
-from spirv_reducer.errors import UsageError
-from spirv_reducer.pipeline.feed import Feed, uniforms_in
-from spirv_reducer.pipeline.formats import texels_of
-from spirv_reducer.pipeline.plan import (
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.formats import texels_of
+from spirv_execution.interface.plan import (
     COLOUR,
     COMPUTE,
     VERTEX,
@@ -23,8 +19,13 @@ from spirv_reducer.pipeline.plan import (
     UnsupportedError,
     target_name,
 )
-from spirv_reducer.pipeline.planning import Planned, plan_for
-from spirv_reducer.pipeline.shapes import Scalar, Shape, leaves, scalar_count, values_in
+from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interface.shapes import Scalar, Shape, leaves, scalar_count, values_in
+from spirv_ir import Module, from_binary, to_text
+from spirv_ir.literals import string_literal
+from spirv_protos import pb
+from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.errors import UsageError
 
 HISTOGRAM_TOLERANCE = 0.005
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from spirv_ir import Instruction, from_binary
 from spirv_ir.module import ORIGINAL
-from spirv_reducer.case import Case
+from spirv_reducer.case.loading import Case
 from spirv_transformations import Transformation
 
 # The IR does not record who removed or moved a line, so the module is read after each step.

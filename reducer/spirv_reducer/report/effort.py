@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spirv_reducer.report.chart import step_chart
 from spirv_reducer.report.markup import Markup, code, paragraph, side_by_side, table
-from spirv_reducer.summary import Summary
+from spirv_reducer.results.summary import Summary
 from spirv_reducer.wording import counted
 
 _MOST_ROWS = 10

@@ -20,7 +20,7 @@ from spirv_reducer.report.markup import (
 from spirv_reducer.results import IMAGE_FILES
 
 if TYPE_CHECKING:
-    from spirv_reducer.oracle.vulkan import Output
+    from spirv_execution.interface.outputs import Output
 
 Pairs = Sequence[tuple["Output", "Output"]]
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from spirv_ir import from_binary
-from spirv_reducer.case import Case
-from spirv_reducer.oracle.output import excerpt
-from spirv_reducer.oracle.signature import WRONG_OUTPUTS
+from spirv_reducer.case.loading import Case
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.signature import WRONG_OUTPUTS
+from spirv_reducer.process.output import excerpt
 from spirv_reducer.report.changes import Changes
 from spirv_reducer.report.control_flow import changed_control_flow, whole_control_flow
 from spirv_reducer.report.effort import effort
@@ -27,8 +28,7 @@ from spirv_reducer.report.markup import (
 from spirv_reducer.report.outputs import Pairs, compared_outputs
 from spirv_reducer.report.steps import step_list
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
-from spirv_reducer.summary import State, Summary
-from spirv_reducer.variant import Variant
+from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.wording import counted
 from spirv_transformations import Transformation
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from spirv_reducer.oracle import Verdict
+from spirv_reducer.checks.check import Verdict
 from spirv_reducer.report.escaping import shortened
 from spirv_reducer.report.markup import Inline, Markup, blocks, code, inline, paragraph, strong
-from spirv_reducer.summary import Omission
+from spirv_reducer.results.summary import Omission
 from spirv_reducer.wording import counted
 from spirv_transformations import Transformation
 from spirv_transformations.describing import step_arguments, step_purpose

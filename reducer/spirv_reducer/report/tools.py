@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from spirv_reducer.oracle import Check, Validator
-from spirv_reducer.oracle.commands import named_words
+from spirv_reducer.checks.check import Check
+from spirv_reducer.checks.commands import named_words
+from spirv_reducer.checks.validator import Validator
 from spirv_reducer.version import version
 
 _PATIENCE = 5

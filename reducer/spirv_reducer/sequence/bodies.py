@@ -5,18 +5,18 @@ from collections.abc import Collection
 import attrs
 
 from spirv_ir import Module, to_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.function_body import reduce_function_body
-from spirv_reducer.referee import Referee
 from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.editing import Editor
-from spirv_reducer.variant import Variant
 from spirv_transformations.functions.add_function import AddFunction
 
 _CHECKS_PER_DOUBLING = 3
 
 
 def shrink_bodies(
-    referee: Referee, candidates: Candidates, steps: Steps, needed: Collection[int]
+    referee: ReductionProblem, candidates: Candidates, steps: Steps, needed: Collection[int]
 ) -> Steps:
     """Callers come first, since a function that they no longer call can often go whole."""
     for number in reversed(steps):
@@ -28,7 +28,11 @@ def shrink_bodies(
 
 
 def _shrink(
-    referee: Referee, candidates: Candidates, editor: Editor, number: int, step: AddFunction
+    referee: ReductionProblem,
+    candidates: Candidates,
+    editor: Editor,
+    number: int,
+    step: AddFunction,
 ) -> Steps:
     # The edits see no safeguards. The edited step works them out anew, or is refused.
     before = [other for position, other in editor.steps.items() if position < number]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from spirv_ir import to_binary
-from spirv_reducer.variant import Variant
+from spirv_reducer.case.variant import Variant
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer
 

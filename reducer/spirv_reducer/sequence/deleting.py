@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from spirv_reducer.referee import Referee
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.sequence.candidates import Candidates, Steps
-from spirv_reducer.variant import Variant
 from spirv_transformations.replay import ReplayError
 
 
 class StepProblem:
-    def __init__(self, referee: Referee, candidates: Candidates, steps: Steps) -> None:
+    def __init__(self, referee: ReductionProblem, candidates: Candidates, steps: Steps) -> None:
         self.best = tuple(steps)
         self._steps = steps
         self._referee = referee

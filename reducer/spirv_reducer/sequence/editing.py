@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 import attrs
 
-from spirv_reducer.referee import Referee
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.sequence.candidates import Candidates, Steps
-from spirv_reducer.sequence.mending import Mender
-from spirv_reducer.variant import Variant
+from spirv_reducer.sequence.repair.repairer import Mender
 from spirv_transformations import Transformation
 from spirv_transformations.replay import ReplayError
 
@@ -21,7 +21,11 @@ class Attempt:
 
 class Editor:
     def __init__(
-        self, referee: Referee, candidates: Candidates, steps: Steps, needed: Collection[int]
+        self,
+        referee: ReductionProblem,
+        candidates: Candidates,
+        steps: Steps,
+        needed: Collection[int],
     ) -> None:
         """`steps` are the referee's best. `needed` are those that are known to matter."""
         self.steps = steps

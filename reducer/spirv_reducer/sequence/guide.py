@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 from spirv_ir import Module, Op
-from spirv_reducer.sequence.suspicion import first_suspicion, kinship
+from spirv_reducer.sequence.priors import first_suspicion, kinship
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 

@@ -7,7 +7,7 @@ import attrs
 
 from spirv_reducer.sequence.candidates import Steps
 from spirv_reducer.sequence.editing import Editor
-from spirv_reducer.sequence.scene import operands
+from spirv_reducer.sequence.repair.site import operands
 from spirv_reducer.sequence.trimming import lesser_forms
 from spirv_transformations import Transformation
 

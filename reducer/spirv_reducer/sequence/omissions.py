@@ -1,9 +1,9 @@
 """What the check said without each step of a result, as far as it was asked."""
 
-from spirv_reducer.oracle import Oracle
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.oracle import Oracle
+from spirv_reducer.results.summary import Omission
 from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.summary import Omission
-from spirv_reducer.variant import Variant
 from spirv_transformations.replay import ReplayError
 
 # Each takes a replay, and nobody reads a longer list: it is from a run that was stopped early.

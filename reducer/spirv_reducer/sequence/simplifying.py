@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
-from spirv_reducer.referee import Referee
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.search.odds import after_refusals
 from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.editing import Attempt, Editor
 from spirv_reducer.sequence.offers import Edit, Offer, offers
-from spirv_reducer.variant import Variant
 
 Group = frozenset[Edit]
 
@@ -20,7 +20,9 @@ _TRUST_IN_GUESS = 3  # how many answers about a kind weigh as much as the first 
 class Simplifier:
     """Tries edits in groups. It remembers every refusal, and never asks about one again."""
 
-    def __init__(self, referee: Referee, candidates: Candidates, needed: Collection[int]) -> None:
+    def __init__(
+        self, referee: ReductionProblem, candidates: Candidates, needed: Collection[int]
+    ) -> None:
         self._referee = referee
         self._candidates = candidates
         self._needed = needed

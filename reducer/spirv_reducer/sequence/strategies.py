@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from spirv_reducer.referee import Referee
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.search.bisection import bisect
 from spirv_reducer.search.ddmin import ddmin
 from spirv_reducer.sequence.candidates import Candidates, Steps
@@ -18,7 +18,7 @@ class Strategy(StrEnum):
 
 
 def reduce_sequence(
-    referee: Referee, candidates: Candidates, strategy: Strategy, whole_steps: bool
+    referee: ReductionProblem, candidates: Candidates, strategy: Strategy, whole_steps: bool
 ) -> None:
     """Make the referee's best as small as it gets. The baseline, ddmin, never edits a step."""
     recording = referee.best.steps or ()
@@ -36,7 +36,7 @@ def reduce_sequence(
 
 
 def _go_below_steps(
-    referee: Referee, candidates: Candidates, steps: Steps, needed: set[int]
+    referee: ReductionProblem, candidates: Candidates, steps: Steps, needed: set[int]
 ) -> None:
     if any(step.kind == "add_function" for step in steps.values()):
         from spirv_reducer.sequence.bodies import shrink_bodies  # few results need its passes

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from spirv_reducer.sequence.scene import fields
+from spirv_reducer.sequence.repair.site import fields
 from spirv_transformations import FreshId, Transformation
 
 

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spirv_reducer.check_choice import CheckChoice
+from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.oracle import Finished
+from spirv_reducer.process.runner import Finished
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.job import Job, check_fingerprint, perform
 

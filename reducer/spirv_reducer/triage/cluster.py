@@ -10,12 +10,11 @@ import attrs
 from distributed import Client, Event, Future, KilledWorker, wait
 from distributed.client import ClosedClientError
 
-from spirv_reducer import results
-from spirv_reducer.check_choice import CheckChoice
+from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError, UsageError
-from spirv_reducer.files import ResultFolder
-from spirv_reducer.oracle import Stopped
-from spirv_reducer.oracle.stopping import Stop
+from spirv_reducer.process.stopping import Stop, Stopped
+from spirv_reducer.results.files import ResultFolder
+from spirv_reducer.results.saving import require_free
 from spirv_reducer.triage import remote
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.job import Job
@@ -111,7 +110,7 @@ class ClusterPool:
         return dict(threads)
 
     def _send(self, job: Job) -> Future:
-        results.require_free(job.output, job.files)
+        require_free(job.output, job.files)
         arguments = job, self._check or pack_own_check(job), pack_case(job), self._stopping
         return self._client.submit(remote.reduce_case, *arguments, pure=False)
 

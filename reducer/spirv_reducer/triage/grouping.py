@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import attrs
 
-from spirv_reducer.oracle.signature import WRONG_OUTPUTS
+from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 
 Member = tuple[Entry, Reduced]

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case import Case, load_case
-from spirv_reducer.check_choice import CheckChoice
+from spirv_execution.interface.inputs import InputsError
+from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.checks.signature import WRONG_OUTPUTS, signature_of
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
-from spirv_reducer.observer import Observer
-from spirv_reducer.oracle import Finished, Stopped, signature_of
-from spirv_reducer.oracle.signature import WRONG_OUTPUTS
-from spirv_reducer.reduction import Options, Result, run_reduction
-from spirv_reducer.summary import State
+from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.run import Options, Result, run_reduction
+from spirv_reducer.results.summary import State
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 
 RESULTS = "cases"
@@ -56,7 +58,7 @@ def perform(job: Job) -> Entry:
         return job.ended(Fate.ORIGINAL_FAILS, str(error))
     except Stopped as stop:
         return job.ended(Fate.STOPPED, stop.reason)
-    except ShrinkError as error:
+    except (ShrinkError, InputsError) as error:
         return job.ended(Fate.BROKEN, str(error))
     except Exception as error:
         return job.ended(Fate.BROKEN, f"shrink failed with {type(error).__name__}: {error}")

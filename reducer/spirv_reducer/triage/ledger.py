@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case import read_file
+from spirv_reducer.case.loading import read_file
 from spirv_reducer.errors import UsageError
 from spirv_reducer.triage.entry import Entry, Reduced
 from spirv_reducer.triage.grouping import Group

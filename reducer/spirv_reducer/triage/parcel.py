@@ -6,11 +6,10 @@ from pathlib import Path
 import attrs
 
 from spirv_reducer import results
-from spirv_reducer.case import read_file
-from spirv_reducer.check_choice import CheckChoice
-from spirv_reducer.errors import UsageError
-from spirv_reducer.files import writing
-from spirv_reducer.oracle.commands import named_words
+from spirv_reducer.case.loading import read_file
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.checks.commands import named_words
+from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.triage.discovery import CASE_SUFFIXES
 from spirv_reducer.triage.job import Job
 

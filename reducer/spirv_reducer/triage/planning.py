@@ -6,10 +6,10 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case import case_files, read_file
-from spirv_reducer.check_choice import CheckChoice
+from spirv_reducer.case.loading import case_files, read_file
+from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import UsageError
-from spirv_reducer.reduction import Options
+from spirv_reducer.reduction.run import Options
 from spirv_reducer.triage.discovery import OWN_CHECK, Found
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.job import RESULTS, Job

@@ -10,9 +10,8 @@ from typing import Protocol
 
 import attrs
 
-from spirv_reducer.check_choice import CheckChoice
-from spirv_reducer.oracle import Stopped
-from spirv_reducer.oracle.stopping import Stop
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.process.stopping import Stop, Stopped
 from spirv_reducer.triage.case_process import CaseProcess
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.job import Job, check_fingerprint

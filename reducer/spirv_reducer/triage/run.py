@@ -8,9 +8,9 @@ from pathlib import Path
 import attrs
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.files import ResultFolder
-from spirv_reducer.oracle import Stopped
+from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.results import REPORT
+from spirv_reducer.results.files import ResultFolder
 from spirv_reducer.triage.discovery import OWN_CHECK, Found, find_cases
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.grouping import Group, grouped

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from spirv_reducer.cli.main import run_command
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.oracle import stop_on_signals
+from spirv_reducer.process.stopping import stop_on_signals
 
 _Calls = queue.SimpleQueue[Callable[[], object] | None]
 

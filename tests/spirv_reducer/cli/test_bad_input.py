@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from spirv_reducer.case import MAX_FILE_BYTES
+from spirv_reducer.case.loading import MAX_FILE_BYTES
 from spirv_transformations.recording import to_binary_recording, to_json_recording
 from tests.support.commands import ORIGINAL, STEPS, files_in, shrink, write_check
 

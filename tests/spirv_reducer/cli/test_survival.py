@@ -10,7 +10,7 @@ import pytest
 import spirv_reducer
 from spirv_ir import to_binary
 from spirv_reducer.cli import progress
-from spirv_reducer.oracle import judge
+from spirv_reducer.engine import judge
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (

@@ -6,9 +6,9 @@ import struct
 import pytest
 
 from spirv_ir import Op, from_binary, to_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.function_body import reduce_function_body
-from spirv_reducer.referee import Referee
-from spirv_reducer.variant import Variant
 from tests.support.conformance import DATA, MODULES
 from tests.support.modules import FunctionOracle, assembled, having, haystack, opcodes, reduced
 from tests.support.shaders import assert_valid, shader
@@ -98,7 +98,7 @@ def test_a_body_is_reduced_within_its_function_and_its_allowance(most_checks):
     start = from_binary(SHADER)
     (function,) = (f for f in start.functions if any(i.opcode == Op.SDiv for i in f.walk()))
     oracle = FunctionOracle(having(Op.SDiv))
-    referee = Referee(oracle, Variant(SHADER))
+    referee = ReductionProblem(oracle, Variant(SHADER))
     referee.begin("bodies")
     reduce_function_body(referee, SHADER, function.id, lambda m: Variant(to_binary(m)), most_checks)
 

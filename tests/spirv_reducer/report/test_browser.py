@@ -123,7 +123,7 @@ def test_the_index_leads_to_the_report_to_file_whatever_its_name(page):
 
 
 def test_a_wrong_image_is_shown_beside_the_right_one(page):
-    from spirv_reducer.oracle.vulkan import Output
+    from spirv_execution.interface.outputs import Output
     from spirv_reducer.report.markup import page as document
     from spirv_reducer.report.outputs import compared_outputs
 

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 
 from spirv_ir import from_binary
-from spirv_reducer.case import load_case
+from spirv_reducer.case.loading import load_case
+from spirv_reducer.case.variant import Variant
 from spirv_reducer.report import render
 from spirv_reducer.report.changes import Changes
 from spirv_reducer.report.chart import step_chart
+from spirv_reducer.results.summary import Size, State, Summary
 from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.summary import Size, State, Summary
-from spirv_reducer.variant import Variant
 from tests.support.commands import ORIGINAL, ROOT, STEPS, write_case
 
 BUGS = sorted(path.parent for path in ROOT.glob("bugs/*/seq.pb"))

@@ -5,7 +5,7 @@ import pytest
 from spirv_ir import Op, from_text
 from spirv_ir.enums import FunctionControl, StorageClass
 from spirv_protos import pb
-from spirv_reducer.sequence.mending import Mender
+from spirv_reducer.sequence.repair.repairer import Mender
 from spirv_transformations import InstructionDescriptor as Before
 from spirv_transformations.control_flow.add_dead_block import AddDeadBlock
 from spirv_transformations.control_flow.split_block import SplitBlock

@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from spirv_reducer.case import Case
+from spirv_reducer.case.loading import Case
+from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.cli.arguments import add_validator_arguments, at_least, validator_flags
 from spirv_reducer.cli.closing import outcome_lines, warnings
 from spirv_reducer.cli.main import run_command
 from spirv_reducer.cli.progress import display
+from spirv_reducer.engine.judge import OUT_OF_CHECKS
+from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.oracle import ScriptCheck, Settings, stop_on_signals
-from spirv_reducer.oracle.judge import OUT_OF_CHECKS
-from spirv_reducer.reduction import Options, Result, run_reduction
+from spirv_reducer.process.stopping import stop_on_signals
+from spirv_reducer.reduction.run import Options, Result, run_reduction
 from spirv_reducer.version import version
 
 

@@ -4,16 +4,16 @@ from argparse import SUPPRESS, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from spirv_reducer.case import Case, facts_beside, load_exactly, sibling
+from spirv_reducer.case.loading import Case, facts_beside, load_exactly, sibling
+from spirv_reducer.case.replaying import replay_range, require_valid_original
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.validator import Validator
 from spirv_reducer.cli.arguments import validator_flags
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
 from spirv_reducer.cli.progress import Notices
 from spirv_reducer.cli.replay import require_validator
 from spirv_reducer.errors import Status
-from spirv_reducer.files import require_not_input, same_file, write_atomically
-from spirv_reducer.oracle import Validator
-from spirv_reducer.replaying import replay_range, require_valid_original
-from spirv_reducer.variant import Variant
+from spirv_reducer.results.files import require_not_input, same_file, write_atomically
 from spirv_transformations.recording import to_binary_recording, to_json_recording
 
 _PROGRAM = "shrink-spirv-fuzz"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from spirv_ir import from_binary
-from spirv_reducer.case import Case, load_exactly
+from spirv_reducer.case.loading import Case, load_exactly
 from spirv_reducer.cli.arguments import at_least
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
 from spirv_reducer.cli.replay import require_validator
 from spirv_reducer.errors import InvalidCandidateError, NotInterestingError, UsageError
-from spirv_reducer.files import require_not_input, write_atomically
+from spirv_reducer.results.files import require_not_input, write_atomically
 
 _PROGRAM = "shrink-spirv-reduce"
 _USAGE = "%(prog)s INPUT -o OUTPUT [options] [--] CHECK [args]"

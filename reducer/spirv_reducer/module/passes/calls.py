@@ -8,10 +8,10 @@ from spirv_ir.editing import split_block
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ABORTS, NAMES, RETURNS
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
-from spirv_reducer.module.surgery.branching import branch_to, return_from
-from spirv_reducer.module.surgery.draft import Draft, is_code
-from spirv_reducer.module.surgery.repair import reshape
-from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in
+from spirv_reducer.module.rewrite.branching import branch_to, return_from
+from spirv_reducer.module.rewrite.draft import Draft, is_code
+from spirv_reducer.module.rewrite.repair import reshape
+from spirv_reducer.module.rewrite.replacements import declare, has_stand_in
 
 
 def _is_only_called(module: Module, function: Function) -> bool:

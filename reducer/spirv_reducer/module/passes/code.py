@@ -9,10 +9,10 @@ from spirv_ir.opcodes import BRANCHES, MERGES, TERMINATORS
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.passes.outline import Outline
 from spirv_reducer.module.passes.relevance import Relevance
-from spirv_reducer.module.surgery.branching import branch_to, delete_construct, return_from
-from spirv_reducer.module.surgery.draft import Draft
-from spirv_reducer.module.surgery.repair import reshape
-from spirv_reducer.module.surgery.stand_ins import has_stand_in
+from spirv_reducer.module.rewrite.branching import branch_to, delete_construct, return_from
+from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.repair import reshape
+from spirv_reducer.module.rewrite.replacements import has_stand_in
 
 _RISK_OF_ALL = 1.2
 _RISK_OF_UNRELATED = 0.25

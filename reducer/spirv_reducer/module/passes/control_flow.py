@@ -6,9 +6,9 @@ from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
-from spirv_reducer.module.surgery import branching
-from spirv_reducer.module.surgery.draft import Draft
-from spirv_reducer.module.surgery.repair import can_join, join, reshape
+from spirv_reducer.module.rewrite import branching
+from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.repair import can_join, join, reshape
 
 
 def _blocks(view: View) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import Decoration
 from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.module.edit import Edit, Pass, View, sharing
-from spirv_reducer.module.surgery.draft import Draft
+from spirv_reducer.module.rewrite.draft import Draft
 
 _DEBUG_SETS = ("NonSemantic.", "DebugInfo", "OpenCL.DebugInfo")
 _REFLECTION = (Decoration.UserSemantic, Decoration.UserTypeGOOGLE)

@@ -6,9 +6,9 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
 from spirv_ir.opcodes import GROUP_DECORATIONS
 from spirv_reducer.module.edit import Edit, Pass, View, sharing, thinned
-from spirv_reducer.module.surgery.draft import Draft
-from spirv_reducer.module.surgery.liveness import unused_declarations
-from spirv_reducer.module.surgery.requirements import Requirements
+from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.liveness import unused_declarations
+from spirv_reducer.module.rewrite.requirements import Requirements
 
 # The others say how a shader meets its pipeline. spirv-val lets many of those go too, but then
 # a driver would be right to crash.

@@ -7,7 +7,7 @@ from spirv_ir.enums import AddressingModel, ExecutionMode, ExecutionModel, Memor
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import PURE
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.surgery.draft import Draft
+from spirv_reducer.module.rewrite.draft import Draft
 
 _STAGES_WITH_MODES = (ExecutionModel.Fragment, ExecutionModel.GLCompute)
 _MANDATORY_MODES = (ExecutionMode.OriginUpperLeft, ExecutionMode.LocalSize)

@@ -8,10 +8,10 @@ from spirv_ir.analysis.types import is_block
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.opcodes import SCALAR_TYPES
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
-from spirv_reducer.module.surgery import retyping
-from spirv_reducer.module.surgery.draft import Draft
-from spirv_reducer.module.surgery.retyping import Usage
-from spirv_reducer.module.surgery.stand_ins import has_stand_in
+from spirv_reducer.module.rewrite import retyping
+from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.replacements import has_stand_in
+from spirv_reducer.module.rewrite.retyping import Usage
 
 _NESTS = (Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeVector, Op.TypeMatrix)
 _UNSEEN_STORAGE = {StorageClass.Private, StorageClass.Workgroup}

@@ -9,8 +9,8 @@ from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import scalar_type
 from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, thinned
-from spirv_reducer.module.surgery.draft import Draft, is_code
-from spirv_reducer.module.surgery.stand_ins import has_stand_in, undefined
+from spirv_reducer.module.rewrite.draft import Draft, is_code
+from spirv_reducer.module.rewrite.replacements import has_stand_in, undefined
 
 _FARTHEST_SOURCE = 30
 # Elsewhere an integer may have to be a constant, or a particular one.

@@ -6,8 +6,8 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.surgery.draft import Draft, is_code
-from spirv_reducer.module.surgery.stand_ins import declare, has_stand_in
+from spirv_reducer.module.rewrite.draft import Draft, is_code
+from spirv_reducer.module.rewrite.replacements import declare, has_stand_in
 
 _OWN_STORAGE = (StorageClass.Function, StorageClass.Private)
 _CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)

@@ -1,0 +1,1 @@
+"""Running a SPIR-V module. Nothing here knows about reduction."""

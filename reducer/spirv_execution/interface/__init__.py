@@ -1,0 +1,1 @@
+"""What a module needs and is fed, and what it gives out."""

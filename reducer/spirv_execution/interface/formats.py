@@ -1,0 +1,72 @@
+"""Choosing the formats and sizes of images, and knowing what their texels hold."""
+
+import math
+import re
+
+from spirv_execution.interface.plan import COLOUR, Image, UnsupportedError
+from spirv_execution.interface.shapes import Repeat, Scalar, shape_of
+from spirv_ir import Module, Op
+from spirv_ir.enums import Dim, ImageFormat
+from spirv_ir.grammar import ENUMS
+
+_SIDE = 16
+_ARRAY_LAYERS = 2
+_SAMPLES = 4  # the one count above 1 that every device has
+_VIEWS: dict[int, tuple[str, tuple[int, int, int]]] = {
+    Dim.Dim1D: ("1D", (_SIDE, 1, 1)),
+    Dim.Dim2D: ("2D", (_SIDE, _SIDE, 1)),
+    Dim.Dim3D: ("3D", (_SIDE, _SIDE, 4)),
+    Dim.Cube: ("CUBE", (_SIDE, _SIDE, 1)),
+    Dim.Buffer: ("BUFFER", (_SIDE * _SIDE, 1, 1)),
+}
+_PACKED = {
+    "R11fG11fB10f": "B10G11R11_UFLOAT_PACK32",
+    "Rgb10A2": "A2B10G10R10_UNORM_PACK32",
+    "Rgb10a2ui": "A2B10G10R10_UINT_PACK32",
+}
+_NUMERIC = {"": "UNORM", "Snorm": "SNORM", "f": "SFLOAT", "i": "SINT", "ui": "UINT"}
+_CODES = {"SFLOAT": " efd", "SINT": "bhiq", "SNORM": "bh", "UINT": "BHIQ", "UNORM": "BH"}
+
+
+def image_for(module: Module, type_id: int) -> Image:
+    """An image to bind to an OpTypeImage."""
+    declaration = module.expect(type_id, Op.TypeImage)
+    sampled_type, dim, depth, arrayed, multisampled, sampled, declared = declaration.operands[:7]
+    scalar = shape_of(module, sampled_type)
+    if dim not in _VIEWS or not isinstance(scalar, Scalar):
+        raise UnsupportedError(f"it uses a {ENUMS['Dim'][dim].name} image")
+    if declared != ImageFormat.Unknown:
+        name = _declared_format(ENUMS["ImageFormat"][declared].name)
+    elif not scalar.is_float:
+        name = format_of(scalar, 1 if scalar.size == 8 else 4)
+    else:
+        name = "D32_SFLOAT" if depth == sampled == 1 and not multisampled else COLOUR
+    view, extent = _VIEWS[dim]
+    layers = (6 if dim == Dim.Cube else 1) * (_ARRAY_LAYERS if arrayed else 1)
+    view += "_ARRAY" if arrayed else ""
+    return Image(name, view, extent, layers, _SAMPLES if multisampled else 1)
+
+
+def format_of(scalar: Scalar, channels: int) -> str:
+    numeric = "SFLOAT" if scalar.is_float else "SINT" if scalar.is_signed else "UINT"
+    return _format_name("RGBA"[:channels], 8 * scalar.size, numeric)
+
+
+def texels_of(image: Image) -> Repeat:
+    """An image's contents, as a flat array of channels. A packed texel is one word."""
+    channels, numeric, *packed = image.format.split("_")
+    widths = [32] if packed else [int(bits) for bits in re.findall(r"\d+", channels)]
+    scalar = Scalar("I" if packed else _CODES[numeric][(8, 16, 32, 64).index(widths[0])])
+    length = len(widths) * math.prod(image.extent) * image.layers
+    return Repeat(Op.TypeArray, scalar, length, scalar.size)
+
+
+def _declared_format(name: str) -> str:
+    if name in _PACKED:
+        return _PACKED[name]
+    channels, bits, suffix = re.split(r"(\d+)", name)
+    return _format_name(channels.upper(), int(bits), _NUMERIC[suffix])
+
+
+def _format_name(channels: str, bits: int, numeric: str) -> str:
+    return "".join(f"{channel}{bits}" for channel in channels) + f"_{numeric}"

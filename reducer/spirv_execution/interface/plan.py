@@ -1,0 +1,115 @@
+"""All that is needed to run a module, as plain data. The driver's process imports this too.
+
+Formats, kinds of descriptor and stages have Vulkan's names, without prefix or suffix.
+"""
+
+from typing import NamedTuple
+
+COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
+COLOUR = "R8G8B8A8_UNORM"
+WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_IMAGE"})
+WRONG_RESULT, WRONG_IMAGE = "wrong result", "wrong image"
+
+Contents = dict[str, bytes]
+"""What each output holds after a run, by its name."""
+
+
+class UnsupportedError(Exception):
+    """The module cannot be run here. The message gives the cause."""
+
+
+class Extension(NamedTuple):
+    name: str
+    core_in: int | None = None
+    """The minor version of Vulkan that has it built in."""
+
+
+class Feature(NamedTuple):
+    name: str
+    group: str = ""
+    """Its struct is `VkPhysicalDevice` + group; with no group, that of Vulkan 1.0."""
+    extension: Extension | None = None
+
+
+class Needs(NamedTuple):
+    minor_version: int
+    features: tuple[Feature, ...]
+    extensions: tuple[Extension, ...]
+    subgroup_operations: tuple[str, ...]
+
+
+class Image(NamedTuple):
+    """An image or, if `view` is "BUFFER", a texel buffer."""
+
+    format: str
+    view: str
+    extent: tuple[int, int, int]
+    layers: int = 1
+    samples: int = 1
+
+    @property
+    def is_depth(self) -> bool:
+        return self.format.startswith("D")
+
+    @property
+    def background(self) -> bytes:
+        """A pixel of an attachment before the run: opaque black, or four 32-bit zeros."""
+        return b"\0\0\0\xff" if self.format == COLOUR else bytes(16)
+
+
+class Resource(NamedTuple):
+    set: int
+    binding: int
+    kind: str
+    contents: tuple[bytes, ...]
+    """One for each descriptor of the binding."""
+    image: Image | None = None
+    compares: bool = False
+    """Whether its sampler compares depths."""
+
+    def name(self, element: int) -> str:
+        name = f"set {self.set} binding {self.binding}"
+        return f"{name} element {element}" if len(self.contents) > 1 else name
+
+    @property
+    def is_output(self) -> bool:
+        return self.kind in WRITABLE_KINDS and (self.image is None or self.image.samples == 1)
+
+
+class Attribute(NamedTuple):
+    location: int
+    format: str
+
+
+class Target(NamedTuple):
+    """A colour attachment."""
+
+    location: int
+    image: Image
+    channels: frozenset[int]
+    """Those that the shader has an output for. The others are undefined."""
+
+    @property
+    def name(self) -> str:
+        return target_name(self.location)
+
+
+def target_name(location: int) -> str:
+    return f"location {location}"
+
+
+class Plan(NamedTuple):
+    stage: str
+    code: bytes
+    entry_point: str
+    needs: Needs
+    resources: tuple[Resource, ...]
+    push_constants: bytes
+    runs: bool
+    """False if the pipeline is only to be built."""
+    workgroups: tuple[int, ...]
+    size: tuple[int, ...]
+    attributes: tuple[Attribute, ...] = ()
+    targets: tuple[Target, ...] = ()
+    vertex_code: bytes = b""
+    """For a fragment shader, the vertex shader that feeds it."""

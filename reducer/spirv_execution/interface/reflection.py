@@ -1,0 +1,163 @@
+"""Reading what a module's entry point takes in and gives out."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import attrs
+
+from spirv_execution.interface.formats import image_for
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Image, UnsupportedError
+from spirv_execution.interface.shapes import Shape, constant_value, members_of, shape_of
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.analysis.types import pointee_type
+from spirv_ir.enums import Decoration, ExecutionModel, StorageClass
+from spirv_ir.grammar import op_name
+from spirv_ir.literals import string_value
+
+MAX_DESCRIPTORS = 1024
+
+_UNSIZED_DESCRIPTORS = 4
+_STAGES: dict[int, str] = {
+    ExecutionModel.GLCompute: COMPUTE,
+    ExecutionModel.Vertex: VERTEX,
+    ExecutionModel.Fragment: FRAGMENT,
+}
+_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+
+
+@attrs.frozen
+class Binding:
+    set: int
+    binding: int
+    kind: str
+    length: int | None
+    """None unless it is an array of descriptors."""
+    block: Shape | None = None
+    image: Image | None = None
+
+
+@attrs.frozen
+class Varying:
+    """An input or output variable that is not built in."""
+
+    shape: Shape
+    location: int | None
+    """None for a block whose members have the locations."""
+    component: int
+
+
+@attrs.frozen
+class Interface:
+    stage: str
+    entry_point: Instruction
+    bindings: tuple[Binding, ...]
+    push_constants: Shape | None
+    inputs: tuple[Varying, ...]
+    outputs: tuple[Varying, ...]
+
+
+def interface_of(module: Module) -> Interface:
+    entry_point = entry_point_of(module)
+    used = _reachable_ids(module, entry_point.operands[1])
+    # Unused variables count too, so that a variant which starts to use one has the original's
+    # bindings. They come last, since those of other entry points may clash with ours.
+    variables = sorted(
+        (i for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable),
+        key=lambda variable: variable.result_id not in used,
+    )
+    bindings: dict[tuple[int, int], Binding] = {}
+    for variable in variables:
+        if variable.operands[0] in _BOUND:
+            with suppress(*([] if variable.result_id in used else [UnsupportedError])):
+                _add(bindings, _binding(module, variable))
+    pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
+    listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
+    return Interface(
+        _STAGES[entry_point.operands[0]],
+        entry_point,
+        tuple(bindings[slot] for slot in sorted(bindings)),
+        shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
+        tuple(_varyings(module, listed, StorageClass.Input)),
+        tuple(_varyings(module, listed, StorageClass.Output)),
+    )
+
+
+def entry_point_of(module: Module) -> Instruction:
+    """The first compute, vertex or fragment entry point, preferring one called "main"."""
+    entry_points = [
+        i
+        for i in module.section(Section.ENTRY_POINTS)
+        if i.opcode == Op.EntryPoint and i.operands[0] in _STAGES
+    ]
+    if not entry_points:
+        raise UnsupportedError("it has no compute, vertex or fragment entry point")
+    return min(entry_points, key=lambda i: string_value(i.operands[2]) != "main")
+
+
+def _reachable_ids(module: Module, function_id: int) -> set[int]:
+    used, pending = set(), [function_id]
+    while pending:
+        for instruction in module.function(pending.pop()).walk():
+            if instruction.opcode == Op.FunctionCall and instruction.operands[0] not in used:
+                pending.append(instruction.operands[0])
+            used.update(instruction.operand_ids)
+    return used
+
+
+def _add(bindings: dict[tuple[int, int], Binding], new: Binding) -> None:
+    """The first variable decides, except that an image and a sampler may share a binding."""
+    old = bindings.setdefault((new.set, new.binding), new)
+    if {old.kind, new.kind} == {"SAMPLED_IMAGE", "SAMPLER"}:
+        image = old.image or new.image
+        bindings[new.set, new.binding] = attrs.evolve(
+            old, kind="COMBINED_IMAGE_SAMPLER", image=image
+        )
+
+
+def _binding(module: Module, variable: Instruction) -> Binding:
+    (set_number,) = decoration(module, variable.result_id, Decoration.DescriptorSet) or (0,)
+    (number,) = decoration(module, variable.result_id, Decoration.Binding) or (0,)
+    declaration = module[pointee_type(module, variable.type_id)]
+    length = None
+    if declaration.opcode in (Op.TypeArray, Op.TypeRuntimeArray):
+        element, *sized = declaration.operands
+        length = constant_value(module, sized[0]) if sized else _UNSIZED_DESCRIPTORS
+        declaration = module[element]
+        if length > MAX_DESCRIPTORS:
+            raise UnsupportedError(f"binding {number} has over {MAX_DESCRIPTORS} descriptors")
+    slot, type_id = (set_number, number), declaration.result_id
+    if declaration.opcode == Op.TypeStruct:
+        stores = variable.operands[0] == StorageClass.StorageBuffer
+        stores |= decoration(module, type_id, Decoration.BufferBlock) is not None
+        kind = "STORAGE_BUFFER" if stores else "UNIFORM_BUFFER"
+        return Binding(*slot, kind, length, block=shape_of(module, type_id))
+    if declaration.opcode == Op.TypeSampler:
+        return Binding(*slot, "SAMPLER", length)
+    if declaration.opcode not in (Op.TypeImage, Op.TypeSampledImage):
+        raise UnsupportedError(f"binding {number} is an {op_name(declaration.opcode)}")
+    combined = declaration.opcode == Op.TypeSampledImage
+    image_type = module[declaration.operands[0]] if combined else declaration
+    image = image_for(module, image_type.result_id)
+    stores = image_type.operands[5] == 2
+    if image.view == "BUFFER":
+        kind = "STORAGE_TEXEL_BUFFER" if stores else "UNIFORM_TEXEL_BUFFER"
+    elif combined:
+        kind = "COMBINED_IMAGE_SAMPLER"
+    else:
+        kind = "STORAGE_IMAGE" if stores else "SAMPLED_IMAGE"
+    return Binding(*slot, kind, length, image=image)
+
+
+def _varyings(module: Module, variables: list[Instruction], storage: int) -> Iterator[Varying]:
+    for variable in variables:
+        if variable.operands[0] != storage:
+            continue
+        type_id = pointee_type(module, variable.type_id)
+        (location,) = decoration(module, variable.result_id, Decoration.Location) or (None,)
+        (component,) = decoration(module, variable.result_id, Decoration.Component) or (0,)
+        members = members_of(module, type_id) if module[type_id].opcode == Op.TypeStruct else []
+        placed = location is not None or any(Decoration.Location in each for each in members)
+        # An output with index 1 is only a factor for blending.
+        if placed and decoration(module, variable.result_id, Decoration.Index) != (1,):
+            yield Varying(shape_of(module, type_id), location, component)

@@ -1,0 +1,1 @@
+"""Running a module on a Vulkan driver, in a child process."""

@@ -1,0 +1,97 @@
+"""A plan's resources, their descriptor sets and the pipeline layout."""
+
+import vulkan as vk
+
+from spirv_execution.interface.plan import Plan, Resource
+from spirv_execution.vulkan.child.device import Gpu, Handle, constant
+from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
+
+
+class Descriptors:
+    def __init__(self, gpu: Gpu, plan: Plan) -> None:
+        self.textures: list[Texture] = []
+        self.outputs: dict[str, Buffer | Texture] = {}
+        self._gpu = gpu
+        self._stage = constant(f"SHADER_STAGE_{plan.stage}_BIT")
+        self._pushed = plan.push_constants
+        count = max((resource.set + 1 for resource in plan.resources), default=0)
+        layouts = [
+            self._set_layout([r for r in plan.resources if r.set == n]) for n in range(count)
+        ]
+        pushed = [vk.VkPushConstantRange(self._stage, 0, len(self._pushed))] if self._pushed else []
+        info = vk.VkPipelineLayoutCreateInfo(pSetLayouts=layouts, pPushConstantRanges=pushed)
+        self.layout = vk.vkCreatePipelineLayout(gpu.device, info, None)
+        self._sets = self._allocate(layouts, plan) if layouts else []
+        for resource in plan.resources:
+            for element in range(len(resource.contents)):
+                self._write(resource, element)
+
+    def bind(self, commands: Handle, point: int) -> None:
+        if sets := self._sets:
+            vk.vkCmdBindDescriptorSets(commands, point, self.layout, 0, len(sets), sets, 0, None)
+        if self._pushed:
+            values = vk.ffi.from_buffer(self._pushed)
+            vk.vkCmdPushConstants(commands, self.layout, self._stage, 0, len(self._pushed), values)
+
+    def _set_layout(self, resources: list[Resource]) -> Handle:
+        bindings = [
+            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), self._stage)
+            for r in resources
+        ]
+        info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings)
+        return vk.vkCreateDescriptorSetLayout(self._gpu.device, info, None)
+
+    def _allocate(self, layouts: list[Handle], plan: Plan) -> Handle:
+        sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in plan.resources]
+        pool_info = vk.VkDescriptorPoolCreateInfo(maxSets=len(layouts), pPoolSizes=sizes)
+        pool = vk.vkCreateDescriptorPool(self._gpu.device, pool_info, None)
+        info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
+        return vk.vkAllocateDescriptorSets(self._gpu.device, info)
+
+    def _write(self, resource: Resource, element: int) -> None:
+        is_buffer = resource.kind.endswith("BUFFER")
+        describe = self._buffer if is_buffer else self._image
+        write = vk.VkWriteDescriptorSet(
+            dstSet=self._sets[resource.set],
+            dstBinding=resource.binding,
+            dstArrayElement=element,
+            descriptorType=_kind(resource),
+            **describe(resource, element),
+        )
+        vk.vkUpdateDescriptorSets(self._gpu.device, 1, [write], 0, None)
+
+    def _buffer(self, resource: Resource, element: int) -> dict[str, list[Handle]]:
+        data = resource.contents[element]
+        buffer = Buffer(self._gpu, data, resource.kind)
+        if resource.is_output:
+            self.outputs[resource.name(element)] = buffer
+        if resource.image is None:
+            return {"pBufferInfo": [vk.VkDescriptorBufferInfo(buffer.handle, 0, len(data))]}
+        self._gpu.require_buffer_format(resource.image.format, resource.kind)
+        info = vk.VkBufferViewCreateInfo(
+            buffer=buffer.handle,
+            format=constant(f"FORMAT_{resource.image.format}"),
+            range=len(data),
+        )
+        return {"pTexelBufferView": [vk.vkCreateBufferView(self._gpu.device, info, None)]}
+
+    def _image(self, resource: Resource, element: int) -> dict[str, list[Handle]]:
+        info = vk.VkDescriptorImageInfo(imageLayout=GENERAL)
+        if resource.image:
+            use = "STORAGE" if resource.kind == "STORAGE_IMAGE" else "SAMPLED"
+            texture = Texture(self._gpu, resource.image, resource.contents[element], use)
+            info.imageView = texture.view
+            self.textures.append(texture)
+            if resource.is_output:
+                self.outputs[resource.name(element)] = texture
+        if resource.kind.endswith("SAMPLER"):
+            # What is left out is 0: the nearest texel, and coordinates that repeat.
+            sampler = vk.VkSamplerCreateInfo(
+                compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
+            )
+            info.sampler = vk.vkCreateSampler(self._gpu.device, sampler, None)
+        return {"pImageInfo": [info]}
+
+
+def _kind(resource: Resource) -> int:
+    return constant(f"DESCRIPTOR_TYPE_{resource.kind}")

@@ -1,0 +1,76 @@
+"""A run from beginning to end: set up, compile, submit, read back."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import vulkan as vk
+
+from spirv_execution.interface.plan import COMPUTE, Contents
+from spirv_execution.vulkan.child.descriptors import Descriptors
+from spirv_execution.vulkan.child.device import Gpu, Handle
+from spirv_execution.vulkan.child.memory import Texture, wait_for_writes
+from spirv_execution.vulkan.child.pipelines import Compute, Graphics
+from spirv_execution.vulkan.protocol import (
+    CANNOT_TELL,
+    COMPILING,
+    REFUSED,
+    RUNNING,
+    ChildError,
+    Job,
+)
+
+
+def execute(job: Job) -> Contents:
+    with _phase("", "setting up", CANNOT_TELL):
+        gpu = Gpu(job.device, job.plan)
+        descriptors = Descriptors(gpu, job.plan)
+        work = Compute(gpu, job.plan) if job.plan.stage == COMPUTE else Graphics(gpu, job.plan)
+        commands = _begin(gpu)
+        for texture in (*descriptors.textures, *work.targets.values()):
+            texture.upload(commands)
+        wait_for_writes(commands)
+    with _phase(COMPILING, "pipeline creation", REFUSED):
+        pipeline = work.compile(descriptors.layout)
+    if not job.plan.runs:
+        return {}
+    outputs = descriptors.outputs | work.targets
+    with _phase(RUNNING, "the run", REFUSED):
+        vk.vkCmdBindPipeline(commands, work.point, pipeline)
+        descriptors.bind(commands, work.point)
+        work.run(commands)
+        wait_for_writes(commands)
+        for output in outputs.values():
+            if isinstance(output, Texture):
+                output.download(commands)
+        wait_for_writes(commands)
+        _submit(gpu, commands)
+    return {name: output.read() for name, output in outputs.items()}
+
+
+@contextmanager
+def _phase(announcement: str, name: str, status: int) -> Iterator[None]:
+    print(announcement, end="", file=sys.stderr, flush=True)
+    try:
+        yield
+    except vk.VkErrorDeviceLost as error:
+        raise ChildError(CANNOT_TELL, f"the device was lost during {name}") from error
+    except (vk.VkError, vk.VkException) as error:
+        raise ChildError(status, f"error: {name} failed with {type(error).__name__}") from error
+
+
+def _begin(gpu: Gpu) -> Handle:
+    pool_info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=gpu.family)
+    pool = vk.vkCreateCommandPool(gpu.device, pool_info, None)
+    info = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+    commands = vk.vkAllocateCommandBuffers(gpu.device, info)[0]
+    vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+    return commands
+
+
+def _submit(gpu: Gpu, commands: Handle) -> None:
+    vk.vkEndCommandBuffer(commands)
+    queue = vk.vkGetDeviceQueue(gpu.device, gpu.family, 0)
+    submission = vk.VkSubmitInfo(pCommandBuffers=[commands])
+    vk.vkQueueSubmit(queue, 1, [submission], vk.VK_NULL_HANDLE)
+    vk.vkQueueWaitIdle(queue)

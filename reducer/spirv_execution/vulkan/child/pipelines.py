@@ -1,0 +1,136 @@
+"""Building and running compute and graphics pipelines."""
+
+import math
+import struct
+
+import vulkan as vk
+
+from spirv_execution.interface.plan import VERTEX, Attribute, Plan
+from spirv_execution.vulkan.child.device import Gpu, Handle, constant
+from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
+
+# The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
+_CORNERS = struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1)
+_CORNER = Attribute(0, "R32G32_SFLOAT")
+_LARGEST_ATTRIBUTE = 32
+_ALL_CHANNELS = 0b1111
+
+
+class Compute:
+    point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
+
+    def __init__(self, gpu: Gpu, plan: Plan) -> None:
+        self.targets: dict[str, Texture] = {}
+        self._gpu = gpu
+        self._plan = plan
+
+    def compile(self, layout: Handle) -> Handle:
+        stage = _stage(self._gpu, self._plan.stage, self._plan.code, self._plan.entry_point)
+        info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+        return vk.vkCreateComputePipelines(self._gpu.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
+
+    def run(self, commands: Handle) -> None:
+        vk.vkCmdDispatch(commands, *self._plan.workgroups)
+
+
+class Graphics:
+    """A fragment shader covers the image. A vertex shader gets zeros, and draws nothing."""
+
+    point = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
+
+    def __init__(self, gpu: Gpu, plan: Plan) -> None:
+        self._gpu = gpu
+        self._plan = plan
+        if plan.stage == VERTEX:
+            self._attributes, self._stride, data = plan.attributes, 0, bytes(_LARGEST_ATTRIBUTE)
+        else:
+            self._attributes, self._stride, data = (_CORNER,), len(_CORNERS) // 4, _CORNERS
+        for attribute in self._attributes:
+            gpu.require_buffer_format(attribute.format, "VERTEX_BUFFER")
+        self._vertices = Buffer(gpu, data, "VERTEX_BUFFER")
+        self._area = vk.VkRect2D(extent=vk.VkExtent2D(*plan.size))
+        self._locations = max((target.location + 1 for target in plan.targets), default=0)
+        pixels = math.prod(plan.size)
+        self.targets = {
+            t.name: Texture(gpu, t.image, t.image.background * pixels, "COLOR_ATTACHMENT")
+            for t in plan.targets
+        }
+        self._pass = self._render_pass()
+        info = vk.VkFramebufferCreateInfo(
+            renderPass=self._pass,
+            pAttachments=[texture.view for texture in self.targets.values()],
+            width=plan.size[0],
+            height=plan.size[1],
+            layers=1,
+        )
+        self._framebuffer = vk.vkCreateFramebuffer(gpu.device, info, None)
+
+    def compile(self, layout: Handle) -> Handle:
+        gpu, plan = self._gpu, self._plan
+        stages = [_stage(gpu, VERTEX, plan.vertex_code, "main")] if plan.vertex_code else []
+        stages.append(_stage(gpu, plan.stage, plan.code, plan.entry_point))
+        attributes = [
+            vk.VkVertexInputAttributeDescription(location, 0, constant(f"FORMAT_{name}"))
+            for location, name in self._attributes
+        ]
+        blending = vk.VkPipelineColorBlendAttachmentState(colorWriteMask=_ALL_CHANNELS)
+        states = {
+            "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(
+                pVertexBindingDescriptions=[vk.VkVertexInputBindingDescription(0, self._stride)],
+                pVertexAttributeDescriptions=attributes,
+            ),
+            "pInputAssemblyState": vk.VkPipelineInputAssemblyStateCreateInfo(
+                topology=vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP
+            ),
+            "pViewportState": vk.VkPipelineViewportStateCreateInfo(
+                pViewports=[vk.VkViewport(0, 0, *plan.size, 0, 1)], pScissors=[self._area]
+            ),
+            "pRasterizationState": vk.VkPipelineRasterizationStateCreateInfo(
+                rasterizerDiscardEnable=plan.stage == VERTEX, lineWidth=1
+            ),
+            "pMultisampleState": vk.VkPipelineMultisampleStateCreateInfo(rasterizationSamples=1),
+            "pColorBlendState": vk.VkPipelineColorBlendStateCreateInfo(
+                pAttachments=[blending] * self._locations
+            ),
+        }
+        info = vk.VkGraphicsPipelineCreateInfo(
+            pStages=stages, layout=layout, renderPass=self._pass, **states
+        )
+        return vk.vkCreateGraphicsPipelines(gpu.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
+
+    def run(self, commands: Handle) -> None:
+        info = vk.VkRenderPassBeginInfo(
+            renderPass=self._pass, framebuffer=self._framebuffer, renderArea=self._area
+        )
+        vk.vkCmdBeginRenderPass(commands, info, vk.VK_SUBPASS_CONTENTS_INLINE)
+        vk.vkCmdBindVertexBuffers(commands, 0, 1, [self._vertices.handle], [0])
+        vk.vkCmdDraw(commands, 4, 1, 0, 0)
+        vk.vkCmdEndRenderPass(commands)
+
+    def _render_pass(self) -> Handle:
+        attachments = []
+        references = [vk.VkAttachmentReference(vk.VK_ATTACHMENT_UNUSED)] * self._locations
+        for index, target in enumerate(self._plan.targets):
+            references[target.location] = vk.VkAttachmentReference(index, GENERAL)
+            attachments.append(
+                vk.VkAttachmentDescription(
+                    format=constant(f"FORMAT_{target.image.format}"),
+                    samples=1,
+                    loadOp=vk.VK_ATTACHMENT_LOAD_OP_LOAD,
+                    storeOp=vk.VK_ATTACHMENT_STORE_OP_STORE,
+                    initialLayout=GENERAL,
+                    finalLayout=GENERAL,
+                )
+            )
+        subpass = vk.VkSubpassDescription(pColorAttachments=references)
+        info = vk.VkRenderPassCreateInfo(pAttachments=attachments, pSubpasses=[subpass])
+        return vk.vkCreateRenderPass(self._gpu.device, info, None)
+
+
+def _stage(gpu: Gpu, stage: str, code: bytes, entry_point: str) -> Handle:
+    info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
+    return vk.VkPipelineShaderStageCreateInfo(
+        stage=constant(f"SHADER_STAGE_{stage}_BIT"),
+        module=vk.vkCreateShaderModule(gpu.device, info, None),
+        pName=entry_point.encode(errors="surrogateescape"),
+    )

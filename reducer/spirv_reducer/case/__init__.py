@@ -1,0 +1,1 @@
+"""Reading what there is to reduce: a recording or a bare module."""

@@ -1,0 +1,1 @@
+"""What makes a module interesting: a script, a command or a driver, and failures' signatures."""

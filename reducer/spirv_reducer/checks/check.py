@@ -1,0 +1,128 @@
+"""What the oracle needs of a check, and what a check answers."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import attrs
+
+from spirv_reducer.process.runner import Finished, Trial
+
+if TYPE_CHECKING:
+    from spirv_execution.interface.outputs import Output
+
+CANNOT_TELL_STATUS = 125
+
+
+class Verdict(StrEnum):
+    INTERESTING = "interesting"
+    NOT_INTERESTING = "not interesting"
+    CANNOT_TELL = "cannot tell"
+    INVALID = "invalid"
+    """The validator rejected the module."""
+
+
+@attrs.frozen
+class Outcome:
+    verdict: Verdict = attrs.field(converter=Verdict)
+    summary: str
+    """What happened, in a line: "status 1", "timed out after 2.0 s", or a signature."""
+    status: int | None = None
+    output: str = ""
+    seconds: float = 0.0
+    timed_out: bool = False
+
+    @property
+    def interesting(self) -> bool:
+        return self.verdict is Verdict.INTERESTING
+
+    @classmethod
+    def of(cls, finished: Finished, interesting: bool, summary: str | None = None) -> Self:
+        """The outcome of a command. Status 125 means "cannot tell", whatever else it did."""
+        verdict = Verdict.INTERESTING if interesting else Verdict.NOT_INTERESTING
+        return cls(
+            Verdict.CANNOT_TELL if finished.status == CANNOT_TELL_STATUS else verdict,
+            summary or finished.ending,
+            finished.status,
+            finished.output,
+            finished.seconds,
+            finished.timed_out,
+        )
+
+
+class Check(ABC):
+    """Decides whether a module shows the bug. `run` may be called from several threads."""
+
+    one_job = False
+    """Whether checks run one at a time unless the user says otherwise."""
+    compares_with_original = False
+    """Whether `learn_original` must be called before the start is checked."""
+    first_timeout = 600.0
+    """The limit, in seconds, on the checks from which the timeout is calibrated."""
+    device_description: str | None = None
+    """The device and driver that the check runs on, if it knows them."""
+
+    def __init__(self) -> None:
+        self.learned: dict[str, str] = {}
+        """All that the `learn_` methods found out. A resumed run restores it instead."""
+
+    @abstractmethod
+    def run(self, trial: Trial) -> Outcome: ...
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Text that changes when earlier verdicts can no longer be trusted."""
+
+    @abstractmethod
+    def command_for(self, module: Path) -> str | None:
+        """The shell command that repeats the check on `module`, if there is one."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The failure that is being kept, in a line. Call it once the start is checked."""
+
+    def learn_original(self, trial: Trial) -> Outcome:
+        """Run the original, and note what others are to be compared with."""
+        return self.run(trial)
+
+    def learn_start(self, trial: Trial) -> Outcome:
+        """Run the start, and note the failure to keep."""
+        return self.run(trial)
+
+    def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple["Output", "Output"]]:
+        """What the two modules gave, for a report, if the check can show that."""
+        return []
+
+
+class FunctionCheck(Check):
+    """A Python function of a module's bytes. No timeout or signal can interrupt a call.
+
+    Nothing shows whether a function has changed, so a run resumes only if it is given a
+    `version`, and the same one as before.
+    """
+
+    one_job = True
+
+    def __init__(self, function: Callable[[bytes], bool], version: str | None = None) -> None:
+        super().__init__()
+        self._function = function
+        self._version = os.urandom(16).hex() if version is None else version
+
+    def run(self, trial: Trial) -> Outcome:
+        began = time.monotonic()
+        answer = self._function(trial.module.read_bytes())
+        verdict = Verdict.INTERESTING if answer else Verdict.NOT_INTERESTING
+        return Outcome(verdict, f"returned {answer}", seconds=time.monotonic() - began)
+
+    def fingerprint(self) -> str:
+        return self._version
+
+    def command_for(self, module: Path) -> None:
+        return None
+
+    def describe(self) -> str:
+        return f"{getattr(self._function, '__name__', 'the function')} returns True"

@@ -1,0 +1,89 @@
+"""Run one module on a Vulkan driver, and print its output.
+
+The driver runs in this very process, so a debugger sees its crash.
+"""
+
+import argparse
+import hashlib
+import sys
+from pathlib import Path
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import InputsError
+from spirv_execution.interface.outputs import Output, outputs_in
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.vulkan.child.main import devices, perform
+from spirv_execution.vulkan.protocol import ChildError, Job
+from spirv_reducer.checks.driver import choose_device
+from spirv_reducer.errors import ShrinkError, UsageError, writing
+from spirv_reducer.results.files import write_atomically
+
+
+def main() -> int:
+    arguments = _parser().parse_args()
+    try:
+        outputs = _run(arguments)
+        for output in outputs:
+            shown = _show(output, arguments.images)
+            print(f"{output.name}: {shown}" if len(outputs) > 1 else shown)
+    except (ShrinkError, ChildError) as error:
+        print(error, file=sys.stderr)
+        return error.status
+    except InputsError as error:
+        print(error, file=sys.stderr)
+        return UsageError.status
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m spirv_reducer.oracle.vulkan", description=__doc__)
+    parser.add_argument("module", type=Path, metavar="MODULE.spv")
+    parser.add_argument("--device", help="a device's number, or a part of its name")
+    parser.add_argument("--inputs", type=Path, metavar="FILE", help="the contents of buffers")
+    parser.add_argument(
+        "--uniform",
+        type=uniform,
+        action="append",
+        default=[],
+        metavar="SET.BINDING.INDEX...=WORD,...",
+        help="the bits of one scalar, as a fact gives them",
+    )
+    parser.add_argument("--images", type=Path, metavar="DIR", help="write pictures here as PNG")
+    return parser
+
+
+def uniform(text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """argparse names this function when it raises ValueError."""
+    where, value = text.split("=")
+    words = tuple(int(word, 0) for word in value.split(","))
+    if not all(0 <= word < 2**32 for word in words):
+        raise ValueError(text)
+    return tuple(map(int, where.split("."))), words
+
+
+def _run(arguments: argparse.Namespace) -> list[Output]:
+    feed = Feed(dict(arguments.uniform), arguments.inputs)
+    try:
+        planned = plan_for(arguments.module.read_bytes(), feed)
+    except OSError as error:
+        raise UsageError(f"cannot read {arguments.module}: {error.strerror}") from error
+    except UnsupportedError as error:
+        raise UsageError(f"cannot run {arguments.module}: {error}") from error
+    try:
+        feed.require_fit(planned.interface)
+    except InputsError as error:  # A reduced module may have lost a buffer, and must still run.
+        print(f"warning: {error}", file=sys.stderr)
+    device = choose_device(devices(), arguments.device)
+    return outputs_in(planned, perform(Job(device, planned.plan)))
+
+
+def _show(output: Output, folder: Path | None) -> str:
+    if not (output.size and (png := output.png())):
+        return output.text()
+    if folder:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / f"{output.name.replace(' ', '-')}.png", png)
+    width, height = output.size
+    return f"{width}x{height} image, SHA-256 {hashlib.sha256(output.data).hexdigest()}"

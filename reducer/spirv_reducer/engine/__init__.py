@@ -1,0 +1,1 @@
+"""Getting verdicts: the best result so far, the verdict log, budgets and workers."""

@@ -1,0 +1,69 @@
+"""Where both reducers get their verdicts and hand in their gains."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+
+import attrs
+
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.oracle import Oracle
+
+
+@attrs.define
+class PassStatistics:
+    """What a pass cost and gained. Only questions that were new count, and never speculation."""
+
+    checks: int = 0
+    gains: int = 0
+    instructions_removed: int = 0
+
+
+class ReductionProblem:
+    """Keeps the smallest interesting variant, and the books of each pass."""
+
+    def __init__(
+        self, oracle: Oracle, start: Variant, on_gain: Callable[[Variant], None] | None = None
+    ) -> None:
+        self.best = start
+        self.passes: dict[str, PassStatistics] = {}
+        self.current_pass = ""
+        self.errors = 0
+        """Candidates that could not be built."""
+        self._oracle = oracle
+        self._on_gain = on_gain
+        self._asked = {hash(start.binary)}
+
+    def begin(self, name: str) -> None:
+        """Charge what follows to this pass. Like every method here, it may raise `Stopped`."""
+        self._oracle.raise_if_stopped()
+        self.current_pass = name
+
+    def first_interesting(self, candidates: Iterable[Variant | None]) -> tuple[int, Variant] | None:
+        """The earliest interesting candidate with its index. If it is a gain, it is saved.
+
+        None stands for a candidate that is not worth a check. Idle workers draw candidates
+        ahead of need, so drawing one must not change what the caller does later.
+        """
+        pending: Iterator[tuple[int, Variant | None]] = enumerate(candidates)
+        while numbered := next(pending, None):
+            self._oracle.raise_if_stopped()
+            index, candidate = numbered
+            if candidate is None:
+                continue
+            pending, ahead = itertools.tee(pending)
+            record = self.passes.setdefault(self.current_pass, PassStatistics())
+            answer = self._oracle.ask(candidate.binary, (c.binary for _, c in ahead if c))
+            record.checks += hash(candidate.binary) not in self._asked
+            self._asked.add(hash(candidate.binary))
+            if answer:
+                self._keep_if_smaller(candidate, record)
+                return index, candidate
+        return None
+
+    def _keep_if_smaller(self, candidate: Variant, record: PassStatistics) -> None:
+        if candidate.size < self.best.size:
+            record.gains += 1
+            record.instructions_removed += self.best.instructions - candidate.instructions
+            self.best = candidate
+            if self._on_gain:
+                self._on_gain(candidate)

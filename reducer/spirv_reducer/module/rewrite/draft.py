@@ -1,0 +1,174 @@
+"""A module under edit, in which deleting something takes care of all that depended on it."""
+
+from collections import defaultdict
+
+from spirv_ir import Block, Function, Instruction, Module, Op, Section
+from spirv_ir.analysis.availability import first_insertion_point
+from spirv_ir.editing import strip_annotations
+from spirv_ir.opcodes import GROUP_DECORATIONS, MERGES, TERMINATORS
+from spirv_ir.structure import Container
+from spirv_reducer.module.rewrite import replacements
+
+_FRAMES = frozenset({Op.Label, Op.Function, Op.FunctionEnd})
+
+
+def is_present(module: Module, instruction: Instruction) -> bool:
+    if instruction.result_id:
+        return module.get(instruction.result_id) is instruction
+    return instruction.parent is not None
+
+
+def is_code(instruction: Instruction) -> bool:
+    """Whether an instruction is in a block, as names and decorations are not."""
+    return instruction.block is not None
+
+
+class Draft:
+    """Deletions are only noted until `flush`, so that thousands of them cost one repair.
+
+    With `only`, nothing is declared: a stand-in is a value that the module has, or an OpUndef
+    in that function under the id of what it replaces.
+    """
+
+    def __init__(self, module: Module, only: Function | None = None) -> None:
+        self.module = module
+        self.only = only
+        self.replaced: set[Instruction] = set()
+        """What an edit removed on purpose, having put something in its place."""
+        self.reshaped: dict[Function, set[int]] = {}
+        """The functions whose branches have changed, with the blocks that were astray before."""
+        self.seams: list[Block] = []
+        """Blocks to join to their successors once that is repaired."""
+        self._doomed: dict[Instruction, None] = {}
+        self._unvisited: list[Instruction] = []
+        self._doomed_blocks: list[Block] = []
+        self._doomed_functions: list[Function] = []
+        self._replaceable: dict[int, bool] = {}
+        self._stand_ins: dict[int, int] = {}
+
+    def has(self, instruction: Instruction) -> bool:
+        return instruction not in self._doomed and is_present(self.module, instruction)
+
+    def delete(self, instruction: Instruction) -> None:
+        if instruction not in self._doomed:
+            self._doomed[instruction] = None
+            if instruction.result_id:
+                self._unvisited.append(instruction)
+
+    def delete_block(self, block: Block) -> None:
+        """The caller sees to it that nothing branches there."""
+        if block.label not in self._doomed:
+            self._doomed_blocks.append(block)
+            for instruction in (block.label, *block.instructions):
+                self.delete(instruction)
+
+    def delete_function(self, function: Function) -> None:
+        self._doomed_functions.append(function)
+        for instruction in function.walk():
+            self.delete(instruction)
+
+    def replace(self, instruction: Instruction, value: int) -> None:
+        """Delete an instruction, and let the code that used its result use `value`."""
+        self.redirect(instruction.result_id, value)
+        self.replaced.add(instruction)
+        self.delete(instruction)
+
+    def redirect(self, old: int, new: int) -> None:
+        for user in self.module.users(old):
+            if is_code(user) and user not in self._doomed:
+                self.module.update(user, operands=user.renamed_operands({old: new}))
+
+    def can_make_up(self, type_id: int) -> bool:
+        if type_id not in self._replaceable:
+            self._replaceable[type_id] = replacements.has_stand_in(self.module, type_id)
+        return self._replaceable[type_id]
+
+    def stand_in(self, type_id: int) -> int:
+        """A value of this type that is available everywhere, or 0 if there can be none."""
+        if not self.can_make_up(type_id):
+            return 0
+        known = self.module.get(self._stand_ins.get(type_id, 0))
+        if known is None or known in self._doomed:
+            find = replacements.declared_value if self.only else replacements.undefined
+            known = self.module.get(find(self.module, type_id))
+            if known in self._doomed:
+                known = self.module.declare(Instruction(Op.Undef, type_id, self.module.bound))
+            self._stand_ins[type_id] = known.result_id if known else 0
+        return self._stand_ins[type_id]
+
+    def flush(self) -> None:
+        """Carry out the deletions."""
+        orphaned = self._spread()
+        local = [value for value in orphaned if not self._stand_in_for(value)]
+        self._remove_doomed()
+        for value in local:
+            assert self.only
+            undefined = Instruction(Op.Undef, value.type_id, value.result_id)
+            self.module.insert_before(
+                first_insertion_point(self.only.entry.instructions), undefined
+            )
+
+    def _spread(self) -> list[Instruction]:
+        """Doom what cannot do without the doomed. Returns the values that need a stand-in."""
+        module, doomed, orphaned = self.module, self._doomed, []
+        while self._unvisited:
+            gone = self._unvisited.pop()
+            users = [user for user in module.users(gone.result_id) if user not in doomed]
+            if not users:
+                continue
+            replaceable = gone.opcode != Op.Function and self.can_make_up(gone.type_id)
+            if replaceable and any(map(is_code, users)):
+                orphaned.append(gone)
+            for user in users:
+                if not (replaceable and is_code(user)):
+                    self._release(user, gone)
+        return orphaned
+
+    def _release(self, user: Instruction, gone: Instruction) -> None:
+        module = self.module
+        if user.opcode == Op.EntryPoint and gone.opcode != Op.Function:
+            interface = (each for each in user.operands[3:] if each != gone.result_id)
+            module.update(user, operands=(*user.operands[:3], *interface))
+        elif user.opcode in GROUP_DECORATIONS and user.operands[0] != gone.result_id:
+            strip_annotations(module, gone.result_id)
+        elif user.opcode in TERMINATORS and not user.labels:
+            module.update(user, opcode=Op.Unreachable, operands=())
+        elif user.opcode not in TERMINATORS and user.opcode not in MERGES:
+            self.delete(user)
+
+    def _stand_in_for(self, value: Instruction) -> bool:
+        """Returns False if there is none, and the value is still wanted."""
+        users = self.module.users(value.result_id)
+        if any(user not in self._doomed for user in users):
+            if not (stand_in := self.stand_in(value.type_id)):
+                return False
+            self.redirect(value.result_id, stand_in)
+        return True
+
+    def _remove_doomed(self) -> None:
+        module, doomed = self.module, self._doomed
+        for function in reversed(self._doomed_functions):
+            module.remove_function(function)
+        for block in reversed(self._doomed_blocks):
+            if block.enclosing_function:
+                module.remove_block(block)
+        by_container: defaultdict[Container, set[Instruction]] = defaultdict(set)
+        for instruction in doomed:
+            if instruction.parent and instruction.opcode not in _FRAMES:
+                by_container[instruction.parent].add(instruction)
+        for container, instructions in by_container.items():
+            module.remove_all(container, instructions)
+        if module.sections[Section.SOURCES] in by_container:
+            self._forget_lines()
+        doomed.clear()
+        self._doomed_blocks.clear()
+        self._doomed_functions.clear()
+
+    def _forget_lines(self) -> None:
+        """Line instructions are not among the users of the string that names their file."""
+        module = self.module
+        for instruction in module.walk():
+            if any(line and line[0] not in module for line in instruction.lines):
+                module.update(instruction, lines=())
+        if module.trailing_lines:
+            module.journal.assign(module, "trailing_lines", ())

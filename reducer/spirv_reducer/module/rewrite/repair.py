@@ -1,0 +1,137 @@
+"""Making a function valid again after its branches have changed."""
+
+from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir.editing import phi_pairs, set_phi_pairs
+from spirv_ir.merging import merge_obstacle, merge_with_successor
+from spirv_reducer.module.rewrite.draft import Draft
+
+
+def named_blocks(block: Block) -> tuple[int, ...]:
+    merge = block.merge
+    return (*merge.labels, *block.successors) if merge else block.successors
+
+
+def stray_blocks(function: Function) -> set[int]:
+    """The blocks to which no path of branches and merge instructions leads."""
+    unseen = {block.id: block for block in function.blocks}
+    pending = [unseen.pop(function.entry.id)]
+    while pending:
+        pending += [unseen.pop(label) for label in named_blocks(pending.pop()) if label in unseen]
+    return set(unseen)
+
+
+def reshape(draft: Draft, function: Function) -> set[int]:
+    """Call this before changing a branch. Returns the stray blocks, which are to be spared."""
+    if function not in draft.reshaped:
+        draft.reshaped[function] = stray_blocks(function)
+    return draft.reshaped[function]
+
+
+def settle(draft: Draft) -> None:
+    """Finish all edits so far, which leaves the module valid."""
+    functions = {f: spared for f, spared in draft.reshaped.items() if draft.has(f.definition)}
+    draft.reshaped.clear()
+    for function, spared in functions.items():
+        _drop_blocks(draft, function, spared)
+        _match_phis(draft, function)
+    draft.flush()
+    for function in functions:
+        if len(function.blocks) > 1:
+            _order_blocks(draft, function)
+            _replace_unavailable(draft, function)
+    draft.flush()
+    for block in draft.seams:
+        join(draft, block.label)
+    draft.seams.clear()
+
+
+def can_join(module: Module, block: Block) -> bool:
+    if merge_obstacle(module, block):
+        return False
+    # A loop that nothing enters has its back edge for its only predecessor.
+    successor = module.block(block.successors[0])
+    return not (successor.is_loop_header and successor.position < block.position)
+
+
+def join(draft: Draft, label: Instruction) -> None:
+    """Let a block absorb its successor, if it can."""
+    module, block = draft.module, label.home
+    if draft.has(label) and can_join(module, block):
+        successor = module.block(block.successors[0])
+        draft.replaced.update((block.terminator, successor.label, *successor.phis))
+        for phi in successor.phis:
+            draft.replace(phi, phi.operands[0])
+        for user in module.users(successor.id):
+            if user.block is None:
+                draft.delete(user)
+        draft.flush()
+        merge_with_successor(module, block)
+
+
+def _drop_blocks(draft: Draft, function: Function, spared: set[int]) -> None:
+    """Delete the blocks that have gone astray, and earlier strays that lead to them."""
+    strays = stray_blocks(function)
+    gone = strays - spared
+    kept = [block for block in function.blocks if block.id in strays and block.id in spared]
+    while leading := [b.id for b in kept if b.id not in gone and gone & set(named_blocks(b))]:
+        gone.update(leading)
+    for block in function.blocks:
+        if block.id in gone:
+            draft.delete_block(block)
+
+
+def _match_phis(draft: Draft, function: Function) -> None:
+    blocks = [block for block in function.blocks if draft.has(block.label)]
+    sources: dict[int, dict[int, None]] = {block.id: {} for block in blocks}
+    for block in blocks:
+        for label in block.successors:
+            sources.get(label, {})[block.id] = None
+    for block in blocks:
+        for phi in filter(draft.has, block.phis):
+            values = {label: value for value, label in phi_pairs(phi)}
+            if values.keys() != sources[block.id].keys():
+                pairs = [
+                    (values.get(s) or draft.stand_in(phi.type_id), s) for s in sources[block.id]
+                ]
+                if pairs and all(value for value, _ in pairs):
+                    set_phi_pairs(draft.module, phi, pairs)
+                else:
+                    draft.delete(phi)
+
+
+def _order_blocks(draft: Draft, function: Function) -> None:
+    """A block must come after its dominators."""
+    flow = function.flow
+    places = {block.id: place for place, block in enumerate(function.blocks)}
+    if any(places[above] > places[below] for below, above in flow.dominators.parents.items()):
+        for place, label in enumerate(flow.structured_order):
+            if function.blocks[place].id != label:
+                draft.module.move_block(flow.blocks[label], function, place)
+
+
+def _replace_unavailable(draft: Draft, function: Function) -> None:
+    module, flow = draft.module, function.flow
+    places = {block: place for place, block in enumerate(function.blocks)}
+
+    def reaches(value: Instruction, block: Block, is_phi: bool) -> bool:
+        home = value.block
+        if home is None or home is block or value.opcode == Op.Label or home not in places:
+            return True
+        if flow.is_reachable(block.id):
+            return flow.dominates(home.id, block.id)
+        return is_phi or places[home] < places[block]
+
+    for block in function.blocks:
+        for user in block.instructions:
+            is_phi = user.opcode == Op.Phi
+            for position in user.id_positions:
+                value = module.get(user.operands[position])
+                if value is None or not value.type_id:
+                    continue
+                where = flow.blocks.get(user.operands[position + 1], block) if is_phi else block
+                if reaches(value, where, is_phi):
+                    continue
+                if stand_in := draft.stand_in(value.type_id):
+                    module.set_operand(user, position, stand_in)
+                else:
+                    draft.delete(value)

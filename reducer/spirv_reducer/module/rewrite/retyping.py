@@ -1,0 +1,150 @@
+"""Changing a type together with all the code that moves its values or takes them apart."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.editing import replace_uses, strip_annotations
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ANNOTATIONS, COMPOSITE_TYPES, NAMES
+from spirv_reducer.module.rewrite.draft import Draft, is_code
+from spirv_reducer.module.rewrite.replacements import declare
+
+_HOLDERS = COMPOSITE_TYPES | {Op.TypeRuntimeArray, Op.TypePointer, Op.TypeFunction}
+_ONE_OF_A_KIND = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
+_CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
+_SCALAR_CONSTANTS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
+_BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
+# For each opcode that indexes: the operand that is indexed, and where the indices start.
+_INDEXERS: dict[int, tuple[int, int]] = {
+    Op.CompositeExtract: (0, 1),
+    Op.CompositeInsert: (1, 2),
+    **dict.fromkeys(_CHAINS, (0, 1)),
+}
+_INDIFFERENT = {
+    *(Op.Load, Op.Store, Op.CopyMemory, Op.CopyObject, Op.Phi, Op.Variable, Op.Undef),
+    *(Op.Function, Op.FunctionParameter, Op.FunctionCall, Op.ReturnValue, Op.EntryPoint),
+    Op.ConstantNull,
+    *_SCALAR_CONSTANTS,
+    *_BUILDERS,
+    *_INDEXERS,
+}
+
+
+class Usage(NamedTuple):
+    """All that touches a type, or a type that holds it."""
+
+    holders: list[Instruction]
+    instructions: list[Instruction]
+    storage: set[int]
+
+
+def usage(module: Module, declaration: Instruction) -> Usage | None:
+    """None if anything computes with the type, or otherwise relies on what it is."""
+    holders = {declaration: None}
+    instructions: dict[Instruction, None] = {}
+    pending = [declaration]
+    while pending:
+        for user in module.users(pending.pop().result_id):
+            if user.opcode in _HOLDERS:
+                if user not in holders:
+                    holders[user] = None
+                    pending.append(user)
+            elif user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
+                instructions[user] = None
+    for value in list(instructions):
+        for user, position in module.uses(value.result_id):
+            if user.opcode in _CHAINS and position > 0:
+                return None
+            if user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
+                instructions[user] = None
+    if any(each.opcode not in _INDIFFERENT for each in instructions):
+        return None
+    storage = {each.operands[0] for each in holders if each.opcode == Op.TypePointer}
+    return Usage(list(holders), list(instructions), storage - {StorageClass.Function})
+
+
+def steps_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int, int]]:
+    """Each index that selects a member of the type: its instruction, position and value."""
+    for user in found.instructions:
+        if user.opcode not in _INDEXERS:
+            continue
+        base, start = _INDEXERS[user.opcode]
+        current = module.type_of(user.operands[base])
+        if user.opcode in _CHAINS:
+            current = module[current.operands[1]]
+        for position, index in enumerate(user.operands[start:], start):
+            is_struct = current.opcode == Op.TypeStruct
+            if user.opcode in _CHAINS:
+                index = (*module[index].operands, 0)[0] if is_struct else 0
+            if current is found.holders[0]:
+                yield user, position, index
+            current = module[current.operands[index if is_struct else 0]]
+
+
+def builders(found: Usage) -> list[Instruction]:
+    type_id = found.holders[0].result_id
+    return [i for i in found.instructions if i.opcode in _BUILDERS and i.type_id == type_id]
+
+
+def delete_member(draft: Draft, found: Usage, member: int) -> None:
+    """Delete a member of a struct that nothing selects."""
+    module, struct = draft.module, found.holders[0]
+    for user, position, index in list(steps_into(module, found)):
+        if index > member:
+            lower = index - 1
+            if user.opcode in _CHAINS:
+                lower = declare(module, Op.Constant, module[user.operands[position]].type_id, lower)
+            module.set_operand(user, position, lower)
+    for each in (struct, *builders(found)):
+        module.update(each, operands=each.operands[:member] + each.operands[member + 1 :])
+    for user in module.users(struct.result_id):
+        if user.opcode in (Op.MemberName, Op.MemberDecorate, Op.MemberDecorateString):
+            if user.operands[1] == member:
+                draft.delete(user)
+            elif user.operands[1] > member:
+                module.set_operand(user, 1, user.operands[1] - 1)
+
+
+def unnest(draft: Draft, found: Usage) -> None:
+    """Replace a composite type by its first member."""
+    module, composite = draft.module, found.holders[0]
+    for user, position, _ in list(steps_into(module, found)):
+        module.update(user, operands=user.operands[:position] + user.operands[position + 1 :])
+        if len(user.operands) == _INDEXERS[user.opcode][1]:
+            draft.replace(user, user.operands[0])
+            module.update(user, opcode=Op.CopyObject, operands=user.operands[:1])
+    for builder in builders(found):
+        if not is_code(builder):
+            _supplant(draft, builder, builder.operands[0])
+        elif module[builder.operands[0]].type_id == composite.operands[0]:
+            draft.replace(builder, builder.operands[0])
+        else:
+            draft.delete(builder)
+    draft.flush()
+    substitute(draft, found, composite.operands[0])
+
+
+def substitute(draft: Draft, found: Usage, new: int) -> None:
+    """Use another type in place of one that nothing takes apart."""
+    module, old = draft.module, found.holders[0]
+    for each in found.instructions:
+        if each.type_id == old.result_id and each.opcode in _SCALAR_CONSTANTS:
+            module.update(each, opcode=Op.ConstantNull, operands=())
+    if module[new].position > old.position:  # it is a scalar, so it needs nothing before it
+        moved = module[new]
+        module.remove(moved)
+        module.insert(module.sections[Section.GLOBALS], old.position, moved)
+    _supplant(draft, old, new)
+    for holder in sorted(found.holders[1:], key=lambda each: each.position):
+        if holder.opcode in _ONE_OF_A_KIND and holder.parent:
+            alike = module.def_use.declared(holder.opcode, 0, holder.operands)
+            first, *others = sorted(alike, key=lambda each: each.position)
+            for other in others:
+                _supplant(draft, other, first.result_id)
+
+
+def _supplant(draft: Draft, old: Instruction, new: int) -> None:
+    strip_annotations(draft.module, old.result_id)
+    replace_uses(draft.module, old.result_id, new)
+    draft.module.remove(old)

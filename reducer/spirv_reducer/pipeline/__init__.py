@@ -1,1 +1,0 @@
-"""A module's interface and the data to feed it, for any driver or test format."""

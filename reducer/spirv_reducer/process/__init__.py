@@ -1,0 +1,1 @@
+"""Child processes: timeouts, signals and captured output."""

@@ -1,0 +1,205 @@
+"""Running commands so that nothing of them outlives a check."""
+
+import itertools
+import os
+import re
+import selectors
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import attrs
+
+from spirv_reducer.errors import UsageError, writing
+from spirv_reducer.process import watchdog
+from spirv_reducer.process.output import Capture, excerpt
+from spirv_reducer.process.stopping import Flag, Stop
+
+SHELL = "/bin/sh"
+
+_PIPE_CAPACITY = 1024 * 1024
+READ_SIZE = 64 * 1024
+# Each line lists the sessions in progress. The input ends only if we die, and only then is
+# an interpreter started: that takes as long as several checks.
+_AWAIT_OUR_DEATH = 'while read -r line; do sessions=$line; done; exec "$@" $sessions'
+
+
+@attrs.frozen
+class Finished:
+    """What a command did. Of long output, only the head and the tail are here."""
+
+    status: int
+    """The exit status, or minus the signal that ended it."""
+    stdout: str = ""
+    stderr: str = ""
+    stdout_digest: str = ""
+    matched: bool = False
+    seconds: float = 0.0
+    timed_out: bool = False
+
+    @property
+    def signal_name(self) -> str | None:
+        """The signal that ended the command, or that a shell reports as 128 + its number."""
+        try:
+            return signal.Signals(-self.status if self.status < 0 else self.status - 128).name
+        except ValueError:
+            return None
+
+    @property
+    def ending(self) -> str:
+        if self.timed_out:
+            return f"timed out after {self.seconds:.1f} s"
+        if self.status < 0:
+            return f"killed by {self.signal_name or f'signal {-self.status}'}"
+        return f"status {self.status}"
+
+    @property
+    def output(self) -> str:
+        return "\n".join(filter(None, [excerpt(self.stdout, 500), excerpt(self.stderr)]))
+
+
+class Runner:
+    """Owns a run's scratch folder, and the watchdog that clears up however the run ends."""
+
+    def __enter__(self) -> Self:
+        with writing(Path("a temporary folder")):
+            self.scratch = Path(tempfile.gettempdir(), f"shrink-{os.urandom(6).hex()}")
+        self._numbers = itertools.count()
+        self._sessions: set[int] = set()
+        self._lock = threading.Lock()
+        self._environment = {**os.environb, watchdog.MARK.encode(): bytes(self.scratch)}
+        clear_up = [sys.executable, "-I", "-S", watchdog.__file__, str(self.scratch)]
+        self._watchdog = subprocess.Popen(
+            [SHELL, "-c", _AWAIT_OUR_DEATH, "sh", *clear_up],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._watchdog:
+            watchdog.clear_up(self.scratch)
+            self._watchdog.kill()
+
+    def fresh_path(self) -> Path:
+        with writing(self.scratch):
+            self.scratch.mkdir(mode=0o700, exist_ok=True)
+        return self.scratch / str(next(self._numbers))
+
+    def spawn(
+        self, words: Sequence[str | Path], tmp: Path, stderr: int = subprocess.PIPE
+    ) -> subprocess.Popen[bytes]:
+        """Start a process that the watchdog will know for ours, out of reach of Ctrl-C."""
+        try:
+            return subprocess.Popen(
+                words,
+                bufsize=0,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                env=self._environment | {b"TMPDIR": bytes(tmp)},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise UsageError(f"cannot run {words[0]}: {error.strerror}") from error
+
+    @contextmanager
+    def trial(
+        self, module: bytes, timeout: float, stop: Stop, path: Path | None = None
+    ) -> Iterator["Trial"]:
+        """Write `module` to `path`, or else to a private folder that goes afterwards."""
+        folder = self.fresh_path()
+        trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
+        try:
+            with writing(trial.module):
+                folder.mkdir()
+                trial.tmp.mkdir()
+                trial.module.write_bytes(module)
+            yield trial
+        finally:
+            watchdog.remove_tree(folder)
+
+    @contextmanager
+    def session(self, process: subprocess.Popen[bytes]) -> Iterator[Flag]:
+        """Yield a flag that is set when `process` exits; afterwards, end all that it started."""
+        try:
+            self._tell_watchdog(process.pid, running=True)
+            exited = Flag()
+
+            def wait() -> None:
+                process.wait()
+                exited.set("exited")
+
+            threading.Thread(target=wait, daemon=True).start()
+            yield exited
+        finally:
+            watchdog.end_session(process.pid)
+            self._tell_watchdog(process.pid, running=False)
+
+    def _tell_watchdog(self, session: int, running: bool) -> None:
+        assert self._watchdog.stdin
+        with self._lock, suppress(BrokenPipeError):
+            (self._sessions.add if running else self._sessions.discard)(session)
+            self._watchdog.stdin.write(f"{' '.join(map(str, self._sessions))}\n".encode())
+
+
+class Trial:
+    """One module on disk, and the means to run commands on it."""
+
+    def __init__(self, module: Path, tmp: Path, timeout: float, stop: Stop, runner: Runner) -> None:
+        self.module = module
+        self.tmp = tmp
+        """The commands' TMPDIR. It lasts until the check returns."""
+        self.timeout = timeout
+        self._stop = stop
+        self._runner = runner
+
+    def run(self, words: Sequence[str | Path], pattern: re.Pattern[str] | None = None) -> Finished:
+        """Run a command to its end or the timeout. Raises `Stopped` if the run ends first."""
+        scratch = os.fsencode(self.tmp.parent)
+        stdout, stderr = Capture(scratch, pattern), Capture(scratch, pattern)
+        began = time.monotonic()
+        with self._runner.spawn(words, self.tmp) as process:
+            assert process.stdout
+            assert process.stderr
+            pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
+            with self._runner.session(process) as exited:
+                in_time = self._read_until(exited, pipes, began + self.timeout)
+                seconds = time.monotonic() - began
+            for pipe, capture in pipes.items():
+                # A daemon may hold the pipe for ever, so take only what is there already.
+                os.set_blocking(pipe, False)
+                with suppress(BlockingIOError):
+                    capture.feed(os.read(pipe, _PIPE_CAPACITY))
+        return Finished(
+            status=process.returncode,
+            stdout=stdout.finish(),
+            stderr=stderr.finish(),
+            stdout_digest=stdout.digest(),
+            matched=stdout.matched or stderr.matched,
+            seconds=seconds,
+            timed_out=not in_time,
+        )
+
+    def _read_until(self, exited: Flag, pipes: dict[int, Capture], deadline: float) -> bool:
+        with self._stop.selector() as selector:
+            selector.register(exited, selectors.EVENT_READ)
+            for pipe in pipes:
+                selector.register(pipe, selectors.EVENT_READ)
+            while exited.reason is None and (ready := self._stop.wait(selector, deadline)):
+                for pipe in (key.fd for key in ready if key.fd in pipes):
+                    if chunk := os.read(pipe, READ_SIZE):
+                        pipes[pipe].feed(chunk)
+                    else:
+                        selector.unregister(pipe)
+        return exited.reason is not None

@@ -1,0 +1,1 @@
+"""One reduction, from its first check to its report."""

@@ -1,0 +1,36 @@
+"""What a reduction tells whoever is watching it."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from spirv_reducer.checks.check import Outcome
+
+
+@attrs.frozen
+class Progress:
+    instructions: int
+    steps: int | None
+    last_pass: str
+
+
+class Observer:
+    """Ignores everything. Displays override what they show."""
+
+    def ignored_facts(self, indices: Sequence[int]) -> None:
+        """These initial facts do not fit the original."""
+
+    def replayed(self, applied: int, recorded: int) -> None:
+        """The whole recording has been replayed."""
+
+    def resuming(self, earlier_checks: int, changed: Sequence[str]) -> None:
+        """What an earlier run left: checks to build on, or the reasons why they are void."""
+
+    def notice(self, text: str) -> None:
+        """The run departs from what was asked for, and this says why."""
+
+    def checked(self, outcome: Outcome) -> None:
+        """A check has ended. This may be called on any thread."""
+
+    def gained(self, progress: Progress) -> None:
+        """There is a smaller interesting variant, or the start has passed its check."""

@@ -1,0 +1,1 @@
+"""Finding another form of a step when a step that it depended on is deleted."""

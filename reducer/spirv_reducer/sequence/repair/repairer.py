@@ -1,0 +1,115 @@
+"""Keeping steps alive when what they rested on is gone.
+
+A mended step is an ordinary step. It is only taken if its precondition holds, and that is what
+guarantees that the variant means what the original means.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from spirv_ir.opcodes import ANNOTATIONS
+from spirv_reducer.sequence.candidates import Steps
+from spirv_reducer.sequence.repair.forms import other_forms
+from spirv_reducer.sequence.repair.site import Scene
+from spirv_transformations import Transformation
+from spirv_transformations.replay import Replayer, ReplayError
+
+
+class Mender:
+    def __init__(self, replayer: Replayer, steps: Steps) -> None:
+        """All of `steps` must apply."""
+        self.steps = steps
+        self.declarations: set[int] = set()
+        """The steps that change no function."""
+        self._replayer = replayer
+        self._reserved = max((step.highest_fresh_id for step in steps.values()), default=0)
+        self._scenes: dict[int, Scene] = {}
+        self._producers = {i: number for number, step in steps.items() for i in step.fresh_ids()}
+        done: list[Transformation] = []
+        self._replay(done)
+        for number, step in steps.items():
+            self._scenes[number] = Scene.of(step, replayer.module, replayer.context)
+            done.append(step)
+            self._replay(done)
+            if not any(edited.function for edited in replayer.edits[-1]):
+                self.declarations.add(number)
+        self._serving = set(self.declarations).difference(self._unused(steps))
+
+    def mend(
+        self, edits: Mapping[int, Transformation | None], needed: Collection[int] = ()
+    ) -> Steps | None:
+        """The steps after replacing or deleting some.
+
+        Those that cannot be mended go too, and so do the declarations that only served what is
+        gone. None if a needed or a replaced step cannot be mended.
+        """
+        edited = {number: edits.get(number, step) for number, step in self.steps.items()}
+        mended = self._mend({number: step for number, step in edited.items() if step}, needed)
+        if mended is None or any(step and n not in mended for n, step in edits.items()):
+            return None
+        while orphans := self._serving.difference(needed).intersection(self._unused(mended)):
+            fewer = {number: step for number, step in mended.items() if number not in orphans}
+            if not all(self._replay(list(fewer.values()))):
+                break
+            mended = fewer
+        return mended
+
+    def _mend(self, steps: Steps, needed: Collection[int]) -> Steps | None:
+        mended: Steps = {}
+        rest = list(steps.items())
+        while rest:
+            standing = self._first_refused([*mended.values(), *(step for _, step in rest)])
+            standing -= len(mended)
+            mended.update(rest[:standing])
+            if standing == len(rest):
+                break
+            (number, step), *rest = rest[standing:]
+            if form := self._form_that_applies(list(mended.values()), number, step):
+                mended[number] = form
+            elif number in needed:
+                return None
+        return mended
+
+    def _first_refused(self, steps: Sequence[Transformation]) -> int:
+        replayer = self._replayer
+        for index in replayer.stepwise(steps, self._reserved):
+            if replayer.refusals[index]:
+                break
+        return next((i for i, reason in enumerate(replayer.refusals) if reason), len(steps))
+
+    def _form_that_applies(
+        self, before: list[Transformation], number: int, step: Transformation
+    ) -> Transformation | None:
+        self._replay(before)
+        module, context = self._replayer.module, self._replayer.context
+        forms = other_forms(step, self._scenes[number], module, context, self._sources)
+        try:
+            form = next((form for form in forms if form.is_applicable(module, context)), None)
+        except Exception as error:
+            raise ReplayError(len(before), step, error) from error
+        return form if form and self._replay([*before, form])[-1] else None
+
+    def _sources(self, made_id: int) -> list[int] | None:
+        """What the step that made an id worked on, and so on through ids that are gone."""
+        if made_id not in self._producers:
+            return None
+        sources = dict.fromkeys([made_id])
+        pending = [made_id]
+        for source in pending:
+            further = [i for i in self._scenes[self._producers[source]].ids if i not in sources]
+            sources.update(dict.fromkeys(further))
+            pending += (
+                i for i in further if i in self._producers and i not in self._replayer.module
+            )
+        return list(sources)[1:]
+
+    def _unused(self, steps: Steps) -> list[int]:
+        """The steps whose ids no instruction uses, of those that were replayed last."""
+        module = self._replayer.module
+        return [
+            number
+            for number, step in steps.items()
+            if all(user.opcode in ANNOTATIONS for i in step.fresh_ids() for user in module.users(i))
+        ]
+
+    def _replay(self, steps: Sequence[Transformation]) -> list[bool]:
+        return self._replayer.replay(steps, self._reserved)

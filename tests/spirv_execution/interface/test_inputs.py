@@ -1,0 +1,53 @@
+import codecs
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from spirv_execution.interface.inputs import MAX_FILE_BYTES, Inputs, InputsError, read_inputs
+
+MANUAL = Path(__file__).parents[3] / "docs" / "vulkan.md"
+BAD = {
+    "not JSON": "{",
+    "JSON in UTF-8": "[" * 100_000,
+    "larger than the limit": " " * (MAX_FILE_BYTES + 1),
+    '"version": 1': '{"version": 2}',
+    "unknown key 'buffer'": {"buffer": []},
+    "seed must be an integer": {"seed": True},
+    "workgroups must be a list of 3": {"workgroups": [1]},
+    "size[1] must be an integer from 1 to 1024": {"size": [1, 0]},
+    "buffers must be a list": {"buffers": {}},
+    "buffers[0] must be an object": {"buffers": [1]},
+    "buffers[0].binding must be": {"buffers": [{"values": []}]},
+    "buffers[0].values must be a list of numbers": {"buffers": [{"binding": 0, "values": ["1"]}]},
+    "buffers[1] repeats": {"buffers": [{"binding": 0, "values": []}] * 2},
+}
+
+
+def test_reads_the_example_in_the_manual_with_bom_and_crlf(tmp_path):
+    example = re.search(r"(?s)```json\n(.*?)```", MANUAL.read_text())[1]
+    path = tmp_path / "inputs.json"
+    path.write_bytes(codecs.BOM_UTF8 + example.replace("\n", "\r\n").encode())
+    buffers = {(0, 0, 0): (3, 1, 4, 1, 5), (1, 2, 1): (0.5, -2)}
+    assert read_inputs(path) == Inputs(7, (4, 1, 1), (64, 64), buffers, (1, 0.25))
+
+
+def test_a_whole_number_may_have_a_point(tmp_path):
+    path = tmp_path / "inputs.json"
+    path.write_text('{"version": 1.0, "seed": 7.0, "push_constants": [3.0, 1e2, -0.0, 0.5]}')
+    inputs = read_inputs(path)
+    assert repr((inputs.seed, inputs.push_constants)) == "(7, (3, 100, -0.0, 0.5))"
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_names_the_file_and_the_cause(tmp_path, cause):
+    path, bad = tmp_path / "inputs.json", BAD[cause]
+    path.write_text(bad if isinstance(bad, str) else json.dumps({"version": 1, **bad}))
+    with pytest.raises(InputsError, match=rf"inputs\.json: .*{re.escape(cause)}"):
+        read_inputs(path)
+
+
+def test_names_a_missing_file(tmp_path):
+    with pytest.raises(InputsError, match=r"none\.json: No such file"):
+        read_inputs(tmp_path / "none.json")

@@ -1,0 +1,142 @@
+import struct
+import subprocess
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import InputsError
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import plan_for
+from spirv_ir import from_binary, to_binary
+from spirv_reducer.case.uniforms import uniforms_in
+from tests.support.glsl import (
+    NO_FACTS,
+    compile_glsl,
+    compute,
+    fragment,
+    shader_file,
+    uniform_facts,
+    write_inputs,
+)
+
+pytestmark = pytest.mark.needs("glslangValidator")
+
+
+def plan(module, facts=NO_FACTS, inputs=None):
+    return plan_for(module, Feed(uniforms_in(facts), inputs)).plan
+
+
+def words(resource, element=0):
+    return list(memoryview(resource.contents[element]).cast("I"))
+
+
+def test_facts_are_placed_by_the_decorations():
+    block = """layout(binding = 3) uniform Block {
+        layout(offset = 16) int spaced[2]; layout(row_major) mat2 rows; double wide; } blocks[2];"""
+    facts = uniform_facts(
+        (0, 3, [1, 0, 1], [1001]), (0, 3, [1, 1, 0, 1], [1002]), (0, 3, [1, 2], [1003, 1004])
+    )
+    (resource,) = plan(compute("", block), facts).resources
+    placed = {4 * at: word for at, word in enumerate(words(resource, 1)) if 1000 < word < 1005}
+    assert placed == {32: 1001, 64: 1002, 80: 1003, 84: 1004}
+    assert resource.contents[0] == plan(compute("", block)).resources[0].contents[0]
+
+
+def test_the_first_fact_beats_the_file_which_beats_the_seed(tmp_path):
+    module = compute("", "layout(binding = 0) uniform Block { ivec3 v; };")
+    facts = uniform_facts((0, 0, [0, 0], [7]), (0, 0, [0, 0], [8]), (0, 0, [0, 9], [9]))
+    inputs = write_inputs(tmp_path, buffers=[{"binding": 0, "values": [1, 2]}])
+    seeded = words(plan(module).resources[0])
+    assert words(plan(module, facts, inputs).resources[0]) == [7, 2, seeded[2]]
+    assert words(plan(module, inputs=write_inputs(tmp_path, seed=1)).resources[0]) != seeded
+
+
+def test_array_lengths_follow_specialisation_constants():
+    block = """layout(constant_id = 0) const int N = 3;
+        layout(binding = 0) buffer Data { int data[2 * N + 1]; };"""
+    assert len(words(plan(compute("", block)).resources[0])) == 7
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"buffers": [{"binding": 1, "values": [1]}]}, "a block that the module does not have"),
+        ({"buffers": [{"binding": 0, "values": [1] * 5}]}, "has 5 values, and the block holds 4"),
+        ({"buffers": [{"binding": 0, "values": [1, 0.5]}]}, "value 1 must be of type int32"),
+        ({"buffers": [{"binding": 0, "values": [2**31]}]}, "value 0 must be of type int32"),
+        ({"push_constants": [1]}, "push_constants is for a block"),
+    ],
+)
+def test_inputs_that_do_not_fit_are_refused_only_on_request(tmp_path, fields, cause):
+    feed = Feed({}, write_inputs(tmp_path, **fields))
+    planned = plan_for(compute(""), feed)
+    with pytest.raises(InputsError, match=rf"my inputs\.json does not fit.*{cause}"):
+        feed.require_fit(planned.interface)
+
+
+def test_capabilities_ask_for_features():
+    needs = plan(shader_file("widths.comp")).needs
+    names = {feature.name for feature in needs.features}
+    assert {"shaderFloat64", "shaderInt64", "shaderInt8", "storageBuffer16BitAccess"} <= names
+    assert "VK_KHR_8bit_storage" in {extension.name for extension in needs.extensions}
+    assert needs.subgroup_operations == ("BASIC", "ARITHMETIC")
+
+
+def test_vertex_inputs_take_a_location_for_each_column_and_element():
+    source = """#version 450
+        layout(location = 0) in mat2x3 matrix;
+        layout(location = 4) in dvec3 wide[2];
+        layout(location = 9, component = 1) in uvec2 late;
+        void main() { gl_Position = vec4(matrix[0].x, wide[1].x, late); }"""
+    assert dict(plan(compile_glsl("vert", source)).attributes) == {
+        **dict.fromkeys([0, 1], "R32G32B32_SFLOAT"),
+        **dict.fromkeys([4, 6], "R64G64B64_SFLOAT"),
+        9: "R32G32B32_UINT",
+    }
+
+
+@pytest.mark.needs("spirv-val")
+def test_the_generated_vertex_shader_is_valid():
+    narrow = """#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(location = 0) in f16vec2 halves;
+        layout(location = 1) flat in i16vec2 shorts;
+        layout(location = 0) out vec4 colour;"""
+    narrow_module = fragment("colour = vec4(vec2(halves), ivec2(shorts));", narrow)
+    for module in (shader_file("varyings.frag"), narrow_module):
+        command = ["spirv-val", "--target-env", "vulkan1.1", "-"]
+        assert subprocess.run(command, input=plan(module).vertex_code, check=False).returncode == 0
+
+
+def test_the_driver_gets_little_endian_code():
+    module = compute("data[0] = 1;")
+    assert plan(to_binary(from_binary(module), big_endian=True)).code == module
+
+
+@pytest.mark.parametrize(
+    ("stage", "source", "cause"),
+    [
+        ("tesc", "layout(vertices = 3) out; void main() {}", "no compute, vertex or fragment"),
+        ("comp", "layout(binding = 0) buffer B { int v[1 << 28]; }; void main() {}", "hold over"),
+        (
+            "frag",
+            "layout(input_attachment_index = 0, binding = 0) uniform subpassInput earlier;"
+            "void main() { gl_FragDepth = subpassLoad(earlier).x; }",
+            "SubpassData",
+        ),
+    ],
+)
+def test_says_why_a_module_cannot_be_run(stage, source, cause):
+    with pytest.raises(UnsupportedError, match=cause):
+        plan(compile_glsl(stage, f"#version 450\n{source}"))
+
+
+@given(st.sampled_from(["buffers.comp", "images.comp", "varyings.frag"]), st.data())
+def test_a_damaged_module_is_planned_or_refused(name, data):
+    module = bytearray(shader_file(name))
+    word = data.draw(st.integers(5, len(module) // 4 - 1))
+    struct.pack_into("<I", module, 4 * word, data.draw(st.integers(0, 80) | st.just(2**32 - 1)))
+    with suppress(UnsupportedError):
+        assert plan(bytes(module)).code == module

@@ -1,0 +1,143 @@
+"""What shaders read and write on a real driver."""
+
+import struct
+
+import pytest
+from google.protobuf import json_format
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.outputs import outputs_in
+from spirv_execution.interface.plan import COMPUTE, Feature, UnsupportedError
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.interface.reflection import interface_of
+from spirv_execution.vulkan.protocol import Device, Job
+from spirv_ir import from_binary
+from spirv_protos import pb
+from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.checks import driver
+from spirv_reducer.errors import UsageError
+from tests.support.compute import run_compute
+from tests.support.conformance import MODULES
+from tests.support.glsl import NO_FACTS, compile_glsl, compute, shader_file, write_inputs
+
+pytestmark = pytest.mark.needs("vulkan", "glslangValidator")
+
+COMPUTE_SHADERS = [
+    path
+    for path in MODULES
+    if path.stem.endswith("_ssa") and interface_of(from_binary(path.read_bytes())).stage == COMPUTE
+]
+DEVICES = [Device(0, "Radeon RX 7900", "radv"), Device(1, "Radeon 610M", "radv")]
+
+
+def run_plan(device, plan):
+    with driver.lone_trial() as trial:
+        return driver.run_job(trial, Job(device, plan))
+
+
+def run(device, module, facts=NO_FACTS, inputs=None):
+    planned = plan_for(module, Feed(uniforms_in(facts), inputs))
+    ran = run_plan(device, planned.plan)
+    assert ran.contents is not None, ran.finished.output
+    return {output.name: output for output in outputs_in(planned, ran.contents)}
+
+
+def numbers(output):
+    return [round(float(value), 3) for value in output.text().split()]
+
+
+@pytest.mark.parametrize("path", COMPUTE_SHADERS, ids=lambda path: path.stem)
+def test_agrees_with_the_script_in_bugs(lavapipe, path):
+    facts = json_format.Parse(path.with_suffix(".facts").read_text(), pb.FactSequence())
+    assert run(lavapipe, path.read_bytes(), facts)["set 0 binding 0"].text() == run_compute(path)
+
+
+def test_places_values_where_the_shader_reads_them(lavapipe, tmp_path):
+    buffers = [
+        {"binding": 1, "values": list(range(100, 121))},
+        {"set": 2, "binding": 5, "values": [-1]},
+        {"set": 2, "binding": 5, "element": 1, "values": [-2]},
+        {"set": 2, "binding": 6, "values": list(range(10))},
+    ]
+    inputs = write_inputs(tmp_path, buffers=buffers, push_constants=[77], workgroups=[1, 3, 1])
+    results = run(lavapipe, shader_file("buffers.comp"), inputs=inputs)["set 0 binding 0"]
+    assert numbers(results) == [102, 108, 104, 114, 118, 120, -1, -2, 3, 6, 77, 3]
+
+
+def test_binds_images_samplers_and_texel_buffers(lavapipe):
+    def first_texel(binding, element=0):
+        return (11 + 53 * (binding + 7 * element)) % 101
+
+    outputs = run(lavapipe, shader_file("images.comp"))
+    texels = [first_texel(1), first_texel(2), first_texel(3, 1)]
+    stored = [first_texel(6), first_texel(7), first_texel(8), first_texel(9, 1)]
+    assert numbers(outputs["set 0 binding 0"]) == [*texels, 1, 0, *stored]
+    assert numbers(outputs["set 0 binding 7"])[1] == 1234
+    assert numbers(outputs["set 0 binding 8"])[4:8] == [5678] * 4
+
+
+def test_binds_layered_and_multisampled_images(lavapipe):
+    assert run(lavapipe, shader_file("layers.comp"))["set 0 binding 0"].text() == "16 2 2 4"
+
+
+def test_runs_numbers_of_every_width(lavapipe, tmp_path):
+    inputs = write_inputs(tmp_path, buffers=[{"binding": 0, "values": [-5, 60000, -1, 3, 0.1]}])
+    results = run(lavapipe, shader_file("widths.comp"), inputs=inputs)["set 0 binding 0"]
+    assert results.text() == f"5 60001 -0x1p+0 {3 << 40} -0.1"
+
+
+def test_feeds_a_fragment_shader_and_keeps_all_its_outputs(lavapipe, tmp_path):
+    inputs = write_inputs(tmp_path, size=[4, 2])
+    outputs = run(lavapipe, shader_file("varyings.frag"), inputs=inputs)
+    colour = outputs["location 0"]
+    assert colour.size == (4, 2)
+    assert list(colour.data[:4]) == [0, 0, 0, 255]  # discarded
+    assert list(colour.data[-4:]) == [round(255 * 7 / 8), round(255 * 3 / 4), 255, 255]
+    assert numbers(outputs["location 2"])[-4:] == [1, 2, 1, 1]
+
+
+def test_runs_a_vertex_shader_but_has_nothing_to_compare(lavapipe):
+    source = """#version 450
+        layout(location = 1) in mat2 matrix;
+        layout(location = 5) in uvec3 whole;
+        layout(binding = 0) buffer Data { int seen; };
+        void main() { seen = 1000 + int(whole.z + matrix[1][1]); gl_Position = vec4(0); }"""
+    planned = plan_for(compile_glsl("vert", source), Feed({}, None))
+    contents = run_plan(lavapipe, planned.plan).contents
+    assert contents == {"set 0 binding 0": struct.pack("<i", 1000)}
+    assert outputs_in(planned, contents) == []
+
+
+def test_names_a_feature_that_the_device_lacks(lavapipe):
+    plan = plan_for(compute(""), Feed({}, None)).plan
+    needs = plan.needs._replace(features=(Feature("sparseResidency16Samples"),))
+    with pytest.raises(UnsupportedError, match="lacks the feature sparseResidency16Samples"):
+        run_plan(lavapipe, plan._replace(needs=needs))
+
+
+def test_says_what_to_install_without_a_driver(monkeypatch, tmp_path):
+    for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
+        monkeypatch.setenv(name, str(tmp_path / "none.json"))
+    with pytest.raises(UsageError, match="mesa-vulkan-drivers"):
+        driver.choose_device(driver.installed_devices(), None)
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"), [("ImportError", r"spirv-shrink\[vulkan\]"), ("OSError", "libvulkan1")]
+)
+def test_says_what_to_install_without_bindings_or_loader(monkeypatch, tmp_path, error, advice):
+    (tmp_path / "vulkan.py").write_text(f"raise {error}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(UsageError, match=advice):
+        driver.installed_devices()
+
+
+@pytest.mark.parametrize(("wanted", "number"), [(None, 0), ("1", 1), ("rx", 0), ("610", 1)])
+def test_chooses_a_device(wanted, number):
+    assert driver.choose_device(DEVICES, wanted) == DEVICES[number]
+
+
+@pytest.mark.parametrize(("wanted", "problem"), [("7", "no"), ("intel", "no"), ("radv", "several")])
+def test_lists_the_devices_when_the_choice_fails(wanted, problem):
+    with pytest.raises(UsageError, match=rf"(?s)^{problem} Vulkan.*1: Radeon 610M, radv"):
+        driver.choose_device(DEVICES, wanted)

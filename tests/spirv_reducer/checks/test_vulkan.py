@@ -1,0 +1,145 @@
+"""Planted failures, on a real driver."""
+
+import re
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+
+from spirv_ir import from_binary, from_text, to_binary, to_text
+from spirv_reducer.checks import driver
+from spirv_reducer.checks.check import Verdict
+from spirv_reducer.checks.vulkan import VulkanCheck
+from spirv_reducer.errors import NotInterestingError, UsageError
+from tests.support.checks import started
+from tests.support.glsl import NO_FACTS, compute, fragment, uniform_facts, write_inputs
+
+pytestmark = [
+    pytest.mark.needs("vulkan", "glslangValidator"),
+    pytest.mark.usefixtures("lavapipe"),
+]
+
+SETTINGS = """layout(binding = 0) buffer Data { int data[4]; };
+    layout(binding = 1) uniform Settings { int zero; };"""
+ZERO_IS_ZERO = uniform_facts((0, 1, [0], [0]))
+
+
+def crashing():
+    """Valid, but reads far outside shared memory, which lavapipe does not guard."""
+    declarations = "layout(binding = 0) buffer Data { int data[4]; }; shared int few[4];"
+    body = "few[data[0] & 3] = 1; for (int i = 0; i < 500; i++) data[1] += few[i << 20];"
+    return compute(body, declarations)
+
+
+def refused():
+    text = to_text(from_binary(compute("data[0] <<= 1;")))
+    void = re.search(r"(%\d+) = OpTypeVoid", text)[1]
+    return to_binary(from_text(re.sub(r"(OpShiftLeftLogical) %\d+", rf"\1 {void}", text)))
+
+
+def test_keeps_a_wrong_result():
+    original = compute("data[2] = 5;", SETTINGS)
+    wrong = compute("data[2] = 6 + zero;", SETTINGS)
+    check = VulkanCheck(ZERO_IS_ZERO)
+    with started(check, wrong, original) as oracle:
+        assert check.learned["signature"] == "wrong result"
+        assert oracle.outcome(wrong).output == "set 0 binding 0: value 2 is 6, not 5"
+        assert not oracle.ask(compute("data[2] = 5 + zero;", SETTINGS))
+        assert not oracle.ask(crashing())
+        assert not oracle.ask(b"no module")
+    ((before, after),) = check.compared_outputs(original, wrong)
+    assert (before.text(), after.text(), after.png()) == ("11 48 5 21", "11 48 6 21", None)
+
+    resumed = VulkanCheck(ZERO_IS_ZERO)
+    resumed.learned = check.learned
+    assert resumed.compared_outputs(original, wrong) == [(before, after)]
+
+
+def test_keeps_a_wrong_image_and_shows_it_without_another_run(monkeypatch):
+    def red_but(condition, colour):
+        return fragment(f"colour = {condition} ? vec4({colour}, 1) : vec4(1, 0, 0, 1);")
+
+    original, wrong = red_but("false", "0, 0, 0"), red_but("gl_FragCoord.y < 1", "0, 1, 0")
+    check = VulkanCheck(NO_FACTS)
+    with started(check, wrong, original) as oracle:
+        assert check.learned["signature"] == "wrong image"
+        assert oracle.outcome(wrong).output == "location 0: 256 of 65536 pixels differ"
+        assert not oracle.ask(red_but("true", "253.0 / 255, 0, 0"))
+        assert not oracle.ask(red_but("length(gl_FragCoord.xy) < 8", "0, 1, 0"))
+    monkeypatch.delattr(driver, "run_job")
+    ((before, after),) = check.compared_outputs(original, wrong)
+    for output, pixel in ((before, b"\xff\0\0\xff"), (after, b"\0\xff\0\xff")):
+        rows = zlib.decompressobj().decompress(output.png().partition(b"IDAT")[2])
+        assert rows.startswith(b"\0" + 256 * pixel + b"\0\xff\0\0\xff")
+
+
+def test_keeps_the_crash_of_a_bare_module():
+    check = VulkanCheck(NO_FACTS, has_original=False)
+    with started(check, crashing()) as oracle:
+        assert check.describe().startswith("SIGSEGV while running on llvmpipe")
+        assert not oracle.ask(compute("data[0] = 1;"))
+        assert not oracle.ask(refused())
+        assert "pipeline creation failed" in oracle.outcome(refused()).summary
+    assert check.compared_outputs(b"", crashing()) == []
+
+
+def test_keeps_a_hang(tmp_path, monkeypatch):
+    monkeypatch.setenv("LP_NUM_THREADS", "1")
+    endless = compute("for (int i = 0; i < 60000; i++) atomicAdd(data[i & 3], 1);")
+    inputs = write_inputs(tmp_path, workgroups=[60000, 1000, 1])
+    check = VulkanCheck(NO_FACTS, inputs, has_original=False)
+    with started(check, endless, timeout=2):
+        assert check.learned["signature"].startswith("hang while")
+
+
+def test_a_healthy_bare_module_is_not_interesting():
+    check = VulkanCheck(NO_FACTS, has_original=False)
+    with (
+        pytest.raises(NotInterestingError, match="no output to compare"),
+        started(check, compute("")),
+    ):
+        pass
+
+
+def test_cannot_tell_once_the_device_has_gone(monkeypatch, tmp_path):
+    check = VulkanCheck(NO_FACTS)
+    for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
+        monkeypatch.setenv(name, str(tmp_path / "none.json"))
+    with driver.lone_trial() as trial:
+        trial.module.write_bytes(crashing())
+        outcome = check.learn_start(trial)
+    assert (outcome.verdict, outcome.status) == (Verdict.CANNOT_TELL, 125)
+    assert "signature" not in check.learned
+
+
+def test_refuses_a_start_beyond_the_limits_of_the_device():
+    module = compute("", "layout(set = 40, binding = 0) buffer Data { int data; };")
+    check = VulkanCheck(NO_FACTS, has_original=False)
+    with pytest.raises(UsageError, match="maxBoundDescriptorSets of 41"), started(check, module):
+        pass
+
+
+def test_the_command_repeats_the_run(scratch):
+    module = Path("it's a module.spv").absolute()
+    module.write_bytes(compute("data[3] = zero;", SETTINGS))
+    inputs = write_inputs(Path(), buffers=[{"binding": 0, "values": [1, 2, 3]}])
+    command = VulkanCheck(uniform_facts((0, 1, [0], [9])), inputs, "llvm").command_for(module)
+    assert subprocess.check_output(command, shell=True, cwd=scratch, text=True) == "1 2 3 9\n"
+
+
+def test_the_fingerprint_follows_device_facts_and_inputs(lavapipe, tmp_path):
+    checks = [
+        VulkanCheck(NO_FACTS),
+        VulkanCheck(ZERO_IS_ZERO),
+        VulkanCheck(NO_FACTS, write_inputs(tmp_path, seed=1)),
+        VulkanCheck(NO_FACTS, write_inputs(tmp_path, seed=2)),
+    ]
+    assert len({check.fingerprint() for check in checks}) == len(checks)
+    assert lavapipe.driver in checks[0].device_description in checks[0].fingerprint()
+
+
+def test_the_reducer_does_not_load_the_bindings():
+    source = "import sys, spirv_reducer.oracle.vulkan; sys.exit('vulkan' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", source], check=False).returncode == 0

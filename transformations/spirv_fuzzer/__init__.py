@@ -1,0 +1,1 @@
+"""Making recordings and shaders at random. Nothing here runs a module."""
