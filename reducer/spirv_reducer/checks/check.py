@@ -12,7 +12,7 @@ import attrs
 
 from spirv_reducer.process.runner import Finished, Trial
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # few runs need to import it
     from spirv_execution.interface.outputs import Output
 
 CANNOT_TELL_STATUS = 125

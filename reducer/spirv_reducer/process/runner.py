@@ -97,7 +97,11 @@ class Runner:
         return self.scratch / str(next(self._numbers))
 
     def spawn(
-        self, words: Sequence[str | Path], tmp: Path, stderr: int = subprocess.PIPE
+        self,
+        words: Sequence[str | Path],
+        tmp: Path,
+        stderr: int = subprocess.PIPE,
+        pass_fds: Sequence[int] = (),
     ) -> subprocess.Popen[bytes]:
         """Start a process that the watchdog will know for ours, out of reach of Ctrl-C."""
         try:
@@ -107,6 +111,7 @@ class Runner:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
+                pass_fds=pass_fds,
                 env=self._environment | {b"TMPDIR": bytes(tmp)},
                 start_new_session=True,
             )
@@ -164,12 +169,17 @@ class Trial:
         self._stop = stop
         self._runner = runner
 
-    def run(self, words: Sequence[str | Path], pattern: re.Pattern[str] | None = None) -> Finished:
+    def run(
+        self,
+        words: Sequence[str | Path],
+        pattern: re.Pattern[str] | None = None,
+        pass_fds: Sequence[int] = (),
+    ) -> Finished:
         """Run a command to its end or the timeout. Raises `Stopped` if the run ends first."""
         scratch = os.fsencode(self.tmp.parent)
         stdout, stderr = Capture(scratch, pattern), Capture(scratch, pattern)
         began = time.monotonic()
-        with self._runner.spawn(words, self.tmp) as process:
+        with self._runner.spawn(words, self.tmp, pass_fds=pass_fds) as process:
             assert process.stdout
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
