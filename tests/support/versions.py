@@ -3,7 +3,7 @@
 from spirv_ir import Op, Section
 from spirv_ir.analysis.types import find_type, is_pointer, pointee_type, storage_class
 from spirv_ir.enums import Decoration, StorageClass
-from spirv_ir.instruction import Instruction
+from spirv_ir.structure import Instruction
 
 
 def raise_version(module, version):

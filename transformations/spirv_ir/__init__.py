@@ -5,9 +5,9 @@ from spirv_ir.binary import count_instructions, from_binary, to_binary
 from spirv_ir.disassembly import to_text
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError, IdError
-from spirv_ir.instruction import Instruction
 from spirv_ir.module import Module
-from spirv_ir.structure import Block, Function, Section
+from spirv_ir.sections import Section
+from spirv_ir.structure import Block, Function, Instruction
 
 __all__ = [
     "Block",

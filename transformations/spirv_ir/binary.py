@@ -8,12 +8,12 @@ from spirv_ir import grammar
 from spirv_ir.building import ModuleBuilder, extended_set_name, number_type
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError
-from spirv_ir.instruction import Instruction, Line
 from spirv_ir.limits import MAX_ID_BOUND, MAX_MODULE_BYTES
 from spirv_ir.literals import Literal, from_words
 from spirv_ir.module import Module
 from spirv_ir.opcodes import MERGES, TERMINATORS
-from spirv_ir.structure import Section
+from spirv_ir.sections import Section
+from spirv_ir.structure import Instruction, Line
 
 MAGIC = 0x07230203
 _HEADER_WORDS = 5

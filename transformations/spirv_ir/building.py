@@ -3,12 +3,12 @@
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError, IdError
 from spirv_ir.grammar import INSTRUCTIONS, op_name
-from spirv_ir.instruction import Instruction, Line
 from spirv_ir.limits import MAX_ID_BOUND, MAX_TYPE_NESTING
 from spirv_ir.literals import string_value
 from spirv_ir.module import Module
 from spirv_ir.opcodes import TERMINATORS, TYPES
-from spirv_ir.structure import Block, Function, Section
+from spirv_ir.sections import Section
+from spirv_ir.structure import Block, Function, Instruction, Line
 
 _NESTING = TYPES | {Op.ConstantComposite, Op.SpecConstantComposite}
 

@@ -3,11 +3,11 @@
 from spirv_ir import grammar
 from spirv_ir.building import extended_set_name, number_type
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction, Line
 from spirv_ir.literals import string_value
 from spirv_ir.module import Module
 from spirv_ir.numbers import format_float, format_number
 from spirv_ir.opcodes import MERGES, TERMINATORS
+from spirv_ir.structure import Instruction, Line
 
 _INDENT = 10
 

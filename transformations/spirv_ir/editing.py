@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction
 from spirv_ir.module import Module
 from spirv_ir.opcodes import ANNOTATIONS, GROUP_DECORATIONS, NAMES
-from spirv_ir.structure import Block, Section
+from spirv_ir.sections import Section
+from spirv_ir.structure import Block, Instruction
 
 
 def kill(module: Module, instruction: Instruction) -> None:

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 
 from spirv_ir.editing import kill, rename_predecessor
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction
 from spirv_ir.module import Module
 from spirv_ir.opcodes import ABORTS, RETURNS
-from spirv_ir.structure import Block, Function
+from spirv_ir.structure import Block, Function, Instruction
 
 
 def inlining_obstacle(module: Module, call: Instruction) -> str | None:

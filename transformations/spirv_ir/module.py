@@ -7,10 +7,10 @@ from spirv_ir.analysis.def_use import DefUse
 from spirv_ir.enums import Op
 from spirv_ir.errors import IdError
 from spirv_ir.grammar import op_name
-from spirv_ir.instruction import Instruction, Line
 from spirv_ir.journal import Journal
 from spirv_ir.opcodes import MERGES, TERMINATORS
-from spirv_ir.structure import Block, Container, Function, Section, section_for
+from spirv_ir.sections import Section, section_for
+from spirv_ir.structure import Block, Container, Function, Instruction, Line
 
 ORIGINAL = -1  # the author of the instructions that a module was read with
 

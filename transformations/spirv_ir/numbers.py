@@ -6,7 +6,7 @@ import struct
 from typing import NamedTuple
 
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction
+from spirv_ir.structure import Instruction
 
 
 class _FloatFormat(NamedTuple):

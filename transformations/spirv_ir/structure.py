@@ -1,17 +1,155 @@
-"""The things that hold instructions: sections, functions and blocks.
+"""Instructions, and the blocks and functions that hold them.
 
-They are read here, and changed only through the module's edit methods.
+They share a file because each refers to the others. Only the module's edit methods change them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from enum import IntEnum
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 
 from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction
-from spirv_ir.opcodes import ANNOTATIONS, MERGES, NAMES
+from spirv_ir.errors import IdError
+from spirv_ir.grammar import op_name
+from spirv_ir.opcodes import MERGES
+from spirv_ir.operands import encode_words, id_positions
+
+# The operands of an OpLine, or none for an OpNoLine.
+Line = tuple[int, ...]
+
+_serials = itertools.count()
+
+
+class Instruction:
+    """An instruction. Once it is in a module, only that module's edit methods may change it.
+
+    `operands` leaves out the result type and the result id, which are 0 where absent.
+    Line instructions are not instructions of their own: they travel in `lines`.
+    """
+
+    __slots__ = (
+        "_encoded",
+        "changed_by",
+        "created_by",
+        "id_positions",
+        "lines",
+        "opcode",
+        "operands",
+        "parent",
+        "result_id",
+        "serial",
+        "type_id",
+    )
+
+    def __init__(
+        self,
+        opcode: int,
+        type_id: int = 0,
+        result_id: int = 0,
+        operands: Iterable[int] = (),
+        lines: tuple[Line, ...] = (),
+    ) -> None:
+        self.serial = next(_serials)  # orders instructions by age
+        self.parent: Container | None = None
+        # The module's `author` when the instruction first joined it, and at its latest edit.
+        self.created_by: int | None = None
+        self.changed_by: int | None = None
+        self._assign(opcode, type_id, result_id, tuple(operands), lines)
+
+    def _assign(
+        self,
+        opcode: int,
+        type_id: int,
+        result_id: int,
+        operands: tuple[int, ...],
+        lines: tuple[Line, ...],
+    ) -> None:
+        self.opcode = opcode
+        self.type_id = type_id
+        self.result_id = result_id
+        self.operands = operands
+        self.lines = lines
+        self.id_positions = id_positions(opcode, operands)
+        self._encoded = b""
+
+    def __repr__(self) -> str:
+        result = f"%{self.result_id} = " if self.result_id else ""
+        return f"<{result}{op_name(self.opcode)} {self.type_id or ''} {self.operands}>"
+
+    @property
+    def block(self) -> Block | None:
+        """The block that holds this instruction, or that it labels."""
+        return self.parent.as_block if self.parent else None
+
+    @property
+    def function(self) -> Function | None:
+        """The function that holds this instruction, or that it begins."""
+        return self.parent.enclosing_function if self.parent else None
+
+    @property
+    def home(self) -> Block:
+        """The block of an instruction that must be in one."""
+        block = self.parent.as_block if self.parent else None
+        if block is None:
+            raise IdError(f"%{self.result_id} is not in a block")
+        return block
+
+    @property
+    def position(self) -> int:
+        """The index in its block, section or parameter list."""
+        assert self.parent is not None
+        return self.parent.instructions.index(self)
+
+    @property
+    def operand_ids(self) -> list[int]:
+        operands = self.operands
+        return [operands[position] for position in self.id_positions]
+
+    @property
+    def used_ids(self) -> list[int]:
+        """The ids among the operands, after the result type if there is one."""
+        return [self.type_id, *self.operand_ids] if self.type_id else self.operand_ids
+
+    @property
+    def labels(self) -> tuple[int, ...]:
+        """The blocks that a branch or a merge instruction names, repeats included."""
+        opcode = self.opcode
+        if opcode == Op.Branch or opcode == Op.SelectionMerge:
+            return self.operands[:1]
+        if opcode == Op.BranchConditional:
+            return self.operands[1:3]
+        if opcode == Op.LoopMerge:
+            return self.operands[:2]
+        return self.operands[1::2] if opcode == Op.Switch else ()
+
+    def renamed_operands(self, new_ids: Mapping[int, int]) -> tuple[int, ...]:
+        """The operands, with each id that `new_ids` has replaced."""
+        operands = list(self.operands)
+        for position in self.id_positions:
+            operands[position] = new_ids.get(operands[position], operands[position])
+        return tuple(operands)
+
+    def clone(self, new_ids: Mapping[int, int] | None = None) -> Instruction:
+        """A copy that is in no module, with its result and operand ids renamed by `new_ids`."""
+        if not new_ids:
+            copy = Instruction(self.opcode, self.type_id, self.result_id, self.operands, self.lines)
+            copy._encoded = self.encode()
+            return copy
+        result_id = new_ids.get(self.result_id, self.result_id)
+        operands = self.renamed_operands(new_ids)
+        return Instruction(self.opcode, self.type_id, result_id, operands, self.lines)
+
+    def encode(self) -> bytes:
+        """The instruction's words, little-endian, without its lines."""
+        if not self._encoded:
+            words = self.operands
+            if self.result_id:
+                words = (self.result_id, *words)
+            if self.type_id:
+                words = (self.type_id, *words)
+            self._encoded = encode_words(self.opcode, words)
+        return self._encoded
 
 
 class Container:
@@ -23,49 +161,6 @@ class Container:
         self.instructions: list[Instruction] = []
         self.as_block: Block | None = None
         self.enclosing_function: Function | None = None
-
-
-class Section(IntEnum):
-    """The parts of a module outside its functions, in order. Only TRAILER follows the functions."""
-
-    CAPABILITIES = 0
-    EXTENSIONS = 1
-    IMPORTS = 2
-    MEMORY_MODEL = 3
-    ENTRY_POINTS = 4
-    EXECUTION_MODES = 5
-    SOURCES = 6
-    NAMES = 7
-    PROCESSES = 8
-    ANNOTATIONS = 9
-    GLOBALS = 10  # types, constants, undefined values and variables
-    TRAILER = 11
-
-
-_SECTIONS = {
-    Op.Capability: Section.CAPABILITIES,
-    Op.ConditionalCapabilityINTEL: Section.CAPABILITIES,
-    Op.Extension: Section.EXTENSIONS,
-    Op.ConditionalExtensionINTEL: Section.EXTENSIONS,
-    Op.ExtInstImport: Section.IMPORTS,
-    Op.MemoryModel: Section.MEMORY_MODEL,
-    Op.SamplerImageAddressingModeNV: Section.MEMORY_MODEL,
-    Op.EntryPoint: Section.ENTRY_POINTS,
-    Op.ConditionalEntryPointINTEL: Section.ENTRY_POINTS,
-    Op.ExecutionMode: Section.EXECUTION_MODES,
-    Op.ExecutionModeId: Section.EXECUTION_MODES,
-    Op.String: Section.SOURCES,
-    Op.Source: Section.SOURCES,
-    Op.SourceContinued: Section.SOURCES,
-    Op.SourceExtension: Section.SOURCES,
-    Op.ModuleProcessed: Section.PROCESSES,
-    **dict.fromkeys(NAMES, Section.NAMES),
-    **dict.fromkeys(ANNOTATIONS, Section.ANNOTATIONS),
-}
-
-
-def section_for(opcode: int) -> Section:
-    return _SECTIONS.get(opcode, Section.GLOBALS)
 
 
 class Block(Container):
@@ -92,7 +187,7 @@ class Block(Container):
         return self.enclosing_function
 
     @property
-    def flow(self) -> ControlFlow:
+    def flow(self) -> ControlFlow[Block]:
         """The control flow of the block's function."""
         return self.function.flow
 
@@ -118,6 +213,12 @@ class Block(Container):
         return None
 
     @property
+    def merge_labels(self) -> tuple[int, ...]:
+        """A header's merge block and, for a loop, its continue target. Other blocks have none."""
+        merge = self.merge
+        return merge.labels if merge else ()
+
+    @property
     def merge_target(self) -> int:
         """The label of a header's merge block, else 0."""
         merge = self.merge
@@ -137,6 +238,10 @@ class Block(Container):
     def is_selection_header(self) -> bool:
         merge = self.merge
         return merge is not None and merge.opcode == Op.SelectionMerge
+
+    @property
+    def ends_in_switch(self) -> bool:
+        return self.instructions[-1].opcode == Op.Switch
 
     @property
     def is_reachable(self) -> bool:
@@ -171,7 +276,7 @@ class Function(Container):
         self.blocks: list[Block] = []
         self.end = Instruction(Op.FunctionEnd)
         self.end.parent = self
-        self._flow: ControlFlow | None = None
+        self._flow: ControlFlow[Block] | None = None
 
     def __repr__(self) -> str:
         return f"<function %{self.id}>"
@@ -197,7 +302,7 @@ class Function(Container):
         return self.blocks[0]
 
     @property
-    def flow(self) -> ControlFlow:
+    def flow(self) -> ControlFlow[Block]:
         """The control-flow analyses, which last until an edit changes the function's branches."""
         if self._flow is None:
             self._flow = ControlFlow(self.blocks)

@@ -1,8 +1,8 @@
 """Whether an id may be used at a point in a function."""
 
 from spirv_ir.enums import Op
-from spirv_ir.instruction import Instruction
 from spirv_ir.module import Module
+from spirv_ir.structure import Instruction
 
 
 def dominates(first: Instruction, second: Instruction) -> bool:

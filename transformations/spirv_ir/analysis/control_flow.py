@@ -4,18 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from spirv_ir.analysis import graphs
 from spirv_ir.analysis.graphs import DominatorTree, Edges
-from spirv_ir.enums import Op
-from spirv_ir.opcodes import MERGES
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from spirv_ir.instruction import Instruction
-    from spirv_ir.structure import Block
+
+class BasicBlock(Protocol):
+    """What the analyses read of a block."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def successors(self) -> tuple[int, ...]: ...
+    @property
+    def merge_labels(self) -> tuple[int, ...]: ...
+    @property
+    def ends_in_switch(self) -> bool: ...
+
+
+B = TypeVar("B", bound=BasicBlock)
 
 
 class Nesting(NamedTuple):
@@ -33,28 +44,23 @@ class Nesting(NamedTuple):
 _OUTSIDE = Nesting()
 
 
-class ControlFlow:
+class ControlFlow(Generic[B]):
     """The analyses of one function, over block labels. Each is computed when first asked for."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks: Mapping[int, Block] = {block.label.result_id: block for block in blocks}
+    def __init__(self, blocks: Sequence[B]) -> None:
+        self.blocks: Mapping[int, B] = {block.id: block for block in blocks}
         self.entry = blocks[0].id
 
     @cached_property
     def edges(self) -> Edges:
         """Branch edges only: declaring a merge block or a continue target makes none."""
-        return tuple([(label, b.instructions[-1].labels) for label, b in self.blocks.items()])
+        return tuple([(label, block.successors) for label, block in self.blocks.items()])
 
     @cached_property
     def structural_edges(self) -> Edges:
         """Each header's edges to its merge block and continue target, then the branch edges."""
         merges = self._merges
-        return tuple(
-            [
-                (label, merges[label].labels + targets) if label in merges else (label, targets)
-                for label, targets in self.edges
-            ]
-        )
+        return tuple([(label, merges.get(label, ()) + targets) for label, targets in self.edges])
 
     @cached_property
     def graph(self) -> nx.DiGraph[int]:
@@ -109,13 +115,10 @@ class ControlFlow:
         return label != 0
 
     @cached_property
-    def _merges(self) -> dict[int, Instruction]:
-        """The merge instruction of each header."""
-        return {
-            label: block.instructions[-2]
-            for label, block in self.blocks.items()
-            if len(block.instructions) > 1 and block.instructions[-2].opcode in MERGES
-        }
+    def _merges(self) -> dict[int, tuple[int, ...]]:
+        """The labels that each header's merge instruction names."""
+        blocks = self.blocks.items()
+        return {label: labels for label, block in blocks if (labels := block.merge_labels)}
 
     @cached_property
     def _nestings(self) -> dict[int, Nesting]:
@@ -124,18 +127,17 @@ class ControlFlow:
         for label in self.structured_order:
             if open_constructs and open_constructs[-1][0] == label:
                 current = open_constructs.pop()[1]
-            if current.loop and merges[current.loop].operands[1] == label:
+            if current.loop and merges[current.loop][1] == label:
                 current = current._replace(in_continue=True)
             nestings[label] = current
             if (merge := merges.get(label)) is None:
                 continue
-            open_constructs.append((merge.operands[0], current))
-            if merge.opcode == Op.LoopMerge:
-                current = Nesting(label, label, 0, merge.operands[1] == label)
+            open_constructs.append((merge[0], current))
+            if len(merge) == 2:  # a loop also names its continue target
+                current = Nesting(label, label, 0, merge[1] == label)
                 if current.in_continue:
                     nestings[label] = nestings[label]._replace(in_continue=True)
             else:
-                is_switch = self.blocks[label].terminator.opcode == Op.Switch
-                switch = label if is_switch else current.switch
+                switch = label if self.blocks[label].ends_in_switch else current.switch
                 current = Nesting(label, current.loop, switch, current.in_continue)
         return nestings

@@ -4,11 +4,11 @@ from functools import cache
 
 from spirv_ir.enums import Capability, Op
 from spirv_ir.grammar import ENUMS
-from spirv_ir.instruction import Instruction
 from spirv_ir.literals import string_value
 from spirv_ir.module import Module
 from spirv_ir.opcodes import GROUP_DECORATIONS
-from spirv_ir.structure import Section
+from spirv_ir.sections import Section
+from spirv_ir.structure import Instruction
 
 
 @cache

@@ -4,9 +4,8 @@ from collections import defaultdict
 from operator import attrgetter
 
 from spirv_ir.errors import IdError
-from spirv_ir.instruction import Instruction
 from spirv_ir.opcodes import ANNOTATIONS
-from spirv_ir.structure import Container
+from spirv_ir.structure import Container, Instruction
 
 Shape = tuple[int, tuple[int, ...]]  # result type and operands
 

@@ -1,12 +1,12 @@
 """New edges must not let any use be reached without passing its definition."""
 
-from spirv_ir import Module, Op
+from spirv_ir import Block, Module, Op
 from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.analysis.graphs import DominatorTree
 from spirv_transformations.preconditions import Refusal
 
 
-def require_dominance_kept(module: Module, flow: ControlFlow, after: DominatorTree) -> None:
+def require_dominance_kept(module: Module, flow: ControlFlow[Block], after: DominatorTree) -> None:
     """`after` is the tree that the function would have with the new edges."""
     before = flow.dominators
     if after is before:

@@ -7,7 +7,7 @@ from spirv_ir import Block, Function, Instruction, Op, Section
 from spirv_ir.analysis.graphs import DominatorTree
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import CONSTANTS, MERGES, TERMINATORS, TYPES
-from spirv_ir.structure import section_for
+from spirv_ir.sections import section_for
 from spirv_transformations.preconditions import Refusal, require
 
 _NOT_IN_BLOCKS = TYPES | CONSTANTS | {Op.Function, Op.FunctionParameter, Op.FunctionEnd, Op.Label}

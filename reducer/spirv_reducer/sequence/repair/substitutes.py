@@ -7,7 +7,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import is_available_before
 from spirv_ir.module import ORIGINAL
 from spirv_ir.opcodes import COMPOSITE_TYPES, CONSTANTS, TYPES
-from spirv_ir.structure import Section
+from spirv_ir.sections import Section
 from spirv_reducer.sequence.repair.site import Likeness, points_to_shared_memory
 from spirv_transformations import Context
 
