@@ -16,9 +16,13 @@ from spirv_reducer.results import (
     VERDICT_LOG,
 )
 from spirv_reducer.results.files import ResultFolder
-from spirv_reducer.results.recording_writer import RecordingWriter
 from spirv_reducer.results.summary import Summary
-from spirv_transformations.recording import parse_recording, to_json_facts
+from spirv_transformations.recording import (
+    parse_recording,
+    to_binary_recording,
+    to_json_facts,
+    to_json_recording,
+)
 
 
 def require_free(folder: Path, inputs: Sequence[Path]) -> None:
@@ -49,7 +53,6 @@ class Results:
         self._case = case
         self._saved: Variant | None = None
         self._saved_names: set[str] = set()
-        self._recordings = RecordingWriter()
 
     def save(
         self,
@@ -87,5 +90,6 @@ class Results:
         elif self._saved is None and facts.fact:
             files["variant.facts"] = to_json_facts(facts).encode()
         if variant.steps is not None:
-            files["seq.json"], files["seq.pb"] = self._recordings.json_and_binary(variant.steps)
+            files["seq.json"] = to_json_recording(variant.steps).encode()
+            files["seq.pb"] = to_binary_recording(variant.steps)
         return files | {VARIANT: variant.binary}

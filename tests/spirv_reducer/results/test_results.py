@@ -8,10 +8,7 @@ import attrs
 import pytest
 
 from spirv_ir import FormatError
-from spirv_reducer.case.loading import load_case
-from spirv_reducer.results.recording_writer import RecordingWriter
 from spirv_reducer.results.summary import Summary
-from spirv_transformations.recording import to_binary_recording, to_json_recording
 from tests.support.checks import lines_of, write_script
 from tests.support.commands import (
     HAS_BUG,
@@ -70,18 +67,3 @@ def test_a_summary_reads_back_and_each_field_is_documented():
     assert set(attrs.fields_dict(Summary)) <= documented
     with pytest.raises(FormatError, match="newer release"):
         Summary.from_json(json.dumps(json.loads(text) | {"format": 2}))
-
-
-def test_recordings_are_written_as_if_afresh_but_each_step_is_encoded_once(monkeypatch):
-    steps = load_case(ROOT / "bugs/cross-expression-type-1").steps
-    writer, encoded = RecordingWriter(), []
-
-    def counting(some):
-        encoded.extend(some)
-        return to_json_recording(some)
-
-    monkeypatch.setattr("spirv_reducer.results.recording_writer.to_json_recording", counting)
-    for kept in (steps, steps[::2], steps[:1], ()):
-        expected = to_json_recording(kept).encode(), to_binary_recording(kept)
-        assert writer.json_and_binary(kept) == expected
-    assert len(encoded) == len(steps)

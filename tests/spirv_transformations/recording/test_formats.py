@@ -46,9 +46,8 @@ def test_a_recording_survives_binary_and_json(recording):
     assert parse_recording(to_json_recording(steps).encode()) == steps
 
 
-def test_json_has_a_line_for_each_step_and_is_what_protobuf_reads():
+def test_json_is_what_protobuf_reads():
     assert json_format.Parse(JSON, pb.TransformationSequence()).SerializeToString() == BINARY
-    assert len(JSON.splitlines()[2:-2]) == len(STEPS)
     assert to_json_recording([]) == "{}\n"
 
 

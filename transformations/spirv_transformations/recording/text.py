@@ -1,4 +1,8 @@
-"""Recordings and facts as JSON."""
+"""Recordings and facts as JSON, which protobuf's `json_format` converts.
+
+`json_format.Parse` is `json.loads` and then `ParseDict`. The two are called apart here, so that the
+limits act before any step is built, and so that an error can name its step.
+"""
 
 import json
 import re
@@ -68,13 +72,7 @@ def read_facts(data: bytes) -> pb.FactSequence:
 
 
 def write(message: Message) -> str:
-    """A line for each step or fact. Asking `json` to indent would make it several times slower."""
-    document = json_format.MessageToDict(message)
-    if not document:
-        return "{}\n"
-    ((key, entries),) = document.items()
-    lines = ",\n".join([f"  {json.dumps(entry)}" for entry in entries])
-    return f'{{\n "{key}": [\n{lines}\n ]\n}}\n'
+    return json_format.MessageToJson(message, indent=1) + "\n"
 
 
 def _entries(data: bytes, key: str, noun: str) -> list[Any]:
@@ -116,6 +114,7 @@ def _load(data: bytes) -> Any:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuse a repeated key. Given both `freshId` and `fresh_id`, protobuf would keep the last."""
     seen = set()
     for key, _ in pairs:
         if (plain := _plain(key)) in seen:
@@ -157,7 +156,7 @@ def _read_entry(entry: Any, message: M, place: str) -> M:
 
 
 def _check_shape(value: dict[str, Any], descriptor: Any, place: str) -> None:
-    """Name what is unknown, and refuse what protobuf would take for an empty message."""
+    """Name what is unknown, and refuse `[]` and `""`, which protobuf reads as empty messages."""
     for name, content in value.items():
         field = _fields(descriptor).get(name)
         if field is None:
