@@ -1,4 +1,4 @@
-"""What there is to reduce, and where its files are found."""
+"""Finding and reading the files of a case, which is the input of one reduction."""
 
 import hashlib
 import os
@@ -31,12 +31,12 @@ class Case:
     module: bytes
     """The original, or the bare module, in binary."""
     steps: tuple[Transformation, ...] | None = None
-    """None for a bare module."""
+    """The steps of the recording, or None for a bare module."""
     facts: pb.FactSequence = attrs.Factory(pb.FactSequence)
     files: tuple[Path, ...] = ()
     """What it was read from: the recording if any, the module, the facts if any."""
     digest: str = ""
-    """Changes when any of those files does."""
+    """A hash of the contents of those files."""
 
     def replayer(self) -> Replayer:
         return Replayer(from_binary(self.module), self.facts)

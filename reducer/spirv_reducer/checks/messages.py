@@ -8,8 +8,8 @@ _NOISE = (
     r"|(?:^|[,:] )(?:0|no) (?:errors?|fail(?:ed|ures)?)\b|\b(?:errors?|failed): 0+(?:$|,|  )"
     r"|PLEASE submit a bug report|dumped core"
 )
-# From the surest sign of an error to the weakest.
-_ERROR_SIGNS = (
+# What marks a line as an error, from the most certain to the least.
+_ERROR_PATTERNS = (
     r"(?i)\b(?:error|fatal|exception|abort)\b(?: ?[\[(]?[\w-]*\d[\])]?)? ?[:\]]|\.amber: ",
     r"(?i)error(?!s)|\b(?:fatal|exception|fail(?:ed|ure)?|cannot|unable|invalid|illegal|panic"
     r"|un(?:supported|implemented|handled|reachable)|not (?:supported|implemented))\b",
@@ -31,16 +31,16 @@ _POSITION = r"(?i)^(?:(?:error|line N|PATH|N)\s*:\s*|[\[=]+[N:. -]+[\]=]+\s*)+"
 _LONGEST_MESSAGE = 300
 
 
-def telling_lines(text: str) -> list[str]:
-    """The lines of `text`, without blank ones, warnings and well-known chatter."""
+def significant_lines(text: str) -> list[str]:
+    """The lines of `text`, without blank ones, warnings and well-known notices."""
     return [line for line in text.splitlines() if line.strip() and not re.search(_NOISE, line)]
 
 
 def first_error(lines: list[str]) -> str | None:
-    """Later errors tend to follow from the first, or to sum up."""
-    for sign in _ERROR_SIGNS:
+    """The first line that reports an error. Later ones tend to follow from it, or to sum up."""
+    for pattern in _ERROR_PATTERNS:
         for index, line in enumerate(lines):
-            if re.search(sign, line):
+            if re.search(pattern, line):
                 is_heading = line.rstrip().endswith(":")
                 return " ".join(lines[index : index + 1 + is_heading])
     return None

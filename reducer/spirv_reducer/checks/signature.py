@@ -4,7 +4,7 @@ import re
 
 from spirv_execution.interface.plan import WRONG_IMAGE, WRONG_RESULT
 from spirv_reducer.checks.backtrace import blamed_frame, function_name
-from spirv_reducer.checks.messages import first_error, generalise, telling_lines
+from spirv_reducer.checks.messages import first_error, generalise, significant_lines
 from spirv_reducer.process.runner import Finished
 
 HANG = "hang"
@@ -79,7 +79,7 @@ def signature_of(finished: Finished) -> str | None:
     """How a command failed, or None if it did not."""
     if finished.timed_out:
         return HANG
-    stderr, stdout = _plain(finished.stderr), _plain(finished.stdout)
+    stderr, stdout = _cleaned(finished.stderr), _cleaned(finished.stdout)
     text = f"{stderr}\n{stdout}"
     if signature := _report(text) or _assertion(text) or _sanitizer_report(text):
         return signature
@@ -91,13 +91,13 @@ def signature_of(finished: Finished) -> str | None:
         return HANG
     if re.search(_COMPARISON_FAILED, text):
         return WRONG_RESULT
-    errors, printed = telling_lines(stderr), telling_lines(stdout)
-    message = first_error(errors + printed) or _last_words(errors) or _last_words(printed)
+    errors, printed = significant_lines(stderr), significant_lines(stdout)
+    message = first_error(errors + printed) or _last_message(errors) or _last_message(printed)
     return generalise(message) if message else finished.ending
 
 
-def _plain(output: str) -> str:
-    """Without colours, carriage returns or lines long enough to slow the patterns."""
+def _cleaned(output: str) -> str:
+    """Remove colours and carriage returns, and cut lines long enough to slow the patterns."""
     lines = re.sub(r"\x1b\[[\d;]*[mK]", "", output).splitlines()
     return "\n".join(line[:_LONGEST_LINE] for line in lines)
 
@@ -110,7 +110,7 @@ def _report(text: str) -> str | None:
 
 
 def _assertion(text: str) -> str | None:
-    """The condition is source text, so its numbers stay."""
+    """The signature of a failed assertion. Its condition is source text, so its numbers stay."""
     for pattern in _ASSERTIONS if "ssertion" in text else ():
         if found := re.search(pattern, text):
             return f"assertion failed in {function_name(found['function'])}: {found['condition']}"
@@ -140,11 +140,11 @@ def _signal_reported(text: str) -> str | None:
 def _crash(signal: str, stderr: str, text: str) -> str:
     if frame := blamed_frame(text):
         return f"{signal} in {frame}"
-    lines = telling_lines(re.sub(_SIGNAL_DESCRIBED, "", stderr))
-    # A program that aborts has usually just said why. Other crashes take it by surprise.
-    message = first_error(lines) or (_last_words(lines) if signal == "SIGABRT" else None)
+    lines = significant_lines(re.sub(_SIGNAL_DESCRIBED, "", stderr))
+    # A program that aborts has usually just said why. Before other crashes it says nothing.
+    message = first_error(lines) or (_last_message(lines) if signal == "SIGABRT" else None)
     return f"{signal}: {generalise(message)}" if message else signal
 
 
-def _last_words(lines: list[str]) -> str | None:
+def _last_message(lines: list[str]) -> str | None:
     return lines[-1] if lines and re.search(r"[^\W\d]{2}", lines[-1]) else None
