@@ -22,19 +22,18 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def devices():
-    return driver.installed_devices()
+def cpu_device():
+    try:
+        return driver.find_device("llvmpipe")
+    except UsageError:
+        missing("lavapipe")
 
 
 @pytest.fixture
-def lavapipe(devices, monkeypatch):
+def lavapipe(cpu_device, monkeypatch):
     """The CPU device, as the only one, so that no test pays for listing them again."""
-    try:
-        device = driver.choose_device(devices, "llvmpipe")
-    except UsageError:
-        missing("lavapipe")
-    monkeypatch.setattr(driver, "installed_devices", lambda: [device])
-    return device
+    monkeypatch.setattr(driver, "find_device", lambda wanted: cpu_device)
+    return cpu_device
 
 
 @pytest.fixture

@@ -3,19 +3,17 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args
 
 import attrs
 
 VERSION = 1
 MAX_FILE_BYTES = 4 << 20
-MAX_WORKGROUPS = 65535
-MAX_SIDE = 1024
-MAX_SEED = 100
 
 Values = tuple[int | float, ...]
 Slot = tuple[int, int, int]
 """A set, a binding, and an element of the array of descriptors there."""
+_Index = Annotated[int, range(2**32)]
 
 
 class InputsError(Exception):
@@ -24,11 +22,19 @@ class InputsError(Exception):
 
 @attrs.frozen
 class Inputs:
-    seed: int = 0
-    workgroups: tuple[int, ...] = (1, 1, 1)
-    size: tuple[int, ...] = (256, 256)
+    seed: Annotated[int, range(101)] = 0
+    workgroups: Annotated[tuple[int, ...], range(1, 65536), 3] = (1, 1, 1)
+    size: Annotated[tuple[int, ...], range(1, 1025), 2] = (256, 256)
     buffers: Mapping[Slot, Values] = attrs.field(factory=dict)
     push_constants: Values = ()
+
+
+@attrs.frozen
+class _Buffer:
+    binding: _Index
+    values: Values
+    set: _Index = 0
+    element: _Index = 0
 
 
 def read_inputs(path: Path) -> Inputs:
@@ -37,7 +43,7 @@ def read_inputs(path: Path) -> Inputs:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return _inputs(json.loads(data.decode("utf-8-sig"), parse_float=_number))
+        return _structure(json.loads(data.decode("utf-8-sig"), parse_float=_number))
     except OSError as error:
         raise InputsError(f"cannot read {path}: {error.strerror}") from error
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -47,65 +53,55 @@ def read_inputs(path: Path) -> Inputs:
 
 
 def _number(text: str) -> int | float:
-    """To JSON, 4.0 is 4. But a negative zero must keep its sign."""
+    """Read 4.0 as 4, since JSON does not tell them apart. A negative zero keeps its sign."""
     value = float(text)
     return int(value) if value.is_integer() and str(value) != "-0.0" else value
 
 
-def _inputs(document: object) -> Inputs:
-    if not isinstance(document, dict) or document.get("version") != VERSION:
+def _structure(document: object) -> Inputs:
+    import cattrs  # It is slow to import, and few runs have an input file.
+
+    if not isinstance(document, dict) or document.pop("version", None) != VERSION:
         raise ValueError(f'it must be an object with "version": {VERSION}')
-    defaults = attrs.asdict(Inputs()) | {"version": VERSION, "buffers": []}
-    fields = _fields(document, "the file", defaults)
-    return Inputs(
-        _integer(fields["seed"], "seed", 0, MAX_SEED),
-        _extent(fields["workgroups"], "workgroups", 3, MAX_WORKGROUPS),
-        _extent(fields["size"], "size", 2, MAX_SIDE),
-        _buffers(fields["buffers"]),
-        _values(fields["push_constants"], "push_constants"),
-    )
+    converter = cattrs.Converter(forbid_extra_keys=True)
+    # Left to itself, cattrs would take `true` or "1" for a number.
+    converter.register_structure_hook_func(lambda kind: hasattr(kind, "__metadata__"), _integers)
+    converter.register_structure_hook_func(lambda kind: kind == Values, _values)
+
+    def buffers(entries: object, _: object) -> dict[Slot, Values]:
+        if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+            raise ValueError("must be a list of objects")
+        listed = converter.structure(entries, list[_Buffer])
+        by_slot = {(each.set, each.binding, each.element): each.values for each in listed}
+        if len(by_slot) < len(listed):
+            raise ValueError("lists one buffer twice")
+        return by_slot
+
+    converter.register_structure_hook_func(lambda kind: kind == Mapping[Slot, Values], buffers)
+    try:
+        return converter.structure(document, Inputs)
+    except cattrs.BaseValidationError as error:
+        cause, _, place = cattrs.transform_error(error, "", _cause)[0].rpartition(" @ ")
+        raise ValueError(f"{place.lstrip('.') or 'the file'} {cause}") from None
 
 
-def _buffers(entries: object) -> dict[Slot, Values]:
-    if not isinstance(entries, list):
-        raise ValueError("buffers must be a list")
-    buffers = {}
-    for index, entry in enumerate(entries):
-        name = f"buffers[{index}]"
-        fields = _fields(entry, name, {"set": 0, "binding": None, "element": 0, "values": None})
-        set_number, binding, element = (
-            _integer(fields[key], f"{name}.{key}", 0, 2**32 - 1)
-            for key in ("set", "binding", "element")
-        )
-        if (set_number, binding, element) in buffers:
-            raise ValueError(f"{name} repeats an earlier buffer")
-        buffers[set_number, binding, element] = _values(fields["values"], f"{name}.values")
-    return buffers
+def _integers(value: Any, kind: Any) -> Any:
+    """An integer in the annotation's range or, if that gives a length too, a list of them."""
+    _, allowed, *length = get_args(kind)
+    items = value if length and isinstance(value, list) else [value]
+    if [type(n) is int and n in allowed for n in items] != [True] * max(length, default=1):
+        wanted = f"a list of {length[0]} integers" if length else "an integer"
+        raise ValueError(f"must be {wanted} from {allowed[0]} to {allowed[-1]}")
+    return tuple(items) if length else value
 
 
-def _fields(value: object, name: str, defaults: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{name} must be an object")
-    for key in value:
-        if key not in defaults:
-            known = ", ".join(sorted(defaults))
-            raise ValueError(f"{name} has the unknown key {key[:40]!r} (known: {known})")
-    return defaults | value
-
-
-def _integer(value: object, name: str, least: int, most: int) -> int:
-    if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{name} must be an integer from {least} to {most}")
-    return value
-
-
-def _extent(value: object, name: str, length: int, most: int) -> tuple[int, ...]:
-    if not isinstance(value, list | tuple) or len(value) != length:
-        raise ValueError(f"{name} must be a list of {length} integers")
-    return tuple(_integer(each, f"{name}[{index}]", 1, most) for index, each in enumerate(value))
-
-
-def _values(value: object, name: str) -> Values:
-    if not isinstance(value, list | tuple) or any(type(v) not in (int, float) for v in value):
-        raise ValueError(f"{name} must be a list of numbers")
+def _values(value: object, _: object) -> Values:
+    if not isinstance(value, list) or not {*map(type, value)} <= {int, float}:
+        raise ValueError("must be a list of numbers")
     return tuple(value)
+
+
+def _cause(error: BaseException, kind: Any) -> str:
+    if unknown := getattr(error, "extra_fields", None):
+        return f"has the unknown key {min(unknown)[:40]!r}"
+    return "is missing" if isinstance(error, KeyError) else str(error)

@@ -1,19 +1,11 @@
 """What a run gave: showing it, and comparing it with the original's."""
 
-import struct
-import zlib
-from collections.abc import Iterator
+import io
 
 import attrs
 
-from spirv_execution.interface.plan import (
-    COLOUR,
-    VERTEX,
-    WRONG_IMAGE,
-    WRONG_RESULT,
-    Contents,
-    Image,
-)
+from spirv_execution.interface import plan
+from spirv_execution.interface.plan import COLOUR, VERTEX, Contents, Image
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Shape, leaves, values_in
 
@@ -40,17 +32,10 @@ class Output:
     def png(self) -> bytes | None:
         if self.size is None:
             return None
-        row = 4 * self.size[0]
-        rows = b"".join(b"\0" + self.data[at : at + row] for at in range(0, len(self.data), row))
-        chunks = (
-            b"IHDR" + struct.pack(">2I5B", *self.size, 8, 6, 0, 0, 0),
-            b"IDAT" + zlib.compress(rows),
-            b"IEND",
-        )
-        return b"\x89PNG\r\n\x1a\n" + b"".join(
-            struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-            for chunk in chunks
-        )
+        from PIL import Image as Picture  # Few runs need it.
+
+        Picture.frombytes("RGBA", self.size, self.data).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
 
     def difference_from(self, expected: bytes) -> str | None:
         """How this differs from the original's, if by more than is tolerated."""
@@ -79,7 +64,20 @@ class Output:
 
 def outputs_in(planned: Planned, contents: Contents) -> list[Output]:
     """A vertex shader has none: how often it runs for each vertex is the driver's choice."""
-    return [] if planned.plan.stage == VERTEX else list(_outputs(planned, contents))
+    if planned.plan.stage == VERTEX:
+        return []
+    found: dict[str, tuple[bytes, Image | None]] = {
+        t.name: (_masked(contents[t.name], t.image, t.channels), t.image)
+        for t in planned.plan.targets
+        if t.name in contents
+    }
+    for resource in planned.plan.resources:
+        names = map(resource.name, range(len(resource.contents)))
+        found |= {name: (contents[name], resource.image) for name in names if name in contents}
+    return [
+        Output(name, data, planned.shapes[name], _picture_size(image))
+        for name, (data, image) in found.items()
+    ]
 
 
 def compare(outputs: list[Output], original: Contents) -> tuple[str | None, str]:
@@ -91,27 +89,15 @@ def compare(outputs: list[Output], original: Contents) -> tuple[str | None, str]
     ]
     if not wrong:
         return None, ""
-    signature = WRONG_IMAGE if any(output.size for output, _ in wrong) else WRONG_RESULT
+    signature = plan.WRONG_IMAGE if any(output.size for output, _ in wrong) else plan.WRONG_RESULT
     return signature, "\n".join(f"{output.name}: {difference}" for output, difference in wrong)
 
 
-def _outputs(planned: Planned, contents: Contents) -> Iterator[Output]:
-    def output(name: str, data: bytes, image: Image | None) -> Output:
-        is_picture = image is not None and (image.format, image.view) == (COLOUR, "2D")
-        size = image.extent[:2] if image and is_picture else None
-        return Output(name, data, planned.shapes[name], size)
-
-    for target in planned.plan.targets:
-        if target.name in contents:
-            data = _defined(contents[target.name], target.image, target.channels)
-            yield output(target.name, data, target.image)
-    for resource in planned.plan.resources:
-        for name in map(resource.name, range(len(resource.contents))):
-            if name in contents:
-                yield output(name, contents[name], resource.image)
+def _picture_size(image: Image | None) -> tuple[int, int] | None:
+    return image.extent[:2] if image and (image.format, image.view) == (COLOUR, "2D") else None
 
 
-def _defined(data: bytes, image: Image, channels: frozenset[int]) -> bytes:
+def _masked(data: bytes, image: Image, channels: frozenset[int]) -> bytes:
     """Put the background back in the channels that the shader has no output for."""
     pixel, pixels = image.background, bytearray(data)
     for at, byte in enumerate(pixel):

@@ -91,11 +91,7 @@ class Target(NamedTuple):
 
     @property
     def name(self) -> str:
-        return target_name(self.location)
-
-
-def target_name(location: int) -> str:
-    return f"location {location}"
+        return f"location {self.location}"
 
 
 class Plan(NamedTuple):

@@ -1,8 +1,5 @@
 """Making the plan for a module."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import attrs
 
 from spirv_execution.interface.feed import Feed
@@ -41,7 +38,7 @@ class Planned:
 
 def plan_for(data: bytes, feed: Feed) -> Planned:
     """Raises `UnsupportedError` for a module that no plan can be made for."""
-    with _reading():
+    try:
         module = from_binary(data)
         interface = interface_of(module)
         _require_small(interface, feed)
@@ -67,19 +64,13 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
                 targets=targets_for(interface.outputs, feed.inputs.size),
                 vertex_code=vertex_shader_for(interface.inputs, capabilities),
             )
-    shapes |= {target.name: texels_of(target.image) for target in plan.targets}
-    return Planned(module, interface, plan, shapes)
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    """Modules need not have been validated, so any lookup in one may fail."""
-    try:
-        yield
     except FormatError as error:
         raise UnsupportedError(str(error)) from error
     except (LookupError, ValueError, ZeroDivisionError, RecursionError) as error:
+        # Modules need not have been validated, so any lookup in one may fail.
         raise UnsupportedError(f"its interface is malformed ({error})") from error
+    shapes |= {target.name: texels_of(target.image) for target in plan.targets}
+    return Planned(module, interface, plan, shapes)
 
 
 def _require_small(interface: Interface, feed: Feed) -> None:

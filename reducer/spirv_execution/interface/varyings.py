@@ -1,7 +1,7 @@
 """What surrounds a graphics shader: vertex attributes, a vertex shader, colour attachments."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spirv_execution.interface.formats import format_of
@@ -162,7 +162,7 @@ def _define(lines: list[str], prefix: str, text: str) -> str:
     return name
 
 
-def _require_few(varyings: Iterable[Varying]) -> None:
+def _require_few(varyings: Sequence[Varying]) -> None:
     if sum(scalar_count(varying.shape) for varying in varyings) > _MAX_SCALARS:
         raise UnsupportedError(f"its inputs or outputs hold over {_MAX_SCALARS} scalars")
 

@@ -1,20 +1,20 @@
-"""What the check and its child process agree on.
+"""The messages between the driver's process and its parent.
 
-The child reads a pickled `Job` from one file, and pickles its answer into another.
+The parent sends a `Job`, or None to ask for the devices. The child sends the name of each phase as
+it begins, and then its answer or an `UnsupportedError`. It does jobs until the connection closes.
 """
 
 from typing import NamedTuple
 
 from spirv_execution.interface.plan import Plan
 
-REFUSED = 1
-"""The driver answered the module with an error."""
-UNSUPPORTED = 2
-CANNOT_TELL = 125
+COMPILING, RUNNING = "compiling", "running"
+MODULE_GIVEN = "[shrink: compiling]\n"
+"""Printed to stderr. What the driver says before it is not about the module."""
 
-# Each is printed to stderr as its phase begins, so that a crash tells how far the run got.
-COMPILING = "[shrink: compiling]\n"
-RUNNING = "[shrink: running]\n"
+FAILED = 1
+"""The child's status when the driver answers the module with an error."""
+CANNOT_TELL = 125
 
 
 class ChildError(Exception):
@@ -33,7 +33,5 @@ class Device(NamedTuple):
 
 
 class Job(NamedTuple):
-    """Its answer is `Contents`. The answer to no job, `None`, is the list of devices."""
-
     device: Device
     plan: Plan

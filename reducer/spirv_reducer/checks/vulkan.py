@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections import deque
 from pathlib import Path
+from typing import NamedTuple
 
 import attrs
 
@@ -27,8 +28,7 @@ _OUTPUT = "output of "  # In `learned`, before the name of each of the original'
 _REMEMBERED = 8
 
 
-@attrs.frozen
-class _Result:
+class _Result(NamedTuple):
     outcome: Outcome
     signature: str | None
     outputs: list[Output]
@@ -54,7 +54,7 @@ class VulkanCheck(Check):
         super().__init__()
         self.compares_with_original = has_original
         self._feed = Feed(uniforms_in(facts), inputs)
-        self._device = driver.choose_device(driver.installed_devices(), device)
+        self._device = driver.find_device(device)
         self._device_was_chosen = device is not None
         self._recent: deque[tuple[bytes, list[Output]]] = deque(maxlen=_REMEMBERED)
         self.device_description = str(self._device)
@@ -70,17 +70,23 @@ class VulkanCheck(Check):
         result = self._first_result(trial, "the module")
         if result.signature:
             self.learned["signature"] = result.signature
-        return self._judge(trial, result)
+        return self._verdict(trial, result)
 
     def run(self, trial: Trial) -> Outcome:
         try:
-            return self._judge(trial, self._result(trial, trial.module.read_bytes()))
+            return self._verdict(trial, self._result(trial, trial.module.read_bytes()))
         except UnsupportedError as error:
             return Outcome(Verdict.NOT_INTERESTING, f"cannot be run: {error}")
 
     def fingerprint(self) -> str:
-        fed = (sorted(self._feed.uniforms.items()), self._feed.inputs, self.compares_with_original)
-        return f"vulkan on {self._device}: {hashlib.sha256(repr(fed).encode()).hexdigest()}"
+        # Result folders hold this text, so it must never change for the same inputs.
+        fed = self._feed.inputs
+        text = (
+            f"({sorted(self._feed.uniforms.items())}, Inputs(seed={fed.seed}, "
+            f"workgroups={fed.workgroups}, size={fed.size}, buffers={dict(fed.buffers)}, "
+            f"push_constants={fed.push_constants}), {self.compares_with_original})"
+        )
+        return f"vulkan on {self._device}: {hashlib.sha256(text.encode()).hexdigest()}"
 
     def command_for(self, module: Path) -> str:
         words = [sys.executable, "-m", "spirv_reducer.oracle.vulkan"]
@@ -130,21 +136,18 @@ class VulkanCheck(Check):
         planned = plan_for(module, self._feed)
         ran = driver.run_job(trial, Job(self._device, planned.plan))
         outcome = Outcome.of(ran.finished, interesting=False, summary=ran.signature)
-        if ran.contents is None:
-            if ran.signature is None:
-                outcome = attrs.evolve(
-                    outcome, verdict=Verdict.CANNOT_TELL, status=CANNOT_TELL_STATUS
-                )
+        if ran.signature:
             return _Result(outcome, ran.signature, [])
+        if ran.contents is None:
+            unknown = attrs.evolve(outcome, verdict=Verdict.CANNOT_TELL, status=CANNOT_TELL_STATUS)
+            return _Result(unknown, None, [])
         outputs, expected = outputs_in(planned, ran.contents), self._expected()
-        signature, differences = compare(outputs, expected)
+        signature, lines = compare(outputs, expected)
         fine = "the original's output" if expected else "no failure, and no output to compare with"
-        output = differences or outcome.output
-        return _Result(
-            attrs.evolve(outcome, summary=signature or fine, output=output), signature, outputs
-        )
+        outcome = attrs.evolve(outcome, summary=signature or fine, output=lines or outcome.output)
+        return _Result(outcome, signature, outputs)
 
-    def _judge(self, trial: Trial, result: _Result) -> Outcome:
+    def _verdict(self, trial: Trial, result: _Result) -> Outcome:
         if result.signature is None or result.signature != self.learned.get("signature"):
             return result.outcome
         self._recent.append((trial.module.read_bytes(), result.outputs))

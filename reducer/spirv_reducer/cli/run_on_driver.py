@@ -13,9 +13,8 @@ from spirv_execution.interface.inputs import InputsError
 from spirv_execution.interface.outputs import Output, outputs_in
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.vulkan.child.main import devices, perform
+from spirv_execution.vulkan.driver import choose_device
 from spirv_execution.vulkan.protocol import ChildError, Job
-from spirv_reducer.checks.driver import choose_device
 from spirv_reducer.errors import ShrinkError, UsageError, writing
 from spirv_reducer.results.files import write_atomically
 
@@ -27,12 +26,9 @@ def main() -> int:
         for output in outputs:
             shown = _show(output, arguments.images)
             print(f"{output.name}: {shown}" if len(outputs) > 1 else shown)
-    except (ShrinkError, ChildError) as error:
+    except (ShrinkError, ChildError, InputsError, UnsupportedError) as error:
         print(error, file=sys.stderr)
-        return error.status
-    except InputsError as error:
-        print(error, file=sys.stderr)
-        return UsageError.status
+        return getattr(error, "status", UsageError.status)
     return 0
 
 
@@ -63,6 +59,8 @@ def uniform(text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 def _run(arguments: argparse.Namespace) -> list[Output]:
+    from spirv_execution.vulkan.child import device, execution  # It needs the bindings.
+
     feed = Feed(dict(arguments.uniform), arguments.inputs)
     try:
         planned = plan_for(arguments.module.read_bytes(), feed)
@@ -74,8 +72,8 @@ def _run(arguments: argparse.Namespace) -> list[Output]:
         feed.require_fit(planned.interface)
     except InputsError as error:  # A reduced module may have lost a buffer, and must still run.
         print(f"warning: {error}", file=sys.stderr)
-    device = choose_device(devices(), arguments.device)
-    return outputs_in(planned, perform(Job(device, planned.plan)))
+    job = Job(choose_device([*device.find_devices()], arguments.device), planned.plan)
+    return outputs_in(planned, execution.execute(job, lambda phase: None))
 
 
 def _show(output: Output, folder: Path | None) -> str:

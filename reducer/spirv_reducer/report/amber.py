@@ -17,7 +17,6 @@ from spirv_execution.interface.plan import (
     Plan,
     Resource,
     UnsupportedError,
-    target_name,
 )
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import Scalar, Shape, leaves, scalar_count, values_in
@@ -124,7 +123,7 @@ def _case(name: str, planned: Planned) -> Iterator[str]:
     formats = {t.location: t.image.format for t in plan.targets if t.image.format != COLOUR}
     last = max((target.location for target in plan.targets), default=0)
     for location in range(last + 1):  # Amber allows no gaps.
-        attachment = _named(name, target_name(location))
+        attachment = _named(name, f"location {location}")
         yield f"BUFFER {attachment} FORMAT {formats.get(location, _FRAMEBUFFER)}"
         body.append(f"BIND BUFFER {attachment} AS color LOCATION {location}")
     yield _block(f"PIPELINE graphics {pipeline}", body)

@@ -16,12 +16,12 @@ BAD = {
     "unknown key 'buffer'": {"buffer": []},
     "seed must be an integer": {"seed": True},
     "workgroups must be a list of 3": {"workgroups": [1]},
-    "size[1] must be an integer from 1 to 1024": {"size": [1, 0]},
+    "size must be a list of 2 integers from 1 to 1024": {"size": [1, 0]},
     "buffers must be a list": {"buffers": {}},
-    "buffers[0] must be an object": {"buffers": [1]},
-    "buffers[0].binding must be": {"buffers": [{"values": []}]},
+    "buffers must be a list of objects": {"buffers": [1]},
+    "buffers[0].binding is missing": {"buffers": [{"values": []}]},
     "buffers[0].values must be a list of numbers": {"buffers": [{"binding": 0, "values": ["1"]}]},
-    "buffers[1] repeats": {"buffers": [{"binding": 0, "values": []}] * 2},
+    "buffers lists one buffer twice": {"buffers": [{"binding": 0, "values": []}] * 2},
 }
 
 

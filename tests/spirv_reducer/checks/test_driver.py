@@ -10,6 +10,7 @@ from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.plan import COMPUTE, Feature, UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interface.reflection import interface_of
+from spirv_execution.vulkan.driver import choose_device
 from spirv_execution.vulkan.protocol import Device, Job
 from spirv_ir import from_binary
 from spirv_protos import pb
@@ -119,7 +120,7 @@ def test_says_what_to_install_without_a_driver(monkeypatch, tmp_path):
     for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
         monkeypatch.setenv(name, str(tmp_path / "none.json"))
     with pytest.raises(UsageError, match="mesa-vulkan-drivers"):
-        driver.choose_device(driver.installed_devices(), None)
+        driver.find_device(None)
 
 
 @pytest.mark.parametrize(
@@ -129,15 +130,15 @@ def test_says_what_to_install_without_bindings_or_loader(monkeypatch, tmp_path, 
     (tmp_path / "vulkan.py").write_text(f"raise {error}")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(UsageError, match=advice):
-        driver.installed_devices()
+        driver.find_device(None)
 
 
 @pytest.mark.parametrize(("wanted", "number"), [(None, 0), ("1", 1), ("rx", 0), ("610", 1)])
 def test_chooses_a_device(wanted, number):
-    assert driver.choose_device(DEVICES, wanted) == DEVICES[number]
+    assert choose_device(DEVICES, wanted) == DEVICES[number]
 
 
 @pytest.mark.parametrize(("wanted", "problem"), [("7", "no"), ("intel", "no"), ("radv", "several")])
 def test_lists_the_devices_when_the_choice_fails(wanted, problem):
-    with pytest.raises(UsageError, match=rf"(?s)^{problem} Vulkan.*1: Radeon 610M, radv"):
-        driver.choose_device(DEVICES, wanted)
+    with pytest.raises(UnsupportedError, match=rf"(?s)^{problem} Vulkan.*1: Radeon 610M, radv"):
+        choose_device(DEVICES, wanted)

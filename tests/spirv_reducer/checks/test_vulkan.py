@@ -1,12 +1,13 @@
 """Planted failures, on a real driver."""
 
+import io
 import re
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from spirv_ir import from_binary, from_text, to_binary, to_text
 from spirv_reducer.checks import driver
@@ -71,8 +72,8 @@ def test_keeps_a_wrong_image_and_shows_it_without_another_run(monkeypatch):
     monkeypatch.delattr(driver, "run_job")
     ((before, after),) = check.compared_outputs(original, wrong)
     for output, pixel in ((before, b"\xff\0\0\xff"), (after, b"\0\xff\0\xff")):
-        rows = zlib.decompressobj().decompress(output.png().partition(b"IDAT")[2])
-        assert rows.startswith(b"\0" + 256 * pixel + b"\0\xff\0\0\xff")
+        picture = Image.open(io.BytesIO(output.png()))
+        assert picture.tobytes().startswith(256 * pixel + b"\xff\0\0\xff")
 
 
 def test_keeps_the_crash_of_a_bare_module():
@@ -138,6 +139,20 @@ def test_the_fingerprint_follows_device_facts_and_inputs(lavapipe, tmp_path):
     ]
     assert len({check.fingerprint() for check in checks}) == len(checks)
     assert lavapipe.driver in checks[0].device_description in checks[0].fingerprint()
+
+
+def test_the_fingerprint_is_the_one_in_released_folders(lavapipe, tmp_path):
+    buffers = [{"binding": 2, "values": [1, 0.5]}, {"binding": 0, "element": 1, "values": [2.0]}]
+    inputs = write_inputs(
+        tmp_path, seed=3, workgroups=[2, 1, 1], size=[4, 4], buffers=buffers, push_constants=[7]
+    )
+    prefix = f"vulkan on {lavapipe.name}, {lavapipe.driver}: "
+    assert VulkanCheck(NO_FACTS, has_original=False).fingerprint() == (
+        prefix + "dd16e8c0f398e4217d98db46b2a0d1c1a738d5a97aaa6d2f870b00bd09d59c98"
+    )
+    assert VulkanCheck(ZERO_IS_ZERO, inputs).fingerprint() == (
+        prefix + "256f99c7f369184a535ac88220fa625fd13de63f7fbf66e7df8ffc640a4568c4"
+    )
 
 
 def test_the_reducer_does_not_load_the_bindings():

@@ -19,8 +19,7 @@ class Descriptors:
             self._set_layout([r for r in plan.resources if r.set == n]) for n in range(count)
         ]
         pushed = [vk.VkPushConstantRange(self._stage, 0, len(self._pushed))] if self._pushed else []
-        info = vk.VkPipelineLayoutCreateInfo(pSetLayouts=layouts, pPushConstantRanges=pushed)
-        self.layout = vk.vkCreatePipelineLayout(gpu.device, info, None)
+        self.layout = gpu.create("PipelineLayout", pSetLayouts=layouts, pPushConstantRanges=pushed)
         self._sets = self._allocate(layouts, plan) if layouts else []
         for resource in plan.resources:
             for element in range(len(resource.contents)):
@@ -38,19 +37,16 @@ class Descriptors:
             vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), self._stage)
             for r in resources
         ]
-        info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings)
-        return vk.vkCreateDescriptorSetLayout(self._gpu.device, info, None)
+        return self._gpu.create("DescriptorSetLayout", pBindings=bindings)
 
     def _allocate(self, layouts: list[Handle], plan: Plan) -> Handle:
         sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in plan.resources]
-        pool_info = vk.VkDescriptorPoolCreateInfo(maxSets=len(layouts), pPoolSizes=sizes)
-        pool = vk.vkCreateDescriptorPool(self._gpu.device, pool_info, None)
+        pool = self._gpu.create("DescriptorPool", maxSets=len(layouts), pPoolSizes=sizes)
         info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
         return vk.vkAllocateDescriptorSets(self._gpu.device, info)
 
     def _write(self, resource: Resource, element: int) -> None:
-        is_buffer = resource.kind.endswith("BUFFER")
-        describe = self._buffer if is_buffer else self._image
+        describe = self._buffer if resource.kind.endswith("BUFFER") else self._image
         write = vk.VkWriteDescriptorSet(
             dstSet=self._sets[resource.set],
             dstBinding=resource.binding,
@@ -68,12 +64,9 @@ class Descriptors:
         if resource.image is None:
             return {"pBufferInfo": [vk.VkDescriptorBufferInfo(buffer.handle, 0, len(data))]}
         self._gpu.require_buffer_format(resource.image.format, resource.kind)
-        info = vk.VkBufferViewCreateInfo(
-            buffer=buffer.handle,
-            format=constant(f"FORMAT_{resource.image.format}"),
-            range=len(data),
-        )
-        return {"pTexelBufferView": [vk.vkCreateBufferView(self._gpu.device, info, None)]}
+        texel = constant(f"FORMAT_{resource.image.format}")
+        view = self._gpu.create("BufferView", buffer=buffer.handle, format=texel, range=len(data))
+        return {"pTexelBufferView": [view]}
 
     def _image(self, resource: Resource, element: int) -> dict[str, list[Handle]]:
         info = vk.VkDescriptorImageInfo(imageLayout=GENERAL)
@@ -86,10 +79,9 @@ class Descriptors:
                 self.outputs[resource.name(element)] = texture
         if resource.kind.endswith("SAMPLER"):
             # What is left out is 0: the nearest texel, and coordinates that repeat.
-            sampler = vk.VkSamplerCreateInfo(
-                compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
+            info.sampler = self._gpu.create(
+                "Sampler", compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
             )
-            info.sampler = vk.vkCreateSampler(self._gpu.device, sampler, None)
         return {"pImageInfo": [info]}
 
 

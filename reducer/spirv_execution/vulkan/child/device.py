@@ -65,6 +65,11 @@ class Gpu:
         )
         self.device = vk.vkCreateDevice(self.physical, info, None)
 
+    def create(self, kind: str, **fields: Any) -> Handle:
+        """Call `vkCreate<kind>` with a `Vk<kind>CreateInfo` that has these fields."""
+        info = getattr(vk, f"Vk{kind}CreateInfo")(**fields)
+        return getattr(vk, f"vkCreate{kind}")(self.device, info, None)
+
     def require_buffer_format(self, name: str, use: str) -> None:
         offered = vk.vkGetPhysicalDeviceFormatProperties(self.physical, constant(f"FORMAT_{name}"))
         if not offered.bufferFeatures & constant(f"FORMAT_FEATURE_{use}_BIT"):

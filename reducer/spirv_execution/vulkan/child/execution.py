@@ -1,28 +1,22 @@
 """A run from beginning to end: set up, compile, submit, read back."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import vulkan as vk
 
 from spirv_execution.interface.plan import COMPUTE, Contents
+from spirv_execution.vulkan import protocol
 from spirv_execution.vulkan.child.descriptors import Descriptors
 from spirv_execution.vulkan.child.device import Gpu, Handle
 from spirv_execution.vulkan.child.memory import Texture, wait_for_writes
 from spirv_execution.vulkan.child.pipelines import Compute, Graphics
-from spirv_execution.vulkan.protocol import (
-    CANNOT_TELL,
-    COMPILING,
-    REFUSED,
-    RUNNING,
-    ChildError,
-    Job,
-)
+from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 
-def execute(job: Job) -> Contents:
-    with _phase("", "setting up", CANNOT_TELL):
+def execute(job: Job, announce: Callable[[str], object]) -> Contents:
+    with _phase("setting up", CANNOT_TELL):
         gpu = Gpu(job.device, job.plan)
         descriptors = Descriptors(gpu, job.plan)
         work = Compute(gpu, job.plan) if job.plan.stage == COMPUTE else Graphics(gpu, job.plan)
@@ -30,12 +24,15 @@ def execute(job: Job) -> Contents:
         for texture in (*descriptors.textures, *work.targets.values()):
             texture.upload(commands)
         wait_for_writes(commands)
-    with _phase(COMPILING, "pipeline creation", REFUSED):
+    print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)
+    announce(protocol.COMPILING)
+    with _phase("pipeline creation", FAILED):
         pipeline = work.compile(descriptors.layout)
     if not job.plan.runs:
         return {}
     outputs = descriptors.outputs | work.targets
-    with _phase(RUNNING, "the run", REFUSED):
+    announce(protocol.RUNNING)
+    with _phase("the run", FAILED):
         vk.vkCmdBindPipeline(commands, work.point, pipeline)
         descriptors.bind(commands, work.point)
         work.run(commands)
@@ -49,8 +46,7 @@ def execute(job: Job) -> Contents:
 
 
 @contextmanager
-def _phase(announcement: str, name: str, status: int) -> Iterator[None]:
-    print(announcement, end="", file=sys.stderr, flush=True)
+def _phase(name: str, status: int) -> Iterator[None]:
     try:
         yield
     except vk.VkErrorDeviceLost as error:
@@ -60,8 +56,7 @@ def _phase(announcement: str, name: str, status: int) -> Iterator[None]:
 
 
 def _begin(gpu: Gpu) -> Handle:
-    pool_info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=gpu.family)
-    pool = vk.vkCreateCommandPool(gpu.device, pool_info, None)
+    pool = gpu.create("CommandPool", queueFamilyIndex=gpu.family)
     info = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
     commands = vk.vkAllocateCommandBuffers(gpu.device, info)[0]
     vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
@@ -71,6 +66,5 @@ def _begin(gpu: Gpu) -> Handle:
 def _submit(gpu: Gpu, commands: Handle) -> None:
     vk.vkEndCommandBuffer(commands)
     queue = vk.vkGetDeviceQueue(gpu.device, gpu.family, 0)
-    submission = vk.VkSubmitInfo(pCommandBuffers=[commands])
-    vk.vkQueueSubmit(queue, 1, [submission], vk.VK_NULL_HANDLE)
+    vk.vkQueueSubmit(queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], vk.VK_NULL_HANDLE)
     vk.vkQueueWaitIdle(queue)

@@ -15,8 +15,7 @@ class Buffer:
     """A buffer that the host can read and write."""
 
     def __init__(self, gpu: Gpu, data: bytes, *uses: str) -> None:
-        info = vk.VkBufferCreateInfo(size=len(data), usage=_usage("BUFFER", *uses))
-        self.handle = vk.vkCreateBuffer(gpu.device, info, None)
+        self.handle = gpu.create("Buffer", size=len(data), usage=_usage("BUFFER", *uses))
         memory = _allocate(gpu, vk.vkGetBufferMemoryRequirements(gpu.device, self.handle), _HOST)
         vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
         self._mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
@@ -37,13 +36,13 @@ class Texture:
         self._handle = _create_image(gpu, image, use)
         memory = _allocate(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle), 0)
         vk.vkBindImageMemory(gpu.device, self._handle, memory, 0)
-        info = vk.VkImageViewCreateInfo(
+        self.view = gpu.create(
+            "ImageView",
             image=self._handle,
             viewType=constant(f"IMAGE_VIEW_TYPE_{image.view}"),
             format=constant(f"FORMAT_{image.format}"),
             subresourceRange=self._whole,
         )
-        self.view = vk.vkCreateImageView(gpu.device, info, None)
 
     def upload(self, commands: Handle) -> None:
         barrier = vk.VkImageMemoryBarrier(

@@ -56,14 +56,14 @@ class Graphics:
             for t in plan.targets
         }
         self._pass = self._render_pass()
-        info = vk.VkFramebufferCreateInfo(
+        self._framebuffer = gpu.create(
+            "Framebuffer",
             renderPass=self._pass,
             pAttachments=[texture.view for texture in self.targets.values()],
             width=plan.size[0],
             height=plan.size[1],
             layers=1,
         )
-        self._framebuffer = vk.vkCreateFramebuffer(gpu.device, info, None)
 
     def compile(self, layout: Handle) -> Handle:
         gpu, plan = self._gpu, self._plan
@@ -123,14 +123,12 @@ class Graphics:
                 )
             )
         subpass = vk.VkSubpassDescription(pColorAttachments=references)
-        info = vk.VkRenderPassCreateInfo(pAttachments=attachments, pSubpasses=[subpass])
-        return vk.vkCreateRenderPass(self._gpu.device, info, None)
+        return self._gpu.create("RenderPass", pAttachments=attachments, pSubpasses=[subpass])
 
 
 def _stage(gpu: Gpu, stage: str, code: bytes, entry_point: str) -> Handle:
-    info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
     return vk.VkPipelineShaderStageCreateInfo(
         stage=constant(f"SHADER_STAGE_{stage}_BIT"),
-        module=vk.vkCreateShaderModule(gpu.device, info, None),
+        module=gpu.create("ShaderModule", codeSize=len(code), pCode=code),
         pName=entry_point.encode(errors="surrogateescape"),
     )
