@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import spirv_reducer
 from spirv_ir import from_binary
-from spirv_reducer.cli.main import collect_less_garbage
+from spirv_reducer.process.command import collect_less_garbage
 from spirv_transformations.recording import to_binary_recording
 from tests.support.conformance import Recording, recordings
 

@@ -11,7 +11,8 @@ from spirv_reducer.case.replaying import replay_range
 from spirv_reducer.checks.check import FunctionCheck
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.run import Options, run_reduction
+from spirv_reducer.reduction.options import Options
+from spirv_reducer.reduction.run import run_reduction
 
 _Path = str | PathLike[str]
 

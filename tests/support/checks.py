@@ -25,9 +25,11 @@ def lines_of(name):
 
 
 @contextmanager
-def started(check, start=b"bug start", original=None, inputs="", **settings):
+def started(check, start=b"bug start", original=None, inputs="", log=None, **settings):
     """An oracle that has checked its start. Unless told, it has one job and no validator."""
-    with Oracle(check, Settings(**{"jobs": 1, "validate": False, **settings}), inputs) as oracle:
+    with Oracle(
+        check, Settings(**{"jobs": 1, "validate": False, **settings}), log, inputs
+    ) as oracle:
         oracle.start(start, original, KEPT_AT)
         yield oracle
 

@@ -28,17 +28,17 @@ def write_words(folder, *words):
     return write_case(Path(folder), steps)
 
 
-def ledger(folder="out"):
+def triage_json(folder="out"):
     return json.loads(Path(folder, "triage.json").read_bytes())
 
 
 def fates(folder="out"):
-    return {case["name"]: case["fate"] for case in ledger(folder)["cases"]}
+    return {case["name"]: case["fate"] for case in triage_json(folder)["cases"]}
 
 
 def messages(folder="out"):
-    return {case["name"]: case["message"] for case in ledger(folder)["cases"]}
+    return {case["name"]: case["message"] for case in triage_json(folder)["cases"]}
 
 
 def members(folder="out"):
-    return [group["cases"] for group in ledger(folder)["groups"]]
+    return [group["cases"] for group in triage_json(folder)["groups"]]

@@ -1,19 +1,29 @@
 """Replaying a case once, in whole or in part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from spirv_ir import to_binary
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.errors import ShrinkError, UsageError
-from spirv_reducer.reduction.observer import Observer
 from spirv_transformations.replay import ReplayError
 
 Validate = Callable[[bytes], str | None]
 
 
+class ReplayObserver:
+    def ignored_facts(self, indices: Sequence[int]) -> None:
+        """These initial facts do not fit the original."""
+
+    def replayed(self, applied: int, recorded: int) -> None:
+        """The whole recording has been replayed."""
+
+
 def replay_range(
-    case: Case, count: int = 0, validate: Validate | None = None, observer: Observer | None = None
+    case: Case,
+    count: int = 0,
+    validate: Validate | None = None,
+    observer: ReplayObserver | None = None,
 ) -> Variant:
     """The variant after the first `count` steps, or all but the last `-count`. 0 means all."""
     if case.steps is None:

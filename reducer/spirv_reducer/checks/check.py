@@ -1,6 +1,7 @@
 """What the oracle needs of a check, and what a check answers."""
 
 import os
+import textwrap
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -28,7 +29,7 @@ class Verdict(StrEnum):
 
 @attrs.frozen
 class Outcome:
-    verdict: Verdict = attrs.field(converter=Verdict)
+    verdict: Verdict
     summary: str
     """What happened, in a line: "status 1", "timed out after 2.0 s", or a signature."""
     status: int | None = None
@@ -39,6 +40,15 @@ class Outcome:
     @property
     def interesting(self) -> bool:
         return self.verdict is Verdict.INTERESTING
+
+    @property
+    def invalid(self) -> bool:
+        return self.verdict is Verdict.INVALID
+
+    @property
+    def was_checked(self) -> bool:
+        """False if the validator rejected the module before a check began."""
+        return not self.invalid or self.seconds > 0
 
     @classmethod
     def of(cls, finished: Finished, interesting: bool, summary: str | None = None) -> Self:
@@ -96,6 +106,17 @@ class Check(ABC):
     def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple["Output", "Output"]]:
         """What the two modules gave, for a report, if the check can show that."""
         return []
+
+    def explain(self, problem: str, outcome: Outcome, module: Path) -> str:
+        """An error message for an outcome that ends the run, with the command that repeats it."""
+        lines = [f"{problem} ({outcome.summary})"]
+        if outcome.timed_out:
+            lines.append("If the check needs longer, give it a --timeout.")
+        if outcome.output:
+            lines += ["The check printed:", textwrap.indent(outcome.output, "    ")]
+        if command := self.command_for(module.absolute()):
+            lines += ["To repeat it:", f"    {command}"]
+        return "\n".join(lines)
 
 
 class FunctionCheck(Check):

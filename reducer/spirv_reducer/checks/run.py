@@ -39,7 +39,7 @@ class RunCheck(Check):
             self.first_timeout = _HANG_SECONDS
 
     def run(self, trial: Trial) -> Outcome:
-        return self._judge(self._execute(trial))
+        return self._outcome(self._execute(trial))
 
     def learn_original(self, trial: Trial) -> Outcome:
         finished = require_started(self._template.text, self._execute(trial))
@@ -58,7 +58,7 @@ class RunCheck(Check):
             self.learned["signature"] = f"output matches {self._pattern.pattern}"
         elif signature := signature_of(finished):
             self.learned["signature"] = signature
-        return self._judge(finished)
+        return self._outcome(finished)
 
     def fingerprint(self) -> str:
         match = self._pattern.pattern if self._pattern else None
@@ -82,7 +82,7 @@ class RunCheck(Check):
     def _execute(self, trial: Trial) -> Finished:
         return trial.run([SHELL, "-c", self._template.fill(trial.module)], self._pattern)
 
-    def _judge(self, finished: Finished) -> Outcome:
+    def _outcome(self, finished: Finished) -> Outcome:
         if self._keeps_signature:
             signature = signature_of(finished)
             same = signature is not None and signature == self.learned.get("signature")

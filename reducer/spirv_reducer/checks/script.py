@@ -53,10 +53,10 @@ class ScriptCheck(Check):
         return cls([SHELL, "-c", f'{command} "$1"', "sh"], command)
 
     def run(self, trial: Trial) -> Outcome:
-        return _judge(trial.run([*self._words, trial.module]))
+        return _outcome(trial.run([*self._words, trial.module]))
 
     def learn_start(self, trial: Trial) -> Outcome:
-        return _judge(require_started(self._command, trial.run([*self._words, trial.module])))
+        return _outcome(require_started(self._command, trial.run([*self._words, trial.module])))
 
     def fingerprint(self) -> str:
         return fingerprint_of(self._command)
@@ -68,5 +68,5 @@ class ScriptCheck(Check):
         return f"{self._command} exits with status 0"
 
 
-def _judge(finished: Finished) -> Outcome:
+def _outcome(finished: Finished) -> Outcome:
     return Outcome.of(finished, finished.status == 0 and not finished.timed_out)

@@ -7,7 +7,7 @@ from spirv_ir import FormatError
 from spirv_reducer.case.loading import Case, load_case
 from spirv_reducer.case.replaying import replay_range
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
-from spirv_reducer.cli.progress import Notices
+from spirv_reducer.cli.notices import Notices
 from spirv_reducer.errors import Status
 from spirv_reducer.report.amber import amber_test
 from spirv_reducer.results import SUMMARY

@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from spirv_reducer.cli.progress import PlainLines
+from spirv_reducer.cli.notices import PlainLines
 from spirv_reducer.reduction.observer import Progress
 
 

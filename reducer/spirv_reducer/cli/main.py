@@ -1,51 +1,16 @@
 """The `shrink` command."""
 
-import atexit
-import gc
 import importlib
-import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from spirv_execution.interface.inputs import InputsError
-from spirv_reducer.errors import ShrinkError, Status
+from spirv_reducer.process.command import run_command
 
 # Each is a module here with a `main`. It is imported on demand, to keep start-up short.
 _SUBCOMMANDS = ("replay", "show", "triage", "export")
-_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = words.pop(0) if words and words[0] in _SUBCOMMANDS else "reduce"
     return run_command(lambda: importlib.import_module(f"{__package__}.{name}").main(words))
-
-
-def collect_less_garbage() -> None:
-    # Replay makes many small objects that live long, and scanning them again and again is slow.
-    gc.set_threshold(100_000, 50, 100)
-    atexit.register(gc.freeze)  # the last collection would take as long as several checks
-
-
-def run_command(command: Callable[[], int], program: str = "shrink") -> int:
-    """Run a command so that what the user can act on ends in a message, and no traceback."""
-    collect_less_garbage()
-    try:
-        status = command()
-        sys.stdout.flush()
-    except ShrinkError as error:
-        print(f"{program}: {error}", file=sys.stderr)
-        return error.status
-    except InputsError as error:
-        print(f"{program}: {error}", file=sys.stderr)
-        return Status.BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except OSError as error:
-        if error.filename is None:  # Standard output has failed, and Python would flush it again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if not isinstance(error, BrokenPipeError):  # as under `| head`
-            parts = (program, error.filename, error.strerror or error)
-            print(*filter(None, parts), sep=": ", file=sys.stderr)
-        return Status.FAILED
-    return status

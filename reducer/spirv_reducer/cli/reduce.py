@@ -10,7 +10,8 @@ from pathlib import Path
 from spirv_reducer.case.loading import load_case, main_file
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.closing import closing_lines, warnings
-from spirv_reducer.cli.progress import display, hint_if_the_start_hangs
+from spirv_reducer.cli.notices import hint_if_the_start_hangs
+from spirv_reducer.cli.progress import display
 from spirv_reducer.cli.reduction_arguments import (
     add_reduction_arguments,
     check_choice,

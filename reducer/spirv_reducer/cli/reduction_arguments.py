@@ -7,7 +7,7 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.cli.arguments import add_validator_arguments, at_least, seconds, validator_flags
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import UsageError
-from spirv_reducer.reduction.run import Options
+from spirv_reducer.reduction.options import Options
 from spirv_reducer.sequence import Strategy
 
 

@@ -13,7 +13,7 @@ from spirv_reducer.cli.arguments import (
     make_parser,
     validator_flags,
 )
-from spirv_reducer.cli.progress import Notices
+from spirv_reducer.cli.notices import Notices
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.wording import counted

@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from spirv_reducer.cli.arguments import make_parser
-from spirv_reducer.cli.progress import Notices
+from spirv_reducer.cli.notices import Notices
 from spirv_reducer.cli.reduction_arguments import (
     add_reduction_arguments,
     check_choice,
     reduction_options,
 )
-from spirv_reducer.engine.oracle import cores
+from spirv_reducer.engine.settings import cores
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.stopping import stop_on_signals
 from spirv_reducer.report.escaping import shortened, visible
@@ -31,7 +31,7 @@ Reduce every case under a folder, group those that look like one bug, and say wh
 
   shrink triage failures -o triaged --run 'spirv-cross -V {}'
 
-Without --interesting, --run or --vulkan, each case is judged by its own check.sh.
+Without --interesting, --run or --vulkan, each case uses its own check.sh.
 --max-checks and --max-time hold for each case. A rerun does only what is new."""
 _EPILOG = """\
 exit status:

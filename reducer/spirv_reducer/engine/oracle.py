@@ -1,71 +1,89 @@
-"""The one question that a reduction asks: is this module interesting?"""
+"""Answers whether a module is interesting: from the log, or else by validating and checking it."""
 
 import json
 import math
-import os
 import textwrap
+import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.checks.check import Check, Outcome, Verdict
 from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine.judge import DEVICE_LOST, Judge, digest_of, timeout_for
-from spirv_reducer.engine.settings import Settings, Statistics
+from spirv_reducer.engine.settings import Settings, Statistics, cores
+from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import Calibration, VerdictLog
-from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, UsageError
-from spirv_reducer.process.runner import Runner
+from spirv_reducer.errors import (
+    InvalidCandidateError,
+    NotInterestingError,
+    OriginalInterestingError,
+    UsageError,
+)
+from spirv_reducer.process.runner import Runner, Trial
 from spirv_reducer.process.stopping import Stop, Stopped
 
 if TYPE_CHECKING:
     from spirv_reducer.engine.workers import Workers
 
+CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
+DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
+OUT_OF_CHECKS = "reached --max-checks"
+# Beside a slower check, the validator's time is not worth the risk of wasting one.
+QUICK_CHECK_SECONDS = 0.25
+
+_Method = Callable[[Trial], Outcome]
+
 
 class Oracle:
-    """Call `start`, `check_original` if there is one, `ask` many times, and then `confirm`.
+    """Runs the validator and the check on candidates, with retries, a budget and a log.
 
-    Each of them raises `Stopped` once a budget is spent or a signal has arrived. All are for
-    one thread. `inputs` is a digest of what is being reduced. `on_check` hears of each
-    finished check, one at a time but on the thread that ran it.
+    Call `start`, `check_original` if there is one, `ask` many times, and then `confirm`, all on
+    one thread. Each raises `Stopped` once a budget is spent or a signal has arrived. A run resumes
+    from `log` if the digest of its `inputs` is the same. `on_check` is called on a check's thread.
     """
 
     def __init__(
         self,
         check: Check,
         settings: Settings,
+        log: Path | None = None,
         inputs: str = "",
-        on_check: Callable[[Outcome], None] | None = None,
+        on_check: Callable[[Outcome], None] = lambda _: None,
     ) -> None:
         self.check = check
         self.settings = settings
-        self.jobs = settings.jobs or (1 if check.one_job else cores())
         self.validator = Validator.find(settings.validator_flags) if settings.validate else None
-        self._deadline = (
-            math.inf if settings.max_time is None else time.monotonic() + settings.max_time
-        )
-        self._stop = Stop(self._deadline)
-        self._runner = Runner()
         validation = settings.validator_flags if self.validator else None
         key = {
-            "check": check.fingerprint() if settings.log else "",
+            "check": check.fingerprint() if log else "",
             "settings": json.dumps([settings.timeout, validation]),
             "inputs": inputs,
         }
-        self._log = VerdictLog(settings.log, key)
-        self._judge = Judge(check, settings, self.validator, self._runner, self._log, on_check)
+        self.log = VerdictLog(log, key)
+        earlier = self.log.all_outcomes()
+        self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
+        self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier)
+        # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
+        self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
+        self._deadline = self.statistics.began + (settings.max_time or math.inf)
+        self._stop = Stop(self._deadline)
+        self._on_check = on_check
+        self._lock = threading.RLock()
         self._workers: Workers | None = None
+        self._start: bytes | None = None
         self._has_original = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(self._runner)
-            if self.jobs > 1:
+            self._runner = stack.enter_context(Runner())
+            jobs = self.settings.jobs or (1 if self.check.one_job else cores())
+            if jobs > 1:
                 # Importing thread pools takes as long as a check, so one job does without.
                 from spirv_reducer.engine.workers import Workers
 
-                self._workers = Workers(self._judge, self.jobs, self._deadline)
+                self._workers = Workers(self._decide, jobs, self._deadline)
                 stack.callback(self._workers.close)
             self._cleanup = stack.pop_all()
         return self
@@ -73,125 +91,178 @@ class Oracle:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    @property
-    def statistics(self) -> Statistics:
-        return self._judge.statistics
-
-    @property
-    def timeout(self) -> float:
-        return self._judge.timeout
-
-    @property
-    def changed(self) -> tuple[str, ...]:
-        """Why an earlier run's log is of no use: "check", "settings", "inputs", "format"."""
-        return self._log.changed
-
     def raise_if_stopped(self) -> None:
         self._stop.raise_if_stopped()
 
     def start(self, variant: bytes, original: bytes | None, kept_at: Path) -> None:
         """Check the start, and calibrate. An error tells the user to find it at `kept_at`."""
-        if self._log.calibration is None:
-            self._first_check(variant, original, kept_at)
-        assert self._log.calibration
-        self._judge.limit = self._log.calibration.timeout
+        calibration = self.log.calibration or self._calibrate(variant, original, kept_at)
         start = self.outcome(variant)
-        hangs = start is not None and start.timed_out
-        self._judge.follows_healthy_runs = hangs and self.settings.timeout is None
-        self.check.learned = self._log.calibration.learned
-        self._judge.witness = variant
-        self._has_original = original is not None
+        self.timeouts.limit = calibration.timeout
+        self.timeouts.adapts = bool(start and start.timed_out and not self.settings.timeout)
+        self.check.learned = calibration.learned
+        self._start, self._has_original = variant, original is not None
 
     def check_original(self, original: bytes, kept_at: Path) -> None:
         """Make sure that the original does not show the bug too."""
-        digest = digest_of(original)
-        if self._judge.known(digest) is False:
+        if self.known(original) is False:
             return
-        outcomes = list(self._judge.examine(original, self.check.run, self._stop))
-        last = outcomes[-1]
-        if last.interesting:
-            # The check is at fault, and may be mended in a way that its fingerprint misses.
-            self._log.forget()
+        outcomes = list(self._check_with_retries(original, self.check.run))
+        if outcomes[-1].interesting:
+            # The check is at fault, and may be fixed in a way that its fingerprint misses.
+            self.log.forget()
             problem = "the original is already interesting, so no step is to blame"
-            raise OriginalInterestingError(self._explain(problem, last, kept_at))
-        if last.verdict is Verdict.NOT_INTERESTING:
-            self._judge.record(digest, outcomes)
+            raise OriginalInterestingError(self.check.explain(problem, outcomes[-1], kept_at))
+        if outcomes[-1].verdict is Verdict.NOT_INTERESTING:
+            self._record(original, outcomes)
 
     def ask(self, module: bytes, ahead: Iterable[bytes] = ()) -> bool:
-        """Whether `module` is interesting. Idle workers take modules from `ahead` meanwhile."""
+        """Whether `module` is interesting. Idle workers check modules from `ahead` meanwhile."""
         self.raise_if_stopped()
         if (answer := self.known(module)) is not None:
             self.statistics.cache_hits += 1
             return answer
         if self._workers:
-            return self._workers.decide(module, iter(ahead))
-        return self._judge.decide(module, self._stop)
+            unknown = (each for each in ahead if self.known(each) is None)
+            return self._workers.decide(module, unknown, self._checks_left)
+        return self._decide(module, self._stop)
 
     def known(self, module: bytes) -> bool | None:
-        """The answer, if it costs nothing. With several jobs, this depends on their timing."""
-        return self._judge.known(digest_of(module))
+        """The answer, if the log has it. With several jobs, this depends on their timing."""
+        outcomes = self.log.outcomes(module)
+        if any(outcome.interesting for outcome in outcomes):
+            return True
+        invalid = any(outcome.invalid for outcome in outcomes)
+        return False if invalid or len(outcomes) > self.settings.retries else None
 
     def outcome(self, module: bytes) -> Outcome | None:
         """What the check or the validator said about `module`, if either has seen it."""
-        outcomes = self._log.outcomes.get(digest_of(module), [])
-        return max(outcomes, key=lambda outcome: outcome.interesting, default=None)
+        return max(self.log.outcomes(module), key=lambda each: each.interesting, default=None)
 
     def confirm(self, module: bytes) -> bool:
         """Check the final result once more, unless an earlier run has."""
-        digest = digest_of(module)
-        if digest in self._log.confirmed:
+        if self.log.is_confirmed(module):
             return True
         if self._workers:
-            self._workers.drop_guesses()
-        if not self._has_original:
-            # Small candidates set the timeout, so a large one that is only slow may have passed.
-            self._judge.follows_healthy_runs = False
-        for outcome in self._judge.examine(module, self.check.run, self._stop):
+            self._workers.cancel_speculation()
+        # Small candidates set the timeout, so a large one that is only slow may have passed.
+        self.timeouts.adapts &= self._has_original
+        for outcome in self._check_with_retries(module, self.check.run):
             if outcome.verdict is Verdict.CANNOT_TELL:
                 raise Stopped(DEVICE_LOST)
-            self._judge.record(digest, [outcome], confirmed=outcome.interesting)
-        return digest in self._log.confirmed
+            self.log.add(module, [outcome], confirmed=outcome.interesting)
+        return self.log.is_confirmed(module)
 
-    def _first_check(self, variant: bytes, original: bytes | None, kept_at: Path) -> None:
-        if complaint := self._judge.validate(variant, self._stop):
-            raise UsageError(
-                "spirv-val rejects the start; pass the validator flags that it needs, or "
-                f"--no-validate to reduce it anyway\n{textwrap.indent(complaint, '    ')}"
-            )
+    def _calibrate(self, variant: bytes, original: bytes | None, kept_at: Path) -> Calibration:
+        if self.validator:
+            with self.validator.start(variant, self._runner, self._stop) as await_complaint:
+                if complaint := await_complaint():
+                    raise UsageError(
+                        "spirv-val rejects the start; pass the validator flags that it needs, or "
+                        f"--no-validate to reduce it anyway\n{textwrap.indent(complaint, '    ')}"
+                    )
         baseline = self._learn_original(original) if self.check.compares_with_original else 0.0
-        outcomes = list(self._judge.examine(variant, self.check.learn_start, self._stop))
+        outcomes = list(self._check_with_retries(variant, self.check.learn_start))
         last = outcomes[-1]
         if not last.interesting:
             problem = "the start is not interesting"
             if last.verdict is Verdict.CANNOT_TELL:
                 problem = "the check cannot tell whether the start is interesting"
-            raise NotInterestingError(self._explain(problem, last, kept_at))
-        timeout = self.timeout
+            raise NotInterestingError(self.check.explain(problem, last, kept_at))
+        timeout = self.timeouts.limit
         if self.settings.timeout is None and not last.timed_out:
-            timeout = timeout_for(max(baseline, last.seconds))
+            timeout = Timeouts.after(max(baseline, last.seconds))
         calibration = Calibration(timeout, self.check.learned)
-        self._judge.record(digest_of(variant), outcomes, calibration=calibration)
+        self.log.add(variant, outcomes, calibration=calibration)
+        self.timeouts.note(outcomes)
+        return calibration
 
     def _learn_original(self, original: bytes | None) -> float:
         if original is None:
             raise UsageError("this check compares with an original, and there is none")
-        outcome = self._judge.run_patiently(original, self.check.learn_original, self._stop)
+        outcome = self._check_with_pauses(original, self.check.learn_original, self._stop)
         if outcome.verdict is Verdict.CANNOT_TELL:
             raise Stopped(DEVICE_LOST)
         return outcome.seconds
 
-    def _explain(self, problem: str, outcome: Outcome, kept_at: Path) -> str:
-        lines = [f"{problem} ({outcome.summary})"]
-        if outcome.timed_out:
-            lines.append("If the check needs longer, give it a --timeout.")
-        if outcome.output:
-            lines += ["The check printed:", textwrap.indent(outcome.output, "    ")]
-        if command := self.check.command_for(kept_at.absolute()):
-            lines += ["To repeat it:", f"    {command}"]
-        return "\n".join(lines)
+    def _decide(self, module: bytes, stop: Stop) -> bool:
+        """Run whatever the log lacks for a verdict on `module`. Workers call this too."""
+        checked = None
+        if self.validator and not self.log.outcomes(module):
+            with self.validator.start(module, self._runner, stop) as await_complaint:
+                if self._expect_valid and self.timeouts.all_shorter_than(QUICK_CHECK_SECONDS):
+                    checked = self._check(module, self.check.run, stop)
+                complaint = await_complaint()
+            if complaint:
+                self._reject(module, complaint, checked.seconds if checked else 0.0)
+        while (answer := self.known(module)) is None:
+            outcome, checked = checked or self._check(module, self.check.run, stop), None
+            if outcome.verdict is Verdict.CANNOT_TELL:
+                with self._lock:
+                    self.statistics.undecided += 1
+                return False
+            self._record(module, [outcome])
+        return answer
 
+    def _reject(self, module: bytes, complaint: str, seconds: float) -> None:
+        if self.settings.fail_on_invalid:
+            raise InvalidCandidateError(module, complaint)
+        with self._lock:
+            self._expect_valid = False
+            self.statistics.invalid += 1
+            self._record(module, [Outcome(Verdict.INVALID, "invalid", None, complaint, seconds)])
 
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    def _record(self, module: bytes, outcomes: Sequence[Outcome]) -> None:
+        with self._lock:
+            self.log.add(module, outcomes)
+            self.timeouts.note(outcomes)
+
+    def _check_with_retries(self, module: bytes, method: _Method) -> Iterator[Outcome]:
+        """Check `module` afresh until it is interesting or the retries are spent."""
+        for _ in range(self.settings.retries + 1):
+            yield (outcome := self._check(module, method, self._stop))
+            if outcome.verdict is not Verdict.NOT_INTERESTING:
+                return
+
+    def _check(self, module: bytes, method: _Method, stop: Stop) -> Outcome:
+        """Answers "cannot tell" only if the check still works on the start. Else the run stops."""
+        outcome = self._check_with_pauses(module, method, stop)
+        if outcome.verdict is not Verdict.CANNOT_TELL or self._start is None:
+            return outcome
+        start = self._check_with_pauses(self._start, self.check.run, stop)
+        if start.verdict is Verdict.CANNOT_TELL:
+            raise Stopped(DEVICE_LOST)
+        return self._check_once(module, method, stop)  # The device may have only just come back.
+
+    def _check_with_pauses(self, module: bytes, method: _Method, stop: Stop) -> Outcome:
+        """Run a check, and again after each pause for as long as it cannot tell."""
+        for pause in CANNOT_TELL_PAUSES:
+            outcome = self._check_once(module, method, stop)
+            if outcome.verdict is not Verdict.CANNOT_TELL:
+                return outcome
+            stop.sleep(pause)
+        return self._check_once(module, method, stop)
+
+    def _check_once(self, module: bytes, method: _Method, stop: Stop) -> Outcome:
+        stop.raise_if_stopped()
+        with self._lock:
+            if self._checks_left() <= 0:
+                raise Stopped(OUT_OF_CHECKS)
+            number = self.statistics.checks
+            self.statistics.checks += 1
+        prefix = self.settings.candidate_prefix
+        path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
+        with self._runner.trial(module, self.timeouts.seconds, stop, path) as trial:
+            began = time.monotonic()
+            try:
+                outcome = method(trial)
+            finally:
+                with self._lock:
+                    self.statistics.seconds_in_checks += time.monotonic() - began
+        with self._lock:
+            self.statistics.timeouts += outcome.timed_out
+            self._on_check(outcome)
+        return outcome
+
+    def _checks_left(self) -> float:
+        return (self.settings.max_checks or math.inf) - self.statistics.checks

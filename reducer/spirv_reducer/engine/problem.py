@@ -1,25 +1,15 @@
-"""Where both reducers get their verdicts and hand in their gains."""
+"""What a search works on: it asks for verdicts here, and the best result is kept here."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 
-import attrs
-
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.oracle import Oracle
-
-
-@attrs.define
-class PassStatistics:
-    """What a pass cost and gained. Only questions that were new count, and never speculation."""
-
-    checks: int = 0
-    gains: int = 0
-    instructions_removed: int = 0
+from spirv_reducer.results.summary import PassStatistics
 
 
 class ReductionProblem:
-    """Keeps the smallest interesting variant, and the books of each pass."""
+    """Keeps the smallest interesting variant, and counts each pass's checks and gains."""
 
     def __init__(
         self, oracle: Oracle, start: Variant, on_gain: Callable[[Variant], None] | None = None
@@ -34,7 +24,7 @@ class ReductionProblem:
         self._asked = {hash(start.binary)}
 
     def begin(self, name: str) -> None:
-        """Charge what follows to this pass. Like every method here, it may raise `Stopped`."""
+        """Count later checks for this pass. Like every method here, it may raise `Stopped`."""
         self._oracle.raise_if_stopped()
         self.current_pass = name
 
@@ -51,19 +41,19 @@ class ReductionProblem:
             if candidate is None:
                 continue
             pending, ahead = itertools.tee(pending)
-            record = self.passes.setdefault(self.current_pass, PassStatistics())
+            counts = self.passes.setdefault(self.current_pass, PassStatistics())
             answer = self._oracle.ask(candidate.binary, (c.binary for _, c in ahead if c))
-            record.checks += hash(candidate.binary) not in self._asked
+            counts.checks += hash(candidate.binary) not in self._asked
             self._asked.add(hash(candidate.binary))
             if answer:
-                self._keep_if_smaller(candidate, record)
+                self._keep_if_smaller(candidate, counts)
                 return index, candidate
         return None
 
-    def _keep_if_smaller(self, candidate: Variant, record: PassStatistics) -> None:
+    def _keep_if_smaller(self, candidate: Variant, counts: PassStatistics) -> None:
         if candidate.size < self.best.size:
-            record.gains += 1
-            record.instructions_removed += self.best.instructions - candidate.instructions
+            counts.gains += 1
+            counts.instructions_removed += self.best.instructions - candidate.instructions
             self.best = candidate
             if self._on_gain:
                 self._on_gain(candidate)

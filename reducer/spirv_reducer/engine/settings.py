@@ -1,6 +1,7 @@
 """How an oracle runs, and what it counts."""
 
-from pathlib import Path
+import os
+import time
 
 import attrs
 
@@ -19,8 +20,6 @@ class Settings:
     validator_flags: tuple[str, ...] = ()
     fail_on_invalid: bool = False
     """Raise `InvalidCandidateError` instead of passing over such a candidate."""
-    log: Path | None = None
-    """The verdict log, from which a run resumes. Its folder must exist."""
     candidate_prefix: str | None = None
     """Write candidates to PREFIX0000.spv onwards, and leave them there."""
 
@@ -30,12 +29,15 @@ class Statistics:
     checks: int = 0
     """Started in this run, whether speculative, repeated, confirming or cut short."""
     earlier_checks: int = 0
-    """Paid for by the runs that this one resumes."""
+    """Made by the runs that this one resumes."""
     cache_hits: int = 0
     invalid: int = 0
     timeouts: int = 0
     undecided: int = 0
     """Times a module was passed over because the check could not tell about it alone."""
     seconds_in_checks: float = 0.0
-    contradictions: int = 0
-    """Modules that the check called both interesting and not, earlier runs included."""
+    began: float = attrs.Factory(time.monotonic)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,16 +1,17 @@
-"""The verdict log: all that a run has paid for, one JSON object to a line.
+"""`checks.jsonl`: the outcome of every check of a run, one JSON object to a line.
 
 A header line says under which check, settings and inputs the lines after it were written.
 Lines under other headers are ignored but kept, so a mistyped command destroys nothing.
 """
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import attrs
+import cattrs
 
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.errors import ShrinkError, writing
@@ -18,84 +19,107 @@ from spirv_reducer.errors import ShrinkError, writing
 _FORMAT = 1
 
 
-class Calibration(NamedTuple):
+@attrs.frozen
+class Calibration:
     """What the first checks established."""
 
     timeout: float
     learned: dict[str, str]
 
 
+@attrs.frozen
+class _Line:
+    module: str = ""
+    """The module's digest."""
+    outcomes: list[Outcome] = attrs.Factory(list)
+    confirmed: bool = False
+    calibration: Calibration | None = None
+    forget: bool = False
+
+
 class VerdictLog:
-    """Outcomes by module digest. Without a path, they are kept in memory only."""
+    """The outcomes of each module. Without a path, they are kept in memory only."""
 
     def __init__(self, path: Path | None, key: Mapping[str, str]) -> None:
-        self.outcomes: dict[str, list[Outcome]] = {}
-        self.confirmed: set[str] = set()
         self.calibration: Calibration | None = None
         self.changed: tuple[str, ...] = ()
         """The parts of `key` that differ from those of the last run that wrote here."""
+        self.contradictions = 0
+        """How many modules the check has called both interesting and not."""
+        self._outcomes: dict[str, list[Outcome]] = {}
+        self._confirmed: set[str] = set()
         self._path = path
         self._header = {"format": _FORMAT, **key}
         self._header_written = False
-        if path:
+        if path and path.exists():
             self._load(path)
+
+    def outcomes(self, module: bytes) -> list[Outcome]:
+        return self._outcomes.get(_digest(module), [])
+
+    def all_outcomes(self) -> list[Outcome]:
+        return [outcome for each in self._outcomes.values() for outcome in each]
+
+    def is_confirmed(self, module: bytes) -> bool:
+        return _digest(module) in self._confirmed
 
     def add(
         self,
-        digest: str,
+        module: bytes,
         outcomes: Sequence[Outcome],
         *,
         confirmed: bool = False,
         calibration: Calibration | None = None,
     ) -> None:
-        record: dict[str, Any] = {"module": digest, "outcomes": list(map(attrs.asdict, outcomes))}
-        if confirmed:
-            record["confirmed"] = True
-        if calibration:
-            record["calibration"] = calibration._asdict()
-        self._append(record)
+        self._append(_Line(_digest(module), list(outcomes), confirmed, calibration))
 
     def forget(self) -> None:
-        """Disown all that was recorded under this key."""
-        self._append({"forget": True})
+        """Make this and later runs ignore all that was logged under this key."""
+        self._append(_Line(forget=True))
 
-    def _append(self, record: dict[str, Any]) -> None:
+    def _append(self, line: _Line) -> None:
         if self._path:
-            records = [record] if self._header_written else [self._header, record]
+            fields = {name: value for name, value in cattrs.unstructure(line).items() if value}
             # The leading newline ends a line that a crash or a full disk tore.
-            text = "" if self._header_written else "\n"
-            text += "".join(json.dumps(each) + "\n" for each in records)
+            text = "" if self._header_written else f"\n{json.dumps(self._header)}\n"
             self._header_written = False
             with writing(self._path), self._path.open("ab") as file:
-                file.write(text.encode())
+                file.write(f"{text}{json.dumps(fields)}\n".encode())
             self._header_written = True
-        self._apply(record)
+        self._apply(line)
 
-    def _apply(self, record: dict[str, Any]) -> None:
-        if "forget" in record:
-            self.outcomes, self.confirmed, self.calibration = {}, set(), None
+    def _apply(self, line: _Line) -> None:
+        if line.forget:
+            self._outcomes, self._confirmed, self.calibration = {}, set(), None
+            self.contradictions = 0
             return
-        digest, outcomes = record["module"], [Outcome(**each) for each in record["outcomes"]]
-        if "calibration" in record:
-            self.calibration = Calibration(**record["calibration"])
-        if "confirmed" in record:
-            self.confirmed.add(digest)
-        self.outcomes[digest] = self.outcomes.get(digest, []) + outcomes
+        self.calibration = line.calibration or self.calibration
+        if line.confirmed:
+            self._confirmed.add(line.module)
+        before = self._outcomes.get(line.module, [])
+        after = self._outcomes[line.module] = before + line.outcomes
+        self.contradictions += _contradictory(after) - _contradictory(before)
 
     def _load(self, path: Path) -> None:
         try:
             lines = path.read_bytes().splitlines()
-        except FileNotFoundError:
-            return
         except OSError as error:
             raise ShrinkError(f"cannot read {path}: {error.strerror}") from error
         header = None
         for line in lines:
-            with suppress(ValueError, TypeError, KeyError):  # A damaged line only costs a check.
+            with suppress(ValueError, cattrs.BaseValidationError):  # Damage only costs a check.
                 match json.loads(line):
-                    case {"format": _} as record:
-                        header = record
-                    case dict(record) if header == self._header:
-                        self._apply(record)
-        if header and not self.outcomes:
+                    case {"format": _} as fields:
+                        header = fields
+                    case dict(fields) if header == self._header:
+                        self._apply(cattrs.structure(fields, _Line))
+        if header and not self._outcomes:
             self.changed = tuple(k for k, value in self._header.items() if header.get(k) != value)
+
+
+def _digest(module: bytes) -> str:
+    return hashlib.sha256(module).hexdigest()
+
+
+def _contradictory(outcomes: Sequence[Outcome]) -> bool:
+    return len({outcome.interesting for outcome in outcomes}) > 1

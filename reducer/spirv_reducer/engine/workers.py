@@ -1,78 +1,74 @@
-"""Deciding the module that is wanted now, and on idle workers those likely to be next."""
+"""Checks the module that is wanted now and, speculatively, those likely to be wanted next."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
-import attrs
-
-from spirv_reducer.engine.judge import Judge, digest_of
 from spirv_reducer.process.stopping import Flag, Stop
 
-# A guess that is in the way gets this long to end by itself, so quick checks are never cut short.
+# A speculative check gets this long to end by itself, so quick ones are never cut short.
 _GRACE_SECONDS = 0.1
 # Workers need the interpreter for a moment after every system call, while the search computes.
 # At the default of 5 ms, waiting for it would take longer than a quick check does.
 _SWITCH_INTERVAL = 0.0001
 
 
-@attrs.frozen
-class _Job:
+class _Task(NamedTuple):
     answer: Future[bool]
     cancel: Flag
 
 
 class Workers:
-    def __init__(self, judge: Judge, count: int, deadline: float) -> None:
-        self._judge = judge
+    def __init__(self, decide: Callable[[bytes, Stop], bool], count: int, deadline: float) -> None:
+        self._decide = decide
         self._count = count
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(count, "check")
-        self._jobs: dict[str, _Job] = {}
+        self._tasks: dict[bytes, _Task] = {}
         self._usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
 
     def close(self) -> None:
         try:
-            self.drop_guesses()
+            self.cancel_speculation()
         finally:
             self._pool.shutdown()
             sys.setswitchinterval(self._usual_interval)
 
-    def decide(self, module: bytes, ahead: Iterator[bytes]) -> bool:
-        digest = digest_of(module)
-        if digest not in self._busy():
-            self.drop_guesses(keep=self._count - 1)
-            self._submit(digest, module)
-        wanted = self._jobs[digest].answer
-        while digest in (busy := self._busy()):
-            # Guesses leave the last of the budget to checks that are certainly needed.
-            idle = len(busy) < self._count < self._judge.checks_left
-            if idle and (guess := next(ahead, None)) is not None:
-                guessed = digest_of(guess)
-                if guessed not in busy and self._judge.known(guessed) is None:
-                    self._submit(guessed, guess)
-            else:
-                wait([job.answer for job in busy.values()], return_when=FIRST_COMPLETED)
+    def decide(
+        self, module: bytes, ahead: Iterator[bytes], checks_left: Callable[[], float]
+    ) -> bool:
+        if module not in self._running():
+            self.cancel_speculation(keep=self._count - 1)
+            self._submit(module)
+        wanted = self._tasks[module].answer
+        while module in (running := self._running()):
+            # Speculation leaves the last of the budget to checks that are certainly needed.
+            idle = len(running) < self._count < checks_left()
+            if not idle or (later := next(ahead, None)) is None:
+                wait([task.answer for task in running.values()], return_when=FIRST_COMPLETED)
+            elif later not in running:
+                self._submit(later)
         return wanted.result()
 
-    def drop_guesses(self, keep: int = 0) -> None:
-        """Cancel the youngest jobs, which have cost least, until only `keep` are running."""
-        surplus = list(self._busy().values())[keep:]
-        answers = [job.answer for job in surplus]
+    def cancel_speculation(self, keep: int = 0) -> None:
+        """Cancel the youngest checks, which have cost least, until only `keep` are running."""
+        surplus = list(self._running().values())[keep:]
+        answers = [task.answer for task in surplus]
         try:
             wait(answers, _GRACE_SECONDS)
         finally:
-            for job in surplus:
-                job.cancel.set("no longer wanted")
+            for task in surplus:
+                task.cancel.set("no longer wanted")
         wait(answers)
 
-    def _busy(self) -> dict[str, _Job]:
-        """Forget finished jobs. A verdict is in the log; an error recurs if it matters."""
-        self._jobs = {digest: job for digest, job in self._jobs.items() if not job.answer.done()}
-        return self._jobs
+    def _running(self) -> dict[bytes, _Task]:
+        """Forget finished tasks. A verdict is in the log; an error recurs if it matters."""
+        self._tasks = {key: task for key, task in self._tasks.items() if not task.answer.done()}
+        return self._tasks
 
-    def _submit(self, digest: str, module: bytes) -> None:
+    def _submit(self, module: bytes) -> None:
         cancel = Flag()
-        answer = self._pool.submit(self._judge.decide, module, Stop(self._deadline, cancel))
-        self._jobs[digest] = _Job(answer, cancel)
+        answer = self._pool.submit(self._decide, module, Stop(self._deadline, cancel))
+        self._tasks[module] = _Task(answer, cancel)

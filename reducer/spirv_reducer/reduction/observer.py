@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from spirv_reducer.case.replaying import ReplayObserver
 from spirv_reducer.checks.check import Outcome
 
 
@@ -14,14 +15,8 @@ class Progress:
     last_pass: str
 
 
-class Observer:
+class Observer(ReplayObserver):
     """Ignores everything. Displays override what they show."""
-
-    def ignored_facts(self, indices: Sequence[int]) -> None:
-        """These initial facts do not fit the original."""
-
-    def replayed(self, applied: int, recorded: int) -> None:
-        """The whole recording has been replayed."""
 
     def resuming(self, earlier_checks: int, changed: Sequence[str]) -> None:
         """What an earlier run left: checks to build on, or the reasons why they are void."""

@@ -24,7 +24,7 @@ def effort(summary: Summary) -> Iterator[Markup]:
         spent += f", after {counted(summary.earlier_checks, 'check')} in earlier runs"
     yield paragraph(
         f"{spent}. Sizes and passes count only the checks that the search used, "
-        "and none that was a guess, a retry or a confirmation."
+        "and none that was speculative, a retry or a confirmation."
     )
 
 

@@ -1,6 +1,7 @@
 """Saving a reduction in its result folder, which is itself a case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spirv_ir import FormatError, from_binary
@@ -44,7 +45,7 @@ def _has_summary(folder: Path) -> bool:
     return True
 
 
-class Results:
+class ResultWriter:
     """Saves the state of one reduction, as a whole, in an open folder."""
 
     def __init__(self, folder: ResultFolder, case: Case) -> None:
@@ -93,3 +94,15 @@ class Results:
             files["seq.json"] = to_json_recording(variant.steps).encode()
             files["seq.pb"] = to_binary_recording(variant.steps)
         return files | {VARIANT: variant.binary}
+
+
+@contextmanager
+def open_results(path: Path, case: Case) -> Iterator[ResultWriter]:
+    """Create and lock a result folder. If nothing is saved in it, it is removed again."""
+    require_free(path, case.files)
+    try:
+        with ResultFolder(path) as folder:
+            yield ResultWriter(folder, case)
+    finally:
+        with suppress(OSError):
+            path.rmdir()

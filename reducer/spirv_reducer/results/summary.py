@@ -1,18 +1,17 @@
 """`summary.json`: what a reduction did. `docs/results.md` describes the fields."""
 
 import json
-from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, Self
+from typing import Self
 
 import attrs
+import cattrs
 
 from spirv_ir import FormatError
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.engine.problem import PassStatistics, ReductionProblem
-from spirv_reducer.engine.settings import Statistics
 
 FORMAT = 1
+DAMAGED_JSON = (ValueError, TypeError, KeyError, RecursionError, cattrs.BaseValidationError)
 
 
 class State(StrEnum):
@@ -39,6 +38,15 @@ class Gain:
     steps: int | None
 
 
+@attrs.define
+class PassStatistics:
+    """What a pass cost and gained. Repeated and speculative checks do not count."""
+
+    checks: int = 0
+    gains: int = 0
+    instructions_removed: int = 0
+
+
 @attrs.frozen
 class Omission:
     """What the check said without one step of the result."""
@@ -59,7 +67,7 @@ class Summary:
     minimal_module_instructions: int | None = None
     kinds: list[str] = attrs.Factory(list)
 
-    state: State = attrs.field(default=State.RUNNING, converter=State)
+    state: State = State.RUNNING
     stop_reason: str | None = None
 
     failure: str = ""
@@ -89,37 +97,18 @@ class Summary:
     def minimal(self) -> bool:
         return self.state is State.MINIMAL
 
-    def note_effort(self, statistics: Statistics, referees: Sequence[ReductionProblem]) -> None:
-        self.checks = statistics.checks
-        self.earlier_checks = statistics.earlier_checks
-        self.cache_hits = statistics.cache_hits
-        self.invalid_candidates = statistics.invalid
-        self.timeouts = statistics.timeouts
-        self.contradictions = statistics.contradictions
-        self.seconds_in_checks = round(statistics.seconds_in_checks, 3)
-        self.replay_errors = sum(referee.errors for referee in referees)
-        self.passes = {name: each for r in referees for name, each in r.passes.items()}
-
     def to_json(self) -> str:
-        fields = {"format": FORMAT, "minimal": self.minimal, **attrs.asdict(self)}
+        fields = {"format": FORMAT, "minimal": self.minimal, **cattrs.unstructure(self)}
         return json.dumps(fields, indent=1) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         try:
-            fields: dict[str, Any] = json.loads(text)
-            if fields.pop("format") != FORMAT:
+            fields = json.loads(text)
+            if fields["format"] != FORMAT:
                 raise FormatError("it is from a newer release of shrink")
-            del fields["minimal"]
-            fields |= {
-                "start": Size(**fields["start"]),
-                "result": Size(**fields["result"]),
-                "passes": {name: PassStatistics(**each) for name, each in fields["passes"].items()},
-                "history": [Gain(**each) for each in fields["history"]],
-                "omissions": [Omission(**each) for each in fields["omissions"]],
-            }
-            return cls(**fields)
+            return cattrs.structure(fields, cls)
         except FormatError:
             raise
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        except DAMAGED_JSON as error:
             raise FormatError("it is not the summary of a reduction") from error

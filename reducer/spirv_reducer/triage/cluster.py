@@ -18,7 +18,7 @@ from spirv_reducer.results.saving import require_free
 from spirv_reducer.triage import remote
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.job import Job
-from spirv_reducer.triage.parcel import (
+from spirv_reducer.triage.packing import (
     RESULT_NAMES,
     PackedCheck,
     pack_case,

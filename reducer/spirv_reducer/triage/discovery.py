@@ -8,7 +8,7 @@ import attrs
 
 from spirv_reducer import results
 from spirv_reducer.errors import UsageError
-from spirv_reducer.triage.ledger import LEDGER
+from spirv_reducer.triage.triage_json import TRIAGE_JSON
 
 OWN_CHECK = "check.sh"
 # Of several with one stem, the first is read.
@@ -82,7 +82,7 @@ def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
         each
         for each in folders
         # os.path.isfile never raises, so a locked folder is reported when its turn comes.
-        if each.name not in own_results and not os.path.isfile(each / LEDGER)  # noqa: PTH113
+        if each.name not in own_results and not os.path.isfile(each / TRIAGE_JSON)  # noqa: PTH113
     ]
 
 

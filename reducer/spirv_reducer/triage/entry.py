@@ -44,11 +44,11 @@ class Reduced:
 class Entry:
     name: str
     input: str
-    fate: Fate = attrs.field(default=Fate.WAITING, converter=Fate)
+    fate: Fate = Fate.WAITING
     message: str = ""
     result: Reduced | None = None
     own_check: str | None = None
-    """A digest of the case's own `check.sh`, if that is what judged it."""
+    """A digest of the case's own `check.sh`, if that was its check."""
     key: str = ""
     """A digest of the case's files and of the options that decide its result."""
     check_fingerprint: str = ""

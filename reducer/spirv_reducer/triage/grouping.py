@@ -17,7 +17,7 @@ _Key = tuple[str | None, str | None]  # a signature, and a digest of the cases' 
 class Group:
     signature: str | None
     kinds: list[str]
-    """What every member has left, if the group rests on that and not on its signature."""
+    """What every member has left, if the group is based on that and not on its signature."""
     members: list[Member]
     """The one to file comes first."""
 

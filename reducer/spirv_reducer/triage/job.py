@@ -13,8 +13,10 @@ from spirv_reducer.checks.signature import WRONG_OUTPUTS, signature_of
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
 from spirv_reducer.process.runner import Finished
 from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.run import Options, Result, run_reduction
+from spirv_reducer.reduction.options import Options
+from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.summary import State
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 
@@ -79,7 +81,7 @@ def _reduce(job: Job, case: Case) -> Entry:
     return attrs.evolve(entry, result=_reduced(result, f"{RESULTS}/{entry.name}"))
 
 
-def _reduced(result: Result, folder: str) -> Reduced:
+def _reduced(result: Best, folder: str) -> Reduced:
     summary, original = result.summary, result.summary.original_instructions
     smallest = result.minimal_module or result.variant
     steps = result.variant.steps or ()

@@ -9,7 +9,7 @@ import attrs
 from spirv_reducer.case.loading import case_files, read_file
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import UsageError
-from spirv_reducer.reduction.run import Options
+from spirv_reducer.reduction.options import Options
 from spirv_reducer.triage.discovery import OWN_CHECK, Found
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.job import RESULTS, Job
@@ -40,8 +40,8 @@ def plan(found: Found, request: Request) -> Job:
         choice, directory = CheckChoice(interesting=OWN_CHECK), found.own_check.absolute().parent
         flags = ("--interesting", OWN_CHECK, *flags)
         own_check = _digest(read_file(found.own_check))
-    parts = [*(_digest(read_file(path)) for path in files), own_check, _deciding(request.options)]
-    key = _digest(repr([*parts, choice]).encode())
+    digests = [*(_digest(read_file(path)) for path in files), own_check]
+    key = _digest(_key_text(digests, request.options, choice).encode())
     command = shlex.join(["shrink", *flags, str(files[0]), "-o", str(output)])
     return Job(
         entry=Entry(name=found.name, input=str(found.path), own_check=own_check, key=key),
@@ -53,10 +53,19 @@ def plan(found: Found, request: Request) -> Job:
     )
 
 
-def _deciding(options: Options) -> Options:
-    """Without what cannot change a finished result."""
-    settings = attrs.evolve(options.settings, jobs=None, max_checks=None, max_time=None)
-    return attrs.evolve(options, settings=settings, command=None)
+def _key_text(digests: list[str | None], options: Options, choice: CheckChoice) -> str:
+    """All that decides a finished result. Stored keys hold this very text, so it cannot change."""
+    settings = options.settings
+    return (
+        f"{repr(digests)[:-1]}, Options(settings=Settings(jobs=None, timeout={settings.timeout}, "
+        f"retries={settings.retries}, max_checks=None, max_time=None, "
+        f"validate={settings.validate}, validator_flags={settings.validator_flags}, "
+        "fail_on_invalid=False, log=None, candidate_prefix=None), "
+        f"strategy=<Strategy.{options.strategy.name}: '{options.strategy}'>, "
+        f"whole_steps={options.whole_steps}, then_module={options.then_module}, "
+        f"skipped_passes={options.skipped_passes}, only_function=0, check_original=True, "
+        f"command=None, shown_directory=None, shown_output=None), {choice!r}]"
+    )
 
 
 def _digest(data: bytes) -> str:

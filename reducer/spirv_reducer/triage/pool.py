@@ -35,7 +35,7 @@ class LocalPool:
         return {self._fingerprint}
 
     def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
-        # A whole case for each core wastes no check on a guess. Spare cores are shared out.
+        # A whole case for each core wastes no check on speculation. Spare cores are shared out.
         share = max(1, self._checks_at_a_time // max(1, len(jobs)))
         pending = deque(self._prepared(job, share) for job in jobs)
         idle: list[CaseProcess] = []

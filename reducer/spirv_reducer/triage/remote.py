@@ -12,7 +12,7 @@ from distributed import Event, get_worker
 from spirv_reducer.triage.case_process import CaseProcess
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.job import Job
-from spirv_reducer.triage.parcel import (
+from spirv_reducer.triage.packing import (
     DIRECTORY,
     OUTPUT,
     Files,

@@ -16,9 +16,9 @@ from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.grouping import Group, grouped
 from spirv_reducer.triage.index import INDEX, INDEX_MARKDOWN, index_page
 from spirv_reducer.triage.job import RESULTS, Job
-from spirv_reducer.triage.ledger import LEDGER, ledger_text, read_ledger
 from spirv_reducer.triage.planning import Request, plan
 from spirv_reducer.triage.pool import Pool
+from spirv_reducer.triage.triage_json import TRIAGE_JSON, read_entries, to_triage_json
 
 # The index grows with the cases, so it waits this many times as long as its last save took.
 _REST_PER_SAVE = 20
@@ -88,8 +88,8 @@ def run_triage(
 
 
 def _earlier_entries(output: Path) -> dict[str, Entry]:
-    if (output / LEDGER).exists():
-        return read_ledger(output / LEDGER)
+    if (output / TRIAGE_JSON).exists():
+        return read_entries(output / TRIAGE_JSON)
     for name in (INDEX, INDEX_MARKDOWN):
         if (output / name).exists() and not (output / RESULTS).is_dir():
             raise UsageError(f"{output / name} is not from an earlier triage; choose another -o")
@@ -124,7 +124,7 @@ class _Index:
         groups = grouped(entries)
         page = index_page(entries, groups, command)
         texts = {
-            LEDGER: ledger_text(entries, groups, command),
+            TRIAGE_JSON: to_triage_json(entries, groups, command),
             INDEX: page.html,
             INDEX_MARKDOWN: page.markdown,
         }

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from spirv_reducer.cli.main import run_command
 from spirv_reducer.errors import ShrinkError
+from spirv_reducer.process.command import run_command
 from spirv_reducer.process.stopping import stop_on_signals
 
 _Calls = queue.SimpleQueue[Callable[[], object] | None]

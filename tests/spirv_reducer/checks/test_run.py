@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from spirv_reducer.checks.run import RunCheck
-from spirv_reducer.engine import judge
+from spirv_reducer.engine import timeouts
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, UsageError
 from tests.support.checks import KEPT_AT, started
 
@@ -46,18 +46,18 @@ def test_a_hang_takes_its_timeout_from_the_original():
     check.first_timeout = 2.2
     with started(check, b"sleep 100") as oracle:
         oracle.check_original(b"true", KEPT_AT)
-        assert oracle.timeout == 2
+        assert oracle.timeouts.seconds == 2
 
 
 def test_the_hang_of_a_bare_module_takes_its_timeout_from_healthy_candidates(monkeypatch):
-    monkeypatch.setattr(judge, "SHORTEST_TIMEOUT", 0.1)
-    monkeypatch.setattr(judge, "TIMEOUT_FACTOR", 0)
+    monkeypatch.setattr(timeouts, "SHORTEST_TIMEOUT", 0.1)
+    monkeypatch.setattr(timeouts, "TIMEOUT_FACTOR", 0)
     check = RunCheck("sh {}")
     check.first_timeout = 1.5
     with started(check, b"sleep 100", log=Path("log")) as oracle:
-        assert oracle.timeout == 1.5
+        assert oracle.timeouts.seconds == 1.5
         assert not oracle.ask(b"true")
-        assert oracle.timeout == 0.1
+        assert oracle.timeouts.seconds == 0.1
     with started(check, b"sleep 100", log=Path("log")) as oracle:
         assert oracle.ask(b"sleep 0.3")
         assert not oracle.confirm(b"sleep 0.3")  # It is only slow.

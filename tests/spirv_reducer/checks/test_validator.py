@@ -6,7 +6,7 @@ import pytest
 
 from spirv_reducer.checks.check import FunctionCheck, Verdict
 from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine import judge
+from spirv_reducer.engine import oracle as oracle_module
 from spirv_reducer.errors import UsageError
 from tests.support.checks import started
 
@@ -34,7 +34,7 @@ def test_an_invalid_candidate_is_refused_without_a_check(jobs):
 def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_invalid(monkeypatch):
     seen, check = recording_check()
     check.one_job = False
-    monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", math.inf)
+    monkeypatch.setattr(oracle_module, "QUICK_CHECK_SECONDS", math.inf)
     settings = {"validate": True, "log": Path("log")}
     with started(check, MODULE, **settings) as oracle:
         assert oracle.ask(LARGE_BOUND)
@@ -52,7 +52,7 @@ def test_validating_beside_the_check_wastes_at_most_one_and_accepts_nothing_inva
 def test_a_device_or_a_slow_check_never_gets_an_invalid_candidate(monkeypatch, one_job, quick):
     seen, check = recording_check()
     check.one_job = one_job
-    monkeypatch.setattr(judge, "QUICK_CHECK_SECONDS", quick)
+    monkeypatch.setattr(oracle_module, "QUICK_CHECK_SECONDS", quick)
     with started(check, MODULE, validate=True) as oracle:
         assert not oracle.ask(MODULE[:-4])
     assert seen == [MODULE]

@@ -9,8 +9,8 @@ import pytest
 
 import spirv_reducer
 from spirv_ir import to_binary
-from spirv_reducer.cli import progress
-from spirv_reducer.engine import judge
+from spirv_reducer.cli import notices
+from spirv_reducer.engine import oracle as oracle_module
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (
@@ -138,7 +138,7 @@ def test_a_hang_is_reduced_under_run():
 
 
 def test_a_start_that_seems_to_hang_gets_a_hint(monkeypatch):
-    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(notices, "_PATIENCE_SECONDS", 0)
     ran = shrink("--run", "sleep 300; : {}", "--max-time", "0.5", "seq.pb")
     assert "counts as a hang after 60 s. If the bug is a hang, a --timeout" in ran.err
 
@@ -183,7 +183,7 @@ def test_a_result_that_fails_its_last_check_is_reported():
 
 
 def test_a_lost_device_stops_the_run_and_is_not_remembered(monkeypatch):
-    monkeypatch.setattr(judge, "CANNOT_TELL_PAUSES", (0, 0))
+    monkeypatch.setattr(oracle_module, "CANNOT_TELL_PAUSES", (0, 0))
     write_check("[ $n = 3 ] && exit 125; [ $n = 6 ] && touch lost; [ -e lost ] && exit 125")
     ran = shrink(*COMMAND)
     assert (ran.status, "'cannot tell'" in ran.out) == (5, True)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from spirv_reducer.checks.check import FunctionCheck
-from spirv_reducer.engine import judge
+from spirv_reducer.engine import oracle as oracle_module
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
 from spirv_reducer.process.stopping import Stopped
 from tests.support.checks import KEPT_AT, lines_of, started
@@ -14,7 +14,7 @@ EVERY_OTHER_TIME = '[ $(($(grep -cxF "$m" seen) % 2)) = {} ]'
 
 @pytest.fixture
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(judge, "CANNOT_TELL_PAUSES", (0, 0))
+    monkeypatch.setattr(oracle_module, "CANNOT_TELL_PAUSES", (0, 0))
 
 
 def ask_all(oracle):
@@ -34,7 +34,7 @@ def test_jobs_run_at_the_same_time(script):
         assert oracle.ask(b"a", [b"b"])
 
 
-def test_a_guess_that_hangs_makes_way_and_gets_no_verdict(script):
+def test_speculation_that_hangs_makes_way_and_gets_no_verdict(script):
     with started(script("case $m in hang) sleep 100;; esac"), jobs=2, timeout=200) as oracle:
         assert oracle.ask(b"a", [b"hang"])
         assert oracle.confirm(b"a")
@@ -54,29 +54,29 @@ def test_max_checks_is_exact(script, jobs, budget):
 
 def test_the_timeout_is_calibrated_unless_it_is_given(script):
     with started(script("sleep 0.25")) as oracle:
-        assert oracle.timeout == 10 * oracle.outcome(b"bug start").seconds
+        assert oracle.timeouts.seconds == 10 * oracle.outcome(b"bug start").seconds
     with started(script(), timeout=77) as oracle:
-        assert oracle.timeout == 77
+        assert oracle.timeouts.seconds == 77
 
 
 def test_retries_repeat_a_no_but_not_a_yes(script):
     with started(script(), retries=2) as oracle:
         assert not oracle.ask(b"fine")
-        assert oracle.statistics.contradictions == 0
+        assert oracle.log.contradictions == 0
     assert lines_of("seen") == ["bug start", "fine", "fine", "fine"]
 
 
 def test_retries_find_a_flaky_bug_and_report_the_contradiction(script):
     with started(script(EVERY_OTHER_TIME.format(0)), retries=1) as oracle:
         assert oracle.ask(b"a")
-        assert oracle.statistics.contradictions == 2
+        assert oracle.log.contradictions == 2
 
 
 def test_the_final_check_catches_a_yes_that_does_not_repeat(script):
     with started(script(EVERY_OTHER_TIME.format(1))) as oracle:
         assert oracle.ask(b"a")
         assert not oracle.confirm(b"a")
-        assert oracle.statistics.contradictions == 1
+        assert oracle.log.contradictions == 1
 
 
 @pytest.mark.usefixtures("no_pauses")
@@ -84,13 +84,13 @@ class TestCannotTell:
     def test_is_retried(self, script):
         with started(script(f"{EVERY_OTHER_TIME.format(0)} || exit 125")) as oracle:
             assert oracle.ask(b"a")
-            assert oracle.statistics.contradictions == 0
+            assert oracle.log.contradictions == 0
 
     def test_is_never_cached(self, script):
-        with started(script('[ "$m" != a ] || [ -e mended ] || exit 125')) as oracle:
+        with started(script('[ "$m" != a ] || [ -e fixed ] || exit 125')) as oracle:
             assert not oracle.ask(b"a")
             assert oracle.statistics.undecided == 1
-            Path("mended").touch()
+            Path("fixed").touch()
             assert oracle.ask(b"a")
 
     def test_about_everything_stops_the_run_until_the_device_is_back(self, script):
@@ -143,7 +143,7 @@ class TestResume:
         again = self.run(script(), jobs=2)
         assert again.statistics.checks == 0
         assert again.statistics.earlier_checks == first.statistics.checks
-        assert again.timeout == first.timeout
+        assert again.timeouts.seconds == first.timeouts.seconds
 
     def test_goes_on_after_a_budget(self, script):
         with pytest.raises(Stopped):
@@ -160,7 +160,7 @@ class TestResume:
             ({"inputs": "other", "timeout": 9}, "settings"),
         ]:
             oracle = self.run(script(edited), **options)
-            assert (oracle.changed, oracle.statistics.checks) == ((changed,), paid)
+            assert (oracle.log.changed, oracle.statistics.checks) == ((changed,), paid)
         assert self.run(script()).statistics.checks == 0
 
     def test_loses_only_the_line_that_a_crash_tore(self, script):

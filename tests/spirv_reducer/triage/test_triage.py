@@ -24,9 +24,9 @@ from tests.support.shaders import shader
 from tests.support.triage import (
     RUN,
     fates,
-    ledger,
     members,
     messages,
+    triage_json,
     write_compiler,
     write_words,
 )
@@ -55,7 +55,7 @@ def test_groups_recordings_and_modules_and_carries_on_past_broken_ones():
     assert ran.status == 1
     assert "8 cases: 5 reduced, 1 not failing, 2 broken. 2 groups." in ran.out
     assert members() == [["always", "bare.spv", "d"], ["a", "deep/b c"]]
-    assert [group["recommended"] for group in ledger()["groups"]] == ["always", "a"]
+    assert [group["recommended"] for group in triage_json()["groups"]] == ["always", "a"]
     assert fates()["fine"] == "not failing"
     assert "seq.pb: it is truncated" in messages()["truncated"]
     assert messages()["lost"].endswith("there is no seq.spv_orig or original.spv beside it")
@@ -74,11 +74,11 @@ def test_a_rerun_does_only_what_is_new():
         write_words(f"in/{name}", "oops")
     write_words("in/fine")
     assert triage(*RUN).status == 0
-    runs, first = len(lines_of("runs")), ledger()
+    runs, first = len(lines_of("runs")), triage_json()
 
     ran = triage(*RUN, "--max-checks", "1")
     assert (ran.status, ran.err, len(lines_of("runs"))) == (0, "", runs)
-    assert ledger()["cases"] == first["cases"]
+    assert triage_json()["cases"] == first["cases"]
 
     write_words("in/changed", "boom")
     write_words("in/new", "boom")
@@ -116,7 +116,7 @@ def test_a_script_that_prints_a_crash_report_is_grouped_by_that():
         write_words(f"in/{name}", word)
     assert triage("--interesting", "check.sh", "--no-validate").status == 0
     assert members() == [["a", "c"], ["b"]]
-    assert ledger()["groups"][1]["signature"] == "assertion failed in boom: ok"
+    assert triage_json()["groups"][1]["signature"] == "assertion failed in boom: ok"
 
 
 def test_a_case_whose_process_dies_harms_no_other():
@@ -169,7 +169,7 @@ REFUSALS = {
     "a missing check": (["in", "-o", "out", "--interesting", "nope.sh"], "cannot run the check"),
     "someone's page": (["in", "-o", "site", *RUN], "index.html is not from an earlier triage"),
     "a newer format": (["in", "-o", "newer", *RUN], "from a newer release"),
-    "a damaged ledger": (["in", "-o", "damaged", *RUN], "triage.json: it is damaged"),
+    "a damaged triage_json": (["in", "-o", "damaged", *RUN], "triage.json: it is damaged"),
 }
 
 

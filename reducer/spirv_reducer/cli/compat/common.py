@@ -11,13 +11,15 @@ from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.cli.arguments import add_validator_arguments, at_least, validator_flags
 from spirv_reducer.cli.closing import outcome_lines, warnings
-from spirv_reducer.cli.main import run_command
 from spirv_reducer.cli.progress import display
-from spirv_reducer.engine.judge import OUT_OF_CHECKS
+from spirv_reducer.engine.oracle import OUT_OF_CHECKS
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import Status, UsageError
+from spirv_reducer.process.command import run_command
 from spirv_reducer.process.stopping import stop_on_signals
-from spirv_reducer.reduction.run import Options, Result, run_reduction
+from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.options import Options
+from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.version import version
 
 
@@ -78,7 +80,7 @@ def run_tool(
 
 def reduce_case(
     case: Case, arguments: Namespace, *, only_function: int = 0, fail_on_invalid: bool = False
-) -> Result:
+) -> Best:
     settings = Settings(
         jobs=1,
         timeout=math.inf,
@@ -92,7 +94,7 @@ def reduce_case(
         return run_reduction(case, ScriptCheck.joined(arguments.check), None, options, observer)
 
 
-def conclude(result: Result) -> int:
+def conclude(result: Best) -> int:
     """Say how a reduction ended. To reach the step limit is a success, and a signal is not."""
     summary = result.summary
     print(*warnings(summary), *outcome_lines(summary), sep="\n", file=sys.stderr)

@@ -10,7 +10,7 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.cli.arguments import validator_flags
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
-from spirv_reducer.cli.progress import Notices
+from spirv_reducer.cli.notices import Notices
 from spirv_reducer.cli.replay import require_validator
 from spirv_reducer.errors import Status
 from spirv_reducer.results.files import require_not_input, same_file, write_atomically

@@ -15,7 +15,7 @@ from spirv_reducer.triage.job import Job
 
 MAX_CHECK_BYTES = 16 * 2**20
 RESULT_NAMES = (results.VERDICT_LOG, *results.NAMES)
-# Folders within the one that a parcel is unpacked in. The check runs in the first.
+# Folders within the one that a job is unpacked in. The check runs in the first.
 DIRECTORY, CASE, OUTPUT = Path("directory"), Path("case"), Path("output")
 
 Files = dict[Path, tuple[bytes, bool]]

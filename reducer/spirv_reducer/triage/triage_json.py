@@ -4,18 +4,19 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
+import cattrs
 
 from spirv_reducer.case.loading import read_file
 from spirv_reducer.errors import UsageError
-from spirv_reducer.triage.entry import Entry, Reduced
+from spirv_reducer.results.summary import DAMAGED_JSON
+from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.grouping import Group
 
-LEDGER = "triage.json"
+TRIAGE_JSON = "triage.json"
 _FORMAT = 1
 
 
-def ledger_text(entries: Sequence[Entry], groups: Sequence[Group], command: str) -> str:
+def to_triage_json(entries: Sequence[Entry], groups: Sequence[Group], command: str) -> str:
     document = {
         "format": _FORMAT,
         "command": command,
@@ -29,21 +30,18 @@ def ledger_text(entries: Sequence[Entry], groups: Sequence[Group], command: str)
             }
             for group in groups
         ],
-        "cases": list(map(attrs.asdict, entries)),
+        "cases": cattrs.unstructure(list(entries)),
     }
     return json.dumps(document, indent=1) + "\n"
 
 
-def read_ledger(path: Path) -> dict[str, Entry]:
+def read_entries(path: Path) -> dict[str, Entry]:
     """The entries of an earlier run, by name."""
     try:
         document = json.loads(read_file(path))
         if document["format"] != _FORMAT:
             raise UsageError(f"{path}: it is from a newer release of shrink; choose another -o")
-        return {
-            case["name"]: Entry(**case | {"result": case["result"] and Reduced(**case["result"])})
-            for case in document["cases"]
-        }
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        return {each.name: each for each in cattrs.structure(document["cases"], list[Entry])}
+    except DAMAGED_JSON as error:
         problem = "it is damaged, or not from shrink triage; remove it or choose another -o"
         raise UsageError(f"{path}: {problem}") from error

@@ -1,0 +1,94 @@
+"""The best results of a run so far, with a summary that is kept current."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from spirv_reducer import results
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.oracle import Oracle
+from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.reduction.observer import Observer, Progress
+from spirv_reducer.results.saving import ResultWriter
+from spirv_reducer.results.summary import Gain, Size, Summary
+
+
+class Best:
+    """Saves each gain, if there is a `writer`, and tells the observer of it."""
+
+    def __init__(
+        self, start: Variant, oracle: Oracle, writer: ResultWriter | None, observer: Observer
+    ) -> None:
+        self.start = self.variant = start
+        self.minimal_module: Variant | None = None
+        """What `--then-module` made of the variant."""
+        self.summary = Summary(start=Size.of(start), result=Size.of(start))
+        self.oracle = oracle
+        self.writer = writer
+        self._observer = observer
+        self._problems: list[ReductionProblem] = []
+
+    def resume(self, then_module: bool) -> None:
+        """Take over what an earlier run saved, so that retracing its search never undoes that."""
+        self._note_gain(self.start)
+        self.variant = self._earlier(results.VARIANT) or self.start
+        if then_module and self.variant is not self.start:
+            self.minimal_module = self._earlier(results.MINIMAL_MODULE)
+        self.save()
+
+    def problem(self, start: Variant, keep: Callable[[Variant], None]) -> ReductionProblem:
+        """A problem for a search, whose gains go to `keep_variant` or `keep_module`."""
+
+        def gained(variant: Variant) -> None:
+            self._note_gain(variant)
+            keep(variant)
+
+        keep(start)
+        self._problems.append(ReductionProblem(self.oracle, start, gained))
+        return self._problems[-1]
+
+    def keep_variant(self, variant: Variant) -> None:
+        if variant.size <= self.variant.size and variant is not self.variant:
+            if variant.binary != self.variant.binary:
+                self.minimal_module = None
+            self.variant = variant
+            self.save()
+
+    def keep_module(self, module: Variant) -> None:
+        if self.minimal_module is None or module.size <= self.minimal_module.size:
+            self.minimal_module = module
+            self.save()
+
+    def save(self, reports: Mapping[str, bytes] | None = None) -> None:
+        if not reports:
+            self._update_summary()
+        if self.writer:
+            self.writer.save(self.variant, self.minimal_module, self.summary, reports)
+
+    def _earlier(self, name: str) -> Variant | None:
+        earlier = self.writer.earlier(name) if self.writer else None
+        return earlier if earlier and self.oracle.known(earlier.binary) else None
+
+    def _note_gain(self, variant: Variant) -> None:
+        checks = 1 + sum(each.checks for p in self._problems for each in p.passes.values())
+        size = Size.of(variant)
+        self.summary.history.append(Gain(checks, size.instructions, size.steps))
+        current_pass = self._problems[-1].current_pass if self._problems else "start"
+        self._observer.gained(Progress(size.instructions, size.steps, current_pass))
+
+    def _update_summary(self) -> None:
+        summary, oracle, statistics = self.summary, self.oracle, self.oracle.statistics
+        summary.result = Size.of(self.variant)
+        summary.kinds = [step.kind for step in self.variant.steps or ()]
+        module = self.minimal_module
+        summary.minimal_module_instructions = module.instructions if module else None
+        summary.failure = oracle.check.describe()
+        summary.signature = oracle.check.learned.get("signature")
+        outcome = oracle.outcome(self.variant.binary)
+        summary.output = outcome.output if outcome else ""
+        summary.checks, summary.earlier_checks = statistics.checks, statistics.earlier_checks
+        summary.cache_hits, summary.invalid_candidates = statistics.cache_hits, statistics.invalid
+        summary.timeouts, summary.contradictions = statistics.timeouts, oracle.log.contradictions
+        summary.replay_errors = sum(problem.errors for problem in self._problems)
+        summary.passes = {name: each for p in self._problems for name, each in p.passes.items()}
+        summary.seconds_in_checks = round(statistics.seconds_in_checks, 3)
+        summary.seconds = round(time.monotonic() - statistics.began, 3)

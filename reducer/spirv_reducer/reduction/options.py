@@ -1,0 +1,25 @@
+"""How a reduction is to run."""
+
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.engine.settings import Settings
+from spirv_reducer.sequence import Strategy
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    settings: Settings = attrs.Factory(Settings)
+    strategy: Strategy = Strategy.BISECT
+    whole_steps: bool = False
+    """Only delete steps, and edit none."""
+    then_module: bool = False
+    skipped_passes: tuple[str, ...] = ()
+    only_function: int = 0
+    check_original: bool = True
+    command: str | None = None
+    """The command line that repeats this reduction, for the report."""
+    shown_directory: Path | None = None
+    shown_output: Path | None = None
+    """For the report's commands, if the user knows these two folders by other paths."""
