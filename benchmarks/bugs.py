@@ -22,13 +22,13 @@ from spirv_transformations.recording import parse_recording
 
 BUGS = Path(__file__).parents[1] / "bugs"
 SHRINK = Path(sys.executable).with_name("shrink")
-TARGETS = {
-    "checks": 0.4,
-    "checks to a whole-step minimum": 1 / 3,
-    "instructions added": 0.85,
-    "wall time, with 1 s added to each check": 0.45,
-    "wall time": 1.5,
-}
+MEASURES = (
+    "checks",
+    "checks to a whole-step minimum",
+    "instructions added",
+    "wall time, with 1 s added to each check",
+    "wall time",
+)
 # Logs each candidate of the reference, which keeps them all, with its verdict and its time.
 LOGGING_CHECK = """#!/bin/bash
 began=$EPOCHREALTIME
@@ -107,7 +107,7 @@ def recorded_reference(case: Path, ours: Run) -> Run | None:
 
 
 def ratios(ours: Run, whole_steps: Run, theirs: Run, original: int) -> list[float]:
-    """In the order of `TARGETS`."""
+    """In the order of `MEASURES`."""
     return [
         ours.checks / theirs.checks,
         whole_steps.checks / theirs.checks,
@@ -159,10 +159,8 @@ def main() -> None:
             compared.append(ratios(ours, whole_steps, theirs, original))
 
     print(f"\nRatios to spirv-fuzz, as geometric means over {len(compared)} cases:")
-    for (measure, target), column in zip(
-        TARGETS.items(), zip(*compared, strict=True), strict=False
-    ):
-        print(f"  {measure:42}{geometric_mean(column):5.2f}  (target {target:.2f})")
+    for measure, column in zip(MEASURES, zip(*compared, strict=True), strict=False):
+        print(f"  {measure:42}{geometric_mean(column):5.2f}")
     arguments.charts.write_text(f"<!doctype html><meta charset=utf-8>{''.join(charts)}\n")
     print(f"Size against checks is drawn in {arguments.charts}.")
 

@@ -36,7 +36,7 @@ class Figures:
     """Of the check alone, on the unreduced variant: the speed of the machine."""
 
 
-class Bench:
+class ScratchCase:
     """One case's variant in a scratch folder, with a check that counts its runs."""
 
     def __init__(self, case: Path, folder: Path) -> None:
@@ -110,11 +110,11 @@ def main() -> None:
     for name in names:
         recorded = BUGS / name / PEER_FIGURES
         with tempfile.TemporaryDirectory() as folder:
-            bench = Bench(BUGS / name, Path(folder))
+            scratch = ScratchCase(BUGS / name, Path(folder))
             if arguments.record:
-                recorded.write_text(json.dumps(attrs.asdict(bench.peer()), indent=1) + "\n")
-            ours, peer = bench.ours(), Figures(**json.loads(recorded.read_text()))
-            start = count_instructions(bench.variant.read_bytes())
+                recorded.write_text(json.dumps(attrs.asdict(scratch.peer()), indent=1) + "\n")
+            ours, peer = scratch.ours(), Figures(**json.loads(recorded.read_text()))
+            start = count_instructions(scratch.variant.read_bytes())
         if not arguments.record:
             peer = _on_this_machine(peer, ours)
         pairs = list(zip(_measures(ours), _measures(peer), strict=True))

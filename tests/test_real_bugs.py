@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from spirv_ir import count_instructions
 from tests.support.commands import ROOT, shrink, summary_of
 
 CASES = sorted({path.parent for path in ROOT.glob("bugs/*/check.sh")} - {ROOT / "bugs/quick-start"})
@@ -12,11 +13,30 @@ TARGETS = {
     "spirv-cross": "spirv-cross -V {}",
     "spirv-opt": "spirv-opt -O {} -o $TMPDIR/o.spv && spirv-val $TMPDIR/o.spv",
 }
+# Upper bounds: (checks, steps, instructions added) as a recording, and (checks, instructions)
+# as a module.
+BOUNDS = {
+    "core-cross-loop-assert-1": ((12, 3, -1), (27, 20)),
+    "core-cross-loop-assert-2": ((13, 3, -1), (26, 22)),
+    "cross-expression-type-1": ((31, 4, 5), (31, 24)),
+    "cross-expression-type-2": ((32, 4, 5), (37, 24)),
+    "cross-expression-type-3": ((28, 2, 7), (46, 25)),
+    "cross-loop-assert-1": ((21, 5, 14), (34, 22)),
+    "cross-loop-assert-2": ((23, 6, 16), (34, 22)),
+    "opt-constituent-type": ((115, 9, 70), (43, 23)),
+    "opt-continue-construct": ((28, 6, 24), (55, 47)),
+    "opt-index-type": ((31, 5, 44), (79, 40)),
+    "opt-return-type": ((33, 4, 22), (40, 21)),
+}
 
 
 def target_of(case):
     (tool,) = (tool for tool in TARGETS if tool in (case / "check.sh").read_text())
     return tool
+
+
+def instructions_of(path):
+    return count_instructions(path.read_bytes())
 
 
 def marked(case):
@@ -34,4 +54,19 @@ def test_the_case_s_own_check_accepts_the_result(tmp_path, case, flag):
     assert shrink("replay", tmp_path, "-o", again).status == 0
     assert again.read_bytes() == variant.read_bytes()
     summary = summary_of(tmp_path)
-    assert summary["result"]["steps"] < summary["start"]["steps"] / 4
+    added = instructions_of(variant) - instructions_of(case / "original.spv")
+    most_checks, most_steps, most_added = BOUNDS[case.name][0]
+    assert summary["checks"] <= most_checks
+    assert summary["result"]["steps"] <= most_steps
+    assert added <= most_added
+
+
+@pytest.mark.parametrize("case", [marked(case) for case in CASES])
+def test_the_variant_is_reduced_as_a_module(tmp_path, case):
+    start, output = tmp_path / "start.spv", tmp_path / "out"
+    assert shrink("replay", case / "seq.pb", "-o", start).status == 0
+    ran = shrink("--interesting", case / "check.sh", start, "-o", output, "-j", "1")
+    assert ran.status == 0, ran.err
+    most_checks, most_instructions = BOUNDS[case.name][1]
+    assert summary_of(output)["checks"] <= most_checks
+    assert instructions_of(output / "variant.spv") <= most_instructions

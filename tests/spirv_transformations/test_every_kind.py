@@ -1,6 +1,7 @@
 """What each kind owes: a message that survives, a sentence for reports, and tests of its own."""
 
-import ast
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -17,23 +18,32 @@ ALWAYS_APPLICABLE = {"compute_data_synonym_fact_closure"}
 
 
 @cache
-def names_by_test_file():
-    trees = (ast.parse(path.read_bytes()) for path in Path(__file__).parent.glob("*/test_*.py"))
-    return [{node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} for tree in trees]
-
-
-@cache
 def recorded_messages():
     """The longest message of each kind."""
     messages = (m for recording in recordings("probes", "all") for m in recording.messages())
     return {m.WhichOneof("transformation"): m for m in sorted(messages, key=lambda m: m.ByteSize())}
 
 
+def test_each_kind_passes_an_example_and_a_refusal():
+    here = Path(__file__).parent
+    families = {here / kind_class(kind).__module__.split(".")[1] for kind in KINDS}
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "tests.support.kind_coverage"]
+    command += ["-p", "no:cacheprovider", "--assert=plain", *sorted(families)]
+    printed = subprocess.run(command, cwd=here.parents[1], capture_output=True, text=True).stdout
+    owed = {f"check_applies {kind}" for kind in KINDS}
+    owed |= {f"check_refuses {kind}" for kind in KINDS if kind not in ALWAYS_APPLICABLE}
+    assert owed - set(printed.splitlines()) == set()
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_has_an_example_and_refusals(kind):
-    beside_it = [names for names in names_by_test_file() if kind_class(kind).__name__ in names]
-    assert any("check_applies" in names for names in beside_it)
-    assert kind in ALWAYS_APPLICABLE or any("check_refuses" in names for names in beside_it)
+def test_a_condition_value_or_a_temporary_s_storage_has_an_alternative(kind):
+    step = from_message(recorded_messages()[kind])
+    fields = attrs.asdict(step, recurse=False)
+    settings = {n for n, value in fields.items() if "condition" in n and isinstance(value, bool)}
+    if not kind_class(kind).__module__.startswith("spirv_transformations.declarations"):
+        settings |= {name for name in fields if name.endswith("storage_class")}
+    for name in settings:
+        assert any(getattr(other, name) != fields[name] for other in step.alternatives())
 
 
 @pytest.mark.parametrize("kind", KINDS)

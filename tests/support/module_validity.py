@@ -69,14 +69,14 @@ def _reduce(start, only, chance, found, most=40):
         if len(asked) > most:
             raise _Enough
         found.candidates += 1
-        if problem := complaint(candidate):
-            found.complaints.append(problem)
-        return not problem and (chance.random() < 0.8 if only else needed <= _code(candidate))
+        if said := complaint(candidate):
+            found.complaints.append(said)
+        return not said and (chance.random() < 0.8 if only else needed <= _code(candidate))
 
-    referee, _ = reduced(start, check, only=only, until=_Enough)
-    assert referee.best.binary == start or complaint(referee.best.binary) == ""
-    found.errors += referee.errors
-    found.passes.update({name: record.checks for name, record in referee.passes.items()})
+    problem, _ = reduced(start, check, only=only, until=_Enough)
+    assert problem.best.binary == start or complaint(problem.best.binary) == ""
+    found.errors += problem.errors
+    found.passes.update({name: record.checks for name, record in problem.passes.items()})
 
 
 class _Enough(Exception):

@@ -50,14 +50,14 @@ def stage_module(name, *flags):
 
 
 def reduced(binary, check, *, only=None, ahead=0, until=(), **options):
-    """The referee after a reduction, and each candidate's answer. `only` names passes."""
+    """The problem after a reduction, and each candidate's answer. `only` names passes."""
     if only is not None:
         options["skip"] = {each.name for each in PASSES} - set(only)
     oracle = FunctionOracle(check, ahead)
-    referee = ReductionProblem(oracle, Variant(binary))
+    problem = ReductionProblem(oracle, Variant(binary))
     with suppress(until):
-        reduce_module(referee, **options)
-    return referee, oracle.answers
+        reduce_module(problem, **options)
+    return problem, oracle.answers
 
 
 def opcodes(binary):

@@ -10,8 +10,7 @@ from spirv_ir import from_binary
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.sequence import Strategy, reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
-from spirv_reducer.sequence.repair.repairer import Mender
-from spirv_reducer.sequence.trimming import lesser_forms
+from spirv_reducer.sequence.repair.repairer import StepRepairer
 from tests.support.conformance import recordings
 from tests.support.modules import FunctionOracle
 from tests.support.subsequences import fault_of
@@ -25,28 +24,30 @@ def reduce_steps(replayer, steps, has_bug, strategy=Strategy.BISECT, whole_steps
     oracle = FunctionOracle(lambda binary: has_bug(from_binary(binary)))
     start = candidates.build(steps)
     assert has_bug(replayer.module)
-    reduce_sequence(referee := ReductionProblem(oracle, start), candidates, strategy, whole_steps)
-    assert referee.errors == 0
-    return referee.best, oracle.answers
+    reduce_sequence(problem := ReductionProblem(oracle, start), candidates, strategy, whole_steps)
+    assert problem.errors == 0
+    return problem.best, oracle.answers
 
 
 def randomly_edited(recording, generator):
-    """A replayer, and steps for it after many were deleted or trimmed and the rest mended."""
+    """A replayer, and steps for it after many were deleted or simplified and the rest repaired."""
     replayer = recording.replayer()
     steps = dict(enumerate(Candidates(replayer).applied(recording.steps()[:_LONGEST])))
     share = generator.choice((0.05, 0.2, 0.5))
     edits = {number: None for number in steps if generator.random() < share}
-    mender = Mender(replayer, steps)
-    mended = mender.mend(edits)
-    trims = [(n, form) for n, step in mended.items() for _, form in lesser_forms(steps[n])]
-    for number, form in generator.sample(trims, min(2, len(trims))):
-        mended = mender.mend(edits | {number: form}) or mended
-    changed = sum(step is not steps[number] for number, step in mended.items())
-    return replayer, list(mended.values()), changed
+    repairer = StepRepairer(replayer, steps)
+    repaired = repairer.repair(edits)
+    simpler = [
+        (n, form) for n in repaired for form in repairer.sites[n].simpler_forms if form != steps[n]
+    ]
+    for number, form in generator.sample(simpler, min(2, len(simpler))):
+        repaired = repairer.repair(edits | {number: form}) or repaired
+    changed = sum(step is not steps[number] for number, step in repaired.items())
+    return replayer, list(repaired.values()), changed
 
 
 def editing_faults(count, seed=0):
-    """Describes each edited sequence that goes wrong, and counts the steps that were mended."""
+    """Describes each edited sequence that goes wrong, and counts the steps that were repaired."""
     generator, faults, total = random.Random(seed), [], 0
     for number, recording in enumerate(generator.choices(recordings("all", "probes"), k=count)):
         replayer, steps, changed = randomly_edited(recording, generator)
@@ -57,6 +58,6 @@ def editing_faults(count, seed=0):
 
 
 if __name__ == "__main__":
-    found, mended_steps = editing_faults(*map(int, sys.argv[1:]))
-    print(*found, f"{len(found)} went wrong, with {mended_steps:,} steps mended", sep="\n")
+    found, repaired_steps = editing_faults(*map(int, sys.argv[1:]))
+    print(*found, f"{len(found)} went wrong, with {repaired_steps:,} steps repaired", sep="\n")
     sys.exit(bool(found))

@@ -6,12 +6,14 @@
 import argparse
 import random
 import re
+import subprocess
 import sys
 
 from spirv_ir import to_binary
 from spirv_transformations.replay import Replayer, ReplayError
 from tests.support.conformance import recordings
 from tests.support.shaders import complaint
+from tests.support.tools import CONDA_FORGE, missing
 from tests.support.versions import raise_version
 
 RECORDINGS = recordings("core", "probes", "all")
@@ -76,12 +78,24 @@ def fault_of(replayer, steps):
 
 
 def _complaint(module):
-    """Debian 12's validator holds unreachable blocks to a rule from which later ones free them."""
+    """Debian 12's validator holds unreachable blocks to a rule from which later ones free them.
+
+    It stops at its first error, so such a module is judged by the current validator instead.
+    """
     said = complaint(to_binary(module))
     if outdated := _OUTSIDE_LOOP.search(said):
         block = module.block(int(outdated[1]))
-        return said if block.id in block.flow.structural_dominators else ""
+        if block.id not in block.flow.structural_dominators:
+            return _current_complaint(to_binary(module))
     return said
+
+
+def _current_complaint(binary):
+    validator = CONDA_FORGE / "bin/spirv-val"
+    if not validator.exists():
+        missing("conda-forge's spirv-tools")
+    run = subprocess.run([validator, "-"], input=binary, capture_output=True)
+    return (run.stderr + run.stdout).decode() if run.returncode else ""
 
 
 def _main():

@@ -22,6 +22,8 @@ class Transformation(Record, ABC):
 
     supporting: ClassVar[bool] = False
     """Whether steps of this kind mostly serve other steps, and rarely trigger a bug themselves."""
+    carries_instructions: ClassVar[bool] = False
+    """Whether it holds whole instructions, whose operands' types `check` does not all know."""
 
     @abstractmethod
     def check(self, module: Module, context: Context) -> None:
@@ -30,6 +32,21 @@ class Transformation(Record, ABC):
     @abstractmethod
     def apply(self, module: Module, context: Context) -> None:
         """Make the change. Only for a step that has just passed `check`."""
+
+    def simpler_forms(self, module: Module) -> list["Transformation"]:
+        """Forms that do less than this step, which applies to `module`. They need not apply.
+
+        A kind always lists as many, in the same order. One that equals the step is ignored.
+        """
+        return []
+
+    def alternatives(self) -> list["Transformation"]:
+        """Forms that do much the same with other declarations, such as `false` for `true`."""
+        return []
+
+    def may_race(self, module: Module) -> bool:
+        """Whether moving this step, which applies to `module`, could make a data race."""
+        return False
 
     def refusal(self, module: Module, context: Context) -> str | None:
         """Why the step does not apply, or None if it does."""

@@ -1,25 +1,26 @@
-"""What a pass is: a list of edits, each with a guess at how likely it is to lose the bug."""
+"""A pass lists edits, each with a guess at how likely it is to lose the bug."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
+
+import attrs
 
 from spirv_ir import Function, Instruction, Module
 
 
-class Edit(NamedTuple):
+@attrs.frozen
+class Edit:
     """`action(draft, subject, *details)` makes the edit, or nothing if it no longer applies."""
 
     action: Callable[..., None]
     subject: Instruction
-    risk: float
-    """Minus the logarithm of the chance that the bug survives, so that risks add up."""
+    risk: float = attrs.field(eq=False)
     details: tuple[int, ...] = ()
     deletes: bool = False
     """Whether losing the bug to this edit shows that the subject is needed."""
 
-    @property
-    def key(self) -> Hashable:
-        return self.action, self.subject, self.details
+    def scaled(self, factor: float) -> "Edit":
+        return Edit(self.action, self.subject, self.risk * factor, self.details, self.deletes)
 
 
 class View(NamedTuple):
@@ -35,6 +36,9 @@ class View(NamedTuple):
     def functions(self) -> list[Function]:
         return [self.only] if self.only else [f for f in self.module.functions if f.blocks]
 
+    def allows(self, edit: Edit) -> bool:
+        return not (edit.deletes and edit.subject in self.needed)
+
 
 class Pass(NamedTuple):
     name: str
@@ -45,14 +49,13 @@ class Pass(NamedTuple):
     """Whether it can confine itself to the blocks of one function."""
 
 
-def sharing(risk: float, edits: Iterable[Edit]) -> list[Edit]:
-    """Scale the risks of some edits so that they add up to `risk`."""
+def with_total_risk(risk: float, edits: Iterable[Edit]) -> list[Edit]:
     listed = list(edits)
     total = sum(edit.risk for edit in listed)
-    return [edit._replace(risk=risk * edit.risk / total) for edit in listed]
+    return [edit.scaled(risk / total) for edit in listed]
 
 
-def thinned(edits: Iterable[Edit], power: float = 0.8) -> list[Edit]:
+def discounted(edits: Iterable[Edit], power: float = 0.8) -> list[Edit]:
     """Lower the risks of edits that are alike: however many there are, a bug needs few."""
     listed = list(edits)
-    return [edit._replace(risk=edit.risk / len(listed) ** power) for edit in listed]
+    return [edit.scaled(1 / len(listed) ** power) for edit in listed]

@@ -17,6 +17,6 @@ class Problem(Protocol[T]):
         """Adopt the earliest interesting candidate, and return its index.
 
         Candidates are drawn lazily, and ahead of need when there are idle workers. So offer all
-        that would be tried if each answer were "no". Items that cannot stand without deleted
+        that would be tried if each answer were "no". Items that depend on deleted
         ones may go too, so reread `best` afterwards.
         """

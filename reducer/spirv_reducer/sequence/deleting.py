@@ -9,10 +9,10 @@ from spirv_transformations.replay import ReplayError
 
 
 class StepProblem:
-    def __init__(self, referee: ReductionProblem, candidates: Candidates, steps: Steps) -> None:
+    def __init__(self, problem: ReductionProblem, candidates: Candidates, steps: Steps) -> None:
         self.best = tuple(steps)
         self._steps = steps
-        self._referee = referee
+        self._problem = problem
         self._candidates = candidates
         self._numbers = {id(step): number for number, step in steps.items()}
 
@@ -21,7 +21,7 @@ class StepProblem:
         return {number: self._steps[number] for number in self.best}
 
     def adopt_first(self, candidates: Iterable[tuple[int, ...]]) -> int | None:
-        found = self._referee.first_interesting(map(self.build, candidates))
+        found = self._problem.first_interesting(map(self.build, candidates))
         if found is None:
             return None
         position, variant = found
@@ -32,7 +32,7 @@ class StepProblem:
         try:
             return self._candidates.build([self._steps[number] for number in items])
         except ReplayError:
-            self._referee.errors += 1
+            self._problem.errors += 1
             return None
 
     def items_of(self, variant: Variant) -> tuple[int, ...]:

@@ -1,11 +1,11 @@
-"""What replay alone tells the search: what each step rests on, and in which order to try them."""
+"""Tells the bisection what each step depends on, and in which order to try the steps."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 from spirv_ir import Module, Op
-from spirv_reducer.sequence.priors import first_suspicion, kinship
+from spirv_reducer.sequence.priors import priors, relatedness
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 
@@ -15,15 +15,15 @@ _PASSED_TO_DEPENDANTS = 0.3
 
 
 class StepGuide:
-    """Steps go by their indices in a sequence that applies in full."""
+    """Steps are named by their indices in a sequence that applies in full."""
 
     def __init__(self, replayer: Replayer, steps: Sequence[Transformation]) -> None:
         self._replayer = replayer
         self._steps = steps
         replayer.replay(steps)
         module = replayer.module
-        self._suspicion = first_suspicion(steps, replayer.edits)
-        self._rests_on: list[list[int]] = []
+        self._priors = priors(steps, replayer.edits)
+        self._dependencies: list[list[int]] = []
         self._named: dict[int, set[int]] = {}
         producers: dict[int, int] = {}
         for number, (step, edits) in enumerate(zip(steps, replayer.edits, strict=True)):
@@ -31,26 +31,26 @@ class StepGuide:
             # Many steps look up the types and constants that they need, and do not name them.
             used = {i for edited in edits for i in edited.used_ids if i in producers}
             used = named.union(i for i in used if _is_declaration(module, i))
-            self._rests_on.append(sorted({producers[i] for i in used if i in producers}))
-            self._named[number] = {i for i in named | fresh if _is_telling(module, i)}
+            self._dependencies.append(sorted({producers[i] for i in used if i in producers}))
+            self._named[number] = {i for i in named | fresh if _is_distinctive(module, i)}
             for i in fresh:
                 producers.setdefault(i, number)
 
-    def line_up(self, best: tuple[int, ...], kept: set[int]) -> list[tuple[int, float]]:
+    def order_by_prior(self, best: tuple[int, ...], kept: set[int]) -> list[tuple[int, float]]:
         rest = [number for number in best if number not in kept]
-        whole = sum(self._suspicion[number] for number in rest)
-        weights = {number: _ANYWHERE * self._suspicion[number] / whole for number in rest}
+        whole = sum(self._priors[number] for number in rest)
+        weights = {number: _ANYWHERE * self._priors[number] / whole for number in rest}
         if not kept:
             return list(weights.items())  # every prefix applies, and is cheap to replay
-        for number, share in self._kinship(best, kept, rest).items():
+        for number, share in self._relatedness(best, kept, rest).items():
             weights[number] += share
-        lined: list[int] = []
+        ordered: list[int] = []
         waiting = set(rest)
         for number in sorted(rest, key=lambda number: -weights[number]):
             group = self._closure([number], waiting)
-            lined += sorted(group)
+            ordered += sorted(group)
             waiting -= group
-        return [(number, weights[number]) for number in lined]
+        return [(number, weights[number]) for number in ordered]
 
     def support(self, best: tuple[int, ...], needed: set[int]) -> set[int]:
         items = self.complete(best, self._closure(needed, set(best)), needed)
@@ -58,26 +58,28 @@ class StepGuide:
         for number in sorted(items, reverse=True):
             step = self._steps[number]
             may_go = number not in needed and in_use.isdisjoint(step.fresh_ids())
-            if may_go and self._stands(items - {number}, needed):
+            if may_go and self._all_apply(items - {number}, needed):
                 items = items - {number}
             else:
                 in_use |= step.used_ids()
         return items
 
     def complete(self, best: tuple[int, ...], items: set[int], needed: set[int]) -> set[int]:
-        """Ids do not tell of all that a step rests on, so the rest is found by replay."""
-        while needed and not self._stands(items, needed) and not items.issuperset(best):
-            lacking = self._last_lacking([n for n in best if n not in items], items, needed)
-            items = items | self._closure([lacking], set(best))
+        """Ids do not show all that a step depends on, so the rest is found by replay."""
+        while needed and not self._all_apply(items, needed) and not items.issuperset(best):
+            missing = self._last_missing([n for n in best if n not in items], items, needed)
+            items = items | self._closure([missing], set(best))
         return items
 
-    def _last_lacking(self, rest: list[int], items: set[int], needed: set[int]) -> int:
+    def _last_missing(self, rest: list[int], items: set[int], needed: set[int]) -> int:
         def is_enough(last: int) -> bool:
-            return self._stands(items.union(rest[: last + 1]), needed)
+            return self._all_apply(items.union(rest[: last + 1]), needed)
 
         return rest[bisect_left(range(len(rest) - 1), True, key=is_enough)]
 
-    def _kinship(self, best: tuple[int, ...], kept: set[int], rest: list[int]) -> dict[int, float]:
+    def _relatedness(
+        self, best: tuple[int, ...], kept: set[int], rest: list[int]
+    ) -> dict[int, float]:
         """Steps that trigger a bug together tend to touch the same things."""
         self._replayer.replay([self._steps[number] for number in best])
         edits = dict(zip(best, self._replayer.edits, strict=True))
@@ -89,11 +91,11 @@ class StepGuide:
             (_SAME_BLOCKS, blocks),
             (_SAME_FUNCTIONS, functions),
         ):
-            for number, share in kinship(traits, kept, rest, self._suspicion).items():
+            for number, share in relatedness(traits, kept, rest, self._priors).items():
                 shares[number] += weight * share
         dependants = defaultdict(list)
         for number in rest:
-            for base in self._rests_on[number]:
+            for base in self._dependencies[number]:
                 dependants[base].append(number)
         for base in rest:
             for number in dependants[base]:
@@ -106,10 +108,10 @@ class StepGuide:
             number = pending.pop()
             if number not in closed and number in within:
                 closed.add(number)
-                pending += self._rests_on[number]
+                pending += self._dependencies[number]
         return closed
 
-    def _stands(self, items: set[int], needed: set[int]) -> bool:
+    def _all_apply(self, items: set[int], needed: set[int]) -> bool:
         last = max(needed, default=-1)
         order = sorted(number for number in items if number <= last)
         try:
@@ -123,6 +125,6 @@ def _is_declaration(module: Module, result_id: int) -> bool:
     return result_id in module and module[result_id].function is None
 
 
-def _is_telling(module: Module, result_id: int) -> bool:
+def _is_distinctive(module: Module, result_id: int) -> bool:
     """Types and constants are shared by steps that have nothing to do with each other."""
     return not _is_declaration(module, result_id) or module[result_id].opcode == Op.Variable

@@ -1,4 +1,4 @@
-"""Deleting single steps, each with those that rest on it, until none can go."""
+"""Deleting single steps, each with those that depend on it, until none can go."""
 
 from collections.abc import Iterator
 

@@ -9,12 +9,10 @@ from spirv_transformations import Transformation
 
 _DECLARATION_DISCOUNT = 0.03
 
-Traits = Mapping[int, set[int]]
+Features = Mapping[int, set[int]]
 
 
-def first_suspicion(
-    steps: Sequence[Transformation], edits: Sequence[Sequence[Instruction]]
-) -> list[float]:
+def priors(steps: Sequence[Transformation], edits: Sequence[Sequence[Instruction]]) -> list[float]:
     """For each step, a weight. The search finds the earliest of a bug's triggers, so each
     step of a kind is less likely than the one before. Declarations seldom trigger anything.
     """
@@ -27,21 +25,21 @@ def first_suspicion(
     return weights
 
 
-def kinship(
-    traits: Traits, kept: Collection[int], rest: Sequence[int], suspicion: Sequence[float]
+def relatedness(
+    features: Features, kept: Collection[int], rest: Sequence[int], prior: Sequence[float]
 ) -> dict[int, float]:
-    """Shares one unit of weight among the steps that have a trait in common with a kept one.
+    """Shares one unit of weight among the steps that have a feature in common with a kept one.
 
-    Each such trait gets an equal part, so one that few steps have counts for much.
+    Each such feature gets an equal part, so one that few steps have counts for much.
     """
-    wanted = set().union(*(traits[number] for number in kept))
+    wanted = set().union(*(features[number] for number in kept))
     holders = defaultdict(list)
     for number in rest:
-        for trait in sorted(traits[number] & wanted):
-            holders[trait].append(number)
+        for feature in sorted(features[number] & wanted):
+            holders[feature].append(number)
     shares = dict.fromkeys(rest, 0.0)
     for group in holders.values():
-        weights = [math.sqrt(suspicion[number]) for number in group]
+        weights = [math.sqrt(prior[number]) for number in group]
         whole = sum(weights) * len(holders)
         for number, weight in zip(group, weights, strict=True):
             shares[number] += weight / whole

@@ -3,13 +3,14 @@
 from enum import StrEnum
 
 from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.search.batches import BatchSearch
 from spirv_reducer.search.bisection import bisect
 from spirv_reducer.search.ddmin import ddmin
-from spirv_reducer.sequence.candidates import Candidates, Steps
+from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.deleting import StepProblem
+from spirv_reducer.sequence.editor import StepEditor
 from spirv_reducer.sequence.guide import StepGuide
 from spirv_reducer.sequence.polishing import polish
-from spirv_reducer.sequence.simplifying import Simplifier
 
 
 class Strategy(StrEnum):
@@ -18,37 +19,35 @@ class Strategy(StrEnum):
 
 
 def reduce_sequence(
-    referee: ReductionProblem, candidates: Candidates, strategy: Strategy, whole_steps: bool
+    problem: ReductionProblem, candidates: Candidates, strategy: Strategy, whole_steps: bool
 ) -> None:
-    """Make the referee's best as small as it gets. The baseline, ddmin, never edits a step."""
-    recording = referee.best.steps or ()
-    problem = StepProblem(referee, candidates, dict(enumerate(recording)))
-    referee.begin(strategy.value)
+    """Make the problem's best as small as it gets. The baseline, ddmin, never edits a step."""
+    recording = problem.best.steps or ()
+    deletions = StepProblem(problem, candidates, dict(enumerate(recording)))
+    problem.begin(strategy.value)
     if strategy is Strategy.DDMIN:
-        ddmin(problem)
+        ddmin(deletions)
         return
-    needed = bisect(problem, StepGuide(candidates.replayer, recording))
+    needed = bisect(deletions, StepGuide(candidates.replayer, recording))
     if whole_steps:
-        referee.begin("polish")
-        polish(problem)
+        problem.begin("polish")
+        polish(deletions)
     else:
-        _go_below_steps(referee, candidates, problem.best_steps, needed)
+        _edit_steps(StepEditor(problem, candidates, deletions.best_steps, needed))
 
 
-def _go_below_steps(
-    referee: ReductionProblem, candidates: Candidates, steps: Steps, needed: set[int]
-) -> None:
-    if any(step.kind == "add_function" for step in steps.values()):
+def _edit_steps(editor: StepEditor) -> None:
+    if any(step.carries_instructions for step in editor.steps.values()):
         from spirv_reducer.sequence.bodies import shrink_bodies  # few results need its passes
 
-        referee.begin("bodies")
-        steps = shrink_bodies(referee, candidates, steps, needed)
-    simplifier = Simplifier(referee, candidates, needed)
+        editor.problem.begin("bodies")
+        shrink_bodies(editor)
+    search = BatchSearch(editor.problem, editor, "simplify")
     while True:
-        referee.begin("simplify")
-        steps = simplifier.simplify(steps)
-        referee.begin("polish")
-        polish(problem := StepProblem(referee, candidates, steps))
-        if len(problem.best) == len(steps):
+        while search.run():
+            pass
+        editor.problem.begin("polish")
+        polish(deletions := StepProblem(editor.problem, editor.candidates, editor.steps))
+        if len(deletions.best) == len(editor.steps):
             return
-        steps = problem.best_steps
+        editor.restart(deletions.best_steps)

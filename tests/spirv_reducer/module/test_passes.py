@@ -341,16 +341,16 @@ def rows(binary):
 def test_a_pass_makes_its_edit(name):
     before, after, *needed = CASES[name]
     start, only = assembled(before), name.partition(":")[0]
-    referee, _ = reduced(
+    problem, _ = reduced(
         start,
         lambda binary: all(text in "\n".join(rows(binary)) for text in needed),
         only=[only],
         keep_valid=only != "required",
     )
-    assert rows(referee.best.binary) == rows(assembled(after))
-    assert set(referee.passes) == {only}
+    assert rows(problem.best.binary) == rows(assembled(after))
+    assert set(problem.passes) == {only}
     assert_valid(start)
-    assert_valid(referee.best.binary)
+    assert_valid(problem.best.binary)
 
 
 def test_every_pass_has_an_example():

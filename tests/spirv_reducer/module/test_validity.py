@@ -6,11 +6,11 @@ from tests.support.module_validity import survey, survey_each_pass
 pytestmark = pytest.mark.needs("spirv-val", "glslangValidator")
 
 
-def test_nearly_all_candidates_are_valid():
+def test_all_candidates_are_valid():
     surveys = survey(range(40)), survey_each_pass()
     for found in surveys:
         assert found.errors == 0
         assert found.candidates > 100
-        assert len(found.complaints) <= found.candidates // 100, found.complaints
+        assert found.complaints == []
     exercised = {name for found in surveys for name in found.passes}
     assert exercised == {each.name for each in PASSES} - {"required"}

@@ -28,14 +28,14 @@ def output_of(tmp_path):
     return run
 
 
-def test_after_steps_are_mended(output_of):
-    generator, mended_steps = random.Random(0), 0
+def test_after_steps_are_repaired(output_of):
+    generator, repaired_steps = random.Random(0), 0
     for recording in generator.sample(COMPUTE, 14):
         replayer, steps, changed = randomly_edited(recording, generator)
         assert all(replayer.replay(steps))
         assert output_of(to_binary(replayer.module)) == output_of(recording.original.read_bytes())
-        mended_steps += changed
-    assert mended_steps > 100
+        repaired_steps += changed
+    assert repaired_steps > 100
 
 
 def called_functions():

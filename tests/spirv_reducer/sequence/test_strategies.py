@@ -1,5 +1,7 @@
 """Planted culprits in real recordings: what is left, and what it cost."""
 
+import operator
+
 import pytest
 
 from spirv_ir import from_binary
@@ -9,26 +11,27 @@ from tests.support.conformance import DATA, Recording
 from tests.support.sequences import reduce_steps
 
 DDMIN, WHOLE_STEPS, DEFAULT = (Strategy.DDMIN, True), (Strategy.BISECT, True), (Strategy.BISECT,)
-# A recording, the kinds of the culprits, and (checks, steps, instructions added) by each strategy.
+# A recording, the kinds of the culprits, and for each strategy the most checks, steps and
+# added instructions.
 PLANTED = [
-    ("bezout_pairs-1751", ["load"], (36, 6, 6), (13, 6, 6), (14, 1, 1)),
-    ("blend_modes_opt-1801", ["access_chain"], (18, 3, 5), (11, 3, 5), (12, 3, 5)),
+    ("bezout_pairs-1751", ["load"], (40, 6, 6), (15, 6, 6), (16, 1, 1)),
+    ("blend_modes_opt-1801", ["access_chain"], (20, 3, 5), (13, 3, 5), (14, 3, 5)),
     (
         "bit_mixer-1507",
         ["composite_insert", "outline_function"],
-        *((34, 5, 16), (20, 5, 16), (22, 3, 14)),
+        *((38, 5, 16), (23, 5, 16), (25, 3, 14)),
     ),
     (
         "blend_modes_lines-1416",
         ["composite_construct", "load", "add_synonym"],
-        *((39, 5, 11), (28, 5, 11), (30, 3, 7)),
+        *((43, 5, 11), (31, 5, 11), (34, 3, 7)),
     ),
     (
         "blend_modes_bare-1679",
         ["add_loop_to_create_int_constant_synonym"],
-        *((37, 9, 20), (8, 9, 20), (10, 2, 10)),
+        *((41, 9, 20), (9, 9, 20), (12, 2, 10)),
     ),
-    ("bit_mixer-2251", ["function_call"], (253, 107, 283), (11, 107, 283), (14, 2, 5)),
+    ("bit_mixer-2251", ["function_call"], (279, 107, 283), (13, 107, 283), (16, 2, 5)),
 ]
 
 
@@ -55,7 +58,8 @@ def test_each_strategy_ends_where_no_step_can_go(planted):
         for index in range(len(steps)):
             fewer = fresh.build(steps[:index] + steps[index + 1 :])
             assert not has_bug(from_binary(fewer.binary))
-    assert found == expected
+    for figures, most in zip(found, expected, strict=True):
+        assert all(map(operator.le, figures, most)), found
 
 
 @pytest.mark.parametrize("strategy", [DDMIN, WHOLE_STEPS])

@@ -39,7 +39,7 @@ def returns_void(module: Module, function: Function) -> bool:
 
 
 def can_have_synonym(module: Module, context: Context, value: Instruction) -> bool:
-    """Whether a copy of a value is legal, and may stand in for it."""
+    """Whether a copy of a value is legal, and may replace it."""
     if not value.type_id or value.opcode == Op.SampledImage:  # whose uses must share its block
         return False
     type_opcode = module[value.type_id].opcode

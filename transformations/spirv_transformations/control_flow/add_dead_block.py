@@ -22,6 +22,9 @@ class AddDeadBlock(Transformation):
     existing_block: Id
     condition_value: bool
 
+    def alternatives(self) -> list[Transformation]:
+        return [attrs.evolve(self, condition_value=not self.condition_value)]
+
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_id)
         require_bool_constant(module, context, self.condition_value)

@@ -14,6 +14,9 @@ class AddDeadBreak(Transformation):
     break_condition_value: bool
     phi_id: tuple[Id, ...] = ()
 
+    def alternatives(self) -> list[Transformation]:
+        return [attrs.evolve(self, break_condition_value=not self.break_condition_value)]
+
     def check(self, module: Module, context: Context) -> None:
         source, target = module.block(self.from_block), module.block(self.to_block)
         require(target.is_reachable, "the target is unreachable")

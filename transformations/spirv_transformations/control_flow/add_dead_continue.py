@@ -14,6 +14,9 @@ class AddDeadContinue(Transformation):
     continue_condition_value: bool
     phi_id: tuple[Id, ...] = ()
 
+    def alternatives(self) -> list[Transformation]:
+        return [attrs.evolve(self, continue_condition_value=not self.continue_condition_value)]
+
     def check(self, module: Module, context: Context) -> None:
         source = module.block(self.from_block)
         target = _continue_target(module, source)

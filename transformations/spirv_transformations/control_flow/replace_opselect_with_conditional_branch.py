@@ -20,6 +20,9 @@ class ReplaceOpSelectWithConditionalBranch(Transformation):
     true_block_id: FreshId
     false_block_id: FreshId
 
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, true_block_id=0), attrs.evolve(self, false_block_id=0)]
+
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, *require(self._new_labels(), "neither arm has a block"))
         select = module.expect(self.select_id, Op.Select)

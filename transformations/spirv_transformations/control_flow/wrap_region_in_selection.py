@@ -19,6 +19,13 @@ class WrapRegionInSelection(Transformation):
     region_exit_block_id: Id
     branch_condition: bool
 
+    def alternatives(self) -> list[Transformation]:
+        return [attrs.evolve(self, branch_condition=not self.branch_condition)]
+
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        (successor,) = module.block(self.region_entry_block_id).successors
+        return [attrs.evolve(self, region_exit_block_id=successor)]
+
     def check(self, module: Module, context: Context) -> None:
         first = module.block(self.region_entry_block_id)
         last = module.block(self.region_exit_block_id)

@@ -34,6 +34,8 @@ _OPERATION_NUMBER = 8  # in spv_operand_type_t
 class AddSpecConstantOp(Transformation):
     """Declare a specialisation constant that is computed from other constants."""
 
+    carries_instructions = True
+
     fresh_id: FreshId
     type_id: Id
     opcode: int

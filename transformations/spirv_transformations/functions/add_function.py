@@ -22,6 +22,7 @@ class AddFunction(Transformation):
     """Add a function from another shader, which is either never run or made harmless."""
 
     supporting = True
+    carries_instructions = True
 
     instruction: tuple[InstructionRecord, ...]
     is_livesafe: bool = False
@@ -52,6 +53,9 @@ class AddFunction(Transformation):
             loop_limiter_info=tuple(loops),
             access_chain_clamping_info=tuple(chains),
         )
+
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, is_livesafe=False)]
 
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, *self._new_ids)

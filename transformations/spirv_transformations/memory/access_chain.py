@@ -40,6 +40,9 @@ class AccessChain(Transformation):
     instruction_to_insert_before: InstructionDescriptor
     fresh_ids_for_clamping: tuple[tuple[FreshId, FreshId], ...] = ()
 
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, index_id=self.index_id[:-1])]
+
     def check(self, module: Module, context: Context) -> None:
         point = insertion_point(module, self.instruction_to_insert_before)
         usable_pointer(module, self.pointer_id, point)

@@ -15,7 +15,7 @@ from spirv_transformations import (
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
 from spirv_transformations.memory.pointers import require_plain_access, usable_pointer
-from spirv_transformations.memory.temporaries import add_temporary, require_temporary
+from spirv_transformations.memory.temporaries import add_temporary, other_storage, require_temporary
 
 _DATA = SCALAR_TYPES | COMPOSITE_TYPES
 
@@ -29,6 +29,9 @@ class AddCopyMemory(Transformation):
     source_id: Id
     storage_class: int
     initializer_id: Id
+
+    def alternatives(self) -> list[Transformation]:
+        return [attrs.evolve(self, storage_class=other_storage(self.storage_class))]
 
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_id)

@@ -30,6 +30,10 @@ class Load(Transformation):
     memory_scope_id: Id = 0
     memory_semantics_id: Id = 0
 
+    def alternatives(self) -> list[Transformation]:
+        plain = attrs.evolve(self, is_atomic=False, memory_scope_id=0, memory_semantics_id=0)
+        return [plain] if self.is_atomic else []
+
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_id)
         point = insertion_point(module, self.instruction_to_insert_before)

@@ -29,6 +29,9 @@ class MutatePointer(Transformation):
     fresh_id: FreshId
     insert_before: InstructionDescriptor
 
+    def may_race(self, module: Module) -> bool:
+        return module.type_of(self.pointer_id).operands[0] == StorageClass.Workgroup
+
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_id)
         point = insertion_point(module, self.insert_before)

@@ -13,6 +13,7 @@ from spirv_transformations import (
 from spirv_transformations.common.values import can_have_synonym, insertion_point, require_available
 from spirv_transformations.memory.temporaries import (
     add_temporary,
+    other_storage,
     require_temporary,
     store_and_load,
 )
@@ -28,6 +29,10 @@ class PushIdThroughVariable(Transformation):
     initializer_id: Id
     variable_storage_class: int
     instruction_descriptor: InstructionDescriptor
+
+    def alternatives(self) -> list[Transformation]:
+        storage = other_storage(self.variable_storage_class)
+        return [attrs.evolve(self, variable_storage_class=storage)]
 
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.value_synonym_id, self.variable_id)

@@ -7,6 +7,7 @@ from spirv_ir.enums import Decoration
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.memory.temporaries import (
     add_temporary,
+    other_storage,
     require_temporary,
     store_and_load,
 )
@@ -20,6 +21,10 @@ class ReplaceCopyObjectWithStoreLoad(Transformation):
     fresh_variable_id: FreshId
     variable_storage_class: int
     variable_initializer_id: Id
+
+    def alternatives(self) -> list[Transformation]:
+        storage = other_storage(self.variable_storage_class)
+        return [attrs.evolve(self, variable_storage_class=storage)]
 
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_variable_id)

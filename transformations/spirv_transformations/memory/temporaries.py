@@ -15,6 +15,10 @@ def require_temporary(module: Module, storage: int, type_id: int, initializer_id
     require_initializer(module, initializer_id, type_id)
 
 
+def other_storage(storage: int) -> int:
+    return StorageClass.Private if storage == StorageClass.Function else StorageClass.Function
+
+
 def add_temporary(
     module: Module, point: Instruction, variable_id: int, storage: int, initializer_id: int
 ) -> None:

@@ -30,6 +30,9 @@ class DuplicateRegionWithSelection(Transformation):
     original_id_to_duplicate_id: tuple[tuple[Id, FreshId], ...] = ()
     original_id_to_phi_id: tuple[tuple[Id, FreshId], ...] = ()
 
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, exit_block_id=self.entry_block_id)]
+
     def check(self, module: Module, context: Context) -> None:
         is_bool = module.type_of(self.condition_id).opcode == Op.TypeBool
         is_value = module[self.condition_id].opcode != Op.Function

@@ -31,6 +31,9 @@ class OutlineFunction(Transformation):
     input_id_to_fresh_id: tuple[tuple[Id, FreshId], ...] = ()
     output_id_to_fresh_id: tuple[tuple[Id, FreshId], ...] = ()
 
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, exit_block=self.entry_block)]
+
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, *self.ids(Role.FRESH))
         _check_ends(module, module.block(self.entry_block), module.block(self.exit_block))

@@ -29,6 +29,9 @@ class AddLoopToCreateIntConstantSynonym(Transformation):
     cond_id: FreshId
     additional_block_id: FreshId = 0
 
+    def simpler_forms(self, module: Module) -> list[Transformation]:
+        return [attrs.evolve(self, additional_block_id=0)]
+
     def check(self, module: Module, context: Context) -> None:
         self._check_arithmetic(module, context)
         _counter_constants(module, context)

@@ -7,11 +7,11 @@ from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.editing import split_block
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ABORTS, NAMES, RETURNS
-from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.rewrite.branching import branch_to, return_from
-from spirv_reducer.module.rewrite.draft import Draft, is_code
+from spirv_reducer.module.rewrite.draft import Draft, code_users
 from spirv_reducer.module.rewrite.repair import reshape
-from spirv_reducer.module.rewrite.replacements import declare, has_stand_in
+from spirv_reducer.module.rewrite.replacements import declare, has_replacement
 
 
 def _is_only_called(module: Module, function: Function) -> bool:
@@ -33,7 +33,7 @@ def _inlinings(view: View) -> list[Edit]:
     for function in view.functions:
         if call := _inlinable_call(view.module, function):
             (holding if function in homes else plain).append(Edit(_inline, call, 0.15))
-    return thinned(plain) + [edit._replace(risk=0.3) for edit in holding]
+    return discounted(plain) + [edit.scaled(2) for edit in holding]
 
 
 def _inlinable_call(module: Module, callee: Function) -> Instruction | None:
@@ -97,10 +97,10 @@ def _move_blocks(draft: Draft, callee: Function, call: Instruction) -> tuple[int
     for block in blocks:
         if block is last:
             branch_to(draft, block, after.id)
-            draft.seams.append(block)
+            draft.blocks_to_join.append(block)
         elif block.terminator.opcode in RETURNS:
             return_from(draft, block)
-    draft.seams.append(before)
+    draft.blocks_to_join.append(before)
     return result
 
 
@@ -110,13 +110,13 @@ def _signatures(view: View) -> Iterator[Edit]:
         if not _is_only_called(module, function):
             continue
         for parameter in function.parameters:
-            if not any(map(is_code, module.users(parameter.result_id))):
+            if not code_users(module, parameter):
                 yield Edit(_delete_parameter, parameter, 0.02)
-            elif has_stand_in(module, parameter.type_id) or _is_local_pointer(module, parameter):
+            elif has_replacement(module, parameter.type_id) or _is_local_pointer(module, parameter):
                 yield Edit(_delete_parameter, parameter, 0.45)
         if module[function.return_type].opcode != Op.TypeVoid:
             calls = calls_to(module, function.id)
-            if not any(is_code(user) for call in calls for user in module.users(call.result_id)):
+            if not any(code_users(module, call) for call in calls):
                 yield Edit(_return_nothing, function.definition, 0.35)
 
 
@@ -132,7 +132,7 @@ def _delete_parameter(draft: Draft, parameter: Instruction) -> None:
     for call in calls_to(module, function.id):
         module.update(call, operands=call.operands[:position] + call.operands[position + 1 :])
     kept = [each.type_id for each in function.parameters if each is not parameter]
-    _sign(module, function, function.return_type, kept)
+    _set_signature(module, function, function.return_type, kept)
     if _is_local_pointer(module, parameter):
         local = Instruction(Op.Variable, parameter.type_id, module.bound, (StorageClass.Function,))
         module.insert(function.entry, 0, local)
@@ -143,10 +143,10 @@ def _delete_parameter(draft: Draft, parameter: Instruction) -> None:
 def _return_nothing(draft: Draft, definition: Instruction) -> None:
     module, function = draft.module, draft.module.function(definition.result_id)
     calls = calls_to(module, function.id)
-    if any(is_code(user) for call in calls for user in module.users(call.result_id)):
+    if any(code_users(module, call) for call in calls):
         return
     void = declare(module, Op.TypeVoid, 0)
-    _sign(module, function, void, [each.type_id for each in function.parameters])
+    _set_signature(module, function, void, [each.type_id for each in function.parameters])
     for call in calls:
         module.update(call, type_id=void)
     for block in function.blocks:
@@ -154,7 +154,9 @@ def _return_nothing(draft: Draft, definition: Instruction) -> None:
             module.update(block.terminator, opcode=Op.Return, operands=())
 
 
-def _sign(module: Module, function: Function, returned: int, parameters: list[int]) -> None:
+def _set_signature(
+    module: Module, function: Function, returned: int, parameters: list[int]
+) -> None:
     signature = declare(module, Op.TypeFunction, 0, returned, *parameters)
     control = function.definition.operands[0]
     module.update(function.definition, type_id=returned, operands=(control, signature))

@@ -7,12 +7,12 @@ from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.blocks import is_merge_or_continue
 from spirv_ir.opcodes import BRANCHES, MERGES, TERMINATORS
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.passes.outline import Outline
+from spirv_reducer.module.passes.pieces import Pieces
 from spirv_reducer.module.passes.relevance import Relevance
 from spirv_reducer.module.rewrite.branching import branch_to, delete_construct, return_from
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import reshape
-from spirv_reducer.module.rewrite.replacements import has_stand_in
+from spirv_reducer.module.rewrite.replacements import has_replacement
 
 _RISK_OF_ALL = 1.2
 _RISK_OF_UNRELATED = 0.25
@@ -20,32 +20,32 @@ _RISK_OF_UNRELATED = 0.25
 
 def _edits(view: View) -> list[Edit]:
     """Last piece first until one is known to be needed; from then on, least relevant first."""
-    outline = Outline(view)
-    needed = [piece for piece in view.needed if piece in outline.owners]
-    held = _holding(view, outline, needed)
-    pieces = [
+    pieces = Pieces(view)
+    needed = [piece for piece in view.needed if piece in pieces.owners]
+    held = _holding(view, pieces, needed)
+    deletable = [
         piece
-        for piece, owner in reversed(outline.owners.items())
+        for piece, owner in reversed(pieces.owners.items())
         # Without its exit a loop would cut off all that follows, so that goes with the loop.
         if piece not in held and not (_ends_loop(piece, owner) and owner not in held)
     ]
     # An opcode that is rare in this module is more often to blame than a common one.
-    counts = Counter(piece.opcode for piece in pieces)
+    counts = Counter(piece.opcode for piece in deletable)
     weights = {opcode: count**-0.5 for opcode, count in counts.items()}
     total = sum(count**0.5 for count in counts.values())
     if not needed:
-        budget = _RISK_OF_ALL if len(pieces) > 4 else _RISK_OF_UNRELATED
-        risks = {piece: budget * weights[piece.opcode] / total for piece in pieces}
+        budget = _RISK_OF_ALL if len(deletable) > 4 else _RISK_OF_UNRELATED
+        risks = {piece: budget * weights[piece.opcode] / total for piece in deletable}
     else:
         sources = [(piece, 1.0 if piece in view.needed else 0.3) for piece in held]
-        relevance = Relevance(view.module, outline).spread(sources)
-        pieces.sort(key=lambda piece: relevance.get(piece, 0))
+        relevance = Relevance(view.module, pieces).spread(sources)
+        deletable.sort(key=lambda piece: relevance.get(piece, 0))
         risks = {
             piece: _RISK_OF_UNRELATED * weights[piece.opcode] / total
             + 0.6 * relevance.get(piece, 0)
-            for piece in pieces
+            for piece in deletable
         }
-    return [_deletion(piece, outline.owners[piece], risks[piece]) for piece in pieces]
+    return [_deletion(piece, pieces.owners[piece], risks[piece]) for piece in deletable]
 
 
 def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
@@ -54,7 +54,7 @@ def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
     return owner.opcode == Op.LoopMerge and owner.operands[0] in piece.labels
 
 
-def _holding(view: View, outline: Outline, needed: list[Instruction]) -> dict[Instruction, None]:
+def _holding(view: View, pieces: Pieces, needed: list[Instruction]) -> dict[Instruction, None]:
     """The needed pieces, and those whose deletion would take one of them along."""
     module = view.module
     held: dict[Instruction, None] = {}
@@ -69,9 +69,9 @@ def _holding(view: View, outline: Outline, needed: list[Instruction]) -> dict[In
         if piece is None or piece in held:
             continue
         held[piece] = None
-        pending.append(outline.owners.get(piece))
+        pending.append(pieces.owners.get(piece))
         for operand in filter(None, map(module.get, piece.operand_ids)):
-            is_opaque = operand in outline.owners and not has_stand_in(module, operand.type_id)
+            is_opaque = operand in pieces.owners and not has_replacement(module, operand.type_id)
             if is_opaque or operand.opcode == Op.Function:
                 pending.append(operand)
     return held
@@ -81,11 +81,11 @@ def _deletion(piece: Instruction, owner: Instruction | None, risk: float) -> Edi
     opcode = piece.opcode
     if opcode in TERMINATORS and opcode not in BRANCHES:
         onward = owner.labels[-1:] if owner else ()
-        return Edit(_stay, piece, risk, onward, deletes=True)
+        return Edit(_replace_exit, piece, risk, onward, deletes=True)
     return Edit(_ACTIONS.get(opcode, Draft.delete), piece, risk, deletes=True)
 
 
-def _delete_stray(draft: Draft, label: Instruction) -> None:
+def _delete_unreachable(draft: Draft, label: Instruction) -> None:
     reshape(draft, label.home.function).discard(label.result_id)
 
 
@@ -99,7 +99,7 @@ def _delete_function(draft: Draft, definition: Instruction) -> None:
         draft.delete_function(definition.function)
 
 
-def _go_on(draft: Draft, branch: Instruction) -> None:
+def _make_unconditional(draft: Draft, branch: Instruction) -> None:
     """Make a branch unconditional, in the direction that leaves the fewest constructs."""
     module, block = draft.module, branch.home
 
@@ -118,7 +118,7 @@ def _is_back_edge(draft: Draft, branch: Instruction, target: int) -> bool:
     return header.is_loop_header and header.merge_target in branch.labels
 
 
-def _stay(draft: Draft, ending: Instruction, onward: int = 0) -> None:
+def _replace_exit(draft: Draft, ending: Instruction, onward: int = 0) -> None:
     """Instead of leaving from inside a construct, go on to its end or its continue target."""
     if not onward:
         return_from(draft, ending.home)
@@ -128,9 +128,9 @@ def _stay(draft: Draft, ending: Instruction, onward: int = 0) -> None:
 
 _ACTIONS: dict[int, Callable[[Draft, Instruction], None]] = {
     Op.Function: _delete_function,
-    Op.Label: _delete_stray,
+    Op.Label: _delete_unreachable,
     **dict.fromkeys(MERGES, delete_construct),
-    **dict.fromkeys(BRANCHES, _go_on),
+    **dict.fromkeys(BRANCHES, _make_unconditional),
 }
 
 CODE = Pass(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
-from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import can_join, join, reshape
@@ -81,7 +81,7 @@ def _cases(view: View) -> Iterator[Edit]:
         if switch.opcode == Op.Switch:
             default, literals = switch.operands[1], switch.operands[2::2]
             cases = zip(literals, switch.operands[3::2], strict=True)
-            yield from thinned(
+            yield from discounted(
                 Edit(_delete_case, switch, 0.1 if target == default else 0.6, (literal,))
                 for literal, target in cases
             )
@@ -106,19 +106,19 @@ def _joins(view: View) -> list[Edit]:
         if block not in joinable and _can_skip(module, block):
             plain.append(Edit(_skip, block.label, 0.15))
         # In a run of blocks, the bug may need two that matter to stay apart, but no more.
-        follows_landmark = _is_landmark(view, block)
+        follows_significant = _is_significant(view, block)
         while block in joinable:
             block = joinable[block]
-            is_landmark = _is_landmark(view, block)
-            if is_landmark and follows_landmark:
+            is_significant = _is_significant(view, block)
+            if is_significant and follows_significant:
                 doubtful.append(Edit(_join, block.label, 0.5))
             else:
                 plain.append(Edit(_join, block.label, 0.02))
-            follows_landmark |= is_landmark
-    return thinned(plain) + thinned(doubtful, 0.4)
+            follows_significant |= is_significant
+    return discounted(plain) + discounted(doubtful, 0.4)
 
 
-def _is_landmark(view: View, block: Block) -> bool:
+def _is_significant(view: View, block: Block) -> bool:
     if block.is_loop_header or header_continuing_at(view.module, block.id):
         return True
     if any(instruction in view.needed for instruction in block.instructions):

@@ -1,11 +1,11 @@
-"""All that tells where a shader came from, without bearing on what it does."""
+"""Deleting names, source text and debug information."""
 
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import Decoration
 from spirv_ir.literals import string_literal, string_value
-from spirv_reducer.module.edit import Edit, Pass, View, sharing
+from spirv_reducer.module.edit import Edit, Pass, View, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
 
 _DEBUG_SETS = ("NonSemantic.", "DebugInfo", "OpenCL.DebugInfo")
@@ -74,5 +74,5 @@ def _call_main(draft: Draft, entry_point: Instruction) -> None:
 DEBUG = Pass(
     "debug",
     "delete names, source text, strings, line information and non-semantic instructions",
-    lambda view: sharing(0.05, _edits(view)),
+    lambda view: with_total_risk(0.05, _edits(view)),
 )

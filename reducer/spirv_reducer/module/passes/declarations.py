@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
 from spirv_ir.opcodes import GROUP_DECORATIONS
-from spirv_reducer.module.edit import Edit, Pass, View, sharing, thinned
+from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.requirements import Requirements
@@ -68,7 +68,7 @@ _OPTIONAL_MODES = {
 
 
 def _deletions(instructions: Iterator[Instruction], risk: float) -> list[Edit]:
-    return sharing(risk, (Edit(Draft.delete, i, 1, deletes=True) for i in instructions))
+    return with_total_risk(risk, (Edit(Draft.delete, i, 1, deletes=True) for i in instructions))
 
 
 def _unused(view: View) -> list[Edit]:
@@ -99,7 +99,7 @@ def _entry_points(view: View) -> list[Edit]:
     entries = view.module.section(Section.ENTRY_POINTS)
     functions = [entry.operands[1] for entry in entries]
     shared = (e for e in reversed(entries) if functions.count(e.operands[1]) > 1)
-    return thinned(Edit(_delete_entry_point, entry, 0.3) for entry in shared)
+    return discounted(Edit(_delete_entry_point, entry, 0.3) for entry in shared)
 
 
 def _delete_entry_point(draft: Draft, entry: Instruction) -> None:

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
-from spirv_reducer.module.passes.outline import Outline
+from spirv_reducer.module.passes.pieces import Pieces
 
-_FAINTEST = 1e-4
+_LEAST_RELEVANCE = 1e-4
 Link = tuple[Instruction, float]
 
 
 class Relevance:
     """Relevance spreads from a piece to what feeds it, and fades with each link."""
 
-    def __init__(self, module: Module, outline: Outline) -> None:
+    def __init__(self, module: Module, pieces: Pieces) -> None:
         self._module = module
-        self._owners = outline.owners
+        self._owners = pieces.owners
         self._children: defaultdict[Instruction | None, list[Instruction]] = defaultdict(list)
-        for piece, owner in outline.owners.items():
+        for piece, owner in pieces.owners.items():
             self._children[owner].append(piece)
 
     def spread(self, sources: Iterable[Link]) -> dict[Instruction, float]:
@@ -32,7 +32,7 @@ class Relevance:
                 continue
             found[piece] = -negated
             for linked, share in self._links(piece):
-                if linked not in found and -negated * share > _FAINTEST:
+                if linked not in found and -negated * share > _LEAST_RELEVANCE:
                     heapq.heappush(pending, (negated * share, linked.serial, linked))
         return found
 

@@ -7,14 +7,14 @@ from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import is_block
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_reducer.module.edit import Edit, Pass, View, thinned
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.rewrite import retyping
 from spirv_reducer.module.rewrite.draft import Draft
-from spirv_reducer.module.rewrite.replacements import has_stand_in
+from spirv_reducer.module.rewrite.replacements import has_replacement
 from spirv_reducer.module.rewrite.retyping import Usage
 
 _NESTS = (Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeVector, Op.TypeMatrix)
-_UNSEEN_STORAGE = {StorageClass.Private, StorageClass.Workgroup}
+_INTERNAL_STORAGE = {StorageClass.Private, StorageClass.Workgroup}
 _BUFFER_STORAGE = {StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant}
 
 
@@ -26,7 +26,7 @@ def _usages(view: View, *opcodes: int) -> Iterator[Usage]:
 def _members(view: View) -> list[Edit]:
     structs = _usages(view, Op.TypeStruct)
     spare = (found for found in structs if _spare_members(view.module, found))
-    return thinned(Edit(_delete_members, found.holders[0], 0.15) for found in spare)
+    return discounted(Edit(_delete_members, found.holders[0], 0.15) for found in spare)
 
 
 def _spare_members(module: Module, found: Usage) -> list[int]:
@@ -45,7 +45,7 @@ def _simplifications(view: View) -> list[Edit]:
     module = view.module
     nests = [found.holders[0] for found in _usages(view, *_NESTS) if _can_unnest(module, found)]
     homes = {piece.type_id for piece in view.needed}
-    edits = thinned(Edit(_unnest, each, 0.2) for each in nests if each.result_id not in homes)
+    edits = discounted(Edit(_unnest, each, 0.2) for each in nests if each.result_id not in homes)
     edits += [Edit(_unnest, each, 0.45) for each in nests if each.result_id in homes]
     for found in _usages(view, *SCALAR_TYPES):
         if _other_scalar(module, found):
@@ -61,11 +61,11 @@ def _can_unnest(module: Module, found: Usage) -> bool:
         return False
     if composite.opcode == Op.TypeVector and _fills_others(module, found):
         return False
-    if found.storage <= _UNSEEN_STORAGE:
+    if found.storage <= _INTERNAL_STORAGE:
         return True
     # The layout of a matrix is said on the member that holds it, however deep in arrays.
     laid_out = (d for holder in found.holders for d in decorations(module, holder.result_id))
-    return found.storage <= _UNSEEN_STORAGE | _BUFFER_STORAGE and not any(
+    return found.storage <= _INTERNAL_STORAGE | _BUFFER_STORAGE and not any(
         d.opcode == Op.MemberDecorate and d.operands[2] == Decoration.MatrixStride for d in laid_out
     )
 
@@ -86,12 +86,12 @@ def _unnest(draft: Draft, composite: Instruction) -> None:
 
 def _other_scalar(module: Module, found: Usage) -> int:
     """A scalar type to use in place of this one: one that must stay, if there is any."""
-    if not found.storage <= _UNSEEN_STORAGE or any(
+    if not found.storage <= _INTERNAL_STORAGE or any(
         h.opcode == Op.TypeMatrix for h in found.holders
     ):
         return 0
     scalars = [i for i in module.section(Section.GLOBALS) if i.opcode in SCALAR_TYPES]
-    usable = [i for i in scalars if has_stand_in(module, i.result_id)]
+    usable = [i for i in scalars if has_replacement(module, i.result_id)]
     best = min(usable, key=lambda each: retyping.usage(module, each) is not None, default=None)
     return best.result_id if best and best is not found.holders[0] else 0
 

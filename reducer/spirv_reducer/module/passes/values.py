@@ -8,9 +8,9 @@ from spirv_ir.analysis.availability import is_available_at_use
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import scalar_type
 from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE
-from spirv_reducer.module.edit import Edit, Pass, View, thinned
-from spirv_reducer.module.rewrite.draft import Draft, is_code
-from spirv_reducer.module.rewrite.replacements import has_stand_in, undefined
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.rewrite.draft import Draft, code_users, is_code
+from spirv_reducer.module.rewrite.replacements import has_replacement, undefined
 
 _FARTHEST_SOURCE = 30
 # Elsewhere an integer may have to be a constant, or a particular one.
@@ -38,7 +38,7 @@ def _bypasses(view: View) -> Iterator[Edit]:
     for value in _values(view):
         if value.opcode in (Op.Variable, Op.FunctionCall):
             continue
-        if not any(map(is_code, module.users(value.result_id))):
+        if not code_users(module, value):
             continue
         if source := _source(module, value):
             yield Edit(_bypass, value, 0.2 if value.opcode == Op.CopyObject else 0.55, (source,))
@@ -91,14 +91,14 @@ def _make_undefined(draft: Draft, value: Instruction) -> None:
 
 def _copied(module: Module, value: Instruction) -> Instruction | None:
     """What a copy in place of this value would be of: itself, if there is nothing to copy."""
-    if not has_stand_in(module, value.type_id):
+    if not has_replacement(module, value.type_id):
         return None
     inputs = [module[each] for each in value.operand_ids if module[each].function]
     if not inputs or value.opcode == Op.Load:
         return value
-    if len(set(inputs)) > 1 or not has_stand_in(module, inputs[0].type_id):
+    if len(set(inputs)) > 1 or not has_replacement(module, inputs[0].type_id):
         return None
-    is_used = any(map(is_code, module.users(value.result_id)))
+    is_used = code_users(module, value)
     return None if is_used and inputs[0].type_id != value.type_id else inputs[0]
 
 
@@ -126,12 +126,12 @@ def _constants(view: View) -> list[Edit]:
             edits.append(Edit(_merge, constant, 0.3, (other,)))
         elif constant in free and constant.id_positions:
             edits.append(Edit(_make_null, constant, 0.15))
-    return thinned(edits)
+    return discounted(edits)
 
 
 def _takes_any_value(module: Module, constant: Instruction) -> bool:
     is_real = module[scalar_type(module, constant.type_id)].opcode == Op.TypeFloat
-    return has_stand_in(module, constant.type_id) and all(
+    return has_replacement(module, constant.type_id) and all(
         user.opcode in _TAKE_ANY_VALUE or user.opcode == Op.Name or (is_real and is_code(user))
         for user in module.users(constant.result_id)
     )

@@ -6,8 +6,8 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.rewrite.draft import Draft, is_code
-from spirv_reducer.module.rewrite.replacements import declare, has_stand_in
+from spirv_reducer.module.rewrite.draft import Draft, code_users
+from spirv_reducer.module.rewrite.replacements import declare, has_replacement
 
 _OWN_STORAGE = (StorageClass.Function, StorageClass.Private)
 _CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
@@ -19,7 +19,7 @@ def _edits(view: View) -> Iterator[Edit]:
     code = (i for function in view.functions for i in function.walk())
     first_of_type: dict[tuple[object, int], Instruction] = {}
     for pointer in (*module.section(Section.GLOBALS), *code):
-        if pointer.opcode not in (Op.Variable, *_CHAINS) or not _users(module, pointer):
+        if pointer.opcode not in (Op.Variable, *_CHAINS) or not code_users(module, pointer):
             continue
         is_own = module[pointer.type_id].operands[0] in _OWN_STORAGE
         if pointer.opcode == Op.Variable and is_own:
@@ -33,21 +33,17 @@ def _edits(view: View) -> Iterator[Edit]:
             yield Edit(_make_local, pointer, 0.3 if is_own else 0.65)
 
 
-def _users(module: Module, pointer: Instruction) -> list[Instruction]:
-    return list(filter(is_code, module.users(pointer.result_id)))
-
-
 def _movable_uses(module: Module, pointer: Instruction) -> list[Instruction] | None:
     """What must change with a pointer's storage class. None if a local variable will not do."""
     storage, pointee = module[pointer.type_id].operands[:2]
-    functions = {user.function for user in _users(module, pointer)}
-    if len(functions) != 1 or not has_stand_in(module, pointee):
+    functions = {user.function for user in code_users(module, pointer)}
+    if len(functions) != 1 or not has_replacement(module, pointee):
         return None
     uses: dict[Instruction, None] = {}
     pending = [] if storage == StorageClass.Function else [pointer]
     while pending:
         current = pending.pop()
-        for user in _users(module, current):
+        for user in code_users(module, current):
             is_stored = user.opcode == Op.Store and user.operands[1] == current.result_id
             if user.opcode in (*_CHAINS, Op.CopyObject):
                 pending += [] if user in uses else [user]
@@ -75,7 +71,7 @@ def _make_local(draft: Draft, pointer: Instruction) -> None:
                 draft.delete(decoration)
     type_id = local_type(pointer) if uses else pointer.type_id
     variable = Instruction(Op.Variable, type_id, module.bound, (storage,))
-    module.insert(_users(module, pointer)[0].home.function.entry, 0, variable)
+    module.insert(code_users(module, pointer)[0].home.function.entry, 0, variable)
     draft.replace(pointer, variable.result_id)
 
 

@@ -1,4 +1,4 @@
-"""Edits of control flow. Each leaves the draft to be settled."""
+"""Edits of control flow. Each must be followed by `repair`."""
 
 from spirv_ir import Block, Instruction, Op
 from spirv_ir.analysis.blocks import is_merge_or_continue
@@ -29,7 +29,7 @@ def return_from(draft: Draft, block: Block) -> None:
     reshape(draft, function)
     if module[function.return_type].opcode == Op.TypeVoid:
         module.update(block.terminator, opcode=Op.Return, operands=())
-    elif value := draft.stand_in(function.return_type):
+    elif value := draft.replacement(function.return_type):
         module.update(block.terminator, opcode=Op.ReturnValue, operands=(value,))
     else:
         module.update(block.terminator, opcode=Op.Unreachable, operands=())
@@ -40,7 +40,7 @@ def delete_construct(draft: Draft, merge: Instruction) -> None:
     header = merge.home
     branch_to(draft, header, merge.operands[0])
     draft.module.remove(merge)
-    draft.seams.append(header)
+    draft.blocks_to_join.append(header)
 
 
 def unwrap_selection(draft: Draft, merge: Instruction, target: int) -> None:

@@ -1,4 +1,4 @@
-"""A module under edit, in which deleting something takes care of all that depended on it."""
+"""A module being edited. Deleting an instruction also updates or deletes its users."""
 
 from collections import defaultdict
 
@@ -23,10 +23,14 @@ def is_code(instruction: Instruction) -> bool:
     return instruction.block is not None
 
 
+def code_users(module: Module, instruction: Instruction) -> list[Instruction]:
+    return list(filter(is_code, module.users(instruction.result_id)))
+
+
 class Draft:
     """Deletions are only noted until `flush`, so that thousands of them cost one repair.
 
-    With `only`, nothing is declared: a stand-in is a value that the module has, or an OpUndef
+    With `only`, nothing is declared: a replacement is a value that the module has, or an OpUndef
     in that function under the id of what it replaces.
     """
 
@@ -36,34 +40,34 @@ class Draft:
         self.replaced: set[Instruction] = set()
         """What an edit removed on purpose, having put something in its place."""
         self.reshaped: dict[Function, set[int]] = {}
-        """The functions whose branches have changed, with the blocks that were astray before."""
-        self.seams: list[Block] = []
+        """The functions whose branches have changed, with their blocks that were unreachable."""
+        self.blocks_to_join: list[Block] = []
         """Blocks to join to their successors once that is repaired."""
-        self._doomed: dict[Instruction, None] = {}
+        self._deleted: dict[Instruction, None] = {}
         self._unvisited: list[Instruction] = []
-        self._doomed_blocks: list[Block] = []
-        self._doomed_functions: list[Function] = []
+        self._deleted_blocks: list[Block] = []
+        self._deleted_functions: list[Function] = []
         self._replaceable: dict[int, bool] = {}
-        self._stand_ins: dict[int, int] = {}
+        self._replacements: dict[int, int] = {}
 
     def has(self, instruction: Instruction) -> bool:
-        return instruction not in self._doomed and is_present(self.module, instruction)
+        return instruction not in self._deleted and is_present(self.module, instruction)
 
     def delete(self, instruction: Instruction) -> None:
-        if instruction not in self._doomed:
-            self._doomed[instruction] = None
+        if instruction not in self._deleted:
+            self._deleted[instruction] = None
             if instruction.result_id:
                 self._unvisited.append(instruction)
 
     def delete_block(self, block: Block) -> None:
         """The caller sees to it that nothing branches there."""
-        if block.label not in self._doomed:
-            self._doomed_blocks.append(block)
+        if block.label not in self._deleted:
+            self._deleted_blocks.append(block)
             for instruction in (block.label, *block.instructions):
                 self.delete(instruction)
 
     def delete_function(self, function: Function) -> None:
-        self._doomed_functions.append(function)
+        self._deleted_functions.append(function)
         for instruction in function.walk():
             self.delete(instruction)
 
@@ -75,32 +79,32 @@ class Draft:
 
     def redirect(self, old: int, new: int) -> None:
         for user in self.module.users(old):
-            if is_code(user) and user not in self._doomed:
+            if is_code(user) and user not in self._deleted:
                 self.module.update(user, operands=user.renamed_operands({old: new}))
 
-    def can_make_up(self, type_id: int) -> bool:
+    def can_replace(self, type_id: int) -> bool:
         if type_id not in self._replaceable:
-            self._replaceable[type_id] = replacements.has_stand_in(self.module, type_id)
+            self._replaceable[type_id] = replacements.has_replacement(self.module, type_id)
         return self._replaceable[type_id]
 
-    def stand_in(self, type_id: int) -> int:
+    def replacement(self, type_id: int) -> int:
         """A value of this type that is available everywhere, or 0 if there can be none."""
-        if not self.can_make_up(type_id):
+        if not self.can_replace(type_id):
             return 0
-        known = self.module.get(self._stand_ins.get(type_id, 0))
-        if known is None or known in self._doomed:
+        known = self.module.get(self._replacements.get(type_id, 0))
+        if known is None or known in self._deleted:
             find = replacements.declared_value if self.only else replacements.undefined
             known = self.module.get(find(self.module, type_id))
-            if known in self._doomed:
+            if known in self._deleted:
                 known = self.module.declare(Instruction(Op.Undef, type_id, self.module.bound))
-            self._stand_ins[type_id] = known.result_id if known else 0
-        return self._stand_ins[type_id]
+            self._replacements[type_id] = known.result_id if known else 0
+        return self._replacements[type_id]
 
     def flush(self) -> None:
         """Carry out the deletions."""
-        orphaned = self._spread()
-        local = [value for value in orphaned if not self._stand_in_for(value)]
-        self._remove_doomed()
+        still_used = self._propagate()
+        local = [value for value in still_used if not self._replace_uses(value)]
+        self._remove_deleted()
         for value in local:
             assert self.only
             undefined = Instruction(Op.Undef, value.type_id, value.result_id)
@@ -108,23 +112,23 @@ class Draft:
                 first_insertion_point(self.only.entry.instructions), undefined
             )
 
-    def _spread(self) -> list[Instruction]:
-        """Doom what cannot do without the doomed. Returns the values that need a stand-in."""
-        module, doomed, orphaned = self.module, self._doomed, []
+    def _propagate(self) -> list[Instruction]:
+        """Delete what depends on the deleted. Returns the values that need a replacement."""
+        module, deleted, still_used = self.module, self._deleted, []
         while self._unvisited:
             gone = self._unvisited.pop()
-            users = [user for user in module.users(gone.result_id) if user not in doomed]
+            users = [user for user in module.users(gone.result_id) if user not in deleted]
             if not users:
                 continue
-            replaceable = gone.opcode != Op.Function and self.can_make_up(gone.type_id)
+            replaceable = gone.opcode != Op.Function and self.can_replace(gone.type_id)
             if replaceable and any(map(is_code, users)):
-                orphaned.append(gone)
+                still_used.append(gone)
             for user in users:
                 if not (replaceable and is_code(user)):
-                    self._release(user, gone)
-        return orphaned
+                    self._update_user(user, gone)
+        return still_used
 
-    def _release(self, user: Instruction, gone: Instruction) -> None:
+    def _update_user(self, user: Instruction, gone: Instruction) -> None:
         module = self.module
         if user.opcode == Op.EntryPoint and gone.opcode != Op.Function:
             interface = (each for each in user.operands[3:] if each != gone.result_id)
@@ -136,33 +140,33 @@ class Draft:
         elif user.opcode not in TERMINATORS and user.opcode not in MERGES:
             self.delete(user)
 
-    def _stand_in_for(self, value: Instruction) -> bool:
+    def _replace_uses(self, value: Instruction) -> bool:
         """Returns False if there is none, and the value is still wanted."""
         users = self.module.users(value.result_id)
-        if any(user not in self._doomed for user in users):
-            if not (stand_in := self.stand_in(value.type_id)):
+        if any(user not in self._deleted for user in users):
+            if not (replacement := self.replacement(value.type_id)):
                 return False
-            self.redirect(value.result_id, stand_in)
+            self.redirect(value.result_id, replacement)
         return True
 
-    def _remove_doomed(self) -> None:
-        module, doomed = self.module, self._doomed
-        for function in reversed(self._doomed_functions):
+    def _remove_deleted(self) -> None:
+        module, deleted = self.module, self._deleted
+        for function in reversed(self._deleted_functions):
             module.remove_function(function)
-        for block in reversed(self._doomed_blocks):
+        for block in reversed(self._deleted_blocks):
             if block.enclosing_function:
                 module.remove_block(block)
         by_container: defaultdict[Container, set[Instruction]] = defaultdict(set)
-        for instruction in doomed:
+        for instruction in deleted:
             if instruction.parent and instruction.opcode not in _FRAMES:
                 by_container[instruction.parent].add(instruction)
         for container, instructions in by_container.items():
             module.remove_all(container, instructions)
         if module.sections[Section.SOURCES] in by_container:
             self._forget_lines()
-        doomed.clear()
-        self._doomed_blocks.clear()
-        self._doomed_functions.clear()
+        deleted.clear()
+        self._deleted_blocks.clear()
+        self._deleted_functions.clear()
 
     def _forget_lines(self) -> None:
         """Line instructions are not among the users of the string that names their file."""

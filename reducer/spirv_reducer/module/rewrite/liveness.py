@@ -10,12 +10,12 @@ _DECLARING = (Section.IMPORTS, Section.GLOBALS)
 _ANNOTATIONS_WITH_IDS = (Op.DecorateId, Op.MemberDecorateIdEXT)
 
 
-def unused_declarations(module: Module, spared: Iterable[Instruction] = ()) -> list[Instruction]:
-    """Each comes before what it uses. What a `spared` one uses counts as used."""
+def unused_declarations(module: Module, kept: Iterable[Instruction] = ()) -> list[Instruction]:
+    """Each comes before what it uses. What a `kept` one uses counts as used."""
     candidates = [i for section in _DECLARING for i in module.section(section) if i.result_id]
     candidates += [i for i in module.section(Section.ANNOTATIONS) if i.result_id]
-    pending = [*spared, *module.section(Section.EXECUTION_MODES), *module.section(Section.TRAILER)]
-    pending += [i for i in candidates if _acts_unused(module, i)]
+    pending = [*kept, *module.section(Section.EXECUTION_MODES), *module.section(Section.TRAILER)]
+    pending += [i for i in candidates if _has_effect_unused(module, i)]
     pending += [i for i in module.section(Section.ANNOTATIONS) if _uses_more_than_target(i)]
     for function in module.functions:
         for instruction in function.walk():
@@ -38,7 +38,7 @@ def _uses_more_than_target(annotation: Instruction) -> bool:
     return annotation.opcode in (*_ANNOTATIONS_WITH_IDS, Op.GroupDecorate, Op.GroupMemberDecorate)
 
 
-def _acts_unused(module: Module, declaration: Instruction) -> bool:
+def _has_effect_unused(module: Module, declaration: Instruction) -> bool:
     """The constant that sets the size of a workgroup may have no other statement of it."""
     if declaration.opcode not in (Op.ConstantComposite, Op.SpecConstantComposite):
         return False

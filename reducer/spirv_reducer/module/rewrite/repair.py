@@ -11,7 +11,7 @@ def named_blocks(block: Block) -> tuple[int, ...]:
     return (*merge.labels, *block.successors) if merge else block.successors
 
 
-def stray_blocks(function: Function) -> set[int]:
+def unreachable_blocks(function: Function) -> set[int]:
     """The blocks to which no path of branches and merge instructions leads."""
     unseen = {block.id: block for block in function.blocks}
     pending = [unseen.pop(function.entry.id)]
@@ -21,18 +21,18 @@ def stray_blocks(function: Function) -> set[int]:
 
 
 def reshape(draft: Draft, function: Function) -> set[int]:
-    """Call this before changing a branch. Returns the stray blocks, which are to be spared."""
+    """Call this before changing a branch. Returns the blocks that are already unreachable."""
     if function not in draft.reshaped:
-        draft.reshaped[function] = stray_blocks(function)
+        draft.reshaped[function] = unreachable_blocks(function)
     return draft.reshaped[function]
 
 
-def settle(draft: Draft) -> None:
+def repair(draft: Draft) -> None:
     """Finish all edits so far, which leaves the module valid."""
-    functions = {f: spared for f, spared in draft.reshaped.items() if draft.has(f.definition)}
+    functions = {f: blocks for f, blocks in draft.reshaped.items() if draft.has(f.definition)}
     draft.reshaped.clear()
-    for function, spared in functions.items():
-        _drop_blocks(draft, function, spared)
+    for function, already_unreachable in functions.items():
+        _drop_blocks(draft, function, already_unreachable)
         _match_phis(draft, function)
     draft.flush()
     for function in functions:
@@ -40,9 +40,9 @@ def settle(draft: Draft) -> None:
             _order_blocks(draft, function)
             _replace_unavailable(draft, function)
     draft.flush()
-    for block in draft.seams:
+    for block in draft.blocks_to_join:
         join(draft, block.label)
-    draft.seams.clear()
+    draft.blocks_to_join.clear()
 
 
 def can_join(module: Module, block: Block) -> bool:
@@ -68,11 +68,11 @@ def join(draft: Draft, label: Instruction) -> None:
         merge_with_successor(module, block)
 
 
-def _drop_blocks(draft: Draft, function: Function, spared: set[int]) -> None:
-    """Delete the blocks that have gone astray, and earlier strays that lead to them."""
-    strays = stray_blocks(function)
-    gone = strays - spared
-    kept = [block for block in function.blocks if block.id in strays and block.id in spared]
+def _drop_blocks(draft: Draft, function: Function, already_unreachable: set[int]) -> None:
+    """Delete the blocks that have become unreachable, and any others that lead to them."""
+    unreachable = unreachable_blocks(function)
+    gone, staying = unreachable - already_unreachable, unreachable & already_unreachable
+    kept = [block for block in function.blocks if block.id in staying]
     while leading := [b.id for b in kept if b.id not in gone and gone & set(named_blocks(b))]:
         gone.update(leading)
     for block in function.blocks:
@@ -91,7 +91,7 @@ def _match_phis(draft: Draft, function: Function) -> None:
             values = {label: value for value, label in phi_pairs(phi)}
             if values.keys() != sources[block.id].keys():
                 pairs = [
-                    (values.get(s) or draft.stand_in(phi.type_id), s) for s in sources[block.id]
+                    (values.get(s) or draft.replacement(phi.type_id), s) for s in sources[block.id]
                 ]
                 if pairs and all(value for value, _ in pairs):
                     set_phi_pairs(draft.module, phi, pairs)
@@ -131,7 +131,7 @@ def _replace_unavailable(draft: Draft, function: Function) -> None:
                 where = flow.blocks.get(user.operands[position + 1], block) if is_phi else block
                 if reaches(value, where, is_phi):
                     continue
-                if stand_in := draft.stand_in(value.type_id):
-                    module.set_operand(user, position, stand_in)
+                if replacement := draft.replacement(value.type_id):
+                    module.set_operand(user, position, replacement)
                 else:
                     draft.delete(value)

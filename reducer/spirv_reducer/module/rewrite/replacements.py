@@ -14,7 +14,7 @@ _NARROW = {
 _CONSTANTS = (Op.ConstantNull, Op.Constant, Op.ConstantFalse, Op.ConstantTrue, Op.ConstantComposite)
 
 
-def has_stand_in(module: Module, type_id: int) -> bool:
+def has_replacement(module: Module, type_id: int) -> bool:
     """Whether a value of this type can be made up. Pointers and images cannot."""
     if type_id not in module or not is_plain_data(module, type_id):
         return False

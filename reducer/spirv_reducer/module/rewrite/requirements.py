@@ -23,7 +23,7 @@ def _is_named(pattern: str) -> Callable[[Instruction], bool]:
 
 # The specification asks for many capabilities in prose alone. One whose name has the pattern
 # is kept for as long as the module has such an instruction.
-_UNWRITTEN_NEEDS: dict[str, Callable[[Instruction], bool]] = {
+_NEEDS_NOT_IN_GRAMMAR: dict[str, Callable[[Instruction], bool]] = {
     **{f"Int{n}": _has_width(n, Op.TypeInt) for n in (4, 8, 16, 64)},
     **{f"Float{n}": _has_width(n, Op.TypeFloat) for n in (8, 16, 64)},
     **{
@@ -74,7 +74,7 @@ class Requirements:
                 return True
         return any(
             re.search(pattern, capability.name) and any(map(shows_need, self._samples))
-            for pattern, shows_need in _UNWRITTEN_NEEDS.items()
+            for pattern, shows_need in _NEEDS_NOT_IN_GRAMMAR.items()
         )
 
     def _needs_extension(self, name: str, rest: set[str], capabilities: list[int]) -> bool:

@@ -11,7 +11,7 @@ from spirv_reducer.module.rewrite.draft import Draft, is_code
 from spirv_reducer.module.rewrite.replacements import declare
 
 _HOLDERS = COMPOSITE_TYPES | {Op.TypeRuntimeArray, Op.TypePointer, Op.TypeFunction}
-_ONE_OF_A_KIND = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
+_UNIQUE_TYPES = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
 _CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
 _SCALAR_CONSTANTS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
 _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
@@ -21,7 +21,7 @@ _INDEXERS: dict[int, tuple[int, int]] = {
     Op.CompositeInsert: (1, 2),
     **dict.fromkeys(_CHAINS, (0, 1)),
 }
-_INDIFFERENT = {
+_TYPE_INDEPENDENT = {
     *(Op.Load, Op.Store, Op.CopyMemory, Op.CopyObject, Op.Phi, Op.Variable, Op.Undef),
     *(Op.Function, Op.FunctionParameter, Op.FunctionCall, Op.ReturnValue, Op.EntryPoint),
     Op.ConstantNull,
@@ -58,7 +58,7 @@ def usage(module: Module, declaration: Instruction) -> Usage | None:
                 return None
             if user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
                 instructions[user] = None
-    if any(each.opcode not in _INDIFFERENT for each in instructions):
+    if any(each.opcode not in _TYPE_INDEPENDENT for each in instructions):
         return None
     storage = {each.operands[0] for each in holders if each.opcode == Op.TypePointer}
     return Usage(list(holders), list(instructions), storage - {StorageClass.Function})
@@ -116,7 +116,7 @@ def unnest(draft: Draft, found: Usage) -> None:
             module.update(user, opcode=Op.CopyObject, operands=user.operands[:1])
     for builder in builders(found):
         if not is_code(builder):
-            _supplant(draft, builder, builder.operands[0])
+            _replace_declaration(draft, builder, builder.operands[0])
         elif module[builder.operands[0]].type_id == composite.operands[0]:
             draft.replace(builder, builder.operands[0])
         else:
@@ -135,16 +135,16 @@ def substitute(draft: Draft, found: Usage, new: int) -> None:
         moved = module[new]
         module.remove(moved)
         module.insert(module.sections[Section.GLOBALS], old.position, moved)
-    _supplant(draft, old, new)
+    _replace_declaration(draft, old, new)
     for holder in sorted(found.holders[1:], key=lambda each: each.position):
-        if holder.opcode in _ONE_OF_A_KIND and holder.parent:
+        if holder.opcode in _UNIQUE_TYPES and holder.parent:
             alike = module.def_use.declared(holder.opcode, 0, holder.operands)
             first, *others = sorted(alike, key=lambda each: each.position)
             for other in others:
-                _supplant(draft, other, first.result_id)
+                _replace_declaration(draft, other, first.result_id)
 
 
-def _supplant(draft: Draft, old: Instruction, new: int) -> None:
+def _replace_declaration(draft: Draft, old: Instruction, new: int) -> None:
     strip_annotations(draft.module, old.result_id)
     replace_uses(draft.module, old.result_id, new)
     draft.module.remove(old)

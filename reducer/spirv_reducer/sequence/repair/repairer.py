@@ -1,6 +1,6 @@
-"""Keeping steps alive when what they rested on is gone.
+"""Rewrites the steps that no longer apply after a step that they depended on is deleted.
 
-A mended step is an ordinary step. It is only taken if its precondition holds, and that is what
+A repaired step is an ordinary step. It is only taken if its precondition holds, and that is what
 guarantees that the variant means what the original means.
 """
 
@@ -9,12 +9,12 @@ from collections.abc import Collection, Mapping, Sequence
 from spirv_ir.opcodes import ANNOTATIONS
 from spirv_reducer.sequence.candidates import Steps
 from spirv_reducer.sequence.repair.forms import other_forms
-from spirv_reducer.sequence.repair.site import Scene
+from spirv_reducer.sequence.repair.site import StepSite
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 
 
-class Mender:
+class StepRepairer:
     def __init__(self, replayer: Replayer, steps: Steps) -> None:
         """All of `steps` must apply."""
         self.steps = steps
@@ -22,52 +22,56 @@ class Mender:
         """The steps that change no function."""
         self._replayer = replayer
         self._reserved = max((step.highest_fresh_id for step in steps.values()), default=0)
-        self._scenes: dict[int, Scene] = {}
+        self.sites: dict[int, StepSite] = {}
         self._producers = {i: number for number, step in steps.items() for i in step.fresh_ids()}
         done: list[Transformation] = []
         self._replay(done)
         for number, step in steps.items():
-            self._scenes[number] = Scene.of(step, replayer.module, replayer.context)
+            self.sites[number] = StepSite.of(step, replayer.module, replayer.context)
             done.append(step)
             self._replay(done)
             if not any(edited.function for edited in replayer.edits[-1]):
                 self.declarations.add(number)
-        self._serving = set(self.declarations).difference(self._unused(steps))
+        self._used_declarations = set(self.declarations).difference(self._unused(steps))
 
-    def mend(
+    def repair(
         self, edits: Mapping[int, Transformation | None], needed: Collection[int] = ()
     ) -> Steps | None:
         """The steps after replacing or deleting some.
 
-        Those that cannot be mended go too, and so do the declarations that only served what is
-        gone. None if a needed or a replaced step cannot be mended.
+        Those that cannot be repaired go too, and so do the declarations that only deleted
+        steps used. None if a needed or a replaced step cannot be repaired.
         """
         edited = {number: edits.get(number, step) for number, step in self.steps.items()}
-        mended = self._mend({number: step for number, step in edited.items() if step}, needed)
-        if mended is None or any(step and n not in mended for n, step in edits.items()):
+        repaired = self._repair_refused(
+            {number: step for number, step in edited.items() if step}, needed
+        )
+        if repaired is None or any(step and n not in repaired for n, step in edits.items()):
             return None
-        while orphans := self._serving.difference(needed).intersection(self._unused(mended)):
-            fewer = {number: step for number, step in mended.items() if number not in orphans}
+        while unused := self._used_declarations.difference(needed).intersection(
+            self._unused(repaired)
+        ):
+            fewer = {number: step for number, step in repaired.items() if number not in unused}
             if not all(self._replay(list(fewer.values()))):
                 break
-            mended = fewer
-        return mended
+            repaired = fewer
+        return repaired
 
-    def _mend(self, steps: Steps, needed: Collection[int]) -> Steps | None:
-        mended: Steps = {}
+    def _repair_refused(self, steps: Steps, needed: Collection[int]) -> Steps | None:
+        repaired: Steps = {}
         rest = list(steps.items())
         while rest:
-            standing = self._first_refused([*mended.values(), *(step for _, step in rest)])
-            standing -= len(mended)
-            mended.update(rest[:standing])
-            if standing == len(rest):
+            applying = self._first_refused([*repaired.values(), *(step for _, step in rest)])
+            applying -= len(repaired)
+            repaired.update(rest[:applying])
+            if applying == len(rest):
                 break
-            (number, step), *rest = rest[standing:]
-            if form := self._form_that_applies(list(mended.values()), number, step):
-                mended[number] = form
+            (number, step), *rest = rest[applying:]
+            if form := self._form_that_applies(list(repaired.values()), number, step):
+                repaired[number] = form
             elif number in needed:
                 return None
-        return mended
+        return repaired
 
     def _first_refused(self, steps: Sequence[Transformation]) -> int:
         replayer = self._replayer
@@ -81,7 +85,7 @@ class Mender:
     ) -> Transformation | None:
         self._replay(before)
         module, context = self._replayer.module, self._replayer.context
-        forms = other_forms(step, self._scenes[number], module, context, self._sources)
+        forms = other_forms(step, self.sites[number], module, context, self._sources)
         try:
             form = next((form for form in forms if form.is_applicable(module, context)), None)
         except Exception as error:
@@ -95,7 +99,7 @@ class Mender:
         sources = dict.fromkeys([made_id])
         pending = [made_id]
         for source in pending:
-            further = [i for i in self._scenes[self._producers[source]].ids if i not in sources]
+            further = [i for i in self.sites[self._producers[source]].ids if i not in sources]
             sources.update(dict.fromkeys(further))
             pending += (
                 i for i in further if i in self._producers and i not in self._replayer.module

@@ -1,4 +1,4 @@
-"""What the module looked like where a step applied, so that the like can be found elsewhere."""
+"""Describes the instructions and ids that a step worked on, so that similar ones can be found."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -6,20 +6,17 @@ from typing import Self
 import attrs
 
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.enums import StorageClass
 from spirv_transformations import Context, Transformation
 from spirv_transformations.descriptors import IdUseDescriptor, InstructionDescriptor
 from spirv_transformations.records import Role
 
 Descriptor = InstructionDescriptor | IdUseDescriptor
 
-UNSHARED = (StorageClass.Function, StorageClass.Private)
-
-_MOST_LANDMARKS = 24
+_MOST_NEARBY_IDS = 24
 
 
 @attrs.frozen
-class Place:
+class InstructionLocation:
     """An instruction, by the ids around it. Each list begins with the nearest."""
 
     result_id: int
@@ -30,14 +27,14 @@ class Place:
     @classmethod
     def of(cls, instruction: Instruction) -> Self:
         block, position = instruction.home, instruction.position
-        before = _landmarks(reversed([block.label, *block.instructions[:position]]))
-        after = _landmarks(block.instructions[position + 1 :])
+        before = _nearby_ids(reversed([block.label, *block.instructions[:position]]))
+        after = _nearby_ids(block.instructions[position + 1 :])
         return cls(instruction.result_id, instruction.opcode, before, after)
 
 
 @attrs.frozen
-class Likeness:
-    """The definition of an id."""
+class IdDescription:
+    """What defined an id."""
 
     opcode: int
     type_id: int
@@ -46,17 +43,15 @@ class Likeness:
     contents: tuple[int, ...]
     """For a block or a function, ids that it held."""
     irrelevant_pointee: bool
-    shared_pointee: bool
-    """Whether it points to memory that other invocations may see."""
 
     @classmethod
     def of(cls, definition: Instruction, module: Module, context: Context) -> Self:
         contents: tuple[int, ...] = ()
         if definition.opcode == Op.Label:
-            contents = _landmarks(definition.home.instructions)
+            contents = _nearby_ids(definition.home.instructions)
         elif definition.opcode == Op.Function:
             blocks = module.function(definition.result_id).blocks
-            contents = _landmarks(each for block in blocks for each in block.instructions)
+            contents = _nearby_ids(each for block in blocks for each in block.instructions)
         declaration = module.get(definition.type_id)
         return cls(
             definition.opcode,
@@ -65,35 +60,32 @@ class Likeness:
             definition.operands,
             contents,
             context.facts.has_irrelevant_pointee(definition.result_id),
-            declaration is not None and points_to_shared_memory(declaration),
         )
 
 
 @attrs.frozen
-class Scene:
-    places: dict[str, Place]
+class StepSite:
+    locations: dict[str, InstructionLocation]
     """By the name of the step's field that describes it."""
-    ids: dict[int, Likeness]
+    ids: dict[int, IdDescription]
+    simpler_forms: list[Transformation]
+    may_race: bool
 
     @classmethod
     def of(cls, step: Transformation, module: Module, context: Context) -> Self:
-        """The scene of a step that applies to the module as it is."""
-        places = {name: Place.of(each.resolve(module)) for name, each in descriptors(step).items()}
+        """The site of a step that applies to the module as it is."""
+        locations = {
+            name: InstructionLocation.of(each.resolve(module))
+            for name, each in descriptors(step).items()
+        }
         mentioned = sorted(step.used_ids().union(step.ids(Role.KEY)))
-        ids = {i: Likeness.of(module[i], module, context) for i in mentioned if i in module}
-        return cls(places, ids)
-
-
-def points_to_shared_memory(declaration: Instruction) -> bool:
-    return declaration.opcode == Op.TypePointer and declaration.operands[0] not in UNSHARED
-
-
-def fields(step: Transformation) -> dict[str, object]:
-    return attrs.asdict(step, recurse=False)
+        ids = {i: IdDescription.of(module[i], module, context) for i in mentioned if i in module}
+        return cls(locations, ids, step.simpler_forms(module), step.may_race(module))
 
 
 def descriptors(step: Transformation) -> dict[str, Descriptor]:
-    return {name: value for name, value in fields(step).items() if isinstance(value, Descriptor)}
+    fields = attrs.asdict(step, recurse=False)
+    return {name: value for name, value in fields.items() if isinstance(value, Descriptor)}
 
 
 def operands(step: Transformation) -> set[int]:
@@ -105,7 +97,7 @@ def operands(step: Transformation) -> set[int]:
     return step.used_ids().intersection(ids)
 
 
-def _landmarks(instructions: Iterable[Instruction]) -> tuple[int, ...]:
+def _nearby_ids(instructions: Iterable[Instruction]) -> tuple[int, ...]:
     ids = tuple(each.result_id for each in instructions if each.result_id)
     # The far end counts too: it is often a label, or all that an added stretch leaves of a block.
-    return ids if len(ids) <= _MOST_LANDMARKS else (*ids[:_MOST_LANDMARKS], ids[-1])
+    return ids if len(ids) <= _MOST_NEARBY_IDS else (*ids[:_MOST_NEARBY_IDS], ids[-1])

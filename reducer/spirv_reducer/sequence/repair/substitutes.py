@@ -5,19 +5,21 @@ from itertools import chain, islice
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import is_available_before
+from spirv_ir.enums import StorageClass
 from spirv_ir.module import ORIGINAL
 from spirv_ir.opcodes import COMPOSITE_TYPES, CONSTANTS, TYPES
 from spirv_ir.sections import Section
-from spirv_reducer.sequence.repair.site import Likeness, points_to_shared_memory
+from spirv_reducer.sequence.repair.site import IdDescription
 from spirv_transformations import Context
 
-_MOST_STAND_INS = 12
+_MOST_SUBSTITUTES = 12
+_UNSHARED = (StorageClass.Function, StorageClass.Private)
 
 
-def stand_ins(
+def substitute_ids(
     module: Module,
     context: Context,
-    old: Likeness,
+    old: IdDescription,
     relatives: Sequence[int],
     point: Instruction | None,
 ) -> list[int]:
@@ -36,10 +38,10 @@ def stand_ins(
         found = _values(module, context, old, related, point)
     # Overflow ids change whenever the step with the highest fresh id goes.
     ids = dict.fromkeys(i for i in found if i < context.first_overflow_id)
-    return list(islice(ids, _MOST_STAND_INS))
+    return list(islice(ids, _MOST_SUBSTITUTES))
 
 
-def _blocks(module: Module, old: Likeness, related: list[Instruction]) -> Iterator[int]:
+def _blocks(module: Module, old: IdDescription, related: list[Instruction]) -> Iterator[int]:
     held = [module[i] for i in old.contents if i in module]
     near = [each.home for each in chain(held, related) if each.block]
     yield from (block.id for block in near)
@@ -49,13 +51,13 @@ def _blocks(module: Module, old: Likeness, related: list[Instruction]) -> Iterat
         yield from (other.id for _, other in by_distance)
 
 
-def _functions(module: Module, old: Likeness, related: list[Instruction]) -> Iterator[int]:
+def _functions(module: Module, old: IdDescription, related: list[Instruction]) -> Iterator[int]:
     held = [module[i] for i in old.contents if i in module]
     yield from (each.function.id for each in chain(held, related) if each.function)
     yield from (function.id for function in module.functions)
 
 
-def _types(module: Module, old: Likeness, related: list[Instruction]) -> Iterator[int]:
+def _types(module: Module, old: IdDescription, related: list[Instruction]) -> Iterator[int]:
     alike = module.def_use.declared_with(old.opcode)
     yield from (each.result_id for each in alike if each.operands[:1] == old.operands[:1])
     yield from (each.result_id for each in chain(related, alike) if each.opcode in TYPES)
@@ -64,7 +66,7 @@ def _types(module: Module, old: Likeness, related: list[Instruction]) -> Iterato
 def _values(
     module: Module,
     context: Context,
-    old: Likeness,
+    old: IdDescription,
     related: list[Instruction],
     point: Instruction | None,
 ) -> Iterator[int]:
@@ -75,11 +77,11 @@ def _values(
         if not _same_sort(declaration.opcode, old.type_opcode):
             return False
         # No precondition sees that a new access to shared memory can race.
-        if points_to_shared_memory(declaration):
+        if declaration.opcode == Op.TypePointer and declaration.operands[0] not in _UNSHARED:
             return False
         return point is None or is_available_before(module, value.result_id, point)
 
-    def unlikeness(value: Instruction) -> tuple[object, ...]:
+    def difference(value: Instruction) -> tuple[object, ...]:
         constant = value.opcode in CONSTANTS
         return (
             value.type_id != old.type_id,
@@ -93,7 +95,7 @@ def _values(
         )
 
     pool = chain(related, _local_values(point, related), module.section(Section.GLOBALS))
-    return (value.result_id for value in sorted(filter(is_suitable, pool), key=unlikeness))
+    return (value.result_id for value in sorted(filter(is_suitable, pool), key=difference))
 
 
 def _local_values(point: Instruction | None, related: list[Instruction]) -> Iterable[Instruction]:

@@ -8,7 +8,7 @@ import pytest
 from spirv_ir import Op, from_binary, to_binary
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.function_body import reduce_function_body
+from spirv_reducer.module.schedule import reduce_function_body
 from tests.support.conformance import DATA, MODULES
 from tests.support.modules import FunctionOracle, assembled, having, haystack, opcodes, reduced
 from tests.support.shaders import assert_valid, shader
@@ -19,18 +19,18 @@ SHADER = (DATA / "modules" / "bezout_pairs.spv").read_bytes()
 
 @pytest.mark.parametrize("functions", [1, 30])
 def test_one_culprit_is_found_in_about_as_many_checks_as_bisection_takes(functions):
-    referee, answers = reduced(haystack(4_000, functions), having(Op.BitReverse))
-    assert referee.best.instructions == SKELETON + 3  # with a type and an operand
+    problem, answers = reduced(haystack(4_000, functions), having(Op.BitReverse))
+    assert problem.best.instructions == SKELETON + 3  # with a type and an operand
     assert len(answers) <= 25
-    assert_valid(referee.best.binary)
+    assert_valid(problem.best.binary)
 
 
 def test_a_bug_in_a_declaration_keeps_none_of_its_users():
     constants = "\n".join(f"%{n} = OpConstant %8 {n * 7919}" for n in range(100, 400))
     sums = "\n".join(f"%{n + 300} = OpIAdd %8 %{n} %11" for n in range(100, 400))
     start = assembled(shader(f"{sums}\nOpReturn", types=constants))
-    referee, answers = reduced(start, lambda binary: struct.pack("<I", 321 * 7919) in binary)
-    assert referee.best.instructions == SKELETON + 2
+    problem, answers = reduced(start, lambda binary: struct.pack("<I", 321 * 7919) in binary)
+    assert problem.best.instructions == SKELETON + 2
     assert len(answers) <= 20
 
 
@@ -58,8 +58,8 @@ def test_a_value_that_must_reach_an_output_keeps_no_detours():
     types = """%20 = OpTypePointer Function %8
         %21 = OpTypePointer Private %8
         %22 = OpVariable %21 Private"""
-    referee, _ = reduced(assembled(shader(body, types=types)), reaches_output, skip=["copies"])
-    assert opcodes(referee.best.binary)[-5:-2] == [Op.Label, Op.BitReverse, Op.Store]
+    problem, _ = reduced(assembled(shader(body, types=types)), reaches_output, skip=["copies"])
+    assert opcodes(problem.best.binary)[-5:-2] == [Op.Label, Op.BitReverse, Op.Store]
 
 
 def test_the_first_candidate_reveals_nothing():
@@ -78,8 +78,8 @@ def test_drawing_candidates_ahead_changes_nothing():
 
 def test_a_check_that_accepts_nothing_else_ends():
     start = assembled(shader("%50 = OpBitReverse %8 %10\nOpReturn"))
-    referee, answers = reduced(start, start.__eq__)
-    assert referee.best.binary == start
+    problem, answers = reduced(start, start.__eq__)
+    assert problem.best.binary == start
     assert len(answers) < 50
 
 
@@ -98,18 +98,19 @@ def test_a_body_is_reduced_within_its_function_and_its_allowance(most_checks):
     start = from_binary(SHADER)
     (function,) = (f for f in start.functions if any(i.opcode == Op.SDiv for i in f.walk()))
     oracle = FunctionOracle(having(Op.SDiv))
-    referee = ReductionProblem(oracle, Variant(SHADER))
-    referee.begin("bodies")
-    reduce_function_body(referee, SHADER, function.id, lambda m: Variant(to_binary(m)), most_checks)
+    problem = ReductionProblem(oracle, Variant(SHADER))
+    problem.begin("bodies")
+    module = from_binary(SHADER)
+    reduce_function_body(problem, module, function.id, lambda m: Variant(to_binary(m)), most_checks)
 
     assert min(most_checks, 5) <= len(oracle.answers) <= most_checks
-    assert set(referee.passes) <= {"bodies"}
+    assert set(problem.passes) <= {"bodies"}
     for candidate in oracle.answers:
         assert outside(candidate, function.id) == outside(SHADER, function.id)
         assert set(from_binary(candidate).def_use.definitions) <= set(start.def_use.definitions)
         assert_valid(candidate)
     if most_checks == 100:
-        (block,) = from_binary(referee.best.binary).function(function.id).blocks
+        (block,) = from_binary(problem.best.binary).function(function.id).blocks
         assert [i.opcode for i in block.instructions] == [Op.SDiv, Op.ReturnValue]
 
 
@@ -120,5 +121,5 @@ def test_a_module_with_a_wrong_id_is_reduced_around_it(seed):
     culprit = chance.choice([i for f in module.functions for i in f.walk() if i.id_positions])
     module.set_operand(culprit, culprit.id_positions[0], chance.randrange(1, module.bound + 3))
     start = Variant(to_binary(module))
-    referee, _ = reduced(start.binary, lambda binary: culprit.encode() in binary, keep_valid=False)
-    assert referee.best.size < start.size
+    problem, _ = reduced(start.binary, lambda binary: culprit.encode() in binary, keep_valid=False)
+    assert problem.best.size < start.size

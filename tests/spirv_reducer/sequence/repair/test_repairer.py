@@ -1,11 +1,11 @@
-"""Steps that outlive what they rested on."""
+"""Steps are rewritten when a step that they depended on is deleted."""
 
 import pytest
 
 from spirv_ir import Op, from_text
 from spirv_ir.enums import FunctionControl, StorageClass
 from spirv_protos import pb
-from spirv_reducer.sequence.repair.repairer import Mender
+from spirv_reducer.sequence.repair.repairer import StepRepairer
 from spirv_transformations import InstructionDescriptor as Before
 from spirv_transformations.control_flow.add_dead_block import AddDeadBlock
 from spirv_transformations.control_flow.split_block import SplitBlock
@@ -64,11 +64,11 @@ def outline(block, first_id):
 def without(deleted, steps, needed=()):
     replayer = Replayer(from_text(SHADER))
     assert all(replayer.replay(steps))
-    mended = Mender(replayer, dict(enumerate(steps))).mend(dict.fromkeys(deleted), needed)
-    if mended is None:
+    repaired = StepRepairer(replayer, dict(enumerate(steps))).repair(dict.fromkeys(deleted), needed)
+    if repaired is None:
         return None
-    assert all(replayer.replay(list(mended.values())))
-    return list(mended.values())
+    assert all(replayer.replay(list(repaired.values())))
+    return list(repaired.values())
 
 
 FIRST_DELETED = {
@@ -80,19 +80,19 @@ FIRST_DELETED = {
         [copy(31, 50), copy(11, 51, Before(50, Op.CopyObject))],
         [copy(11, 51, AT_PRODUCT)],
     ),
-    "a value gives way to what it was made from": (
+    "a value is replaced by what it was made from": (
         [copy(31, 50), copy(50, 51)],
         [copy(31, 51)],
     ),
-    "a constant gives way to an equal one": (
+    "a constant is replaced by an equal one": (
         [AddConstantScalar(50, 8, (1,)), copy(50, 51)],
         [copy(11, 51)],
     ),
-    "a constant gives way to another": (
+    "a constant is replaced by another": (
         [AddConstantScalar(50, 8, (77,)), copy(50, 51)],
         [copy(10, 51)],
     ),
-    "a block gives way to the one that now holds its instructions": (
+    "a block is replaced by the one that now holds its instructions": (
         [SplitBlock(Before(31, Op.IAdd), 50), AddDeadBlock(51, 50, True)],
         [AddDeadBlock(51, 4, True)],
     ),
@@ -108,7 +108,7 @@ FIRST_DELETED = {
         [outline(32, 50), outline(53, 60), SetFunctionControl(62, FunctionControl.DontInline)],
         [outline(32, 60), SetFunctionControl(62, FunctionControl.DontInline)],
     ),
-    "a function gives way to the one that now holds its instructions": (
+    "a function is replaced by the one that now holds its instructions": (
         [outline(32, 50), SetFunctionControl(52, FunctionControl.DontInline)],
         [SetFunctionControl(3, FunctionControl.DontInline)],
     ),
@@ -124,7 +124,7 @@ FIRST_DELETED = {
 
 
 @pytest.mark.parametrize(("steps", "left"), FIRST_DELETED.values(), ids=list(FIRST_DELETED))
-def test_mends(steps, left):
+def test_repairs(steps, left):
     assert without([0], steps) == left
 
 
@@ -146,6 +146,6 @@ def test_declarations_go_with_the_last_step_that_they_served():
 
 @pytest.mark.needs("spirv-val")
 def test_random_edits_of_real_recordings_stay_valid():
-    faults, mended_steps = editing_faults(60)
+    faults, repaired_steps = editing_faults(60)
     assert faults == []
-    assert mended_steps > 500
+    assert repaired_steps > 500

@@ -7,12 +7,12 @@ from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS, TERMINATORS
 from spirv_reducer.module.edit import View
 
 
-class Outline:
+class Pieces:
     """The pieces in order of execution, with a function's after its first call.
 
-    A piece is a function (its OpFunction), a construct (its merge instruction), a stray block
-    (its label), a terminator that does more than go on, or a plain instruction. Any first few
-    pieces make a module that lacks nothing they need.
+    A piece is a function (its OpFunction), a construct (its merge instruction), an unreachable
+    block (its label), a terminator that does more than go on, or a plain instruction. Any first
+    few pieces make a module that lacks nothing they need.
     """
 
     def __init__(self, view: View) -> None:

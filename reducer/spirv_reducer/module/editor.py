@@ -1,0 +1,123 @@
+"""Makes the edits of passes on a module, and undoes those that are not kept."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from spirv_ir import Instruction, Module, Op
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
+from spirv_reducer.module.rewrite.liveness import unused_declarations
+from spirv_reducer.module.rewrite.repair import repair
+
+
+class ModuleEditor:
+    """A candidate stays in place until something else is asked, so adopting it is free.
+
+    `to_variant` must not change or keep the module that it is given.
+    """
+
+    def __init__(
+        self,
+        problem: ReductionProblem,
+        module: Module,
+        to_variant: Callable[[Module], Variant | None],
+        only_function: int = 0,
+    ) -> None:
+        self.passes: Sequence[Pass] = ()
+        self.deletes_unused = False
+        """Whether the declarations that an edit leaves unused go with it."""
+        self._problem = problem
+        self._module = module
+        self._to_variant = to_variant
+        self._only = module.function(only_function) if only_function else None
+        self._built: Sequence[Edit] = ()
+        self._unused: list[Instruction] | None = None
+        self._consumers: dict[Instruction, set[Instruction]] = {}
+        """For each needed instruction, its consumers at the time when its deletion was refused."""
+        self._errors: set[str] = set()
+        module.journal.forget()
+
+    def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
+        view = View(self._current(), self._only, {e.subject: e for e in refused if e.deletes})
+        for instruction in view.needed.keys() - self._consumers.keys():
+            self._consumers[instruction] = _consumers(view.module, instruction)
+        groups: dict[str, list[Edit]] = {each.name: [] for each in self.passes}
+        for each in self.passes:
+            with self._counting_errors():
+                groups[each.name] = list(filter(view.allows, each.edits(view)))
+        return groups
+
+    def build(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Variant | None:
+        """None if the edits are no gain, or delete an instruction that is known to be needed."""
+        draft, needed = self._apply(edits), (edit.subject for edit in refused if edit.deletes)
+        if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
+            return None
+        variant = self._to_variant(self._module)
+        return variant if variant and variant.size < self._problem.best.size else None
+
+    def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
+        if edits != self._built:
+            self._apply(edits)
+        self._module.journal.forget()
+        self._built, self._unused = (), None
+        kept = [edit for edit in refused if not edit.deletes or self._is_still_needed(edit)]
+        self._consumers = {e.subject: self._consumers[e.subject] for e in kept if e.deletes}
+        return kept
+
+    def applies(self, edit: Edit) -> bool:
+        return is_present(self._current(), edit.subject)
+
+    def _is_still_needed(self, deletion: Edit) -> bool:
+        """An instruction may go after all, once the code that consumed its value is gone."""
+        subject = deletion.subject
+        if not self.applies(deletion) or subject.opcode == Op.Branch:
+            return False
+        before, now = self._consumers[subject], _consumers(self._module, subject)
+        return not before or bool(now & before if subject.opcode == Op.Store else now)
+
+    def _current(self) -> Module:
+        self._module.journal.rollback(0)
+        self._built = ()
+        return self._module
+
+    def _apply(self, edits: Sequence[Edit]) -> Draft | None:
+        draft = Draft(self._current(), self._only)
+        with self._counting_errors():
+            if self.deletes_unused and self._unused is None:
+                self._unused = unused_declarations(draft.module)
+            for edit in edits:
+                if not edit.deletes:  # deletions need no analysis, so they can pile up
+                    repair(draft)
+                if draft.has(edit.subject):
+                    edit.action(draft, edit.subject, *edit.details)
+            repair(draft)
+            if self.deletes_unused:
+                self._delete_newly_unused(draft)
+            self._built = edits
+            return draft
+        return None
+
+    def _delete_newly_unused(self, draft: Draft) -> None:
+        """What was unused before gets an edit of its own, as the bug may need it."""
+        for declaration in unused_declarations(draft.module, filter(draft.has, self._unused or ())):
+            if self._only is None or declaration.function is self._only:
+                draft.delete(declaration)
+        draft.flush()
+
+    @contextmanager
+    def _counting_errors(self) -> Iterator[None]:
+        """An invalid module can break any assumption. That costs an edit, and not the run."""
+        try:
+            yield
+        except Exception as error:
+            self._problem.errors += repr(error) not in self._errors
+            self._errors.add(repr(error))
+
+
+def _consumers(module: Module, instruction: Instruction) -> set[Instruction]:
+    """The code that uses an instruction's result, or loads what it stores."""
+    if instruction.opcode == Op.Store:
+        return {user for user in module.users(instruction.operands[0]) if user.opcode == Op.Load}
+    return set(code_users(module, instruction))

@@ -1,0 +1,171 @@
+"""Finds the edits that a bug survives, by trying them in batches.
+
+A batch that loses the bug is halved until one edit is to blame, and that edit is not tried again.
+The answers also correct the guessed risks of the edits that are left, in the spirit of
+probabilistic delta debugging (Wang, Shen, Chen, Xiong and Zhang, FSE 2021).
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice, tee
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import attrs
+
+from spirv_reducer.search.risks import batch_length, half_length
+
+_WEIGHT_OF_GUESS = 2.0  # how many refusals it takes to outweigh the guessed risks of a group
+
+
+class Risky(Protocol):
+    @property
+    def risk(self) -> float: ...
+
+
+E = TypeVar("E", bound=Risky)
+C = TypeVar("C")
+
+
+class Checker(Protocol[C]):
+    def begin(self, name: str) -> None: ...
+
+    def first_interesting(self, candidates: Iterable[C]) -> tuple[int, C] | None: ...
+
+
+class Editor(Protocol[E, C]):  # type: ignore[misc]  # C is the same as the checker's
+    """Lists and makes the edits of one thing. Edits are hashable."""
+
+    def edits(self, refused: Collection[E]) -> Mapping[str, Iterable[E]]:
+        """The possible edits, in groups that tend to fare alike, each in the order to try."""
+
+    def build(self, edits: Sequence[E], refused: Collection[E]) -> C | None:
+        """The candidate with these edits, or None if it is not worth a check."""
+
+    def adopt(self, edits: Sequence[E], refused: Collection[E]) -> Iterable[E]:
+        """Keep these edits. Returns the refused edits that are still not worth another try."""
+
+    def applies(self, edit: E) -> bool:
+        """Whether an edit that was listed before the last adoption can still be made."""
+
+
+class _Offer(NamedTuple, Generic[E]):
+    """An edit with its group, and with its risk as the group's answers so far correct it."""
+
+    edit: E
+    group: str
+    risk: float
+
+
+@attrs.frozen
+class _State(Generic[E]):
+    """What the answers so far have shown. It is immutable, since workers draw batches ahead."""
+
+    refused: tuple[E, ...] = ()
+    """The edits that lost the bug, in the order of their finding."""
+    skipped: frozenset[E] = frozenset()
+    """The edits that were not worth a check."""
+    suspects: Sequence[_Offer[E]] = ()
+    """Edits of which at least one loses the bug."""
+    scores: Mapping[str, tuple[float, float]] = {}
+    """For each group, how many refusals it had, and how many its guessed risks predicted."""
+
+    def score(self, group: str) -> tuple[float, float]:
+        return self.scores.get(group, (_WEIGHT_OF_GUESS, _WEIGHT_OF_GUESS))
+
+    def scored(self, offers: Iterable[_Offer[E]], refusals: int) -> "_State[E]":
+        after = attrs.evolve(self, scores=(scores := dict(self.scores)))
+        for edit, group, _ in offers:
+            seen, predicted = after.score(group)
+            scores[group] = seen + refusals, predicted + edit.risk
+        return after
+
+
+class _Trial(NamedTuple, Generic[E, C]):
+    batch: Sequence[_Offer[E]]
+    candidate: C
+    before: _State[E]
+
+
+@attrs.define
+class BatchSearch(Generic[E, C]):
+    checker: Checker[C]
+    editor: Editor[E, C]
+    pass_name: str | None = None
+    """The pass that all checks count for. By default, it is the riskiest group in each batch."""
+    checks_left: int | None = None
+    _state: _State[E] = attrs.field(init=False, factory=_State)
+    _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
+
+    def run(self, all_at_once: bool = False) -> bool:
+        """Try edits until none is left, and return whether any was kept."""
+        self._state = attrs.evolve(self._state, skipped=frozenset())
+        gained = False
+        while trial := self._first_interesting(all_at_once and not gained):
+            batch, _, before = trial
+            refused = tuple(self.editor.adopt([offer.edit for offer in batch], before.refused))
+            suspects = [s for s in before.suspects[len(batch) :] if self.editor.applies(s.edit)]
+            self._state = attrs.evolve(before.scored(batch, 0), refused=refused, suspects=suspects)
+            gained = True
+        self._state = self._if_all_refused
+        return gained
+
+    def _first_interesting(self, all_at_once: bool) -> _Trial[E, C] | None:
+        allowed = islice(self._trials(all_at_once), self.checks_left)
+        for name, group in groupby(allowed, self._pass_of):
+            self.checker.begin(name)
+            to_check, to_keep = tee(group)
+            found = self.checker.first_interesting(trial.candidate for trial in to_check)
+            tried = list(islice(to_keep, found and found[0] + 1))
+            if self.checks_left is not None:
+                self.checks_left -= len(tried)
+            if found:
+                return tried[-1]
+        return None
+
+    def _pass_of(self, trial: _Trial[E, C]) -> str:
+        risks = dict.fromkeys((offer.group for offer in trial.batch), 0.0)
+        for offer in trial.batch:
+            risks[offer.group] += offer.risk
+        return self.pass_name or max(risks, key=risks.__getitem__)
+
+    def _trials(self, all_at_once: bool) -> Iterator[_Trial[E, C]]:
+        """All that would be tried if every answer were "no"."""
+        state, offers = self._state, None
+        while True:
+            if len(state.suspects) == 1:
+                refused = (*state.refused, state.suspects[0].edit)
+                state = attrs.evolve(state.scored(state.suspects, 1), refused=refused, suspects=())
+                offers = None
+            if state.suspects:
+                batch = state.suspects[: half_length([offer.risk for offer in state.suspects])]
+            else:
+                offers = self._offers(state) if offers is None else offers
+                batch = [offer for offer in offers if offer.edit not in state.skipped]
+                batch = batch if all_at_once else batch[: batch_length(o.risk for o in batch)]
+            if not batch:
+                break
+            if candidate := self._build(batch, state):
+                yield _Trial(batch, candidate, state)
+                state, all_at_once = attrs.evolve(state, suspects=batch), False
+            else:
+                state = self._skip_one(batch, state)
+        self._if_all_refused = state
+
+    def _offers(self, state: _State[E]) -> list[_Offer[E]]:
+        groups, refused = self.editor.edits(state.refused), set(state.refused)
+        offers: list[_Offer[E]] = []
+        for group, edits in groups.items():
+            seen, predicted = state.score(group)
+            correction = seen / predicted
+            offers += (_Offer(e, group, e.risk * correction) for e in edits if e not in refused)
+        return sorted(offers, key=lambda offer: offer.risk) if len(groups) > 1 else offers
+
+    def _build(self, batch: Sequence[_Offer[E]], state: _State[E]) -> C | None:
+        return self.editor.build([offer.edit for offer in batch], state.refused)
+
+    def _skip_one(self, batch: Sequence[_Offer[E]], state: _State[E]) -> _State[E]:
+        """Find an edit that makes a batch not worth a check, which itself costs no check."""
+        lengths = range(1, len(batch))
+        bad = batch[bisect_left(lengths, True, key=lambda n: not self._build(batch[:n], state))]
+        suspects = [offer for offer in state.suspects if offer is not bad]
+        return attrs.evolve(state, skipped=state.skipped | {bad.edit}, suspects=suspects)

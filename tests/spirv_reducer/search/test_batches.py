@@ -1,0 +1,82 @@
+"""The batch search, on numbered edits of which some lose the bug."""
+
+from itertools import islice, tee
+from typing import NamedTuple
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spirv_reducer.search.batches import BatchSearch
+
+
+class Deletion(NamedTuple):
+    number: int
+    risk: float
+
+
+class Numbers:
+    """Both the editor and the checker. A candidate is the set of numbers that are left."""
+
+    def __init__(self, count, needed, risk=0.01, unbuildable=(), ahead=0):
+        self.left, self.asked = frozenset(range(count)), []
+        self._needed, self._risk = set(needed), risk
+        self._unbuildable, self._ahead = set(unbuildable), ahead
+
+    def edits(self, refused):
+        return {"all": [Deletion(number, self._risk) for number in sorted(self.left)]}
+
+    def build(self, edits, refused):
+        numbers = {edit.number for edit in edits}
+        return None if numbers & self._unbuildable else [self.left - numbers]
+
+    def adopt(self, edits, refused):
+        self.left -= {edit.number for edit in edits}
+        return refused
+
+    def applies(self, edit):
+        return edit.number in self.left
+
+    def begin(self, name):
+        assert name == "all"
+
+    def first_interesting(self, candidates):
+        candidates, drawn = tee(candidates)
+        list(islice(drawn, self._ahead))
+        for index, candidate in enumerate(candidates):
+            self.asked.append(candidate[0])
+            if self._needed <= candidate[0]:
+                return index, candidate
+        return None
+
+    def searched(self, **options):
+        BatchSearch(self, self, **options).run()
+        return self
+
+
+NUMBERS = st.sets(st.integers(0, 39))
+
+
+@given(NUMBERS, NUMBERS, st.sampled_from([0.001, 0.1, 2.0]))
+def test_all_goes_but_what_is_needed_or_cannot_be_built(needed, unbuildable, risk):
+    assert Numbers(40, needed, risk, unbuildable).searched().left == needed | unbuildable
+
+
+@given(NUMBERS)
+def test_drawing_ahead_changes_no_question(needed):
+    assert Numbers(40, needed, ahead=5).searched().asked == Numbers(40, needed).searched().asked
+
+
+def test_one_needed_item_costs_about_a_bisection():
+    assert len(Numbers(1000, [700], risk=0.001).searched().asked) <= 13
+
+
+def test_answers_correct_a_risk_that_was_guessed_too_high():
+    assert len(Numbers(1000, [], risk=1.0).searched().asked) <= 25  # uncorrected, 1000
+
+
+def test_answers_correct_a_risk_that_was_guessed_too_low():
+    assert len(Numbers(200, range(200), risk=0.01).searched().asked) <= 3.5 * 200
+
+
+def test_the_search_ends_when_no_checks_are_left():
+    assert len(Numbers(1000, range(0, 1000, 50)).searched(checks_left=7).asked) == 7
