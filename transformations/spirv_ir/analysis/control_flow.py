@@ -1,16 +1,11 @@
 """A function's control-flow graph: reachability, dominance and structured constructs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from spirv_ir.analysis import graphs
-from spirv_ir.analysis.graphs import DominatorTree, Edges
-
-if TYPE_CHECKING:
-    import networkx as nx
+from spirv_ir.analysis.graphs import DominatorTree, Edges, Graph
 
 
 class BasicBlock(Protocol):
@@ -63,8 +58,8 @@ class ControlFlow(Generic[B]):
         return tuple([(label, merges.get(label, ()) + targets) for label, targets in self.edges])
 
     @cached_property
-    def graph(self) -> nx.DiGraph[int]:
-        return graphs.digraph(self.edges)
+    def graph(self) -> Graph:
+        return Graph(self.edges)
 
     @cached_property
     def dominators(self) -> DominatorTree:
