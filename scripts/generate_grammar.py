@@ -47,6 +47,8 @@ def entry(source: Json, name: str, operands: str, local_kinds: dict[str, str]) -
         "group": source.get("class"),
         "capabilities": source.get("capabilities"),
         "extensions": source.get("extensions"),
+        # "None" stands for what only an extension brings.
+        "version": None if source.get("version") in ("1.0", "None") else source.get("version"),
     }
     return {key: value for key, value in fields.items() if value}
 

@@ -100,7 +100,6 @@ BAD_BINARIES = {
     "1.0 to 1.6 are supported": header(version=0x10700),
     "no OpMemoryModel": header(),
     "has length 0": header() + packed(0),
-    "opcode 9999 at word 5 is unknown": header() + instruction(9999),
     "is too short": header() + instruction(Op.TypeBool),
     "too many operands": header() + instruction(Op.TypeBool, 1, 1),
     "too few operands": header() + instruction(Op.TypeInt, 1, 32),

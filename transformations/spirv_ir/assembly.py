@@ -1,88 +1,57 @@
-"""Reading assembly text, as `spirv-dis` writes it.
+"""Reading assembly text, as `spirv-dis` writes it and as people paste it."""
 
-Ids that are numbers keep their number, and named ids get the lowest numbers left.
-"""
-
-import itertools
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from spirv_ir import grammar
-from spirv_ir.building import ModuleBuilder, extended_set_name, number_type
+from spirv_ir.binary import add_encoded
+from spirv_ir.building import ModuleBuilder, extended_set_name, is_opaque_type, number_type
+from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError
 from spirv_ir.limits import MAX_ID_BOUND, MAX_MODULE_BYTES
-from spirv_ir.literals import Literal, string_literal, word_count
+from spirv_ir.literals import Literal, from_words, string_literal, to_words, word_count
 from spirv_ir.module import Module
 from spirv_ir.numbers import parse_float, parse_integer, parse_number
+from spirv_ir.statements import (
+    UNKNOWN,
+    Statement,
+    is_numbered,
+    number_ids,
+    read_statements,
+    without_formatting,
+)
+from spirv_ir.versions import Version, lowest_version
 
-_TOKEN = re.compile(r';[^\n]*|"(?:[^"\\]|\\.)*+"|[^\s;"]+|"', re.DOTALL)
-_VERSION = re.compile(r"^[ \t]*; Version: 1\.([0-6])\s*$", re.MULTILINE)
-_OPCODE = re.compile(r"Op[A-Z]")
-_NUMBERED_ID = re.compile(r"%[1-9][0-9]{0,9}")
+_VERSION = re.compile(r"^ *; *Version: *1\.([0-6]) *$", re.MULTILINE)
+_BOUND = re.compile(r"^ *; *Bound: *([0-9]{1,10}) *$", re.MULTILINE)
+_CONSTANTS = (Op.Constant, Op.SpecConstant)
 _MAX_OPERAND_WORDS = 0xFFFF - 1
 
 
-class _Statement(NamedTuple):
-    offset: int
-    result: str | None
-    name: str
-    operands: list[str]
+def from_text(text: str, version: Version | None = (1, 6)) -> Module:
+    """Assemble a module. A `; Version: 1.3` comment takes the place of `version`.
 
-
-def from_text(text: str, version: tuple[int, int] = (1, 6)) -> Module:
-    """Assemble a module. A `; Version: 1.3` comment takes the place of `version`."""
+    Without either, the module gets the lowest version that it fits.
+    """
     if len(text) > MAX_MODULE_BYTES:
         raise FormatError(f"it is larger than the limit of {MAX_MODULE_BYTES >> 20} MiB")
-    if stated := _VERSION.search(text):
+    text = without_formatting(text)
+    statements, comments = read_statements(text)
+    if stated := _VERSION.search(comments):
         version = (1, int(stated[1]))
-    statements = list(_statements(text))
-    assembler = _Assembler(Module(version), _number_ids(statements))
+    module = Module(version or (1, 0))
+    assembler = _Assembler(module, number_ids(statements))
+    if any(UNKNOWN.match(each.name) for each in statements) and (bound := _BOUND.search(comments)):
+        # An OpUnknown can give its result as a plain number, which is not counted as an id.
+        module.bound = max(module.bound, min(int(bound[1]), MAX_ID_BOUND))
     for statement in statements:
         try:
             assembler.add(statement)
         except FormatError as error:
-            raise FormatError(f"line {_line_at(text, statement.offset)}: {error}") from None
-    return assembler.builder.finish()
-
-
-def _line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
-
-
-def _statements(text: str) -> Iterator[_Statement]:
-    tokens = (match for match in _TOKEN.finditer(text) if not match[0].startswith(";"))
-    current: _Statement | None = None
-    waiting: list[str] = []  # operands of `current`, or the `%id =` of the next statement
-    for token in tokens:
-        if not _OPCODE.match(token[0]):
-            waiting.append(token[0])
-            if current is None and len(waiting) > 2:
-                break
-            continue
-        result = None
-        if len(waiting) > 1 and waiting[-1] == "=":
-            result = waiting[-2]
-            del waiting[-2:]
-        if current:
-            yield current._replace(operands=waiting)
-        elif waiting:
-            break
-        current, waiting = _Statement(token.start(), result, token[0], []), []
-    if current is None:
-        raise FormatError("it is not SPIR-V: it starts with neither the magic number nor an opcode")
-    yield current._replace(operands=waiting)
-
-
-def _number_ids(statements: list[_Statement]) -> dict[str, int]:
-    tokens = (token for s in statements for token in (s.result or "", *s.operands))
-    names = dict.fromkeys(token for token in tokens if token.startswith("%"))
-    ids = {name: int(name[1:]) for name in names if _NUMBERED_ID.fullmatch(name)}
-    taken = set(ids.values())
-    if max(taken, default=0) >= MAX_ID_BOUND:
-        raise FormatError(f"%{max(taken)} is past the limit of {MAX_ID_BOUND:,} ids")
-    free = (number for number in itertools.count(1) if number not in taken)
-    return ids | {name: next(free) for name in names if name not in ids}
+            line = text.count("\n", 0, statement.offset) + 1
+            raise FormatError(f"line {line}: {error}") from None
+    assembler.builder.finish()
+    module.version = version or lowest_version(module)
+    return module
 
 
 class _Assembler:
@@ -90,9 +59,13 @@ class _Assembler:
         self.builder = ModuleBuilder(module)
         self._module = module
         self._ids = ids
+        self._has_named_ids = not all(map(is_numbered, ids))
         module.bound = max(ids.values(), default=0) + 1
 
-    def add(self, statement: _Statement) -> None:
+    def add(self, statement: Statement) -> None:
+        if unknown := UNKNOWN.fullmatch(statement.name):
+            self._add_unknown(int(unknown[1]), int(unknown[2]), statement)
+            return
         opcode = grammar.INSTRUCTIONS.numbers.get(statement.name)
         if opcode is None:
             raise FormatError(
@@ -111,12 +84,33 @@ class _Assembler:
             raise FormatError(f"this {entry.name} is longer than an instruction can be")
         self.builder.add(opcode, type_id, result_id, operands)
 
+    def _add_unknown(self, opcode: int, length: int, statement: Statement) -> None:
+        tokens = statement.operands
+        if self._has_named_ids and tokens and not any(token in self._ids for token in tokens):
+            raise FormatError(
+                "this OpUnknown has numbers for ids that have names; use `spirv-dis --raw-id`"
+            )
+        words = tuple(word for token in tokens for word in self._words(token))
+        if statement.result or max(opcode, length) > 0xFFFF or length != len(words) + 1:
+            raise FormatError(f"{statement.name} does not fit its words")
+        add_encoded(self.builder, opcode, words)
+
+    def _words(self, token: str) -> list[int]:
+        if token in self._ids:
+            return [self._ids[token]]
+        try:
+            return to_words(_literal(token, grammar.STRING if token[0] == '"' else "", ""))
+        except ValueError:
+            raise FormatError(f"{token[:60]} is not an id, a string or a word") from None
+
     def _id(self, token: str) -> int:
         if token not in self._ids:
             raise FormatError(f"{token[:60]} stands where an id should")
         return self._ids[token]
 
     def _operands(self, opcode: int, type_id: int, tokens: list[str]) -> tuple[int, ...]:
+        if tokens and opcode in _CONSTANTS and is_opaque_type(self._module, type_id):
+            return (from_words(tuple(word for token in tokens for word in self._words(token))),)
         cursor = grammar.OperandCursor(opcode)
         operands: list[int] = []
         extended_set = ""

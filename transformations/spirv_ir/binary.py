@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from spirv_ir import grammar
-from spirv_ir.building import ModuleBuilder, extended_set_name, number_type
+from spirv_ir.building import ModuleBuilder, extended_set_name, is_opaque_type, number_type
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError
 from spirv_ir.limits import MAX_ID_BOUND, MAX_MODULE_BYTES
 from spirv_ir.literals import Literal, from_words
 from spirv_ir.module import Module
-from spirv_ir.opcodes import MERGES, TERMINATORS
+from spirv_ir.opcodes import MERGES
 from spirv_ir.sections import Section
 from spirv_ir.structure import Instruction, Line
 
 MAGIC = 0x07230203
 _HEADER_WORDS = 5
 _BYTE_ORDERS = {struct.pack(f"{order}I", MAGIC): order for order in "<>"}
-_ENDS_LINE = TERMINATORS | MERGES
 
 # Pairs of opcode and operand word count in which each word is known to be one operand.
 _word_per_operand: set[tuple[int, int]] = set()
@@ -40,23 +39,25 @@ def from_binary(data: bytes) -> Module:
     builder = ModuleBuilder(Module((major, minor), generator, schema))
     builder.module.bound = bound
     for start, end in _spans(words):
-        opcode = words[start] & 0xFFFF
-        entry = grammar.INSTRUCTIONS.get(opcode)
-        if entry is None:
-            raise FormatError(
-                f"opcode {opcode} at word {start} is unknown: the file is damaged, "
-                "or newer than the SPIR-V grammar of this release"
-            )
-        first = start + 1 + entry.has_type + entry.has_result
-        if first > end:
-            raise FormatError(f"the {entry.name} at word {start} is too short")
-        type_id = words[start + 1] if entry.has_type else 0
-        result_id = words[first - 1] if entry.has_result else 0
-        operands = words[first:end]
-        if (opcode, len(operands)) not in _word_per_operand:
-            operands = _group_operands(builder.module, opcode, type_id, operands)
-        builder.add(opcode, type_id, result_id, operands)
+        add_encoded(builder, words[start] & 0xFFFF, words[start + 1 : end])
     return builder.finish()
+
+
+def add_encoded(builder: ModuleBuilder, opcode: int, words: tuple[int, ...]) -> None:
+    """Add an instruction, given the words that follow its first."""
+    entry = grammar.INSTRUCTIONS.get(opcode)
+    if entry is None:
+        builder.add_opaque(opcode, words)
+        return
+    first = entry.has_type + entry.has_result
+    if first > len(words):
+        raise FormatError(f"an {entry.name} is too short")
+    type_id = words[0] if entry.has_type else 0
+    result_id = words[first - 1] if entry.has_result else 0
+    operands = words[first:]
+    if (opcode, len(operands)) not in _word_per_operand:
+        operands = _group_operands(builder.module, opcode, type_id, operands)
+    builder.add(opcode, type_id, result_id, operands)
 
 
 def to_binary(module: Module, *, big_endian: bool = False) -> bytes:
@@ -73,6 +74,13 @@ def to_binary(module: Module, *, big_endian: bool = False) -> bytes:
         parts += [i._encoded or i.encode() for i in instructions]
     data = b"".join(parts)
     return struct.pack(f">{len(data) // 4}I", *_words(data)) if big_endian else data
+
+
+def little_endian(data: bytes) -> bytes:
+    """The same words in little-endian order, which is the only one that all tools read."""
+    if _BYTE_ORDERS.get(data[:4]) == "<":
+        return data
+    return struct.pack(f"<{len(data) // 4}I", *_words(data))
 
 
 def count_instructions(data: bytes) -> int:
@@ -96,7 +104,7 @@ def _write_with_lines(
             # Nothing may come between a merge instruction and its branch.
             if not after_merge:
                 in_force = _write_lines(parts, instruction.lines or ((),), in_force)
-            if instruction.opcode in _ENDS_LINE:
+            if instruction.opcode in MERGES or instruction.is_terminator:
                 in_force = ()
         after_merge = instruction.opcode in MERGES
         parts.append(instruction._encoded or instruction.encode())
@@ -151,6 +159,8 @@ def _group_operands(
             # A string is padded with zeros, so it ends in the first word whose top byte is one.
             ends = (n for n in range(position, len(words)) if words[n] < 1 << 24)
             length, regular = next(ends, len(words)) + 1 - position, False
+        elif kind == grammar.TYPED_NUMBER and is_opaque_type(module, type_id):
+            length, regular = len(words) - position, False
         elif kind in (grammar.TYPED_NUMBER, grammar.CASE_NUMBER):
             width = number_type(module, type_id or words[0]).operands[0]
             length, regular = (width + 31) // 32, False

@@ -1,16 +1,21 @@
 """Puts a stream of instructions, from binary or from text, into the structure of a module."""
 
+from itertools import takewhile
+from operator import attrgetter
+
 from spirv_ir.enums import Op
 from spirv_ir.errors import FormatError, IdError
 from spirv_ir.grammar import INSTRUCTIONS, op_name
 from spirv_ir.limits import MAX_ID_BOUND, MAX_TYPE_NESTING
 from spirv_ir.literals import string_value
 from spirv_ir.module import Module
+from spirv_ir.opaque import infer_result, withdraw_result
 from spirv_ir.opcodes import TERMINATORS, TYPES
-from spirv_ir.sections import Section
+from spirv_ir.sections import Section, section_for
 from spirv_ir.structure import Block, Function, Instruction, Line
 
 _NESTING = TYPES | {Op.ConstantComposite, Op.SpecConstantComposite}
+_IN_HEADING = (Op.FunctionParameter, Op.ExtInst)  # between OpFunction and the first block
 
 
 def number_type(module: Module, value_or_type: int) -> Instruction:
@@ -23,6 +28,11 @@ def number_type(module: Module, value_or_type: int) -> Instruction:
     if not 0 < found.operands[0] <= 1024:
         raise FormatError(f"%{found.result_id} is a number of {found.operands[0]} bits")
     return found
+
+
+def is_opaque_type(module: Module, type_id: int) -> bool:
+    found = module.get(type_id)
+    return found is not None and found.is_opaque
 
 
 def extended_set_name(module: Module, set_id: int) -> str:
@@ -49,6 +59,18 @@ class ModuleBuilder:
             raise FormatError(f"an {entry.name} has the id 0")
         if result_id >= MAX_ID_BOUND:
             raise FormatError(f"%{result_id} is past the limit of {MAX_ID_BOUND:,} ids")
+        if self.module.def_use.opaque:
+            self._settle_opaque(opcode)
+        self._add(opcode, type_id, result_id, operands)
+
+    def add_opaque(self, opcode: int, words: tuple[int, ...]) -> None:
+        """Add an instruction that the grammar lacks, given the words that follow its first."""
+        type_id, result_id = infer_result(self.module, words, self._function is not None)
+        self._add(opcode, type_id, result_id, words[bool(type_id) + bool(result_id) :])
+
+    def _add(self, opcode: int, type_id: int, result_id: int, operands: tuple[int, ...]) -> None:
+        if (earlier := self.module.get(result_id)) and earlier.is_opaque:
+            withdraw_result(self.module, earlier)
         instruction = Instruction(opcode, type_id, result_id, operands, self._take_lines())
         if opcode in _NESTING:
             self._limit_nesting(instruction)
@@ -64,7 +86,30 @@ class ModuleBuilder:
         if not self.module.section(Section.MEMORY_MODEL):
             raise FormatError("it has no OpMemoryModel; is it truncated?")
         self.module.trailing_lines = tuple(self._new_lines)
+        # Before the first type, what is opaque and defines nothing is taken for a decoration.
+        declarations = self.module.section(Section.GLOBALS)
+        leading = takewhile(lambda i: i.is_opaque and not i.result_id, declarations)
+        self._move_declarations(list(leading), Section.ANNOTATIONS)
+        self.module.journal.forget()
         return self.module
+
+    def _settle_opaque(self, opcode: int) -> None:
+        """Learn from a known instruction where the opaque ones just before it belong."""
+        if self._block and opcode in (Op.Label, Op.FunctionEnd):
+            if self._block.instructions and self._block.terminator.is_opaque:
+                self._block, self._line_in_force = None, ()
+        elif (section := section_for(opcode)) < Section.GLOBALS:
+            declarations = self.module.section(Section.GLOBALS)
+            misplaced = list(takewhile(attrgetter("is_opaque"), declarations))
+            for instruction in misplaced:
+                if instruction.type_id:
+                    withdraw_result(self.module, instruction)
+            self._move_declarations(misplaced, section)
+
+    def _move_declarations(self, instructions: list[Instruction], section: Section) -> None:
+        if instructions:
+            self.module.remove_all(self.module.sections[Section.GLOBALS], set(instructions))
+            self.module.append(self.module.sections[section], *instructions)
 
     def _take_lines(self) -> tuple[Line, ...]:
         """An OpLine holds for the instructions after it, so each of them carries a copy."""
@@ -109,7 +154,7 @@ class ModuleBuilder:
         elif instruction.opcode == Op.FunctionEnd:
             self.module.update(function.end, lines=instruction.lines)
             self._function = None
-        elif instruction.opcode in (Op.FunctionParameter, Op.ExtInst) and not function.blocks:
+        elif not function.blocks and (instruction.opcode in _IN_HEADING or instruction.is_opaque):
             self.module.append(function, instruction)
         else:
             name = op_name(instruction.opcode)

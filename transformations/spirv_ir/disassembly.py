@@ -1,12 +1,12 @@
 """Writing assembly text, with ids as numbers, in the syntax that `spirv-as` reads."""
 
 from spirv_ir import grammar
-from spirv_ir.building import extended_set_name, number_type
+from spirv_ir.building import extended_set_name, is_opaque_type, number_type
 from spirv_ir.enums import Op
-from spirv_ir.literals import string_value
+from spirv_ir.literals import string_value, to_words
 from spirv_ir.module import Module
 from spirv_ir.numbers import format_float, format_number
-from spirv_ir.opcodes import MERGES, TERMINATORS
+from spirv_ir.opcodes import MERGES
 from spirv_ir.structure import Instruction, Line
 
 _INDENT = 10
@@ -27,13 +27,15 @@ def to_text(module: Module) -> str:
                 in_force = line
         rows.append(_row(module, instruction))
         after_merge = instruction.opcode in MERGES
-        if after_merge or instruction.opcode in TERMINATORS:
+        if after_merge or instruction.is_terminator:
             in_force = ()
     return "\n".join(rows) + "\n"
 
 
 def format_instruction(module: Module, instruction: Instruction) -> str:
     """One instruction, such as `%7 = OpIAdd %4 %5 %6`."""
+    if instruction.is_opaque:
+        return _format_opaque(instruction)
     parts = [f"%{instruction.result_id} ="] if instruction.result_id else []
     parts.append(grammar.op_name(instruction.opcode))
     if instruction.type_id:
@@ -65,11 +67,20 @@ def _row(module: Module, instruction: Instruction) -> str:
     return " " * (_INDENT - text.index("Op")) + text
 
 
+def _format_opaque(instruction: Instruction) -> str:
+    """In the `OpUnknown` syntax, which recent releases of `spirv-as` read."""
+    ids = [f"%{each}" for each in (instruction.type_id, instruction.result_id) if each]
+    words = [*ids, *map(str, instruction.operands)]
+    return " ".join([f"OpUnknown({instruction.opcode}, {len(words) + 1})", *words])
+
+
 def _format_operand(module: Module, instruction: Instruction, kind: str, operand: int) -> str:
     if kind in grammar.ID_KINDS:
         return f"%{operand}"
     if kind == grammar.STRING:
         return '"' + string_value(operand).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if kind == grammar.TYPED_NUMBER and is_opaque_type(module, instruction.type_id):
+        return " ".join(f"!{word}" for word in to_words(operand))
     if kind in (grammar.TYPED_NUMBER, grammar.CASE_NUMBER):
         decider = instruction.type_id or instruction.operands[0]
         return format_number(operand, number_type(module, decider))

@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     group: str
     capabilities: tuple[str, ...]  # any one of them enables it
     extensions: tuple[str, ...]
+    minor_version: int  # from which on it needs no extension; 0 too if it always needs one
 
 
 class Vocabulary:
@@ -53,6 +54,7 @@ class Vocabulary:
                 source.get("group", ""),
                 tuple(source.get("capabilities", ())),
                 tuple(source.get("extensions", ())),
+                int(source.get("version", "1.0").removeprefix("1.")),
             )
         return self._entries.get(number)
 
@@ -96,7 +98,8 @@ class OperandCursor:
     """Walks an instruction's operands, whose kinds can depend on the values before them."""
 
     def __init__(self, opcode: int) -> None:
-        self._pending = list(reversed(INSTRUCTIONS[opcode].operands))
+        entry = INSTRUCTIONS.get(opcode)
+        self._pending = list(reversed(entry.operands)) if entry else ["LiteralInteger*"]
         self.depends_on_values = False
 
     @property

@@ -32,5 +32,9 @@ def from_words(words: tuple[int, ...]) -> int:
     return Literal(int.from_bytes(data, "little"), len(words))
 
 
+def to_words(operand: int) -> list[int]:
+    return [operand >> 32 * n & 0xFFFFFFFF for n in range(word_count(operand))]
+
+
 def word_count(operand: int) -> int:
     return operand.word_count if isinstance(operand, Literal) else 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
+from operator import attrgetter
 
 from spirv_ir.analysis.def_use import DefUse
 from spirv_ir.enums import Op
@@ -9,12 +10,14 @@ from spirv_ir.errors import IdError
 from spirv_ir.grammar import op_name
 from spirv_ir.journal import Journal
 from spirv_ir.opcodes import MERGES, TERMINATORS
+from spirv_ir.ranking import assign_ranks
 from spirv_ir.sections import Section, section_for
 from spirv_ir.structure import Block, Container, Function, Instruction, Line
 
 ORIGINAL = -1  # the author of the instructions that a module was read with
 
 _STEERING = TERMINATORS | MERGES | {Op.Label}
+_FRAMES = (Op.Label, Op.Function, Op.FunctionEnd)  # their parent does not list them
 _Fields = tuple[int, int, int, tuple[int, ...], tuple[Line, ...]]
 
 
@@ -87,7 +90,11 @@ class Module:
         ]
 
     def section(self, section: Section) -> list[Instruction]:
-        return self.sections[section].instructions
+        """A section's instructions. Opaque ones are left out of those before GLOBALS."""
+        instructions = self.sections[section].instructions
+        if self.def_use.opaque and section < Section.GLOBALS:
+            return [i for i in instructions if not i.is_opaque]
+        return instructions
 
     def walk(self) -> Iterator[Instruction]:
         """Every instruction, in layout order."""
@@ -128,11 +135,10 @@ class Module:
         self.journal.record(self._link, instruction, container, position)
 
     def remove_all(self, container: Container, instructions: Collection[Instruction]) -> None:
-        """Like `remove` for each of them, but without a search for each one's position."""
-        for position in reversed(range(len(container.instructions))):
-            if (instruction := container.instructions[position]) in instructions:
-                self._unlink(container, position)
-                self.journal.record(self._link, instruction, container, position)
+        """Remove those of the instructions that are in the container, from its end backwards."""
+        inside = {i for i in instructions if i.parent is container and i.opcode not in _FRAMES}
+        for instruction in sorted(inside, key=attrgetter("position"), reverse=True):
+            self.remove(instruction)
 
     def move_tail(self, source: Block, start: int, target: Block) -> None:
         """Move the instructions of `source`, from index `start` on, to the end of `target`."""
@@ -254,6 +260,7 @@ class Module:
 
     def _link(self, instruction: Instruction, container: Container, position: int) -> None:
         container.instructions.insert(position, instruction)
+        assign_ranks(container.instructions, position, position + 1)
         instruction.parent = container
         self.def_use.add(instruction)
         if instruction.opcode in _STEERING:
@@ -291,6 +298,8 @@ def _move_tail(source: Block, start: int, target: Block) -> None:
     moved = source.instructions[start:]
     del source.instructions[start:]
     target.instructions += moved
+    end = len(target.instructions)
+    assign_ranks(target.instructions, end - len(moved), end)
     for instruction in moved:
         instruction.parent = target
     _forget_flow(source)
@@ -302,9 +311,11 @@ def _place(block: Block, function: Function | None, index: int) -> None:
     # The order of blocks matters to the graph only in which of them comes first.
     keeps_graph = old is function and index != 0 and block is not block.function.entry
     if old:
-        old.blocks.remove(block)
+        del old.blocks[block.position]
     if function:
+        index = min(index, len(function.blocks))
         function.blocks.insert(index, block)
+        assign_ranks(function.blocks, index, index + 1)
     block.enclosing_function = function
     for changed in (old, function):
         if changed and not keeps_graph:

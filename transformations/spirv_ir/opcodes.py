@@ -3,6 +3,8 @@
 from spirv_ir.enums import Op
 from spirv_ir.grammar import INSTRUCTIONS
 
+KNOWN = frozenset(INSTRUCTIONS.numbers.values())
+
 BRANCHES = frozenset({Op.Branch, Op.BranchConditional, Op.Switch})
 RETURNS = frozenset({Op.Return, Op.ReturnValue})
 ABORTS = frozenset(

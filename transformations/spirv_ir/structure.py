@@ -12,8 +12,9 @@ from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.enums import Op
 from spirv_ir.errors import IdError
 from spirv_ir.grammar import op_name
-from spirv_ir.opcodes import MERGES
+from spirv_ir.opcodes import KNOWN, MERGES, TERMINATORS
 from spirv_ir.operands import encode_words, id_positions
+from spirv_ir.ranking import index_of
 
 # The operands of an OpLine, or none for an OpNoLine.
 Line = tuple[int, ...]
@@ -37,6 +38,7 @@ class Instruction:
         "opcode",
         "operands",
         "parent",
+        "rank",
         "result_id",
         "serial",
         "type_id",
@@ -52,6 +54,7 @@ class Instruction:
     ) -> None:
         self.serial = next(_serials)  # orders instructions by age
         self.parent: Container | None = None
+        self.rank = 0  # orders it within its parent
         # The module's `author` when the instruction first joined it, and at its latest edit.
         self.created_by: int | None = None
         self.changed_by: int | None = None
@@ -99,7 +102,19 @@ class Instruction:
     def position(self) -> int:
         """The index in its block, section or parameter list."""
         assert self.parent is not None
-        return self.parent.instructions.index(self)
+        return index_of(self.parent.instructions, self)
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether the opcode is newer than the grammar; see `spirv_ir.opaque`."""
+        return self.opcode not in KNOWN
+
+    @property
+    def is_terminator(self) -> bool:
+        """Whether it ends a block. An opaque instruction does if it is the last in one."""
+        if self.opcode in KNOWN:
+            return self.opcode in TERMINATORS
+        return self.block is not None and self.block.terminator is self
 
     @property
     def operand_ids(self) -> list[int]:
@@ -166,13 +181,14 @@ class Container:
 class Block(Container):
     """A basic block. `instructions` leaves out the label."""
 
-    __slots__ = ("label",)
+    __slots__ = ("label", "rank")
 
     def __init__(self, label: Instruction) -> None:
         super().__init__()
         self.as_block = self
         self.label = label
         label.parent = self
+        self.rank = 0  # orders it within its function
 
     def __repr__(self) -> str:
         return f"<block %{self.id}>"
@@ -193,7 +209,7 @@ class Block(Container):
 
     @property
     def position(self) -> int:
-        return self.function.blocks.index(self)
+        return index_of(self.function.blocks, self)
 
     @property
     def terminator(self) -> Instruction:

@@ -1,10 +1,11 @@
 """Definitions, uses and declarations by shape, kept current by the module's edits."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict
 from operator import attrgetter
 
 from spirv_ir.errors import IdError
-from spirv_ir.opcodes import ANNOTATIONS
+from spirv_ir.opcodes import ANNOTATIONS, KNOWN
 from spirv_ir.structure import Container, Instruction
 
 Shape = tuple[int, tuple[int, ...]]  # result type and operands
@@ -22,6 +23,7 @@ class DefUse:
 
     def __init__(self, declarations: Container) -> None:
         self.definitions = Definitions()
+        self.opaque: set[Instruction] = set()
         self._declarations = declarations
         self._users: defaultdict[int, set[Instruction]] = defaultdict(set)
         # Kept apart as well, since a type can have thousands of other users.
@@ -36,11 +38,11 @@ class DefUse:
             users[instruction.type_id].add(instruction)
         for position in instruction.id_positions:
             users[operands[position]].add(instruction)
+        if instruction.opcode not in KNOWN:
+            self.opaque.add(instruction)
         if instruction.parent is self._declarations:
             alike = self._shapes[instruction.opcode].setdefault((instruction.type_id, operands), [])
-            alike.append(instruction)
-            if len(alike) > 1 and alike[-2].serial > instruction.serial:
-                alike.sort(key=_by_age)
+            insort(alike, instruction, key=_by_age)
         elif instruction.opcode in ANNOTATIONS:
             for used_id in instruction.operand_ids:
                 self._annotators[used_id].add(instruction)
@@ -53,10 +55,12 @@ class DefUse:
             users[instruction.type_id].discard(instruction)
         for position in instruction.id_positions:
             users[operands[position]].discard(instruction)
+        self.opaque.discard(instruction)
         if instruction.parent is self._declarations:
             shapes, shape = self._shapes[instruction.opcode], (instruction.type_id, operands)
-            shapes[shape].remove(instruction)
-            if not shapes[shape]:
+            alike = shapes[shape]
+            del alike[bisect_left(alike, instruction.serial, key=_by_age)]
+            if not alike:
                 del shapes[shape]
         elif instruction.opcode in ANNOTATIONS:
             for used_id in instruction.operand_ids:
