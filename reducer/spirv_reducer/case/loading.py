@@ -2,17 +2,19 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import attrs
 
 from spirv_ir import FormatError, from_binary, from_text, to_binary
-from spirv_ir.binary import is_binary
+from spirv_ir.binary import is_binary, little_endian
+from spirv_ir.statements import is_assembly
+from spirv_ir.versions import environment_version
 from spirv_protos import pb
+from spirv_reducer.case.wrong_formats import explain_wrong_format
 from spirv_reducer.errors import UsageError
 from spirv_transformations import Transformation
 from spirv_transformations.recording import parse_facts, parse_recording
@@ -21,7 +23,6 @@ from spirv_transformations.replay import Replayer
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 256 * 2**20
-_ASSEMBLY = re.compile(rb"^(\xef\xbb\xbf)?[ \t]*Op(Capability|MemoryModel)\s", re.MULTILINE)
 
 
 @attrs.frozen
@@ -29,7 +30,7 @@ class Case:
     """A recording with its original and facts, or a bare module."""
 
     module: bytes
-    """The original, or the bare module, in binary."""
+    """The original, or the bare module, in little-endian binary."""
     steps: tuple[Transformation, ...] | None = None
     """The steps of the recording, or None for a bare module."""
     facts: pb.FactSequence = attrs.Factory(pb.FactSequence)
@@ -42,27 +43,64 @@ class Case:
         return Replayer(from_binary(self.module), self.facts)
 
 
-def load_case(path: Path, original: Path | None = None, facts: Path | None = None) -> Case:
-    """Read a recording, a module, or a folder that holds a case."""
+class _Input(NamedTuple):
+    name: str  # for messages
+    data: bytes
+    path: Path | None = None
+
+
+def load_case(
+    path: Path,
+    original: Path | None = None,
+    facts: Path | None = None,
+    target_env: str | None = None,
+) -> Case:
+    """Read a recording, a module, or a folder that holds a case.
+
+    In all the loaders, `target_env` gives the version of assembly text that does not state one.
+    """
     path = main_file(path)
-    data = read_file(path)
-    if is_module(data):
+    main = _read(path)
+    if is_module(main.data):
         if original:
             raise UsageError(f"{path}: it is a module, but --original goes with a recording")
-        return _case(None, {path: data}, path, facts or facts_beside(path))
-    steps = tuple(_parse(path, parse_recording, data))
+        return _case(main, _read_if_any(facts or facts_beside(path)), target_env)
+    steps = _parse(main, parse_recording)
     original = original or _original_of(path, "; name one with --original")
-    contents = {path: data, original: read_file(original)}
-    return _case(steps, contents, original, facts or facts_beside(path) or facts_beside(original))
+    module = _read(original)
+    facts = facts or facts_beside(path) or facts_beside(original)
+    return _case(module, _read_if_any(facts), target_env, main, steps)
 
 
-def load_exactly(module: Path, recording: Path | None = None, facts: Path | None = None) -> Case:
+def load_exactly(
+    module: Path,
+    recording: Path | None = None,
+    facts: Path | None = None,
+    target_env: str | None = None,
+) -> Case:
     """Read these files, and look for no others. The recording may have no steps."""
-    if recording is None:
-        return _case(None, {module: read_file(module)}, module, facts)
-    data = read_file(recording)
-    steps = tuple(_parse(recording, partial(parse_recording, allow_empty=True), data))
-    return _case(steps, {recording: data, module: read_file(module)}, module, facts)
+    main = _read_if_any(recording)
+    steps = _parse(main, partial(parse_recording, allow_empty=True)) if main else None
+    return _case(_read(module), _read_if_any(facts), target_env, main, steps)
+
+
+def load_bytes(
+    data: bytes,
+    original: bytes | None = None,
+    facts: bytes | None = None,
+    target_env: str | None = None,
+) -> Case:
+    """Read a module, or a recording with its original, from what their files would hold."""
+    known = None if facts is None else _Input("the facts", facts)
+    if is_module(data):
+        if original is not None:
+            raise UsageError("the input is a module, but an original goes with a recording")
+        return _case(_Input("the module", data), known, target_env)
+    main = _Input("the input", data)
+    steps = _parse(main, parse_recording)
+    if original is None:
+        raise UsageError("the input is a recording, so it needs its original")
+    return _case(_Input("the original", original), known, target_env, main, steps)
 
 
 def case_files(path: Path) -> tuple[Path, ...]:
@@ -73,17 +111,19 @@ def case_files(path: Path) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(filter(None, [path, original, facts])))
 
 
-def facts_beside(path: Path) -> Path | None:
-    return _first_file(sibling(path, ".facts"))
-
-
-def load_steps_or_module(path: Path) -> tuple[Transformation, ...] | bytes:
+def load_steps_or_module(
+    path: Path, target_env: str | None = None
+) -> tuple[Transformation, ...] | bytes:
     """Read one file alone, without looking for the rest of its case."""
-    path = main_file(path)
-    data = read_file(path)
-    if is_module(data):
-        return _parse(path, _module_binary, data)
-    return tuple(_parse(path, parse_recording, data))
+    main = _read(main_file(path))
+    if is_module(main.data):
+        return _parse(main, partial(_module_binary, target_env=target_env))
+    return tuple(_parse(main, parse_recording))
+
+
+def is_module(data: bytes) -> bool:
+    may_be_assembly = b"OpCapability" in data or b"OpMemoryModel" in data
+    return is_binary(data) or (may_be_assembly and is_assembly(_text(data)))
 
 
 def main_file(path: Path) -> Path:
@@ -94,8 +134,8 @@ def main_file(path: Path) -> Path:
     raise UsageError(f"{path}: it is a folder, and has no seq.pb, seq.json or variant.spv")
 
 
-def is_module(data: bytes) -> bool:
-    return is_binary(data) or _ASSEMBLY.search(data) is not None
+def facts_beside(path: Path) -> Path | None:
+    return _first_file(sibling(path, ".facts"))
 
 
 def read_file(path: Path) -> bytes:
@@ -111,35 +151,56 @@ def read_file(path: Path) -> bytes:
     return data
 
 
+def sibling(path: Path, suffix: str) -> Path:
+    return path.parent / (path.stem + suffix)
+
+
+def _read(path: Path) -> _Input:
+    return _Input(str(path), read_file(path), path)
+
+
+def _read_if_any(path: Path | None) -> _Input | None:
+    return _read(path) if path else None
+
+
 def _case(
-    steps: tuple[Transformation, ...] | None,
-    contents: dict[Path, bytes],
-    module: Path,
-    facts: Path | None,
+    module: _Input,
+    facts: _Input | None,
+    target_env: str | None,
+    recording: _Input | None = None,
+    steps: list[Transformation] | None = None,
 ) -> Case:
-    binary = _parse(module, _module_binary, contents[module])
-    known = pb.FactSequence()
-    if facts:
-        contents = contents | {facts: read_file(facts)}
-        known = _parse(facts, parse_facts, contents[facts])
-    digests = b"".join(hashlib.sha256(data).digest() for data in contents.values())
-    return Case(binary, steps, known, tuple(contents), hashlib.sha256(digests).hexdigest())
+    inputs = [each for each in (recording, module, facts) if each]
+    # Result folders hold this digest, so it must stay as it is.
+    digests = b"".join(hashlib.sha256(each.data).digest() for each in inputs)
+    return Case(
+        module=_parse(module, partial(_module_binary, target_env=target_env)),
+        steps=None if steps is None else tuple(steps),
+        facts=_parse(facts, parse_facts) if facts else pb.FactSequence(),
+        files=tuple(each.path for each in inputs if each.path),
+        digest=hashlib.sha256(digests).hexdigest(),
+    )
 
 
-def _parse(path: Path, parse: Callable[[bytes], T], data: bytes) -> T:
+def _parse(source: _Input, parse: Callable[[bytes], T]) -> T:
     try:
-        return parse(data)
+        return parse(source.data)
     except FormatError as error:
-        raise UsageError(f"{path}: {error}") from error
+        explanation = None if is_module(source.data) else explain_wrong_format(source.data)
+        raise UsageError(f"{source.name}: {explanation or error}") from error
 
 
-def _module_binary(data: bytes) -> bytes:
+def _module_binary(data: bytes, target_env: str | None) -> bytes:
     if not data:
         raise FormatError("it is empty")
     if is_binary(data) or not is_module(data):
         from_binary(data)
-        return data
-    return to_binary(from_text(data.decode("utf-8-sig", errors="surrogateescape")))
+        return little_endian(data)
+    return to_binary(from_text(_text(data), environment_version(target_env or "")))
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="surrogateescape")
 
 
 def _original_of(recording: Path, advice: str = "") -> Path:
@@ -149,10 +210,6 @@ def _original_of(recording: Path, advice: str = "") -> Path:
         return found
     names = " or ".join(place.name for place in places)
     raise UsageError(f"{recording}: there is no {names} beside it{advice}")
-
-
-def sibling(path: Path, suffix: str) -> Path:
-    return path.parent / (path.stem + suffix)
 
 
 def _first_file(*paths: Path) -> Path | None:
