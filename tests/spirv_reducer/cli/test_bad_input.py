@@ -22,7 +22,7 @@ BAD_FILES = [
     ("seq.pb", RECORDING[:-3], "it is truncated"),
     ("seq.pb", JSON[:-9], "it is truncated"),
     ("seq.pb", PNG, "it is not a recording"),
-    ("seq.pb", b"#version 450\nvoid main() {}\n", "it is not a recording"),
+    ("seq.pb", b"#version 450\nvoid main() {}\n", "it is GLSL source"),
     ("seq.pb", b'{"fact": []}', "it is a facts file, not a recording"),
     ("seq.pb", b'{"transformation": [{"addMagic": {}}]}', "unknown kind ('addMagic')"),
     ("seq.pb", ORIGINAL[:-6], "it is truncated"),
