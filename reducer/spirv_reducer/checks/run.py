@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from spirv_execution.interface.plan import WRONG_RESULT
 from spirv_reducer.checks.check import Check, Outcome
 from spirv_reducer.checks.commands import fingerprint_of, require_started
+from spirv_reducer.checks.earlier_signature import VERSION, VERSION_KEY, EarlierSignature
 from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.checks.template import Template
 from spirv_reducer.errors import UsageError
@@ -33,6 +35,7 @@ class RunCheck(Check):
         except re.error as error:
             raise UsageError(f"--match '{match}' is not a regular expression: {error}") from error
         self._exact = exact
+        self._earlier: EarlierSignature | None = None
         self.compares_with_original = differs or exact
         self._keeps_signature = match is None and not self.compares_with_original
         if self._keeps_signature:
@@ -57,8 +60,18 @@ class RunCheck(Check):
         elif self._pattern:
             self.learned["signature"] = f"output matches {self._pattern.pattern}"
         elif signature := signature_of(finished):
-            self.learned["signature"] = signature
+            self.learned |= {"signature": signature, VERSION_KEY: VERSION}
         return self._outcome(finished)
+
+    def resume(
+        self, learned: dict[str, str], start: Outcome | None, others: Sequence[Outcome] = ()
+    ) -> None:
+        """`others` are the other interesting outcomes in the verdict log."""
+        self.learned = learned
+        if self._keeps_signature and learned.get(VERSION_KEY) != VERSION:
+            self._earlier = EarlierSignature(
+                learned["signature"], [start, *others] if start else ()
+            )
 
     def fingerprint(self) -> str:
         match = self._pattern.pattern if self._pattern else None
@@ -85,7 +98,10 @@ class RunCheck(Check):
     def _outcome(self, finished: Finished) -> Outcome:
         if self._keeps_signature:
             signature = signature_of(finished)
-            same = signature is not None and signature == self.learned.get("signature")
+            if signature and self._earlier:
+                same = self._earlier.matches(finished, signature)
+            else:
+                same = signature is not None and signature == self.learned.get("signature")
             return Outcome.of(finished, same, signature or "no failure")
         if finished.timed_out:
             return Outcome.of(finished, interesting=False)

@@ -27,11 +27,14 @@ OUTPUTS = {
         "  what():  at: __n (which is {N}) >= size\nAborted",
     ),
     "uncaught Oops": (-6, "terminate called after throwing an instance of 'Oops'"),
-    "panic in lower.rs: the len is N": (
+    "panic in lower.rs:1:73: the len is N": (
         101,
         "\nthread 'main' ({N}) panicked at src/lower.rs:1:73:\nthe len is {N}\nnote: run with",
     ),
-    "panic in old.rs: no block N": (101, "thread 'a' panicked at 'no block {N}', src/old.rs:4:5"),
+    "panic in old.rs:4:5: no block N": (
+        101,
+        "thread 'a' panicked at 'no block {N}', src/old.rs:4:5",
+    ),
     "uncaught KeyError: N": (
         1,
         'Traceback (most recent call last):\n  File "a.py", line 1\n    error: x\nKeyError: {N}',
@@ -119,7 +122,7 @@ OUTPUTS = {
         1,
         "\x1b[31merror:\x1b[0m {N}: Block {N}[%{N}] appears before its dominator 4[%main]\r\n",
     ),
-    "'_N' : undeclared identifier": (
+    "%ID : undeclared identifier": (
         2,
         "ERROR: <scratch>/tmp/a.frag:{N}: '_{N}' : undeclared identifier\n"
         "ERROR: {N} compilation errors.  No code generated.",
