@@ -1,0 +1,176 @@
+"""Selections and switches, and the breaks, continues and returns that leave them."""
+
+from spirv_fuzzer.generation import booleans, features, guards, integers, outputs, places
+from spirv_fuzzer.generation.code import Label, Variable
+from spirv_fuzzer.generation.constants import number
+from spirv_fuzzer.generation.context import Context
+from spirv_fuzzer.generation.declarations import literal
+from spirv_fuzzer.generation.values import BOOL, INT, Type, Value
+from spirv_ir import Op
+from spirv_ir.enums import SelectionControl
+
+
+def selection_merge(g: Context, merge: Label) -> None:
+    control = 0
+    if g.choices.sometimes(features.OTHER_CONTROLS):
+        control = g.choices.one_of((SelectionControl.Flatten, SelectionControl.DontFlatten))
+    g.code.add(Op.SelectionMerge, merge.id, control)
+
+
+def _jump_targets(g: Context) -> list[Label]:
+    function, has = g.function, g.choices.has
+    targets = list(function.break_targets[-1:]) if has(features.BREAKS) else []
+    if function.continue_target and has(features.CONTINUES):
+        targets.append(function.continue_target)
+    if function.loop_merge and has(features.LOOP_BREAKS_IN_SWITCHES):
+        targets.append(function.loop_merge)
+    return targets
+
+
+def _may_return(g: Context) -> bool:
+    return g.function.call_depth > 0 and g.choices.has(features.RETURNS)
+
+
+def block(g: Context, size: int, jump_chance: float = 0.0) -> None:
+    """Statements in a scope of their own, which may end in a break, continue or return."""
+    with outputs.scope(g):
+        g.statements(size)
+    if g.code.block and g.choices.chance(jump_chance):
+        targets = _jump_targets(g)
+        if _may_return(g) and (not targets or g.choices.chance(0.4)):
+            outputs.return_from_function(g)
+        elif targets:
+            g.code.branch(g.choices.one_of(targets))
+
+
+def if_else(g: Context, size: int) -> None:
+    code, condition = g.code, booleans.condition(g)
+    merge = code.label()
+    arms = [code.label() for _ in range(g.choices.between(1, 2))]
+    targets = [*arms, merge][:2]
+    selection_merge(g, merge)
+    code.branch_if(condition, *(targets[::-1] if g.choices.chance(0.15) else targets))
+    for arm in arms:
+        code.begin(arm)
+        # If both arms jump, nothing follows: that is kept out of a function's outermost block.
+        may_end = g.function.nesting > 0 and g.choices.has(features.UNREACHABLE_BLOCKS)
+        may_jump = arm is not arms[-1] or merge.edges or may_end
+        block(g, size // 2 // len(arms), 0.3 if may_jump else 0)
+        code.branch(merge)
+    code.begin(merge)
+
+
+def if_in_range(g: Context, size: int) -> None:
+    """A selection that is a guard: only inside it may a value be a divisor, index or shift."""
+    code, type_ = g.code, g.integer_type()
+    # If the value could be folded, the dead branch would hold a constant index out of bounds.
+    value = g.code.emit(Op.IAdd, type_, g.expression(type_, 1), integers.from_input(g, type_))
+    low, high = g.choices.one_of(((0, 11), (0, 31), (1, 31), (1, 100), (1, type_.full_range[1])))
+    if high < 100:
+        value = guards.within(g, value, 0, 2 * high + 1)
+    distance = code.emit(Op.ISub, type_, value, g.constant(type_, low)) if low else value
+    condition = code.emit(Op.ULessThanEqual, BOOL, distance, g.constant(type_, high - low))
+    inside, merge = code.label(), code.label()
+    selection_merge(g, merge)
+    code.branch_if(condition, inside, merge)
+    code.begin(inside)
+    with outputs.scope(g):
+        places.name_value(g, Value(value.id, type_, low, high))
+        g.statements(size // 3)
+    code.branch(merge)
+    code.begin(merge)
+
+
+def conditional_jump(g: Context, size: int) -> None:
+    """`if (condition) break;`, or the same with a continue or a return."""
+    code, targets = g.code, _jump_targets(g)
+    if g.function.is_single_block:
+        return
+    if targets and g.choices.chance(0.8):
+        jump_if(g, booleans.condition(g), g.choices.one_of(targets), g.choices.chance(0.7))
+    elif g.choices.has(features.RETURNS) and (_may_return(g) or g.choices.chance(0.2)):
+        if _may_return(g):
+            condition = booleans.condition(g)
+        else:  # a return from the entry point hides all that follows, so it is seldom taken
+            condition = code.emit(Op.IEqual, BOOL, g.operand(INT, 1), g.constant(INT, 77))
+        leaving, merge = code.label(), code.label()
+        selection_merge(g, merge)
+        code.branch_if(condition, leaving, merge)
+        code.begin(leaving)
+        outputs.return_from_function(g)
+        code.begin(merge)
+
+
+def jump_if(g: Context, condition: Value, target: Label, when: bool) -> None:
+    """Breaks or continues if the condition equals `when`."""
+    code = g.code
+    following, jumping = code.label(), target
+    if not g.choices.sometimes(features.BARE_JUMPS, 0.7):
+        jumping = code.label()
+        selection_merge(g, following)
+    code.branch_if(condition, *((jumping, following) if when else (following, jumping)))
+    if jumping is not target:
+        code.begin(jumping)
+        code.branch(target)
+    code.begin(following)
+
+
+def switch(g: Context, size: int) -> None:
+    code, choices = g.code, g.choices
+    selector, numbers = _selector(g)
+    merge = code.label()
+    cases = [code.label() for _ in range(choices.between(1, min(4, 1 + size // 15)))]
+    default = choices.one_of([*cases, cases[-1], merge])
+    operands, targets = [], [default]
+    # A case must be listed just before the one that it falls into.
+    for case in [*cases, merge]:
+        needs_number = case is not default and case is not merge
+        for _ in range(needs_number + choices.chance(0.2)):
+            operands += [literal(selector.type, numbers.pop()), case.id]
+            targets.append(case)
+    selection_merge(g, merge)
+    code.terminate(Op.Switch, selector.id, default.id, *operands, targets=targets)
+    with g.inside(break_targets=(*g.function.break_targets, merge)):
+        for case, following in zip(cases, [*cases[1:], merge], strict=True):
+            code.begin(case)
+            block(g, size // 2 // len(cases), 0.2 if merge.edges else 0)
+            code.branch(following if choices.sometimes(features.FALLTHROUGH) else merge)
+    code.begin(merge)
+
+
+def _selector(g: Context) -> tuple[Value, list[int]]:
+    """A selector, and distinct numbers for its cases with the likeliest last."""
+    type_ = g.integer_type()
+    if type_.width != 32 and g.choices.chance(0.8):
+        type_ = INT
+    selector = g.expression(type_, g.choices.between(0, g.depth))
+    if selector.high - selector.low > 8:
+        low = g.choices.one_of((0, 0, 0, -2, min(number(g, type_), type_.full_range[1] - 8)))
+        selector = guards.within(g, selector, low, low + g.choices.one_of((3, 3, 4, 7)))
+    likely = g.choices.shuffled(range(selector.low, selector.high + 1))
+    return selector, [*range(selector.high + 10, selector.high, -1), *likely]
+
+
+def conditional_expression(g: Context, type_: Type, depth: int) -> Value | None:
+    """`condition ? a : b` as a selection, or a short-circuit `&&` or `||`."""
+    if g.function.is_single_block:
+        return None
+    code, condition = g.code, g.expression(BOOL, depth)
+    is_short_circuit = type_ == BOOL and g.choices.chance(0.7)
+    result = Variable(type_)
+    if is_short_circuit or g.choices.has(features.SSA):
+        code.ssa[result] = condition  # both arms of a full selection replace it
+    else:
+        result.pointer = code.allocate(type_)
+    merge = code.label()
+    arms = [code.label() for _ in range(1 if is_short_circuit else 2)]
+    selection_merge(g, merge)
+    code.branch_if(condition, *g.choices.shuffled([*arms, merge][:2]))
+    for arm in arms:
+        code.begin(arm)
+        places.store(g, places.whole(result), g.expression(type_, depth))
+        code.branch(merge)
+    code.begin(merge)
+    value = places.load(g, places.whole(result))
+    code.ssa.pop(result, None)
+    return value
