@@ -9,6 +9,7 @@ from spirv_protos import pb
 from spirv_transformations.context import Context
 from spirv_transformations.facts.initial import add_initial_facts
 from spirv_transformations.preconditions import Refusal
+from spirv_transformations.records import Role
 from spirv_transformations.transformation import Transformation
 
 
@@ -40,6 +41,29 @@ class Replayer:
         self._steps: list[Transformation] = []
         self._marks: list[int] = []
         self._first_to_overflow: int | None = None
+        self._tolerated: set[tuple[object, str]] | None = None
+
+    def forbid_new_hazards(self, steps: Sequence[Transformation]) -> None:
+        """From now on, skip a step that has a hazard which it does not have among these steps.
+
+        The steps that apply still replay in the same way without this rule.
+        """
+        self._tolerated = None
+        found = self.hazards(steps)
+        self._tolerated = {(_identity(steps[index]), reason) for index, reason in found}
+
+    def hazards(self, steps: Sequence[Transformation]) -> list[tuple[int, str]]:
+        """Replay, and list the index and the reason for each hazard of a step that applies."""
+        found: list[tuple[int, str]] = []
+        self._rewind(0)
+        self._start_overflow_ids(steps, 0)
+        for index, step in enumerate(steps):
+            self._run(index, step, found)
+        return found
+
+    def would_apply(self, step: Transformation) -> bool:
+        """Whether a step would pass its checks after the latest sequence."""
+        return step.is_applicable(self.module, self.context) and not self._new_hazard(step)
 
     def replay(self, steps: Sequence[Transformation], reserved: int = 0) -> list[bool]:
         """Whether each step applied. Ids up to `reserved` are left for steps yet to be appended."""
@@ -49,17 +73,19 @@ class Replayer:
 
     def stepwise(self, steps: Sequence[Transformation], reserved: int = 0) -> Iterator[int]:
         """Replay, pausing after each step that has to be run to yield its index."""
-        shared = self._shared_prefix(steps)
+        self._rewind(self._shared_prefix(steps))
+        self._start_overflow_ids(steps, reserved)
+        for index in range(len(self._steps), len(steps)):
+            self._run(index, steps[index])
+            yield index
+
+    def _start_overflow_ids(self, steps: Sequence[Transformation], reserved: int) -> None:
         # Overflow ids start above the fresh ids of all steps, even those that will be skipped.
         highest = max(map(attrgetter("highest_fresh_id"), steps), default=0)
         first_overflow_id = max(self._original_bound, highest + 1, reserved + 1)
         if self.drew_overflow_ids and first_overflow_id != self.context.first_overflow_id:
-            shared = min(shared, self._first_to_overflow or 0)
-        self._rewind(shared)
+            self._rewind(self._first_to_overflow or 0)
         self.context.first_overflow_id = first_overflow_id
-        for index in range(shared, len(steps)):
-            self._run(index, steps[index])
-            yield index
 
     @property
     def drew_overflow_ids(self) -> bool:
@@ -78,7 +104,15 @@ class Replayer:
         if not self.context.overflow_ids_drawn:
             self._first_to_overflow = None
 
-    def _run(self, index: int, step: Transformation) -> None:
+    def _new_hazard(self, step: Transformation) -> str | None:
+        if (tolerated := self._tolerated) is None:
+            return None
+        reasons = step.hazards(self.module, self.context)
+        return next((each for each in reasons if (_identity(step), each) not in tolerated), None)
+
+    def _run(
+        self, index: int, step: Transformation, hazards: list[tuple[int, str]] | None = None
+    ) -> None:
         module, context = self.module, self.context
         mark, refusal = module.journal.mark(), None
         edited: list[Instruction] = []
@@ -89,6 +123,10 @@ class Replayer:
                 step.check(module, context)
             except IdError as missing:
                 raise Refusal(str(missing)) from None
+            if hazard := self._new_hazard(step):
+                raise Refusal(hazard)
+            if hazards is not None:
+                hazards += ((index, each) for each in dict.fromkeys(step.hazards(module, context)))
             step.apply(module, context)
         except Refusal as reason:
             module.journal.rollback(mark)
@@ -102,3 +140,9 @@ class Replayer:
         self.edits.append(edited)
         if context.overflow_ids_drawn and self._first_to_overflow is None:
             self._first_to_overflow = index
+
+
+def _identity(step: Transformation) -> object:
+    """What an edited form of a step has in common with it. A function's own id comes first."""
+    fresh_ids = step.ids(Role.FRESH)
+    return (step.kind, fresh_ids[0]) if fresh_ids else step

@@ -1,6 +1,7 @@
 """The interface of every kind of step."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -32,6 +33,15 @@ class Transformation(Record, ABC):
     @abstractmethod
     def apply(self, module: Module, context: Context) -> None:
         """Make the change. Only for a step that has just passed `check`."""
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        """Why a step that has just passed `check` might still spoil the variant.
+
+        It might change the result, leave it undefined, or make the module invalid for Vulkan.
+        spirv-fuzz takes such steps, so replay does too; the fuzzer and the reducer make none.
+        The reasons name no ids, so that they can be compared between replays.
+        """
+        return iter(())
 
     def simpler_forms(self, module: Module) -> list["Transformation"]:
         """Forms that do less than this step, which applies to `module`. They need not apply.

@@ -17,7 +17,7 @@ _PAIRS = (
     (Op.FOrdLessThanEqual, Op.FUnordGreaterThan),
     (Op.FOrdGreaterThanEqual, Op.FUnordLessThan),
 )
-_OPPOSITES: dict[int, int] = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])}
+OPPOSITES: dict[int, int] = {a: b for pair in _PAIRS for a, b in (pair, pair[::-1])}
 
 
 @attrs.frozen
@@ -29,11 +29,11 @@ class InvertComparisonOperator(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         require_fresh(module, self.fresh_id)
-        require(module[self.operator_id].opcode in _OPPOSITES, "the value is not a comparison")
+        require(module[self.operator_id].opcode in OPPOSITES, "the value is not a comparison")
 
     def apply(self, module: Module, context: Context) -> None:
         comparison = module[self.operator_id]
-        module.update(comparison, opcode=_OPPOSITES[comparison.opcode], result_id=self.fresh_id)
+        module.update(comparison, opcode=OPPOSITES[comparison.opcode], result_id=self.fresh_id)
         module.insert_after(
             comparison,
             Instruction(Op.LogicalNot, comparison.type_id, self.operator_id, (self.fresh_id,)),

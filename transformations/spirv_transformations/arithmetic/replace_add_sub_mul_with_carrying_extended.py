@@ -1,9 +1,12 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import find_type, scalar_type
 from spirv_ir.editing import kill
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
+from spirv_transformations.hazards.accesses import struct_hazards
 
 # By opcode and signedness.
 _EXTENDED: dict[tuple[int, ...], int] = {
@@ -29,6 +32,10 @@ class ReplaceAddSubMulWithCarryingExtended(Transformation):
             "the operands and the result differ in sign",
         )
         _extended_form(module, operation)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        _, pair_type = _extended_form(module, module[self.result_id])
+        return struct_hazards(module, pair_type)
 
     def apply(self, module: Module, context: Context) -> None:
         operation = module[self.result_id]

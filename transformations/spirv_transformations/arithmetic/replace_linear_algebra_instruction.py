@@ -24,6 +24,9 @@ class ReplaceLinearAlgebraInstruction(Transformation):
         sketch.pop()
         sketch.check(module)
 
+    def ids_needed(self, module: Module) -> int:
+        return len(self._sketch(module, self.instruction_descriptor.resolve(module))) - 1
+
     def apply(self, module: Module, context: Context) -> None:
         operation = self.instruction_descriptor.resolve(module)
         sketch = self._sketch(module, operation)

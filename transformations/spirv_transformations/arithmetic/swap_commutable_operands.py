@@ -3,7 +3,7 @@ import attrs
 from spirv_ir import Module, Op
 from spirv_transformations import Context, InstructionDescriptor, Transformation, require
 
-_COMMUTATIVE = frozenset(
+COMMUTATIVE = frozenset(
     {Op.IAdd, Op.IMul, Op.IAddCarry, Op.UMulExtended, Op.SMulExtended, Op.FAdd, Op.FMul, Op.Dot}
     | {Op.BitwiseAnd, Op.BitwiseOr, Op.BitwiseXor, Op.LogicalAnd, Op.LogicalOr}
     | {Op.IEqual, Op.INotEqual, Op.LogicalEqual, Op.LogicalNotEqual, Op.PtrEqual, Op.PtrNotEqual}
@@ -19,7 +19,7 @@ class SwapCommutableOperands(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         operation = self.instruction_descriptor.resolve(module)
-        require(operation.opcode in _COMMUTATIVE, "the operation is not commutative")
+        require(operation.opcode in COMMUTATIVE, "the operation is not commutative")
 
     def apply(self, module: Module, context: Context) -> None:
         operation = self.instruction_descriptor.resolve(module)

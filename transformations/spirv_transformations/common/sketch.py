@@ -32,6 +32,9 @@ class Sketch:
         opcode, _, _, operands = self._rows.pop()
         return opcode, operands
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def check(self, module: Module) -> None:
         require(len(self._rows) == len(self._fresh_ids), f"it takes {len(self._rows)} fresh ids")
         require_fresh(module, *self._fresh_ids)

@@ -5,7 +5,7 @@ from spirv_ir.analysis.types import vector_size
 from spirv_transformations import Context, Id, InstructionDescriptor, Transformation, require
 from spirv_transformations.common.operands import require_defined_before, vector_shape
 
-_SAMPLES = frozenset(
+SAMPLES = frozenset(
     {
         *range(Op.ImageSampleImplicitLod, Op.ImageSampleProjDrefExplicitLod + 1),
         *range(Op.ImageSparseSampleImplicitLod, Op.ImageSparseSampleDrefExplicitLod + 1),
@@ -24,7 +24,7 @@ class AddImageSampleUnusedComponents(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         sample = self.instruction_descriptor.resolve(module)
-        require(sample.opcode in _SAMPLES, "the instruction does not sample an image")
+        require(sample.opcode in SAMPLES, "the instruction does not sample an image")
         old = module[sample.operands[_COORDINATE]]
         require(vector_size(module, old.type_id) != 4, "the coordinate has four components already")
         new = module.expect(self.coordinate_with_unused_components_id, Op.CompositeConstruct)

@@ -1,7 +1,9 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.types import scalar_type, vector_size
+from spirv_ir.analysis.types import is_plain_data, scalar_type, vector_size
 from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_transformations import (
     Context,
@@ -34,6 +36,10 @@ class CompositeConstruct(Transformation):
         require(_fill(module, composite, types), "the values do not make up that type")
         point = insertion_point(module, self.instruction_to_insert_before)
         require_available(module, point, *self.component)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        if not is_plain_data(module, self.composite_type_id):
+            yield "Vulkan may forbid a value of that type"
 
     def apply(self, module: Module, context: Context) -> None:
         type_id = self.composite_type_id

@@ -1,7 +1,9 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.types import is_pointer, member_count, member_type
+from spirv_ir.analysis.types import is_plain_data, is_pointer, member_count, member_type
 from spirv_transformations import (
     Context,
     FreshId,
@@ -38,6 +40,10 @@ class CompositeInsert(Transformation):
         require(not is_pointer(module, self.object_id), "the member is a pointer")
         point = insertion_point(module, self.instruction_to_insert_before)
         require_available(module, point, self.composite_id, self.object_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        if not is_plain_data(module, module[self.composite_id].type_id):
+            yield "Vulkan may forbid a value of that type"
 
     def apply(self, module: Module, context: Context) -> None:
         composite = module[self.composite_id]

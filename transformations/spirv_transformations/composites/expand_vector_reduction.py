@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
@@ -5,6 +7,7 @@ from spirv_transformations import Context, FreshId, Id, Transformation
 from spirv_transformations.common.operands import vector_shape
 from spirv_transformations.common.sketch import Sketch
 from spirv_transformations.common.values import can_have_synonym
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 
 
 @attrs.frozen
@@ -16,6 +19,13 @@ class ExpandVectorReduction(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         self._sketch(module).check(module)
+
+    def ids_needed(self, module: Module) -> int:
+        return len(self._sketch(module))
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        reduction = module[self.instruction_result_id]
+        return reliance_hazards(context.facts, reduction, *reduction.operands)
 
     def apply(self, module: Module, context: Context) -> None:
         reduction = module[self.instruction_result_id]

@@ -1,9 +1,12 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.merging import merge_obstacle, merge_with_successor
 from spirv_transformations import Context, Id, Refusal, Transformation, require
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 
 
 @attrs.frozen
@@ -18,6 +21,13 @@ class MergeBlocks(Transformation):
         if obstacle := merge_obstacle(module, sources[0]):
             raise Refusal(obstacle)
         require(sources[0].is_reachable, "the predecessor is unreachable")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        # Each use of a phi gets the phi's one value.
+        block = module.block(self.block_id)
+        return reliance_hazards(
+            context.facts, block.label, *(phi.operands[0] for phi in block.phis)
+        )
 
     def apply(self, module: Module, context: Context) -> None:
         merge_with_successor(module, predecessors(module, self.block_id)[0])

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
@@ -9,6 +11,7 @@ from spirv_transformations.control_flow.branches import (
     open_selection,
     sole_successor,
 )
+from spirv_transformations.hazards.definedness import value_hazards
 
 
 @attrs.frozen
@@ -35,6 +38,10 @@ class ReplaceOpSelectWithConditionalBranch(Transformation):
         require(not sources[0].merge, "the predecessor is a header")
         sole_successor(module, sources[0])
         require_defined_by_end(module, sources[0], [condition])
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        select = module[self.select_id]
+        return value_hazards(module, context.facts, select, select.operands[0])
 
     def apply(self, module: Module, context: Context) -> None:
         select = module[self.select_id]

@@ -1,11 +1,14 @@
+from collections.abc import Iterator
+
 import attrs
 
-from spirv_ir import Module
+from spirv_ir import Module, Section
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import is_block, is_fixed_constant, pointee_type, storage_class
 from spirv_ir.editing import declare_global_variable
-from spirv_ir.enums import Capability, StorageClass
+from spirv_ir.enums import Capability, ExecutionModel, StorageClass
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
+from spirv_transformations.hazards.accesses import variable_hazards
 
 
 @attrs.frozen
@@ -44,6 +47,15 @@ class AddGlobalVariable(Transformation):
             require(
                 is_fixed_constant(module, self.initializer_id), "the initializer is no constant"
             )
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        yield from variable_hazards(module, pointee_type(module, self.type_id))
+        if self.storage_class == StorageClass.Workgroup:
+            stages = {entry.operands[0] for entry in module.section(Section.ENTRY_POINTS)}
+            if stages != {ExecutionModel.GLCompute}:
+                yield "the stage may have no workgroups"
+        elif self.value_is_irrelevant and not self.initializer_id:
+            yield "irrelevant memory would be undefined"
 
     def apply(self, module: Module, context: Context) -> None:
         declare_global_variable(module, self.fresh_id, self.type_id, self.initializer_id)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module
@@ -5,6 +7,8 @@ from spirv_ir.analysis.types import pointee_type, storage_class
 from spirv_ir.enums import StorageClass
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.common.variables import add_variable, require_initializer
+from spirv_transformations.hazards.accesses import variable_hazards
+from spirv_transformations.hazards.definedness import is_defined
 
 
 @attrs.frozen
@@ -25,6 +29,11 @@ class AddLocalVariable(Transformation):
         require(is_local, "the storage class is not Function")
         require_initializer(module, self.initializer_id, pointee_type(module, self.type_id))
         require(module.function(self.function_id).blocks, "the function has no body")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        yield from variable_hazards(module, pointee_type(module, self.type_id))
+        if self.value_is_irrelevant and not is_defined(module, context.facts, self.initializer_id):
+            yield "irrelevant memory would be undefined"
 
     def apply(self, module: Module, context: Context) -> None:
         function = module.function(self.function_id)

@@ -10,7 +10,7 @@ from spirv_transformations.declarations.decorating import (
     require_undecorated,
 )
 
-_NUMERIC = (
+NUMERIC = (
     ARITHMETIC
     | opcodes_between(Op.VectorExtractDynamic, Op.VectorShuffle)
     | opcodes_between(Op.ConvertFToU, Op.FConvert)
@@ -29,7 +29,7 @@ class AddRelaxedDecoration(Transformation):
 
     def check(self, module: Module, context: Context) -> None:
         operation = module[self.result_id]
-        require(operation.opcode in _NUMERIC, "the operation is not numeric")
+        require(operation.opcode in NUMERIC, "the operation is not numeric")
         require(context.facts.is_dead(operation.home.id), "the block is not known to be dead")
         require_undecorated(module, self.result_id, Decoration.RelaxedPrecision)
 

@@ -1,13 +1,17 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability, has_extension
-from spirv_ir.analysis.types import is_type
+from spirv_ir.analysis.types import is_type, member_type
 from spirv_ir.enums import Capability
 from spirv_ir.grammar import INSTRUCTIONS, op_name
 from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.common.instruction_records import InstructionRecord, OperandRecord
+from spirv_transformations.common.operation_types import has_fitting_types
+from spirv_transformations.hazards.operations import may_misbehave
 
 
 def _opcodes(names: str) -> frozenset[int]:
@@ -56,6 +60,15 @@ class AddSpecConstantOp(Transformation):
                 f"%{operand.result_id} is not a constant",
             )
 
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        operation = Instruction(
+            self.opcode, self.type_id, self.fresh_id, self._build().operands[1:]
+        )
+        if not _fits_operands(module, operation):
+            yield "the types do not suit the operation"
+        elif may_misbehave(module, operation):
+            yield "the operation may be undefined"
+
     def apply(self, module: Module, context: Context) -> None:
         module.declare(self._build())
 
@@ -73,3 +86,13 @@ class AddSpecConstantOp(Transformation):
         return self.opcode in _ALWAYS or (
             self.opcode in _IN_KERNELS and has_capability(module, Capability.Kernel)
         )
+
+
+def _fits_operands(module: Module, operation: Instruction) -> bool:
+    types = [module[operand].type_id for operand in operation.operand_ids]
+    if operation.opcode == Op.CompositeExtract:
+        return member_type(module, types[0], operation.operands[1:]) == operation.type_id
+    if operation.opcode == Op.CompositeInsert:
+        member = member_type(module, operation.type_id, operation.operands[2:])
+        return types == [member, operation.type_id]
+    return has_fitting_types(module, module.version, operation)

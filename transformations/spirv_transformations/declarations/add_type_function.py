@@ -4,7 +4,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.declarations.rules import require_data_type, require_undeclared
 
-_MAX_PARAMETERS = 255  # a universal limit of SPIR-V
+MAX_PARAMETERS = 255  # a universal limit of SPIR-V
 
 
 @attrs.frozen
@@ -21,7 +21,7 @@ class AddTypeFunction(Transformation):
         require_fresh(module, self.fresh_id)
         if module[self.return_type_id].opcode != Op.TypeVoid:
             require_data_type(module, self.return_type_id)
-        require(len(self.argument_type_id) <= _MAX_PARAMETERS, "there are too many parameters")
+        require(len(self.argument_type_id) <= MAX_PARAMETERS, "there are too many parameters")
         for type_id in self.argument_type_id:
             require_data_type(module, type_id)
         require_undeclared(module, Op.TypeFunction, self.return_type_id, *self.argument_type_id)

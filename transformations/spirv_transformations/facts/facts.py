@@ -75,6 +75,11 @@ class Facts:
         """Whether two values are known to be equal. An id in no fact is not even its own."""
         return self._synonyms.are_equal(_datum(first), _datum(second))
 
+    def synonyms_of(self, datum: Datum) -> Sequence[Datum]:
+        """All that is known to equal a value, itself and deleted values included."""
+        found = self._synonyms.classes.get(datum)
+        return found.members if found else ()
+
     def has_synonyms(self, value_id: int) -> bool:
         """Whether any synonym or equation mentions a value or a part of it."""
         return self._synonyms.mentions(value_id)

@@ -29,6 +29,8 @@ class Uniforms:
 
     def __init__(self, module: Module) -> None:
         self._module = module
+        self.elements: list[UniformElement] = []
+        """Those whose values are known."""
         self._values: dict[UniformElement, tuple[int, int]] = {}
         self._variables: dict[tuple[int, ...], list[int]] = {}
         for variable in module.def_use.declared_with(Op.Variable):
@@ -62,5 +64,7 @@ class Uniforms:
             width in (32, 64) and math.isfinite(float_value(bits, width))
         ):
             return False
-        self._values.setdefault(element, (scalar.result_id, bits))
+        if element not in self._values:
+            self._values[element] = (scalar.result_id, bits)
+            self.elements.append(element)
         return True

@@ -1,9 +1,12 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
 import attrs
 
 from spirv_ir import Function, Instruction, Module, Op
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ABORTS
 from spirv_transformations import Context, FreshId, Id, Transformation, require_fresh
 from spirv_transformations.common.instruction_records import InstructionRecord
 from spirv_transformations.functions.body import Body
@@ -14,6 +17,9 @@ from spirv_transformations.functions.livesafe import (
     Safeguards,
     check_limited_loops,
 )
+from spirv_transformations.hazards.definedness import is_defined
+from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operations import is_self_contained, may_be_undefined
 from spirv_transformations.records import Role
 
 
@@ -62,6 +68,32 @@ class AddFunction(Transformation):
         TypedBody(module, self._body).check()
         if self.is_livesafe:
             self._safeguards(module, context)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        if not self.is_livesafe:
+            return
+        facts, typed = context.facts, TypedBody(module, self._body)
+        safeguards = self._safeguards(module, context)
+        guards = [added for _, insertion in safeguards.insertions for added in insertion]
+        guards += [
+            Instruction(opcode, 0, 0, operands) for _, opcode, operands in safeguards.rewrites
+        ]
+        mentioned = {*self._body.values, *(i for guard in guards for i in guard.operand_ids)}
+        outside = [module[i] for i in sorted(mentioned) if i in module]
+        yield from reliance_hazards(facts, None, *(value.result_id for value in outside))
+        for value in outside:
+            if value.opcode == Op.Variable:
+                if value.operands[0] != StorageClass.Private:
+                    yield "another invocation may use the memory at the same time"
+            elif not is_defined(module, facts, value.result_id):
+                yield "a value may be undefined"
+        for instruction in self._body.instructions:
+            if instruction.opcode not in ABORTS and not is_self_contained(typed, instruction):
+                yield "an instruction may affect more than the function's own memory"
+            elif may_be_undefined(typed, instruction):
+                yield "an operation may be undefined"
+            elif instruction.opcode == Op.Variable and len(instruction.operands) < 2:
+                yield "irrelevant memory would be undefined"
 
     def apply(self, module: Module, context: Context) -> None:
         copies = self._copy_into(module)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -5,7 +7,7 @@ from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.types import is_plain_data, is_pointer, pointee_type, storage_class
 from spirv_ir.enums import StorageClass
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
-from spirv_transformations.functions.arguments import require_passable
+from spirv_transformations.functions.arguments import argument_hazards, require_passable
 from spirv_transformations.functions.signatures import (
     require_changeable_signature,
     update_function_type,
@@ -36,6 +38,12 @@ class AddParameter(Transformation):
             require(call.result_id in arguments, f"the call %{call.result_id} has no argument")
             require_passable(module, call, arguments[call.result_id], self.parameter_type_id)
         require_fresh(module, self.parameter_fresh_id, self.function_type_fresh_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        arguments = dict(self.call_parameter_ids)
+        for call in calls_to(module, self.function_id):
+            argument = arguments[call.result_id]
+            yield from argument_hazards(module, context.facts, call, [argument], call.operands[1:])
 
     def apply(self, module: Module, context: Context) -> None:
         function, parameter = module.function(self.function_id), self.parameter_fresh_id

@@ -1,9 +1,15 @@
 """What may be passed to a function."""
 
+from collections.abc import Iterator, Sequence
+
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
+from spirv_ir.analysis.types import is_pointer
 from spirv_ir.enums import Capability, StorageClass
 from spirv_transformations.common.values import require_available, require_value
+from spirv_transformations.facts import Facts
+from spirv_transformations.hazards.accesses import access_hazards
+from spirv_transformations.hazards.definedness import value_hazards
 from spirv_transformations.preconditions import require
 
 MEMORY_OBJECTS = (Op.Variable, Op.FunctionParameter)
@@ -41,3 +47,20 @@ def require_passable(module: Module, point: Instruction, value_id: int, type_id:
     """Refuse unless a call at `point` may pass the id for a parameter of this type."""
     require_argument(module, module[value_id], type_id)
     require_available(module, point, value_id)
+
+
+def argument_hazards(
+    module: Module, facts: Facts, point: Instruction, new: Sequence[int], old: Sequence[int] = ()
+) -> Iterator[str]:
+    """For new arguments of a call at `point`, which may have old ones too."""
+    for argument in new:
+        if not is_pointer(module, argument):
+            yield from value_hazards(module, facts, point, argument)
+            continue
+        yield from access_hazards(module, facts, argument, point, writes=True)
+        # A compiler may assume that a parameter aliases no other, and no global variable.
+        is_alone = module[argument].function and [*old, *new].count(argument) == 1
+        if not (
+            facts.is_dead(point.home.id) or (is_alone and facts.has_irrelevant_pointee(argument))
+        ):
+            yield "the function could reach the same memory in another way"

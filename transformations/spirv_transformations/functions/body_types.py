@@ -1,8 +1,8 @@
 """Whether a new function fits the module that it is to join.
 
 Deleting steps removes declarations and changes signatures; editing one swaps an id for another
-of its type, or a type for its duplicate. Those are the faults sought here. Arithmetic cannot
-suffer from them, since a module declares each scalar, vector and matrix type only once.
+of its type, or a type for its duplicate. Those are the faults sought here, along with
+arithmetic on the wrong types.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from spirv_ir.enums import Capability, Scope, StorageClass
 from spirv_ir.grammar import op_name
 from spirv_ir.literals import word_count
 from spirv_ir.opcodes import CONSTANTS
+from spirv_transformations.common.operation_types import has_fitting_types
 from spirv_transformations.common.values import returns_void
 from spirv_transformations.functions.arguments import require_argument
 from spirv_transformations.functions.body import Body
@@ -34,7 +35,9 @@ class TypedBody:
         self._check_references()
         for instruction in self.body.instructions:
             rule = _RULES.get(instruction.opcode)
-            if rule and not rule(self, instruction):
+            if (rule and not rule(self, instruction)) or not has_fitting_types(
+                self, self.module.version, instruction
+            ):
                 result = f"%{instruction.result_id} = " if instruction.result_id else "an "
                 raise Refusal(f"{result}{op_name(instruction.opcode)} does not fit its operands")
 

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module
@@ -12,7 +14,11 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.values import insertion_point
-from spirv_transformations.functions.arguments import MEMORY_OBJECTS, require_passable
+from spirv_transformations.functions.arguments import (
+    MEMORY_OBJECTS,
+    argument_hazards,
+    require_passable,
+)
 from spirv_transformations.functions.call_graph import insert_call, require_callable
 
 
@@ -43,6 +49,10 @@ class FunctionCall(Transformation):
                     f"the function could write through %{argument} to data that matters",
                 )
         require_callable(module, point.home.function, callee)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        point = self.instruction_to_insert_before.resolve(module)
+        return argument_hazards(module, context.facts, point, self.argument_id)
 
     def apply(self, module: Module, context: Context) -> None:
         point = self.instruction_to_insert_before.resolve(module)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -13,6 +15,7 @@ from spirv_transformations.functions.signatures import (
     require_changeable_signature,
     update_function_type,
 )
+from spirv_transformations.hazards.accesses import variable_hazards
 
 
 @attrs.frozen
@@ -30,6 +33,9 @@ class ReplaceParameterWithGlobal(Transformation):
         require(zero_constant(module, context, type_id), "the parameter's type has no zero")
         require(_private_pointer(module, type_id), "the parameter's type has no Private pointer")
         require_fresh(module, self.function_type_fresh_id, self.global_variable_fresh_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        return variable_hazards(module, module[self.parameter_id].type_id)
 
     def apply(self, module: Module, context: Context) -> None:
         function = owner_of_parameter(module, self.parameter_id)

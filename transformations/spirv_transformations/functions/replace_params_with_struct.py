@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -10,6 +12,7 @@ from spirv_transformations.functions.signatures import (
     require_changeable_signature,
     update_function_type,
 )
+from spirv_transformations.hazards.accesses import struct_hazards
 
 
 @attrs.frozen
@@ -36,6 +39,9 @@ class ReplaceParamsWithStruct(Transformation):
             require(call.result_id in composites, f"the call %{call.result_id} has no fresh id")
         fresh_ids = (self.fresh_function_type_id, self.fresh_parameter_id, *composites.values())
         require_fresh(module, *fresh_ids)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        return struct_hazards(module, self._struct_type(module))
 
     def apply(self, module: Module, context: Context) -> None:
         function = owner_of_parameter(module, self.parameter_id[0])

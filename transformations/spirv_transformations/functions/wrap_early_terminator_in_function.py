@@ -42,6 +42,10 @@ class WrapEarlyTerminatorInFunction(Transformation):
 
 
 def _wrapper(module: Module, opcode: int) -> Function:
+    return require(find_wrapper(module, opcode), "no function wraps that terminator")
+
+
+def find_wrapper(module: Module, opcode: int) -> Function | None:
     function_type = wrapper_type(module)
     wrappers = (
         function
@@ -50,4 +54,4 @@ def _wrapper(module: Module, opcode: int) -> Function:
         and function.blocks
         and function.entry.instructions[0].opcode == opcode
     )
-    return require(next(wrappers, None), "no function wraps that terminator")
+    return next(wrappers, None)

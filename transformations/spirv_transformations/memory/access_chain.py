@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import attrs
@@ -17,6 +18,10 @@ from spirv_transformations import (
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.type_parts import narrow_member_count
 from spirv_transformations.common.values import insertion_point
+from spirv_transformations.hazards.accesses import mention_hazards
+from spirv_transformations.hazards.bounds import is_in_bounds
+from spirv_transformations.hazards.definedness import value_hazards
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 from spirv_transformations.memory.pointers import usable_pointer
 from spirv_transformations.memory.words import constant_word, require_word
 
@@ -52,6 +57,15 @@ class AccessChain(Transformation):
         for clamp in clamps:
             require(find_type(module, Op.TypeBool), "there is no boolean type")
             require(_can_use(module, clamp.index_id, point), "an index is not available")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        facts, point = context.facts, self.instruction_to_insert_before.resolve(module)
+        yield from mention_hazards(module, self.pointer_id, point)
+        if not facts.is_dead(point.home.id) and not is_in_bounds(module, facts, self.pointer_id):
+            yield "the pointer may be out of bounds"
+        for clamp in self._plan(module)[2]:
+            yield from reliance_hazards(facts, point, clamp.index_id, clamp.last_id)
+            yield from value_hazards(module, facts, point, clamp.index_id)
 
     def apply(self, module: Module, context: Context) -> None:
         result_type, indices, clamps = self._plan(module)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -14,6 +16,8 @@ from spirv_transformations import (
 )
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
+from spirv_transformations.hazards.accesses import access_hazards, variable_hazards
+from spirv_transformations.hazards.definedness import holds_defined, is_defined
 from spirv_transformations.memory.pointers import require_plain_access, usable_pointer
 from spirv_transformations.memory.temporaries import add_temporary, other_storage, require_temporary
 
@@ -41,6 +45,16 @@ class AddCopyMemory(Transformation):
         require(not is_block(module, source.pointee), "a block cannot be copied")
         require(_holds_data(module, source.pointee), "the source holds more than data")
         require_temporary(module, self.storage_class, source.pointee, self.initializer_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        facts, point = context.facts, self.instruction_descriptor.resolve(module)
+        yield from variable_hazards(module, module[self.initializer_id].type_id)
+        yield from access_hazards(module, facts, self.source_id, point)
+        is_copy_defined = facts.is_dead(point.home.id) or holds_defined(
+            module, facts, self.source_id, point
+        )
+        if not (is_copy_defined and is_defined(module, facts, self.initializer_id)):
+            yield "irrelevant memory would be undefined"
 
     def apply(self, module: Module, context: Context) -> None:
         point = self.instruction_descriptor.resolve(module)

@@ -30,12 +30,12 @@ def may_change_unseen(
         return False
     return any(
         waits or writer in stretch or callees & functions_reaching(module, writer.home.function)
-        for writer in _writers(module, root.result_id)
+        for writer in writers(module, root.result_id)
         if not facts.is_dead(writer.home.id)
     )
 
 
-def _writers(module: Module, root_id: int) -> Iterator[Instruction]:
+def writers(module: Module, root_id: int) -> Iterator[Instruction]:
     """The instructions that may write through a pointer, or through one that comes from it."""
     pending, seen = [root_id], set()
     while pending:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -11,6 +13,7 @@ from spirv_transformations import (
 )
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
+from spirv_transformations.hazards.accesses import access_hazards, atomic_hazards
 from spirv_transformations.memory.atomics import require_atomic_access
 from spirv_transformations.memory.pointers import (
     require_loadable,
@@ -43,6 +46,12 @@ class Load(Transformation):
         else:
             require_plain_access(pointer)
             require_loadable(module, pointer.pointee)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        point = self.instruction_to_insert_before.resolve(module)
+        yield from access_hazards(module, context.facts, self.pointer_id, point)
+        if self.is_atomic:
+            yield from atomic_hazards(module, self.pointer_id)
 
     def apply(self, module: Module, context: Context) -> None:
         pointee = module.type_of(self.pointer_id).operands[1]

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -16,6 +18,7 @@ from spirv_transformations import (
 from spirv_transformations.common.constants import zero_constant
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point
+from spirv_transformations.hazards.accesses import access_hazards
 from spirv_transformations.memory.pointers import root_of, usable_pointer
 
 _STORAGE = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup)
@@ -44,6 +47,10 @@ class MutatePointer(Transformation):
         require(is_plain_data(module, pointer.pointee), "the pointee is not plain data")
         zero = zero_constant(module, context, pointer.pointee, irrelevant=True)
         require(zero, "there is no irrelevant zero of that type")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        point = self.insert_before.resolve(module)
+        return access_hazards(module, context.facts, self.pointer_id, point, writes=True)
 
     def apply(self, module: Module, context: Context) -> None:
         pointer_id = self.pointer_id

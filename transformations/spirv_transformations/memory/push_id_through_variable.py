@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
@@ -11,6 +13,7 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.common.values import can_have_synonym, insertion_point, require_available
+from spirv_transformations.hazards.accesses import variable_hazards
 from spirv_transformations.memory.temporaries import (
     add_temporary,
     other_storage,
@@ -42,6 +45,9 @@ class PushIdThroughVariable(Transformation):
         require(module[self.value_id].opcode != Op.Function, "a function is no value")
         require_temporary(module, self.variable_storage_class, type_id, self.initializer_id)
         require_available(module, point, self.value_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        return variable_hazards(module, module[self.value_id].type_id)
 
     def apply(self, module: Module, context: Context) -> None:
         point, storage = self.instruction_descriptor.resolve(module), self.variable_storage_class

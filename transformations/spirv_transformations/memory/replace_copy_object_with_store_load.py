@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
@@ -5,6 +7,7 @@ from spirv_ir.analysis.declarations import decoration
 from spirv_ir.editing import kill
 from spirv_ir.enums import Decoration
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
+from spirv_transformations.hazards.accesses import variable_hazards
 from spirv_transformations.memory.temporaries import (
     add_temporary,
     other_storage,
@@ -35,6 +38,9 @@ class ReplaceCopyObjectWithStoreLoad(Transformation):
         require(marked is None, "the copy is decorated NonUniform")
         storage = self.variable_storage_class
         require_temporary(module, storage, copy.type_id, self.variable_initializer_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        return variable_hazards(module, module[self.copy_object_result_id].type_id)
 
     def apply(self, module: Module, context: Context) -> None:
         copy, variable_id = module[self.copy_object_result_id], self.fresh_variable_id

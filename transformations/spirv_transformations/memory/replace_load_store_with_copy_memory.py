@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -47,6 +49,15 @@ class ReplaceLoadStoreWithCopyMemory(Transformation):
             require(all(i.opcode not in _BARRIERS for i in stretch), "a barrier is in between")
         may_change = may_change_unseen(module, context, load.operands[0], stretch)
         require(not may_change, "the source may change in between")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        load = self.load_instruction_descriptor.resolve(module)
+        store = self.store_instruction_descriptor.resolve(module)
+        stretch = load.home.instructions[load.position : store.position]
+        # Irrelevant contents may be anything, but a stored value must equal the loaded one.
+        is_irrelevant = context.facts.has_irrelevant_pointee(load.operands[0])
+        if is_irrelevant and any(i.opcode in (Op.FunctionCall, Op.ExtInst) for i in stretch):
+            yield "the source may change in between"
 
     def apply(self, module: Module, context: Context) -> None:
         load = self.load_instruction_descriptor.resolve(module)

@@ -1,9 +1,13 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_transformations import Context, Id, InstructionDescriptor, Transformation, require
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.common.values import insertion_point, require_usable
+from spirv_transformations.hazards.accesses import access_hazards, atomic_hazards
+from spirv_transformations.hazards.definedness import value_hazards
 from spirv_transformations.memory.atomics import require_atomic_access
 from spirv_transformations.memory.pointers import (
     require_plain_access,
@@ -39,6 +43,13 @@ class Store(Transformation):
             require_atomic_access(module, pointer, self.memory_scope_id, self.memory_semantics_id)
         else:
             require_plain_access(pointer)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        point = self.instruction_to_insert_before.resolve(module)
+        yield from access_hazards(module, context.facts, self.pointer_id, point, writes=True)
+        yield from value_hazards(module, context.facts, point, self.value_id)
+        if self.is_atomic:
+            yield from atomic_hazards(module, self.pointer_id)
 
     def apply(self, module: Module, context: Context) -> None:
         if self.is_atomic:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Block, Instruction, Module, Op
@@ -11,6 +13,8 @@ from spirv_ir.editing import kill
 from spirv_ir.opcodes import ANNOTATIONS
 from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
 from spirv_transformations.common.phis import require_phi_type
+from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.motion.hash_order import in_hash_order
 from spirv_transformations.motion.propagation import (
     PROPAGATED,
@@ -43,6 +47,12 @@ class PropagateInstructionDown(Transformation):
             used.append(self.phi_fresh_id)
         require_spare(module, [self.phi_fresh_id, *fresh_ids.values()], used)
         _check_uses(module, original, labels, join)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        original = _last_movable(module, module.block(self.block_id))
+        yield from speculation_hazards(module, context.facts, [original])
+        # The copies become synonyms.
+        yield from reliance_hazards(context.facts, original, *original.operand_ids)
 
     def apply(self, module: Module, context: Context) -> None:
         block, fresh_ids = module.block(self.block_id), dict(self.successor_id_to_fresh_id)

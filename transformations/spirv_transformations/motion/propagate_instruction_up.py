@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Block, Instruction, Module, Op
@@ -6,6 +8,8 @@ from spirv_ir.editing import kill, phi_pairs
 from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
 from spirv_transformations.common.layout import require_defined_by_end
 from spirv_transformations.common.phis import require_phi_type
+from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.motion.propagation import (
     PROPAGATED,
     has_variable_pointers,
@@ -31,6 +35,15 @@ class PropagateInstructionUp(Transformation):
         for source in sources:
             values = _incoming_values(block, source)
             require_defined_by_end(module, source, (values.get(i, i) for i in original.operand_ids))
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        facts, block = context.facts, module.block(self.block_id)
+        original = _first_movable(module, block)
+        yield from speculation_hazards(module, facts, [original])
+        for source in predecessors(module, block.id):
+            values = _incoming_values(block, source)
+            replaced = (values[i] for i in original.operand_ids if i in values)
+            yield from reliance_hazards(facts, source.label, *replaced)
 
     def apply(self, module: Module, context: Context) -> None:
         block, fresh_ids = module.block(self.block_id), dict(self.predecessor_id_to_fresh_id)

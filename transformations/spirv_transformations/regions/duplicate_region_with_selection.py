@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Block, Instruction, Module, Op
@@ -6,9 +8,13 @@ from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.editing import rename_predecessor, split_block
 from spirv_ir.enums import Capability
+from spirv_ir.opcodes import CONSTANTS
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.common.phis import can_be_phi
 from spirv_transformations.common.values import require_available
+from spirv_transformations.facts import Facts
+from spirv_transformations.hazards.definedness import value_hazards
+from spirv_transformations.hazards.operations import is_self_contained
 from spirv_transformations.regions.new_ids import new_id
 from spirv_transformations.regions.region import Region
 from spirv_transformations.regions.results import require_movable_decorations
@@ -67,6 +73,17 @@ class DuplicateRegionWithSelection(Transformation):
             *_given(self.original_id_to_phi_id, joined),
         )
 
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        facts, region = context.facts, Region(module, self.entry_block_id, self.exit_block_id)
+        yield from value_hazards(module, facts, region.entry.label, self.condition_id)
+        is_uniform = module[self.condition_id].opcode in CONSTANTS and not facts.is_irrelevant(
+            self.condition_id
+        )
+        if not is_uniform and not facts.is_dead(region.entry.id):
+            code = (i for block in region.blocks for i in block.instructions[:-1])
+            if not all(_runs_alone(module, facts, instruction) for instruction in code):
+                yield "invocations that must stay together could take different copies"
+
     def apply(self, module: Module, context: Context) -> None:
         region = Region(module, self.entry_block_id, self.exit_block_id)
         copy_ids, phi_ids = self._choose_ids(module, context, region)
@@ -115,6 +132,13 @@ class DuplicateRegionWithSelection(Transformation):
             Instruction(Op.SelectionMerge, 0, 0, (self.merge_label_fresh_id, 0)),
             Instruction(Op.BranchConditional, 0, 0, (self.condition_id, entry.id, entry_copy)),
         )
+
+
+def _runs_alone(module: Module, facts: Facts, instruction: Instruction) -> bool:
+    """Whether it needs no other invocation, as a barrier or a derivative does."""
+    if instruction.opcode == Op.FunctionCall:
+        return facts.is_livesafe(instruction.operands[0])
+    return is_self_contained(module, instruction)
 
 
 def _gets_phi(module: Module, region: Region, value: Instruction) -> bool:

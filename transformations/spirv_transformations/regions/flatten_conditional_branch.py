@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from contextlib import suppress
 
 import attrs
@@ -5,7 +6,7 @@ import attrs
 from spirv_ir import Block, IdError, Instruction, Module, Op
 from spirv_ir.analysis.types import find_type, vector_size
 from spirv_ir.editing import phi_pairs, rename_predecessor
-from spirv_ir.opcodes import SCALAR_TYPES
+from spirv_ir.opcodes import PURE, SCALAR_TYPES
 from spirv_transformations import (
     Context,
     FreshId,
@@ -15,6 +16,7 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.regions.conditional import Conditional
 from spirv_transformations.regions.side_effects import (
     SideEffectWrapperInfo,
@@ -55,6 +57,11 @@ class FlattenConditionalBranch(Transformation):
             wrapper.check_placeholder(module, instruction)
             fresh_ids += wrapper.ids_to_define(module, instruction)
         require_fresh(module, *fresh_ids)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        arms = Conditional(module, self.header_block_id).blocks
+        pure = (i for block in arms for i in block.instructions if i.opcode in PURE)
+        return speculation_hazards(module, context.facts, pure)
 
     def apply(self, module: Module, context: Context) -> None:
         conditional = Conditional(module, self.header_block_id)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
@@ -11,6 +13,7 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 from spirv_transformations.regions.new_ids import new_ids
 
 
@@ -33,6 +36,23 @@ class InlineFunction(Transformation):
             require(parameter.result_id not in given, "a parameter is given a fresh id")
         if obstacle := inlining_obstacle(module, call):
             raise Refusal(obstacle)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        facts, call = context.facts, module[self.function_call_id]
+        callee, block = module.function(call.operands[0]), call.home
+        pairs = zip(callee.parameters, call.operands[1:], strict=True)
+        relied_on = (
+            value for parameter, value in pairs if not facts.is_irrelevant(parameter.result_id)
+        )
+        yield from reliance_hazards(facts, call, *relied_on)
+        repeats = block.is_loop_header or block.flow.nesting(block.id).loop
+        if repeats and not facts.is_dead(block.id):
+            variables = (i for i in callee.entry.instructions if i.opcode == Op.Variable)
+            if any(
+                len(i.operands) > 1 and not facts.has_irrelevant_pointee(i.result_id)
+                for i in variables
+            ):
+                yield "a variable would be initialised once, and not in each round of the loop"
 
     def apply(self, module: Module, context: Context) -> None:
         call = module[self.function_call_id]

@@ -1,10 +1,13 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
-from spirv_ir.analysis.types import find_type
+from spirv_ir.analysis.types import find_type, is_plain_data, is_pointer
 from spirv_ir.editing import rename_predecessor
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
+from spirv_transformations.declarations.add_type_function import MAX_PARAMETERS
 from spirv_transformations.functions.signatures import function_type
 from spirv_transformations.records import Role
 from spirv_transformations.regions.new_ids import new_ids
@@ -48,6 +51,17 @@ class OutlineFunction(Transformation):
         for value in outputs:
             _check_output(module, region, value)
         require(outputs or find_type(module, Op.TypeVoid), "there is no void type")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        region = Region(module, self.entry_block, self.exit_block)
+        if context.facts.is_livesafe(region.function.id):
+            yield "the new function would count as livesafe without the guards around it"
+        inputs = region.inputs()
+        values = [v for v in inputs if not is_pointer(module, v.result_id)] + _outputs(region)
+        if not all(is_plain_data(module, value.type_id) for value in values):
+            yield "Vulkan may forbid passing or returning a value of that type"
+        if len(inputs) > MAX_PARAMETERS:
+            yield "the function would have too many parameters"
 
     def apply(self, module: Module, context: Context) -> None:
         region = Region(module, self.entry_block, self.exit_block)

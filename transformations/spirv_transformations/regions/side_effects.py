@@ -26,7 +26,7 @@ def side_effects(block: Block) -> list[Instruction]:
 def require_wrappable(module: Module, instruction: Instruction) -> None:
     require(instruction.opcode not in _BARRIERS, "an arm has a barrier")
     result = instruction.result_id
-    if _gives_value(module, instruction):
+    if gives_value(module, instruction):
         require(can_be_phi(module, instruction.type_id), f"%{result} cannot go through a phi")
         require_movable_decorations(module, result)
     elif result:
@@ -51,7 +51,7 @@ class SideEffectWrapperInfo(Record):
     @classmethod
     def from_overflow_ids(cls, module: Module, context: Context, instruction: Instruction) -> Self:
         descriptor, type_id = InstructionDescriptor.of(instruction), instruction.type_id
-        if not _gives_value(module, instruction):
+        if not gives_value(module, instruction):
             return cls(descriptor, context.overflow_id(), context.overflow_id())
         zero = zero_constant(module, context, type_id, irrelevant=True)
         zero = zero or zero_constant(module, context, type_id)
@@ -60,12 +60,12 @@ class SideEffectWrapperInfo(Record):
 
     def ids_to_define(self, module: Module, instruction: Instruction) -> list[int]:
         ids = [self.merge_block_id, self.execute_block_id]
-        if _gives_value(module, instruction):
+        if gives_value(module, instruction):
             ids += [self.actual_result_id, self.alternative_block_id, self.placeholder_result_id]
         return ids
 
     def check_placeholder(self, module: Module, instruction: Instruction) -> None:
-        if _gives_value(module, instruction):
+        if gives_value(module, instruction):
             require_usable(module, instruction, self.value_to_copy_id, instruction.type_id)
 
     def wrap(
@@ -78,7 +78,7 @@ class SideEffectWrapperInfo(Record):
         )
         added = [split_block(module, instruction, self.execute_block_id), rest]
         module.append(added[0], Instruction(Op.Branch, 0, 0, (rest.id,)))
-        if _gives_value(module, instruction):
+        if gives_value(module, instruction):
             added.insert(1, self._add_alternative(module, instruction, rest))
         taken, skipped = added[0].id, added[1].id
         targets = (taken, skipped) if outcome else (skipped, taken)
@@ -106,5 +106,5 @@ class SideEffectWrapperInfo(Record):
         return alternative
 
 
-def _gives_value(module: Module, instruction: Instruction) -> bool:
+def gives_value(module: Module, instruction: Instruction) -> bool:
     return instruction.type_id != 0 and module[instruction.type_id].opcode != Op.TypeVoid

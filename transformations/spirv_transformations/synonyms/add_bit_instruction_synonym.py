@@ -1,10 +1,14 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module, Op
+from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import find_type
 from spirv_transformations import Context, FreshId, Id, Transformation, require
 from spirv_transformations.common.constants import scalar_constant
 from spirv_transformations.common.sketch import Sketch
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 
 
 @attrs.frozen
@@ -24,6 +28,17 @@ class AddBitInstructionSynonym(Transformation):
             "the operands and the result differ in sign",
         )
         self._sketch(module, context).check(module)
+
+    def ids_needed(self, module: Module, context: Context) -> int:
+        return len(self._sketch(module, context))
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        operation = module[self.instruction_result_id]
+        yield from reliance_hazards(context.facts, operation, *operation.operands)
+        if module[operation.type_id].operands[0] != 32:
+            yield "Vulkan has bit fields for 32-bit integers only"
+        if decorations(module, operation.result_id):
+            yield "the synonym would lack the result's decorations"
 
     def apply(self, module: Module, context: Context) -> None:
         self._sketch(module, context).insert_before(module, module[self.instruction_result_id])

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -18,7 +20,7 @@ from spirv_transformations.common.values import can_have_synonym, insertion_poin
 _Way = pb.TransformationAddSynonym
 _FLOAT_ONE = 0x3F800000
 # For each way and sort of scalar, an operation and the bits of its neutral element.
-_IDENTITIES: dict[tuple[int, int], tuple[int, int]] = {
+IDENTITIES: dict[tuple[int, int], tuple[int, int]] = {
     (_Way.ADD_ZERO, Op.TypeInt): (Op.IAdd, 0),
     (_Way.ADD_ZERO, Op.TypeFloat): (Op.FAdd, 0),
     (_Way.SUB_ZERO, Op.TypeInt): (Op.ISub, 0),
@@ -54,6 +56,10 @@ class AddSynonym(Transformation):
         require(not context.facts.is_dead(point.home.id), "the block is dead")
         require_available(module, point, self.result_id)
 
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        if self._operation(module, context)[0] == Op.FAdd:
+            yield "adding zero changes a negative zero"
+
     def apply(self, module: Module, context: Context) -> None:
         opcode, *operands = self._operation(module, context)
         synonym = Instruction(
@@ -71,7 +77,7 @@ class AddSynonym(Transformation):
             return Op.CopyObject, self.result_id
         scalar = module[scalar_type(module, type_id)]
         opcode, bits = require(
-            _IDENTITIES.get((self.synonym_type, scalar.opcode)),
+            IDENTITIES.get((self.synonym_type, scalar.opcode)),
             "the operation does not suit the value's type",
         )
         if self.synonym_type == _Way.MUL_ONE:

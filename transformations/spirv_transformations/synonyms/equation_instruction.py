@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -14,6 +16,8 @@ from spirv_transformations import (
 from spirv_transformations.common.operands import operand_type
 from spirv_transformations.common.values import insertion_point, require_available
 from spirv_transformations.facts.equations import OPERAND_COUNTS
+from spirv_transformations.hazards.definedness import value_hazards
+from spirv_transformations.hazards.operations import holds_only_floats
 
 
 @attrs.frozen
@@ -35,6 +39,13 @@ class EquationInstruction(Transformation):
         self._result_type(module)
         point = insertion_point(module, self.instruction_to_insert_before)
         require_available(module, point, *self.in_operand_id)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        if self.opcode in (Op.IAdd, Op.ISub):  # (a - b) + b is undefined if b is
+            point = self.instruction_to_insert_before.resolve(module)
+            yield from value_hazards(module, context.facts, point, *self.in_operand_id)
+        elif self.opcode == Op.Bitcast and holds_only_floats(module, self._result_type(module)):
+            yield "a float need not keep the bits of an integer"
 
     def apply(self, module: Module, context: Context) -> None:
         module.insert_before(

@@ -1,6 +1,6 @@
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import attrs
 
@@ -15,8 +15,10 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.hazards.irrelevance import reliance_hazards
 from spirv_transformations.synonyms.uses import check_computed_use, compute_for_use
 
+_FRACTION_BITS = {16: 10, 32: 23, 64: 52}
 _Comparisons = dict[int, Callable[[float, float], bool]]
 
 
@@ -50,18 +52,38 @@ class ReplaceBooleanConstantWithConstantBinary(Transformation):
         )
         left, right = (module.expect(i, Op.Constant) for i in (self.lhs_id, self.rhs_id))
         require(left.type_id == right.type_id, "the constants' types differ")
-        comparisons, numbers = _read(module[left.type_id], left.operands[0], right.operands[0])
-        compare = require(comparisons.get(self.opcode), "the opcode does not order that type")
+        outcomes = compare_constants(module, left, right)
+        require(self.opcode in outcomes, "the opcode does not order that type")
         require(
-            compare(*numbers) == (boolean.opcode == Op.ConstantTrue),
+            outcomes[self.opcode] == (boolean.opcode == Op.ConstantTrue),
             "the comparison has the other outcome",
         )
         check_computed_use(module, self.id_use_descriptor)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        user = self.id_use_descriptor.resolve(module)
+        yield from reliance_hazards(context.facts, user, self.lhs_id, self.rhs_id)
+        if any(_is_denormal(module, module[i]) for i in (self.lhs_id, self.rhs_id)):
+            yield "a driver may take a denormal for zero"
 
     def apply(self, module: Module, context: Context) -> None:
         use, result_id = self.id_use_descriptor, self.fresh_id_for_binary_operation
         boolean, operands = module[use.id_of_interest].type_id, (self.lhs_id, self.rhs_id)
         compute_for_use(module, use, Instruction(self.opcode, boolean, result_id, operands))
+
+
+def compare_constants(module: Module, left: Instruction, right: Instruction) -> dict[int, bool]:
+    """The outcome of each opcode that orders two constants of one type."""
+    comparisons, numbers = _read(module[left.type_id], left.operands[0], right.operands[0])
+    return {opcode: compare(*numbers) for opcode, compare in comparisons.items()}
+
+
+def _is_denormal(module: Module, constant: Instruction) -> bool:
+    number_type = module[constant.type_id]
+    if number_type.opcode != Op.TypeFloat:
+        return False
+    width = number_type.operands[0]
+    return 0 < constant.operands[0] % (1 << width - 1) < 1 << _FRACTION_BITS[width]
 
 
 def _read(number_type: Instruction, *patterns: int) -> tuple[_Comparisons, list[float]]:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Instruction, Module, Op
@@ -14,6 +16,7 @@ from spirv_transformations import (
 )
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.facts.uniforms import UniformElement
+from spirv_transformations.hazards.accesses import index_hazards
 from spirv_transformations.synonyms.uses import check_computed_use, compute_for_use
 
 
@@ -37,6 +40,9 @@ class ReplaceConstantWithUniform(Transformation):
         check_computed_use(module, self.id_use_descriptor)
         _pointer_type(module, constant.type_id)
         self._indices(module)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        return index_hazards(module, self.id_use_descriptor)
 
     def apply(self, module: Module, context: Context) -> None:
         type_id = module[self.id_use_descriptor.id_of_interest].type_id
