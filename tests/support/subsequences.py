@@ -47,6 +47,10 @@ def _with_all_support(generator, steps):
 _WAYS = (_scattered, _without_chunks, _without_kinds, _with_all_support)
 
 
+def random_subsequence(generator, steps):
+    return generator.choice(_WAYS)(generator, steps)
+
+
 def faults(count, seed=0, version=None):
     """Describes each of `count` subsequences that goes wrong."""
     generator = random.Random(seed)
@@ -57,7 +61,7 @@ def faults(count, seed=0, version=None):
             raise_version(module, version)
         replayer = Replayer(module, recording.facts())
         for number in range(done, min(done + _PER_REPLAYER, count)):
-            kept = generator.choice(_WAYS)(generator, steps)
+            kept = random_subsequence(generator, steps)
             if fault := fault_of(replayer, kept):
                 yield f"subsequence {number}, of {recording}: {fault}"
 
