@@ -1,17 +1,22 @@
-"""The contents of buffers and images: facts first, then the input file, then a seeded pattern."""
+"""The values that a module reads: from facts first, then the input file, then a seeded pattern."""
 
 import math
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
+import attrs
+
 from spirv_execution.interface.formats import texels_of
-from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Values, read_inputs
+from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Value, Values, read_inputs
+from spirv_execution.interface.locations import attribute_shapes
 from spirv_execution.interface.plan import COLOUR
 from spirv_execution.interface.reflection import Binding, Interface
 from spirv_execution.interface.shapes import (
+    Leaf,
     Scalar,
     Shape,
     Struct,
@@ -22,22 +27,24 @@ from spirv_execution.interface.shapes import (
 )
 
 RUNTIME_LENGTH = 256
+MOST_SPELLED_OUT = 4096
 
 Indices = tuple[int, ...]
 Uniforms = Mapping[Indices, tuple[int, ...]]
 """The words of each known scalar, by its set, its binding and then its indices."""
+_Known = tuple[tuple[Indices, tuple[int, ...]], ...]
 
 _PERIOD = 101
-_FULL_RANGE = bytes(min(255, round(2.55 * number)) for number in range(256))
+_FIRST_ATTRIBUTE_SHIFT = 50
 
 
 class Feed:
     """Gives equal contents to equal interfaces, so that an original and its variants agree."""
 
-    def __init__(self, uniforms: Uniforms, path: Path | None) -> None:
+    def __init__(self, uniforms: Uniforms, inputs: Path | Inputs | None = None) -> None:
         self.uniforms = uniforms
-        self.path = path
-        self.inputs = Inputs() if path is None else read_inputs(path)
+        self.path = inputs if isinstance(inputs, Path) else None
+        self.inputs = read_inputs(inputs) if isinstance(inputs, Path) else inputs or Inputs()
 
     def shapes(self, binding: Binding) -> Iterator[Shape | None]:
         """What each descriptor of a binding holds, with a length for any runtime array."""
@@ -49,21 +56,47 @@ class Feed:
                 yield texels_of(binding.image) if binding.image else None
 
     def contents(self, binding: Binding, element: int, shape: Shape) -> bytes:
-        slot = (binding.set, binding.binding, element)
+        values = self.inputs.buffers.get((binding.set, binding.binding, element), ())
         shift = self.inputs.seed + 16 * binding.set + binding.binding + 7 * element
-        if binding.image:
-            texels = _fill(shape, shift, (), ())
-            return texels.translate(_FULL_RANGE) if binding.image.format == COLOUR else texels
-        prefix = slot if binding.length else slot[:2]
-        known = tuple(
-            (key[len(prefix) :], words)
-            for key, words in self.uniforms.items()
-            if key[: len(prefix)] == prefix
-        )
-        return _fill(shape, shift, self.inputs.buffers.get(slot, ()), known)
+        is_colour = binding.image is not None and binding.image.format == COLOUR
+        known = self._known(binding, element)
+        return _fill(shape, shift, self.inputs.fill, values, known, is_colour)
 
     def push_constants(self, shape: Shape) -> bytes:
-        return _fill(shape, self.inputs.seed, self.inputs.push_constants, ())
+        return _fill(shape, self.inputs.seed, self.inputs.fill, self.inputs.push_constants)
+
+    def attribute(self, location: int, shape: Shape) -> bytes:
+        shift = self.inputs.seed + _FIRST_ATTRIBUTE_SHIFT + location
+        return _fill(shape, shift, self.inputs.fill, self.inputs.attributes.get(location, ()))
+
+    def spelled_out(self, interface: Interface) -> Inputs:
+        """Inputs that give a module these same contents without the facts.
+
+        They list every scalar of its buffers, push constants and attributes. Images, and blocks
+        of over `MOST_SPELLED_OUT` scalars, are listed only as far as the file or a fact set them.
+        """
+        buffers = {}
+        for binding in interface.bindings:
+            for element, shape in enumerate(self.shapes(binding)):
+                if shape and (count := self._count_to_list(binding, element, shape)):
+                    values = _values_in(shape, self.contents(binding, element, shape), count)
+                    buffers[binding.set, binding.binding, element] = values
+        pushed = interface.push_constants
+        return attrs.evolve(
+            self.inputs,
+            buffers=buffers,
+            push_constants=_values_in(pushed, self.push_constants(pushed)) if pushed else (),
+            attributes={
+                location: _values_in(shape, self.attribute(location, shape))
+                for location, shape in attribute_shapes(interface).items()
+            },
+        )
+
+    def zeroed(self) -> "Feed":
+        """A feed of zeros, with the same lengths. Facts still hold, since variants rely on them."""
+        buffers = {slot: (0,) * len(values) for slot, values in self.inputs.buffers.items()}
+        zeros = attrs.evolve(self.inputs, fill=0, buffers=buffers, push_constants=(), attributes={})
+        return Feed(self.uniforms, zeros)
 
     def require_fit(self, interface: Interface) -> None:
         """Refuse an input file that was not written for this module.
@@ -73,23 +106,44 @@ class Feed:
         blocks: dict[Slot, Shape | None] = {
             (binding.set, binding.binding, element): shape
             for binding in interface.bindings
-            if binding.block
             for element, shape in enumerate(self.shapes(binding))
         }
         for index, (slot, values) in enumerate(self.inputs.buffers.items()):
-            self._require_values_fit(f"buffers[{index}]", values, blocks.get(slot))
+            self._require_values_fit(f"buffers[{index}]", values, blocks.get(slot), "block")
         if values := self.inputs.push_constants:
-            self._require_values_fit("push_constants", values, interface.push_constants)
+            self._require_values_fit("push_constants", values, interface.push_constants, "block")
+        for index, (location, values) in enumerate(self.inputs.attributes.items()):
+            shape = attribute_shapes(interface).get(location)
+            self._require_values_fit(f"attributes[{index}]", values, shape, "location")
 
-    def _require_values_fit(self, name: str, values: Values, shape: Shape | None) -> None:
-        problem = f"{self.path} does not fit the module: {name}"
+    def _known(self, binding: Binding, element: int) -> _Known:
+        prefix = (binding.set, binding.binding, element)[: 3 if binding.length else 2]
+        return tuple(
+            (key[len(prefix) :], words)
+            for key, words in self.uniforms.items()
+            if binding.block and key[: len(prefix)] == prefix
+        )
+
+    def _count_to_list(self, binding: Binding, element: int, shape: Shape) -> int:
+        total = scalar_count(shape)
+        if binding.block and total <= MOST_SPELLED_OUT:
+            return total
+        count = len(self.inputs.buffers.get((binding.set, binding.binding, element), ()))
+        if known := dict(self._known(binding, element)):
+            ends = (n for n, leaf in enumerate(leaves(shape), 1) if leaf.path in known)
+            count = max(count, max(ends, default=0))
+        # The number of values sets the length of a runtime array, so list all of one or none.
+        return total if binding.block and count > scalar_count(binding.block) else count
+
+    def _require_values_fit(self, name: str, values: Values, shape: Shape | None, of: str) -> None:
+        problem = f"{self.path or 'the input'} does not fit the module: {name}"
         if shape is None:
-            raise InputsError(f"{problem} is for a block that the module does not have")
+            raise InputsError(f"{problem} is for a {of} that the module does not have")
         if len(values) > (room := scalar_count(shape)):
-            raise InputsError(f"{problem} has {len(values)} values, and the block holds {room}")
+            raise InputsError(f"{problem} has {len(values)} values, and the {of} holds {room}")
         for index, (value, leaf) in enumerate(zip(values, leaves(shape), strict=False)):
             try:
-                struct.pack(f"<{leaf.scalar.code}", value)
+                _packed(leaf.scalar, value)
             except (struct.error, OverflowError):
                 kind = "float" if leaf.scalar.is_float else "int"
                 sign = "" if leaf.scalar.is_signed else "u"
@@ -107,24 +161,64 @@ def _sized(block: Shape, given: int) -> Shape:
     return block._replace(members=(*block.members[:-1], last))
 
 
-@lru_cache(maxsize=64)
 def _fill(
-    shape: Shape, shift: int, values: Values, known: tuple[tuple[Indices, tuple[int, ...]], ...]
+    shape: Shape,
+    shift: int,
+    fill: int | None,
+    values: Values,
+    known: _Known = (),
+    is_colour: bool = False,
 ) -> bytes:
-    data = bytearray(4 * max(1, math.ceil(size_of(shape) / 4)))
-    facts = dict(known)
-    for index, (path, offset, scalar) in enumerate(leaves(shape)):
-        packed = struct.pack(f"<{scalar.code}", _seeded(scalar, index, shift))
-        if index < len(values):
-            with suppress(struct.error, OverflowError):
-                packed = struct.pack(f"<{scalar.code}", values[index])
-        if len(words := facts.get(path, ())) == math.ceil(scalar.size / 4):
-            packed = struct.pack(f"<{len(words)}I", *words)[: scalar.size]
-        data[offset : offset + scalar.size] = packed
+    data = bytearray(_defaults(shape, shift, fill, is_colour))
+    for value, leaf in zip(values, leaves(shape), strict=False):
+        with suppress(struct.error, OverflowError):
+            data[leaf.span] = _packed(leaf.scalar, value)
+    for leaf, words in _placed(shape, known):
+        data[leaf.span] = struct.pack(f"<{len(words)}I", *words)[: leaf.scalar.size]
     return bytes(data)
 
 
-def _seeded(scalar: Scalar, index: int, shift: int) -> int | float:
-    """A shuffle of 0 to 100: small enough for loop bounds, and never a NaN or a denormal."""
-    number = (37 * index + 11 + 53 * shift) % _PERIOD
-    return number / 100 if scalar.is_float else number
+@lru_cache(maxsize=64)
+def _defaults(shape: Shape, shift: int, fill: int | None, is_colour: bool) -> bytes:
+    """The pattern is a shuffle of 0 to 100: small enough for loop bounds, and never a NaN."""
+    data = bytearray(4 * max(1, math.ceil(size_of(shape) / 4)))
+    for index, (_, offset, scalar) in enumerate(leaves(shape)):
+        number = (37 * index + 11 + 53 * shift) % _PERIOD if fill is None else fill
+        percent = number if fill is None else 100 * fill
+        value = percent / 100 if scalar.is_float else number
+        if is_colour:
+            value = min(255, round(2.55 * percent))
+        struct.pack_into(f"<{scalar.code}", data, offset, value)
+    return bytes(data)
+
+
+@lru_cache(maxsize=64)
+def _placed(shape: Shape, known: _Known) -> list[tuple[Leaf, tuple[int, ...]]]:
+    """Each scalar that has a fact of the right size, with the fact's words."""
+    facts = dict(known)
+    found = ((leaf, facts.get(leaf.path, ())) for leaf in (leaves(shape) if facts else ()))
+    return [(leaf, words) for leaf, words in found if len(words) == math.ceil(leaf.scalar.size / 4)]
+
+
+def _packed(scalar: Scalar, value: Value) -> bytes:
+    if isinstance(value, str):
+        return int(value, 16).to_bytes(scalar.size, "little")
+    return struct.pack(f"<{scalar.code}", value)
+
+
+def _values_in(shape: Shape, data: bytes, count: int | None = None) -> Values:
+    return tuple(_value_of(leaf.scalar, data[leaf.span]) for leaf in islice(leaves(shape), count))
+
+
+def _value_of(scalar: Scalar, bits: bytes) -> Value:
+    """A short value that packs to exactly these bits."""
+    (value,) = struct.unpack(f"<{scalar.code}", bits)
+    if not scalar.is_float:
+        return int(value)
+    if not math.isfinite(value):
+        return hex(int.from_bytes(bits, "little"))
+    with suppress(OverflowError):
+        for digits in (3, 6, 9):
+            if _packed(scalar, short := float(f"{value:.{digits}g}")) == bits:
+                return short
+    return float(value)

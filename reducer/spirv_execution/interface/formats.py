@@ -61,6 +61,15 @@ def texels_of(image: Image) -> Repeat:
     return Repeat(Op.TypeArray, scalar, length, scalar.size)
 
 
+def rounded_fields(image: Image) -> tuple[int, ...]:
+    """The bits of each channel in one scalar of `texels_of`, if floats are rounded to them."""
+    channels, numeric, *packed = image.format.split("_")
+    widths = tuple(int(bits) for bits in re.findall(r"\d+", channels))
+    if numeric not in ("UNORM", "SNORM", "UFLOAT"):
+        return ()
+    return widths[::-1] if packed else widths[:1]
+
+
 def _declared_format(name: str) -> str:
     if name in _PACKED:
         return _PACKED[name]

@@ -1,6 +1,7 @@
 """The input file: what to put in buffers, and how much to run."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -10,7 +11,9 @@ import attrs
 VERSION = 1
 MAX_FILE_BYTES = 4 << 20
 
-Values = tuple[int | float, ...]
+Value = int | float | str
+"""A number, or a scalar's exact bits, such as "0x7fc00001"."""
+Values = tuple[Value, ...]
 Slot = tuple[int, int, int]
 """A set, a binding, and an element of the array of descriptors there."""
 _Index = Annotated[int, range(2**32)]
@@ -27,6 +30,10 @@ class Inputs:
     size: Annotated[tuple[int, ...], range(1, 1025), 2] = (256, 256)
     buffers: Mapping[Slot, Values] = attrs.field(factory=dict)
     push_constants: Values = ()
+    attributes: Mapping[int, Values] = attrs.field(factory=dict)
+    """By location, the channels of one vertex after those of another."""
+    fill: Annotated[int | None, range(101)] = None
+    """The value of every scalar that is not given. None stands for the seeded pattern."""
 
 
 @attrs.frozen
@@ -35,6 +42,44 @@ class _Buffer:
     values: Values
     set: _Index = 0
     element: _Index = 0
+
+    @property
+    def key(self) -> Slot:
+        return self.set, self.binding, self.element
+
+
+@attrs.frozen
+class _Attribute:
+    location: _Index
+    values: Values
+
+    @property
+    def key(self) -> int:
+        return self.location
+
+
+_LISTS: dict[object, Any] = {
+    Mapping[Slot, Values]: list[_Buffer],
+    Mapping[int, Values]: list[_Attribute],
+}
+"""How the file writes each mapping."""
+
+
+def inputs_json(inputs: Inputs) -> bytes:
+    """An input file that reads back as `inputs`. It has a line for each list of values."""
+    buffers = [
+        {"set": number, "binding": binding, **({"element": n} if n else {}), "values": values}
+        for (number, binding, n), values in inputs.buffers.items()
+    ]
+    attributes = [{"location": at, "values": values} for at, values in inputs.attributes.items()]
+    lines = [f'"version": {VERSION}']
+    for name, default in attrs.asdict(Inputs(), recurse=False).items():
+        if entries := {"buffers": buffers, "attributes": attributes}.get(name):
+            listed = ",\n    ".join(map(json.dumps, entries))
+            lines.append(f'"{name}": [\n    {listed}\n  ]')
+        elif (value := getattr(inputs, name)) != default:
+            lines.append(f'"{name}": {json.dumps(value)}')
+    return ("{\n  " + ",\n  ".join(lines) + "\n}\n").encode()
 
 
 def read_inputs(path: Path) -> Inputs:
@@ -68,16 +113,16 @@ def _structure(document: object) -> Inputs:
     converter.register_structure_hook_func(lambda kind: hasattr(kind, "__metadata__"), _integers)
     converter.register_structure_hook_func(lambda kind: kind == Values, _values)
 
-    def buffers(entries: object, _: object) -> dict[Slot, Values]:
+    def keyed(entries: object, kind: object) -> dict[Any, Values]:
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
             raise ValueError("must be a list of objects")
-        listed = converter.structure(entries, list[_Buffer])
-        by_slot = {(each.set, each.binding, each.element): each.values for each in listed}
-        if len(by_slot) < len(listed):
-            raise ValueError("lists one buffer twice")
-        return by_slot
+        listed: list[Any] = converter.structure(entries, _LISTS[kind])
+        by_key = {each.key: each.values for each in listed}
+        if len(by_key) < len(listed):
+            raise ValueError("has two entries for one place")
+        return by_key
 
-    converter.register_structure_hook_func(lambda kind: kind == Mapping[Slot, Values], buffers)
+    converter.register_structure_hook_func(lambda kind: kind in _LISTS, keyed)
     try:
         return converter.structure(document, Inputs)
     except cattrs.BaseValidationError as error:
@@ -96,9 +141,15 @@ def _integers(value: Any, kind: Any) -> Any:
 
 
 def _values(value: object, _: object) -> Values:
-    if not isinstance(value, list) or not {*map(type, value)} <= {int, float}:
-        raise ValueError("must be a list of numbers")
+    if not isinstance(value, list) or not all(map(_is_value, value)):
+        raise ValueError('must be a list of numbers, or of bits such as "0x7fc00000"')
     return tuple(value)
+
+
+def _is_value(value: object) -> bool:
+    if isinstance(value, str):
+        return re.fullmatch("0x[0-9a-fA-F]{1,16}", value) is not None
+    return type(value) in (int, float)
 
 
 def _cause(error: BaseException, kind: Any) -> str:

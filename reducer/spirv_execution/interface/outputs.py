@@ -1,33 +1,43 @@
-"""What a run gave: showing it, and comparing it with the original's."""
+"""What a run gave: showing it, and comparing it with what is expected."""
 
 import io
+from typing import NamedTuple
 
 import attrs
 
 from spirv_execution.interface import plan
+from spirv_execution.interface.comparison import channel_error, picture_error, scalar_error
+from spirv_execution.interface.formats import rounded_fields
+from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import COLOUR, VERTEX, Contents, Image
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interface.shapes import Shape, leaves, values_in
+from spirv_execution.interface.shapes import Leaf, Shape, leaves, values_in
 
-CHANNEL_TOLERANCE = 2
-"""By how much, of 255, a channel may differ before its pixel does."""
-PIXEL_TOLERANCE = 0.001
-"""The share of pixels that may differ."""
+
+class WrongValue(NamedTuple):
+    number: int
+    """Its place among the output's scalars."""
+    leaf: Leaf
+    error: float
 
 
 @attrs.frozen
 class Output:
-    """A buffer or an image after a run."""
+    """A buffer, an image, or an output of a vertex shader, after a run."""
 
     name: str
     data: bytes = attrs.field(repr=False)
-    _shape: Shape
+    shape: Shape
     size: tuple[int, int] | None = None
     """The width and height, if it is a picture."""
+    tolerance: float | None = None
+    """The error that a float may have. None stands for the default of the float's width."""
+    rounded_fields: tuple[int, ...] = ()
+    """For an image whose channels are rounded floats, the bits of each channel in a scalar."""
 
     def text(self) -> str:
         """The scalars in the order of their declaration."""
-        return " ".join(values_in(self._shape, self.data))
+        return " ".join(values_in(self.shape, self.data))
 
     def png(self) -> bytes | None:
         if self.size is None:
@@ -38,59 +48,89 @@ class Output:
         return file.getvalue()
 
     def difference_from(self, expected: bytes) -> str | None:
-        """How this differs from the original's, if by more than is tolerated."""
-        if self.data == expected or len(self.data) != len(expected):
-            return None
-        if self.size is None:
-            return self._different_values(expected)
-        channels = enumerate(zip(self.data, expected, strict=True))
-        pixels = len({at // 4 for at, (a, b) in channels if abs(a - b) > CHANNEL_TOLERANCE})
-        total = len(self.data) // 4
-        return f"{pixels} of {total} pixels differ" if pixels > PIXEL_TOLERANCE * total else None
+        """How this differs from what is expected, if by more than is tolerated."""
+        return self._measure(expected)[1]
 
-    def _different_values(self, expected: bytes) -> str | None:
+    def error_from(self, expected: bytes) -> float:
+        """How far the worst value is from what is expected: 0 if all are tolerated, at most 1."""
+        return self._measure(expected)[0]
+
+    def wrong_values(self, expected: bytes) -> list[WrongValue]:
         """Padding is left out, since a store of a whole struct may write anything there."""
-        wrong = [
-            (index, leaf)
-            for index, leaf in enumerate(leaves(self._shape))
-            if self.data[leaf.span] != expected[leaf.span]
-        ]
-        if not wrong:
-            return None
-        index, leaf = wrong[0]
-        first = f"value {index} is {leaf.text_in(self.data)}, not {leaf.text_in(expected)}"
-        return first if len(wrong) == 1 else f"{first}, and {len(wrong) - 1} more differ"
+        wrong = []
+        for number, leaf in enumerate(leaves(self.shape)):
+            ours, theirs = self.data[leaf.span], expected[leaf.span]
+            if ours == theirs:
+                continue
+            if self.rounded_fields:
+                error = channel_error(leaf.scalar, ours, theirs, self.rounded_fields)
+            else:
+                error = scalar_error(leaf.scalar, ours, theirs, self.tolerance)
+            if error:
+                wrong.append(WrongValue(number, leaf, error))
+        return wrong
+
+    def _measure(self, expected: bytes) -> tuple[float, str | None]:
+        if self.data == expected or len(self.data) != len(expected):
+            return 0, None
+        if self.size:
+            error, pixels = picture_error(self.data, expected)
+            return error, f"{pixels} of {len(self.data) // 4} pixels differ" if error else None
+        if not (wrong := self.wrong_values(expected)):
+            return 0, None
+        number, leaf, _ = wrong[0]
+        text = f"value {number} is {leaf.text_in(self.data)}, not {leaf.text_in(expected)}"
+        more = f", and {len(wrong) - 1} more differ" if len(wrong) > 1 else ""
+        return max(value.error for value in wrong), text + more
 
 
-def outputs_in(planned: Planned, contents: Contents) -> list[Output]:
-    """A vertex shader has none: how often it runs for each vertex is the driver's choice."""
-    if planned.plan.stage == VERTEX:
-        return []
+def outputs_in(
+    planned: Planned, contents: Contents, tolerance: float | None = None
+) -> list[Output]:
+    """The outputs among `contents`.
+
+    A vertex shader's buffers and images are none, since a driver may run it twice for a vertex.
+    """
     found: dict[str, tuple[bytes, Image | None]] = {
         t.name: (_masked(contents[t.name], t.image, t.channels), t.image)
         for t in planned.plan.targets
         if t.name in contents
     }
-    for resource in planned.plan.resources:
+    for name in vertex_outputs(planned.interface):
+        if name in contents:
+            found[name] = contents[name], None
+    for resource in planned.plan.resources if planned.plan.stage != VERTEX else ():
         names = map(resource.name, range(len(resource.contents)))
         found |= {name: (contents[name], resource.image) for name in names if name in contents}
     return [
-        Output(name, data, planned.shapes[name], _picture_size(image))
+        Output(
+            name,
+            data,
+            planned.shapes[name],
+            _picture_size(image),
+            tolerance,
+            rounded_fields(image) if image else (),
+        )
         for name, (data, image) in found.items()
     ]
 
 
-def compare(outputs: list[Output], original: Contents) -> tuple[str | None, str]:
+def compare(outputs: list[Output], expected: Contents) -> tuple[str | None, str]:
     """The signature of a wrong output, if there is one, and a line for each that is wrong."""
     wrong = [
         (output, difference)
         for output in outputs
-        if output.name in original and (difference := output.difference_from(original[output.name]))
+        if output.name in expected and (difference := output.difference_from(expected[output.name]))
     ]
     if not wrong:
         return None, ""
     signature = plan.WRONG_IMAGE if any(output.size for output, _ in wrong) else plan.WRONG_RESULT
     return signature, "\n".join(f"{output.name}: {difference}" for output, difference in wrong)
+
+
+def largest_error(outputs: list[Output], expected: Contents) -> float:
+    errors = (each.error_from(expected[each.name]) for each in outputs if each.name in expected)
+    return max(errors, default=0)
 
 
 def _picture_size(image: Image | None) -> tuple[int, int] | None:

@@ -9,6 +9,10 @@ COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
 COLOUR = "R8G8B8A8_UNORM"
 WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_IMAGE"})
 WRONG_RESULT, WRONG_IMAGE = "wrong result", "wrong image"
+VERTICES = 4
+"""How many vertices a vertex shader runs on, as one instance."""
+POSITION = "position"
+"""The name of a vertex shader's built-in output."""
 
 Contents = dict[str, bytes]
 """What each output holds after a run, by its name."""
@@ -16,26 +20,6 @@ Contents = dict[str, bytes]
 
 class UnsupportedError(Exception):
     """The module cannot be run here. The message gives the cause."""
-
-
-class Extension(NamedTuple):
-    name: str
-    core_in: int | None = None
-    """The minor version of Vulkan that has it built in."""
-
-
-class Feature(NamedTuple):
-    name: str
-    group: str = ""
-    """Its struct is `VkPhysicalDevice` + group; with no group, that of Vulkan 1.0."""
-    extension: Extension | None = None
-
-
-class Needs(NamedTuple):
-    minor_version: int
-    features: tuple[Feature, ...]
-    extensions: tuple[Extension, ...]
-    subgroup_operations: tuple[str, ...]
 
 
 class Image(NamedTuple):
@@ -79,6 +63,12 @@ class Resource(NamedTuple):
 class Attribute(NamedTuple):
     location: int
     format: str
+    data: bytes
+    """One value of the format for each vertex, with no padding."""
+
+    @property
+    def name(self) -> str:
+        return f"attribute {self.location}"
 
 
 class Target(NamedTuple):
@@ -91,14 +81,17 @@ class Target(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"location {self.location}"
+        return location_name(self.location)
+
+
+def location_name(location: int) -> str:
+    return f"location {location}"
 
 
 class Plan(NamedTuple):
     stage: str
     code: bytes
     entry_point: str
-    needs: Needs
     resources: tuple[Resource, ...]
     push_constants: bytes
     runs: bool

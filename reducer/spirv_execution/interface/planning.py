@@ -1,30 +1,36 @@
 """Making the plan for a module."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.formats import texels_of
-from spirv_execution.interface.needs import capabilities_of, needs_of
+from spirv_execution.interface.formats import format_of, texels_of
+from spirv_execution.interface.locations import (
+    channels_of,
+    per_vertex_shape,
+    targets_for,
+    vertex_outputs,
+    width_of,
+)
 from spirv_execution.interface.plan import (
     FRAGMENT,
     VERTEX,
-    WRITABLE_KINDS,
-    Feature,
+    Attribute,
     Plan,
     Resource,
     UnsupportedError,
 )
-from spirv_execution.interface.reflection import Interface, interface_of
+from spirv_execution.interface.reflection import Interface, capabilities_of, interface_of
 from spirv_execution.interface.shapes import Shape, scalar_count, size_of
-from spirv_execution.interface.varyings import attributes_for, targets_for, vertex_shader_for
+from spirv_execution.interface.vertex_shader import vertex_shader_for
 from spirv_ir import FormatError, Module, from_binary, to_binary
 from spirv_ir.binary import MAGIC
 from spirv_ir.literals import string_value
 
 MAX_SCALARS = 1 << 21
 MAX_BYTES = 64 << 20
-
-_STORES = {VERTEX: "vertexPipelineStoresAndAtomics", FRAGMENT: "fragmentStoresAndAtomics"}
 
 
 @attrs.frozen
@@ -33,23 +39,21 @@ class Planned:
     interface: Interface
     plan: Plan
     shapes: dict[str, Shape]
-    """What each buffer, image and attachment holds, by its name."""
+    """What each buffer, image, attachment, attribute and vertex output holds, by its name."""
 
 
 def plan_for(data: bytes, feed: Feed) -> Planned:
     """Raises `UnsupportedError` for a module that no plan can be made for."""
-    try:
+    with reading_module():
         module = from_binary(data)
         interface = interface_of(module)
         _require_small(interface, feed)
         capabilities = capabilities_of(module)
         resources, shapes = _resources(interface, feed)
-        stores = interface.stage in _STORES and any(r.kind in WRITABLE_KINDS for r in resources)
         plan = Plan(
             interface.stage,
             data if data.startswith(MAGIC.to_bytes(4, "little")) else to_binary(module),
             string_value(interface.entry_point.operands[2]),
-            needs_of(module, *([Feature(_STORES[interface.stage])] if stores else [])),
             resources,
             feed.push_constants(interface.push_constants) if interface.push_constants else b"",
             # Nothing tells what a buffer's addresses should point to.
@@ -58,19 +62,37 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
             feed.inputs.size,
         )
         if interface.stage == VERTEX:
-            plan = plan._replace(attributes=attributes_for(interface.inputs))
+            attributes = dict(_attributes(interface, feed))
+            plan = plan._replace(attributes=tuple(attributes))
+            shapes |= {attribute.name: shape for attribute, shape in attributes.items()}
+            shapes |= {name: per_vertex_shape(c) for name, c in vertex_outputs(interface).items()}
         elif interface.stage == FRAGMENT:
             plan = plan._replace(
                 targets=targets_for(interface.outputs, feed.inputs.size),
                 vertex_code=vertex_shader_for(interface.inputs, capabilities),
             )
-    except FormatError as error:
-        raise UnsupportedError(str(error)) from error
-    except (LookupError, ValueError, ZeroDivisionError, RecursionError) as error:
-        # Modules need not have been validated, so any lookup in one may fail.
-        raise UnsupportedError(f"its interface is malformed ({error})") from error
     shapes |= {target.name: texels_of(target.image) for target in plan.targets}
     return Planned(module, interface, plan, shapes)
+
+
+@contextmanager
+def reading_module() -> Iterator[None]:
+    """Turn a failed lookup into a refusal, since a module need not have been validated."""
+    try:
+        yield
+    except FormatError as error:
+        raise UnsupportedError(str(error)) from error
+    except (LookupError, ValueError, TypeError, ZeroDivisionError, RecursionError) as error:
+        raise UnsupportedError(f"it is malformed ({error})") from error
+
+
+def _attributes(interface: Interface, feed: Feed) -> Iterator[tuple[Attribute, Shape]]:
+    for location, channels in channels_of(interface.inputs).items():
+        if (width := width_of(channels)) > 4:
+            raise UnsupportedError(f"its input at location {location} has over 4 components")
+        shape = per_vertex_shape(channels)
+        name = format_of(channels[0].scalar, width)
+        yield Attribute(location, name, feed.attribute(location, shape)), shape
 
 
 def _require_small(interface: Interface, feed: Feed) -> None:

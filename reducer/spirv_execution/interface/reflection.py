@@ -5,14 +5,15 @@ from contextlib import suppress
 
 import attrs
 
+from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.formats import image_for
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Image, UnsupportedError
-from spirv_execution.interface.shapes import Shape, constant_value, members_of, shape_of
+from spirv_execution.interface.shapes import Shape, members_of, shape_of
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import decoration
+from spirv_ir.analysis.declarations import decoration, implied_capabilities
 from spirv_ir.analysis.types import pointee_type
-from spirv_ir.enums import Decoration, ExecutionModel, StorageClass
-from spirv_ir.grammar import op_name
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, StorageClass
+from spirv_ir.grammar import ENUMS, op_name
 from spirv_ir.literals import string_value
 
 MAX_DESCRIPTORS = 1024
@@ -45,6 +46,7 @@ class Varying:
     location: int | None
     """None for a block whose members have the locations."""
     component: int
+    variable: int
 
 
 @attrs.frozen
@@ -55,6 +57,10 @@ class Interface:
     push_constants: Shape | None
     inputs: tuple[Varying, ...]
     outputs: tuple[Varying, ...]
+    position: tuple[int, ...] | None
+    """The output variable that holds Position, followed by the member's index if it is a block."""
+    used: frozenset[int]
+    """The ids that the entry point and its callees use, and those functions themselves."""
 
 
 def interface_of(module: Module) -> Interface:
@@ -80,6 +86,8 @@ def interface_of(module: Module) -> Interface:
         shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
         tuple(_varyings(module, listed, StorageClass.Input)),
         tuple(_varyings(module, listed, StorageClass.Output)),
+        _position(module, listed),
+        frozenset(used),
     )
 
 
@@ -95,8 +103,15 @@ def entry_point_of(module: Module) -> Instruction:
     return min(entry_points, key=lambda i: string_value(i.operands[2]) != "main")
 
 
+def capabilities_of(module: Module) -> list[str]:
+    """The names of the capabilities that a module declares or implies."""
+    declared = (implied_capabilities(i.operands[-1]) for i in module.section(Section.CAPABILITIES))
+    entries = map(ENUMS["Capability"].get, sorted(set[int]().union(*declared)))
+    return [entry.name for entry in entries if entry]
+
+
 def _reachable_ids(module: Module, function_id: int) -> set[int]:
-    used, pending = set(), [function_id]
+    used, pending = {function_id}, [function_id]
     while pending:
         for instruction in module.function(pending.pop()).walk():
             if instruction.opcode == Op.FunctionCall and instruction.operands[0] not in used:
@@ -160,4 +175,17 @@ def _varyings(module: Module, variables: list[Instruction], storage: int) -> Ite
         placed = location is not None or any(Decoration.Location in each for each in members)
         # An output with index 1 is only a factor for blending.
         if placed and decoration(module, variable.result_id, Decoration.Index) != (1,):
-            yield Varying(shape_of(module, type_id), location, component)
+            yield Varying(shape_of(module, type_id), location, component, variable.result_id)
+
+
+def _position(module: Module, variables: list[Instruction]) -> tuple[int, ...] | None:
+    for variable in variables:
+        if variable.operands[0] != StorageClass.Output:
+            continue
+        if decoration(module, variable.result_id, Decoration.BuiltIn) == (BuiltIn.Position,):
+            return (variable.result_id,)
+        if module[type_id := pointee_type(module, variable.type_id)].opcode == Op.TypeStruct:
+            for index, member in enumerate(members_of(module, type_id)):
+                if member.get(Decoration.BuiltIn) == (BuiltIn.Position,):
+                    return variable.result_id, index
+    return None

@@ -1,10 +1,10 @@
 """The types of a module's interface, with the place of each scalar in memory."""
 
-import operator
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_ir import Module, Op
 from spirv_ir.analysis.declarations import decoration, decorations
@@ -15,13 +15,6 @@ from spirv_ir.numbers import format_float
 
 _INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}
 _FLOAT_CODES = {16: "e", 32: "f", 64: "d"}
-_ARITHMETIC: dict[int, Callable[[int, int], int]] = {
-    Op.IAdd: operator.add,
-    Op.ISub: operator.sub,
-    Op.IMul: operator.mul,
-    Op.UDiv: operator.floordiv,
-    Op.SDiv: operator.floordiv,
-}
 
 
 class Scalar(NamedTuple):
@@ -118,17 +111,6 @@ def members_of(module: Module, struct_id: int) -> list[Decorations]:
         if found.opcode == Op.MemberDecorate:
             members[found.operands[1]][found.operands[2]] = found.operands[3:]
     return members
-
-
-def constant_value(module: Module, constant_id: int) -> int:
-    """The value of an integer constant when nothing is specialised."""
-    constant = module[constant_id]
-    if constant.opcode in (Op.Constant, Op.SpecConstant):
-        return int(constant.operands[0])
-    if constant.opcode == Op.SpecConstantOp and constant.operands[0] in _ARITHMETIC:
-        left, right = (constant_value(module, operand) for operand in constant.operands[1:])
-        return _ARITHMETIC[constant.operands[0]](left, right) % 2**32
-    raise UnsupportedError(f"the array length %{constant_id} is more than simple arithmetic")
 
 
 def leaves(shape: Shape, path: tuple[int, ...] = (), offset: int = 0) -> Iterator[Leaf]:

@@ -2,23 +2,18 @@
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
 from spirv_execution.interface.plan import UnsupportedError
-from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError
+from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, ListDevices
 
 
 def serve(descriptor: int) -> None:
     parent, status = Connection(descriptor), 0
     try:
-        from spirv_execution.vulkan.child import device, execution  # It needs the bindings.
-
         with suppress(EOFError):
-            while True:
-                job = parent.recv()
-                answer = execution.execute(job, parent.send) if job else [*device.find_devices()]
-                parent.send(answer)
+            _answer_requests(parent)
     except UnsupportedError as error:
         parent.send(error)
     except ChildError as error:
@@ -28,6 +23,21 @@ def serve(descriptor: int) -> None:
         sys.excepthook(*sys.exc_info())  # Our own fault must not pass for the driver's.
         status = CANNOT_TELL
     os._exit(status)  # Nor must a driver's trouble in unloading pass for the module's.
+
+
+def _answer_requests(parent: Connection) -> None:
+    from spirv_execution.vulkan.child.execution import execute  # It needs the bindings.
+
+    cleanup = ExitStack()
+    while True:
+        request = parent.recv()
+        cleanup.close()  # Only now, because the last job needs no cleaning up.
+        if isinstance(request, ListDevices):
+            from spirv_execution.vulkan.child.listing import list_devices  # It reads the registry.
+
+            parent.send(list_devices(request.icd_file))
+        else:
+            parent.send(execute(request, parent.send, cleanup))
 
 
 if __name__ == "__main__":

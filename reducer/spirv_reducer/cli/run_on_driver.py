@@ -6,6 +6,7 @@ The driver runs in this very process, so a debugger sees its crash.
 import argparse
 import hashlib
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from spirv_execution.interface.feed import Feed
@@ -13,8 +14,9 @@ from spirv_execution.interface.inputs import InputsError
 from spirv_execution.interface.outputs import Output, outputs_in
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.vulkan.driver import choose_device
-from spirv_execution.vulkan.protocol import ChildError, Job
+from spirv_execution.vulkan.driver import choose_device, icd_file_in
+from spirv_execution.vulkan.jobs import contents_from, jobs_for
+from spirv_execution.vulkan.protocol import ChildError
 from spirv_reducer.errors import ShrinkError, UsageError, writing
 from spirv_reducer.results.files import write_atomically
 
@@ -35,7 +37,8 @@ def main() -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m spirv_reducer.oracle.vulkan", description=__doc__)
     parser.add_argument("module", type=Path, metavar="MODULE.spv")
-    parser.add_argument("--device", help="a device's number, or a part of its name")
+    parser.add_argument("--device", help="a device's number, a part of its name, or an ICD file")
+    parser.add_argument("--no-robust-access", action="store_true", help="leave robust access off")
     parser.add_argument("--inputs", type=Path, metavar="FILE", help="the contents of buffers")
     parser.add_argument(
         "--uniform",
@@ -59,7 +62,7 @@ def uniform(text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 def _run(arguments: argparse.Namespace) -> list[Output]:
-    from spirv_execution.vulkan.child import device, execution  # It needs the bindings.
+    from spirv_execution.vulkan.child import execution, listing  # It needs the bindings.
 
     feed = Feed(dict(arguments.uniform), arguments.inputs)
     try:
@@ -72,8 +75,15 @@ def _run(arguments: argparse.Namespace) -> list[Output]:
         feed.require_fit(planned.interface)
     except InputsError as error:  # A reduced module may have lost a buffer, and must still run.
         print(f"warning: {error}", file=sys.stderr)
-    job = Job(choose_device([*device.find_devices()], arguments.device), planned.plan)
-    return outputs_in(planned, execution.execute(job, lambda phase: None))
+    device = choose_device(listing.list_devices(icd_file_in(arguments.device)), arguments.device)
+    print(f"running on {device}", file=sys.stderr)
+    try:
+        jobs = jobs_for(planned, device, robust=not arguments.no_robust_access)
+        # Nothing is cleaned up, so that a driver's trouble with that cannot pass for the bug.
+        answers = [execution.execute(job, lambda phase: None, ExitStack()) for job in jobs]
+    except UnsupportedError as error:
+        raise UsageError(f"cannot run {arguments.module} on {device.name}: {error}") from error
+    return outputs_in(planned, contents_from(planned, jobs, answers))
 
 
 def _show(output: Output, folder: Path | None) -> str:

@@ -5,7 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from spirv_execution.interface.inputs import MAX_FILE_BYTES, Inputs, InputsError, read_inputs
+from spirv_execution.interface.inputs import (
+    MAX_FILE_BYTES,
+    Inputs,
+    InputsError,
+    inputs_json,
+    read_inputs,
+)
 
 MANUAL = Path(__file__).parents[3] / "docs" / "vulkan.md"
 BAD = {
@@ -17,11 +23,13 @@ BAD = {
     "seed must be an integer": {"seed": True},
     "workgroups must be a list of 3": {"workgroups": [1]},
     "size must be a list of 2 integers from 1 to 1024": {"size": [1, 0]},
+    "fill must be an integer from 0 to 100": {"fill": 0.5},
+    "attributes[0].location is missing": {"attributes": [{"values": []}]},
     "buffers must be a list": {"buffers": {}},
     "buffers must be a list of objects": {"buffers": [1]},
     "buffers[0].binding is missing": {"buffers": [{"values": []}]},
     "buffers[0].values must be a list of numbers": {"buffers": [{"binding": 0, "values": ["1"]}]},
-    "buffers lists one buffer twice": {"buffers": [{"binding": 0, "values": []}] * 2},
+    "buffers has two entries": {"buffers": [{"binding": 0, "values": []}] * 2},
 }
 
 
@@ -31,6 +39,15 @@ def test_reads_the_example_in_the_manual_with_bom_and_crlf(tmp_path):
     path.write_bytes(codecs.BOM_UTF8 + example.replace("\n", "\r\n").encode())
     buffers = {(0, 0, 0): (3, 1, 4, 1, 5), (1, 2, 1): (0.5, -2)}
     assert read_inputs(path) == Inputs(7, (4, 1, 1), (64, 64), buffers, (1, 0.25))
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [Inputs(), Inputs(3, (2, 1, 1), (4, 8), {(1, 2, 3): ("0x7f", 0.5)}, (1,), {4: (2,)}, 0)],
+)
+def test_reads_what_it_writes(tmp_path, inputs):
+    (tmp_path / "inputs.json").write_bytes(inputs_json(inputs))
+    assert read_inputs(tmp_path / "inputs.json") == inputs
 
 
 def test_a_whole_number_may_have_a_point(tmp_path):

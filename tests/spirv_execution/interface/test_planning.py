@@ -2,14 +2,16 @@ import struct
 import subprocess
 from contextlib import suppress
 
+import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import InputsError
+from spirv_execution.interface.inputs import Inputs, InputsError, inputs_json
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
+from spirv_execution.vulkan.needs import needs_of
 from spirv_ir import from_binary, to_binary
 from spirv_reducer.case.uniforms import uniforms_in
 from tests.support.glsl import (
@@ -67,6 +69,8 @@ def test_array_lengths_follow_specialisation_constants():
         ({"buffers": [{"binding": 0, "values": [1] * 5}]}, "has 5 values, and the block holds 4"),
         ({"buffers": [{"binding": 0, "values": [1, 0.5]}]}, "value 1 must be of type int32"),
         ({"buffers": [{"binding": 0, "values": [2**31]}]}, "value 0 must be of type int32"),
+        ({"buffers": [{"binding": 0, "values": ["0x1ffffffff"]}]}, "value 0 must be of type int32"),
+        ({"attributes": [{"location": 0, "values": [1]}]}, "is for a location that the module"),
         ({"push_constants": [1]}, "push_constants is for a block"),
     ],
 )
@@ -77,12 +81,40 @@ def test_inputs_that_do_not_fit_are_refused_only_on_request(tmp_path, fields, ca
         feed.require_fit(planned.interface)
 
 
-def test_capabilities_ask_for_features():
-    needs = plan(shader_file("widths.comp")).needs
-    names = {feature.name for feature in needs.features}
-    assert {"shaderFloat64", "shaderInt64", "shaderInt8", "storageBuffer16BitAccess"} <= names
-    assert "VK_KHR_8bit_storage" in {extension.name for extension in needs.extensions}
-    assert needs.subgroup_operations == ("BASIC", "ARITHMETIC")
+def test_a_fill_replaces_the_pattern_but_not_what_is_given():
+    blocks = """layout(binding = 0) buffer Data { int given, known, whole; float real; };
+        layout(binding = 1) uniform sampler2D picture;"""
+    inputs = Inputs(fill=1, buffers={(0, 0, 0): (5,)})
+    data, picture = plan(compute("", blocks), uniform_facts((0, 0, [1], [7])), inputs).resources
+    assert struct.unpack("<3if", data.contents[0]) == (5, 7, 1, 1.0)
+    assert set(picture.contents[0]) == {255}
+
+
+@pytest.mark.parametrize("name", ["buffers.comp", "images.comp", "widths.comp", "outputs.vert"])
+def test_spelled_out_inputs_need_neither_facts_nor_the_seed(name, tmp_path):
+    nan = {(0, 0, 0): (0x7FC00001,), (0, 0, 0, 0): (0x7FC00001,), (0, 1, 0): (0x80000000,)}
+    feed = Feed(nan, Inputs(seed=9, size=(2, 2)))
+    planned = plan_for(shader_file(name), feed)
+    (tmp_path / "inputs.json").write_bytes(inputs_json(feed.spelled_out(planned.interface)))
+    spelled = Feed({}, tmp_path / "inputs.json")
+    spelled.require_fit(planned.interface)
+    assert plan_for(shader_file(name), spelled).plan == planned.plan
+    if name != "images.comp":
+        reseeded = Feed({}, attrs.evolve(spelled.inputs, seed=1))
+        assert plan_for(shader_file(name), reseeded).plan == planned.plan
+
+
+def test_a_large_block_is_spelled_out_only_as_far_as_its_facts():
+    module = compute("", "layout(binding = 0) buffer Data { float data[5000]; };")
+    feed = Feed({(0, 0, 0, 2): (0x7FC00001,)})
+    spelled = feed.spelled_out(plan_for(module, feed).interface)
+    assert spelled.buffers == {(0, 0, 0): (0.11, 0.48, "0x7fc00001")}
+
+
+def test_zeroed_inputs_keep_their_lengths_and_their_facts():
+    module = compute("", "layout(binding = 0) buffer Data { int data[]; };")
+    feed = Feed({(0, 0, 0, 1): (7,)}, Inputs(buffers={(0, 0, 0): (1, 2, 3)}))
+    assert words(plan_for(module, feed.zeroed()).plan.resources[0]) == [0, 7, 0]
 
 
 def test_vertex_inputs_take_a_location_for_each_column_and_element():
@@ -91,7 +123,7 @@ def test_vertex_inputs_take_a_location_for_each_column_and_element():
         layout(location = 4) in dvec3 wide[2];
         layout(location = 9, component = 1) in uvec2 late;
         void main() { gl_Position = vec4(matrix[0].x, wide[1].x, late); }"""
-    assert dict(plan(compile_glsl("vert", source)).attributes) == {
+    assert {a.location: a.format for a in plan(compile_glsl("vert", source)).attributes} == {
         **dict.fromkeys([0, 1], "R32G32B32_SFLOAT"),
         **dict.fromkeys([4, 6], "R64G64B64_SFLOAT"),
         9: "R32G32B32_UINT",
@@ -139,4 +171,6 @@ def test_a_damaged_module_is_planned_or_refused(name, data):
     word = data.draw(st.integers(5, len(module) // 4 - 1))
     struct.pack_into("<I", module, 4 * word, data.draw(st.integers(0, 80) | st.just(2**32 - 1)))
     with suppress(UnsupportedError):
-        assert plan(bytes(module)).code == module
+        planned = plan_for(bytes(module), Feed({}))
+        assert planned.plan.code == module
+        needs_of(planned)

@@ -1,17 +1,16 @@
 """What shaders read and write on a real driver."""
 
-import struct
+import json
 
 import pytest
 from google.protobuf import json_format
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.outputs import outputs_in
-from spirv_execution.interface.plan import COMPUTE, Feature, UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interface.reflection import interface_of
 from spirv_execution.vulkan.driver import choose_device
-from spirv_execution.vulkan.protocol import Device, Job
+from spirv_execution.vulkan.protocol import Device
 from spirv_ir import from_binary
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
@@ -20,6 +19,7 @@ from spirv_reducer.errors import UsageError
 from tests.support.compute import run_compute
 from tests.support.conformance import MODULES
 from tests.support.glsl import NO_FACTS, compile_glsl, compute, shader_file, write_inputs
+from tests.support.tools import icd_file
 
 pytestmark = pytest.mark.needs("vulkan", "glslangValidator")
 
@@ -28,19 +28,16 @@ COMPUTE_SHADERS = [
     for path in MODULES
     if path.stem.endswith("_ssa") and interface_of(from_binary(path.read_bytes())).stage == COMPUTE
 ]
+SUBGROUPS = """#extension GL_KHR_shader_subgroup_basic : require
+    layout(binding = 0) buffer Data { int data[4]; };"""
 DEVICES = [Device(0, "Radeon RX 7900", "radv"), Device(1, "Radeon 610M", "radv")]
 
 
-def run_plan(device, plan):
-    with driver.lone_trial() as trial:
-        return driver.run_job(trial, Job(device, plan))
-
-
 def run(device, module, facts=NO_FACTS, inputs=None):
-    planned = plan_for(module, Feed(uniforms_in(facts), inputs))
-    ran = run_plan(device, planned.plan)
-    assert ran.contents is not None, ran.finished.output
-    return {output.name: output for output in outputs_in(planned, ran.contents)}
+    with driver.lone_trial() as trial:
+        ran = driver.run_module(trial, device, plan_for(module, Feed(uniforms_in(facts), inputs)))
+    assert ran.outputs is not None, ran.finished.output
+    return {output.name: output for output in ran.outputs}
 
 
 def numbers(output):
@@ -97,23 +94,41 @@ def test_feeds_a_fragment_shader_and_keeps_all_its_outputs(lavapipe, tmp_path):
     assert numbers(outputs["location 2"])[-4:] == [1, 2, 1, 1]
 
 
-def test_runs_a_vertex_shader_but_has_nothing_to_compare(lavapipe):
+def test_a_vertex_shader_gives_its_outputs_but_not_its_buffers(lavapipe):
     source = """#version 450
-        layout(location = 1) in mat2 matrix;
-        layout(location = 5) in uvec3 whole;
+        layout(location = 5) in uint whole;
         layout(binding = 0) buffer Data { int seen; };
-        void main() { seen = 1000 + int(whole.z + matrix[1][1]); gl_Position = vec4(0); }"""
-    planned = plan_for(compile_glsl("vert", source), Feed({}, None))
-    contents = run_plan(lavapipe, planned.plan).contents
-    assert contents == {"set 0 binding 0": struct.pack("<i", 1000)}
-    assert outputs_in(planned, contents) == []
+        void main() { seen = 1; gl_Position = vec4(whole); }"""
+    outputs = run(lavapipe, compile_glsl("vert", source))
+    assert list(outputs) == ["position"]
+    assert numbers(outputs["position"])[::4] == [(37 * n + 11 + 53 * 55) % 101 for n in range(4)]
 
 
-def test_names_a_feature_that_the_device_lacks(lavapipe):
-    plan = plan_for(compute(""), Feed({}, None)).plan
-    needs = plan.needs._replace(features=(Feature("sparseResidency16Samples"),))
-    with pytest.raises(UnsupportedError, match="lacks the feature sparseResidency16Samples"):
-        run_plan(lavapipe, plan._replace(needs=needs))
+def test_one_run_can_use_the_drivers_of_two_icd_files():
+    module = compute("data[0] = int(gl_SubgroupSize);", SUBGROUPS)
+    devices = [
+        driver.find_device(str(icd_file(name))) for name in ("swiftshader", "conda-lavapipe")
+    ]
+    assert [device.name.split()[0] for device in devices] == ["SwiftShader", "llvmpipe"]
+    for device in devices:
+        assert numbers(run(device, module)["set 0 binding 0"])[0] == device.subgroup_size
+        assert device.target_env == "vulkan1.3"
+
+
+def test_names_an_icd_file_that_gives_no_device(tmp_path):
+    with pytest.raises(UsageError, match=r"my\.json: there is no such file"):
+        driver.find_device(str(tmp_path / "my.json"))
+    (tmp_path / "my.json").write_text("{}")
+    with pytest.raises(UsageError, match=r"no device through .*my\.json"):
+        driver.find_device(str(tmp_path / "my.json"))
+
+
+def test_finds_a_driver_that_is_marked_as_a_portability_driver(tmp_path):
+    manifest = json.loads(icd_file("debian-lavapipe").read_text())
+    manifest["file_format_version"] = "1.0.1"
+    manifest["ICD"]["is_portability_driver"] = True
+    (tmp_path / "portable.json").write_text(json.dumps(manifest))
+    assert "llvmpipe" in driver.find_device(str(tmp_path / "portable.json")).name
 
 
 def test_says_what_to_install_without_a_driver(monkeypatch, tmp_path):

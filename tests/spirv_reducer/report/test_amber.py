@@ -1,8 +1,13 @@
 import re
+import struct
 import subprocess
 
 import pytest
 
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.outputs import outputs_in
+from spirv_execution.interface.planning import plan_for
 from spirv_ir import Op, Section, from_binary, to_binary
 from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.errors import UsageError
@@ -71,6 +76,63 @@ def test_a_fragment_case_compares_each_output():
     ]
 
 
+def test_asks_for_scalar_layout_and_buffer_addresses():
+    blocks = """#extension GL_EXT_scalar_block_layout : require
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Far { int value; };
+        layout(binding = 0, scalar) buffer Data { Far far; vec3 packed[2]; };"""
+    lines = commands(amber_test(None, compute("far.value = 1;", blocks), NO_FACTS, None, ""))
+    assert "DEVICE_EXTENSION VK_EXT_scalar_block_layout" in lines
+    assert "DEVICE_FEATURE BufferDeviceAddressFeatures.bufferDeviceAddress" in lines
+
+
+def test_depths_are_compared():
+    module = fragment("gl_FragDepth = 0.5;", "")
+    lines = commands(amber_test(module, module, NO_FACTS, Inputs(size=(10, 10)), ""))
+    assert "BIND BUFFER variant_depth AS depth_stencil" in lines
+    assert lines[-1] == "EXPECT reference_depth RMSE_BUFFER variant_depth TOLERANCE 0.000100000"
+
+
+def test_floats_are_compared_with_a_tolerance():
+    module = compute("", "layout(binding = 0) buffer Data { vec4 reals; };")
+    lines = commands(amber_test(module, module, NO_FACTS, None, ""))
+    assert "COPY variant_set_0_binding_0 TO variant_set_0_binding_0_float" in lines
+    assert lines[-1].endswith("RMSE_BUFFER variant_set_0_binding_0_float TOLERANCE 0.000500000")
+
+
+def stated(module, contents, inputs=None, **more):
+    expected = outputs_in(plan_for(module, Feed({}, inputs)), contents)
+    lines = commands(amber_test(None, module, NO_FACTS, inputs, "", expected=expected, **more))
+    return [line.replace("variant_", "") for line in lines if line.startswith("EXPECT")]
+
+
+def test_states_the_expected_values_that_are_known():
+    module = compute("", "layout(binding = 0) buffer Data { int a, open; float b; double c; };")
+    data = {"set 0 binding 0": struct.pack("<2if4xd", -5, 6, 250, 0.5)}
+    assert stated(module, data, unknown={"set 0 binding 0": [1]}) == [
+        "EXPECT set_0_binding_0 IDX 0 EQ -5",
+        "EXPECT set_0_binding_0_float IDX 8 TOLERANCE 0.250 EQ 250.000000",
+        "EXPECT set_0_binding_0_double IDX 16 TOLERANCE 0.00100 EQ 0.50000000000000000",
+    ]
+
+
+def test_of_many_values_the_wrong_one_is_stated():
+    module = compute("", "layout(binding = 0) buffer Data { int data[1000]; };")
+    wrong = {"set 0 binding 0": bytes(3996) + b"oops"}
+    lines = stated(module, {"set 0 binding 0": bytes(4000)}, actual=wrong)
+    assert (len(lines), lines[-1]) == (256, "EXPECT set_0_binding_0 IDX 3996 EQ 0")
+
+
+def test_states_a_picture_as_rectangles():
+    red, blue = b"\xff\0\0\xff", b"\0\0\xff\xff"
+    picture = {"location 0": 4 * red + red + blue}
+    assert stated(fragment("colour = vec4(1);"), picture, Inputs(size=(2, 3))) == [
+        "EXPECT location_0 IDX 0 0 SIZE 2 2 EQ_RGBA 255 0 0 255 TOLERANCE 0.008",
+        "EXPECT location_0 IDX 0 2 SIZE 1 1 EQ_RGBA 255 0 0 255 TOLERANCE 0.008",
+        "EXPECT location_0 IDX 1 2 SIZE 1 1 EQ_RGBA 0 0 255 255 TOLERANCE 0.008",
+    ]
+
+
 def test_a_bare_module_is_only_run():
     script = amber_test(None, shader_file("images.comp"), NO_FACTS, None, "SIGSEGV")
     lines = commands(script)
@@ -106,6 +168,7 @@ def test_text_cannot_break_out(tmp_path):
             lambda: fragment("demote;", "#extension GL_EXT_demote_to_helper_invocation : require"),
             "cannot ask for the feature shaderDemoteToHelperInvocation",
         ),
+        (lambda: fragment("", ""), "no output that Amber can check"),
         (lambda: b"no module", "not SPIR-V"),
     ],
 )

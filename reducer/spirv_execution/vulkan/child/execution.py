@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import vulkan as vk
 
@@ -15,9 +15,10 @@ from spirv_execution.vulkan.child.pipelines import Compute, Graphics
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 
-def execute(job: Job, announce: Callable[[str], object]) -> Contents:
+def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> Contents:
+    """`announce` is called as each phase begins. Closing `cleanup` frees what the job made."""
     with _phase("setting up", CANNOT_TELL):
-        gpu = Gpu(job.device, job.plan)
+        gpu = Gpu(job, cleanup)
         descriptors = Descriptors(gpu, job.plan)
         work = Compute(gpu, job.plan) if job.plan.stage == COMPUTE else Graphics(gpu, job.plan)
         commands = _begin(gpu)
@@ -27,7 +28,7 @@ def execute(job: Job, announce: Callable[[str], object]) -> Contents:
     print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)
     announce(protocol.COMPILING)
     with _phase("pipeline creation", FAILED):
-        pipeline = work.compile(descriptors.layout)
+        pipeline = gpu.own(work.compile(descriptors.layout), vk.vkDestroyPipeline)
     if not job.plan.runs:
         return {}
     outputs = descriptors.outputs | work.targets
@@ -50,7 +51,8 @@ def _phase(name: str, status: int) -> Iterator[None]:
     try:
         yield
     except vk.VkErrorDeviceLost as error:
-        raise ChildError(CANNOT_TELL, f"the device was lost during {name}") from error
+        lost = protocol.LOST if status == FAILED else status
+        raise ChildError(lost, f"the device was lost during {name}") from error
     except (vk.VkError, vk.VkException) as error:
         raise ChildError(status, f"error: {name} failed with {type(error).__name__}") from error
 

@@ -113,7 +113,7 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
     if not counts & image.samples:
         wanted = f"{image.samples}-sample {image.view} {use} image of format {image.format}"
         raise UnsupportedError(f"the device has no {wanted}")
-    return vk.vkCreateImage(gpu.device, info, None)
+    return gpu.own(vk.vkCreateImage(gpu.device, info, None), vk.vkDestroyImage)
 
 
 def _allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
@@ -124,4 +124,4 @@ def _allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
         if needs.memoryTypeBits >> i & 1 and offered.memoryTypes[i].propertyFlags & flags == flags
     )
     info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=index)
-    return vk.vkAllocateMemory(gpu.device, info, None)
+    return gpu.own(vk.vkAllocateMemory(gpu.device, info, None), vk.vkFreeMemory)

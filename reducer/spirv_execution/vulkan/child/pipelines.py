@@ -5,14 +5,12 @@ import struct
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import VERTEX, Attribute, Plan
+from spirv_execution.interface.plan import VERTEX, VERTICES, Attribute, Plan
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
 
 # The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
-_CORNERS = struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1)
-_CORNER = Attribute(0, "R32G32_SFLOAT")
-_LARGEST_ATTRIBUTE = 32
+_CORNERS = Attribute(0, "R32G32_SFLOAT", struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1))
 _ALL_CHANNELS = 0b1111
 
 
@@ -34,20 +32,17 @@ class Compute:
 
 
 class Graphics:
-    """A fragment shader covers the image. A vertex shader gets zeros, and draws nothing."""
+    """A fragment shader covers the image. A vertex shader runs, and draws nothing."""
 
     point = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
 
     def __init__(self, gpu: Gpu, plan: Plan) -> None:
         self._gpu = gpu
         self._plan = plan
-        if plan.stage == VERTEX:
-            self._attributes, self._stride, data = plan.attributes, 0, bytes(_LARGEST_ATTRIBUTE)
-        else:
-            self._attributes, self._stride, data = (_CORNER,), len(_CORNERS) // 4, _CORNERS
+        self._attributes = plan.attributes if plan.stage == VERTEX else (_CORNERS,)
         for attribute in self._attributes:
             gpu.require_buffer_format(attribute.format, "VERTEX_BUFFER")
-        self._vertices = Buffer(gpu, data, "VERTEX_BUFFER")
+        self._vertices = [Buffer(gpu, a.data, "VERTEX_BUFFER").handle for a in self._attributes]
         self._area = vk.VkRect2D(extent=vk.VkExtent2D(*plan.size))
         self._locations = max((target.location + 1 for target in plan.targets), default=0)
         pixels = math.prod(plan.size)
@@ -69,14 +64,15 @@ class Graphics:
         gpu, plan = self._gpu, self._plan
         stages = [_stage(gpu, VERTEX, plan.vertex_code, "main")] if plan.vertex_code else []
         stages.append(_stage(gpu, plan.stage, plan.code, plan.entry_point))
-        attributes = [
-            vk.VkVertexInputAttributeDescription(location, 0, constant(f"FORMAT_{name}"))
-            for location, name in self._attributes
-        ]
+        bindings, attributes = [], []
+        for number, (location, name, data) in enumerate(self._attributes):
+            bindings.append(vk.VkVertexInputBindingDescription(number, len(data) // VERTICES))
+            form = constant(f"FORMAT_{name}")
+            attributes.append(vk.VkVertexInputAttributeDescription(location, number, form))
         blending = vk.VkPipelineColorBlendAttachmentState(colorWriteMask=_ALL_CHANNELS)
         states = {
             "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(
-                pVertexBindingDescriptions=[vk.VkVertexInputBindingDescription(0, self._stride)],
+                pVertexBindingDescriptions=bindings,
                 pVertexAttributeDescriptions=attributes,
             ),
             "pInputAssemblyState": vk.VkPipelineInputAssemblyStateCreateInfo(
@@ -103,8 +99,9 @@ class Graphics:
             renderPass=self._pass, framebuffer=self._framebuffer, renderArea=self._area
         )
         vk.vkCmdBeginRenderPass(commands, info, vk.VK_SUBPASS_CONTENTS_INLINE)
-        vk.vkCmdBindVertexBuffers(commands, 0, 1, [self._vertices.handle], [0])
-        vk.vkCmdDraw(commands, 4, 1, 0, 0)
+        if count := len(self._vertices):
+            vk.vkCmdBindVertexBuffers(commands, 0, count, self._vertices, [0] * count)
+        vk.vkCmdDraw(commands, VERTICES, 1, 0, 0)
         vk.vkCmdEndRenderPass(commands)
 
     def _render_pass(self) -> Handle:

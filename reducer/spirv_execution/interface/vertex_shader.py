@@ -1,18 +1,13 @@
-"""What surrounds a graphics shader: vertex attributes, a vertex shader, colour attachments."""
+"""Writing the vertex shader that feeds a fragment shader."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from spirv_execution.interface.formats import format_of
-from spirv_execution.interface.plan import COLOUR, Attribute, Image, Target, UnsupportedError
+from spirv_execution.interface.locations import channels_of
 from spirv_execution.interface.reflection import Varying
-from spirv_execution.interface.shapes import Repeat, Scalar, Shape, Struct, leaves, scalar_count
+from spirv_execution.interface.shapes import Repeat, Scalar, Shape, leaves
 from spirv_ir import Op, from_text, to_binary
 from spirv_ir.grammar import op_name
 
-_MAX_SCALARS = 1024
-_MAX_TARGETS = 32
 _FLOAT, _INT, _UINT = Scalar("f"), Scalar("i"), Scalar("I")
 _TYPE_CAPABILITIES = ("Float64", "Int64", "Float16", "Int16", "StorageInputOutput16")
 _GRADIENTS = ("%across", "%down", "%diagonal", "%one")
@@ -49,34 +44,9 @@ OpFunctionEnd
 """
 
 
-class _Slot(NamedTuple):
-    """The part of a varying that is a scalar or a vector."""
-
-    location: int
-    components: range
-    scalar: Scalar
-
-
-def attributes_for(inputs: Sequence[Varying]) -> tuple[Attribute, ...]:
-    return tuple(
-        Attribute(location, format_of(scalar, max(components) + 1))
-        for location, scalar, components in _locations(inputs)
-    )
-
-
-def targets_for(outputs: Sequence[Varying], size: Sequence[int]) -> tuple[Target, ...]:
-    targets = []
-    for location, scalar, components in _locations(outputs):
-        if location >= _MAX_TARGETS:
-            raise UnsupportedError(f"it has an output at location {location}")
-        name = COLOUR if scalar.is_float else format_of(_INT if scalar.is_signed else _UINT, 4)
-        targets.append(Target(location, Image(name, "2D", (size[0], size[1], 1)), components))
-    return tuple(targets)
-
-
 def vertex_shader_for(inputs: Sequence[Varying], capabilities: Sequence[str]) -> bytes:
     """A shader that passes on the position at location 0 and writes every one of `inputs`."""
-    _require_few(inputs)
+    channels_of(inputs)  # It refuses inputs that are too large.
     writer = _Writer()
     vec4 = writer.type(Repeat(Op.TypeVector, _FLOAT, 4, 4))
     header = [f"OpCapability {name}" for name in _TYPE_CAPABILITIES if name in capabilities]
@@ -160,36 +130,3 @@ def _define(lines: list[str], prefix: str, text: str) -> str:
     name = f"%{prefix}{len(lines)}"
     lines.append(f"{name} = {text}")
     return name
-
-
-def _require_few(varyings: Sequence[Varying]) -> None:
-    if sum(scalar_count(varying.shape) for varying in varyings) > _MAX_SCALARS:
-        raise UnsupportedError(f"its inputs or outputs hold over {_MAX_SCALARS} scalars")
-
-
-def _locations(varyings: Sequence[Varying]) -> Iterator[tuple[int, Scalar, frozenset[int]]]:
-    """Each location in use, with its type and components. Several variables may share one."""
-    _require_few(varyings)
-    shared = defaultdict(list)
-    for varying in varyings:
-        for slot in _slots(varying.shape, varying.location or 0, varying.component):
-            shared[slot.location].append(slot)
-    for location, slots in sorted(shared.items()):
-        yield location, slots[0].scalar, frozenset(c for slot in slots for c in slot.components)
-
-
-def _slots(shape: Shape, location: int, component: int) -> list[_Slot]:
-    if isinstance(shape, Struct):
-        parts = [(member.shape, member.location, member.component) for member in shape.members]
-    elif isinstance(shape, Repeat) and shape.opcode != Op.TypeVector:
-        parts = [(shape.element, None, component)] * shape.length
-    else:
-        scalar = next(leaves(shape)).scalar
-        first = component // 2 if scalar.size == 8 else component
-        return [_Slot(location, range(first, first + scalar_count(shape)), scalar)]
-    slots = []
-    for part, own_location, own_component in parts:
-        slots += _slots(part, location if own_location is None else own_location, own_component)
-        last = slots[-1]
-        location = last.location + (2 if last.scalar.size * len(last.components) > 16 else 1)
-    return slots

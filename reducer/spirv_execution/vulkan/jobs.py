@@ -1,0 +1,98 @@
+"""Deciding what to enable on a device for a module, or why the device may not be given it.
+
+A driver may crash on what it has not been asked to support, and that would be no bug.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from spirv_execution.interface import locations
+from spirv_execution.interface.plan import Contents, UnsupportedError
+from spirv_execution.interface.planning import Planned, reading_module
+from spirv_execution.interface.reflection import capabilities_of
+from spirv_execution.vulkan import registry
+from spirv_execution.vulkan.capture import captured_outputs, capturing
+from spirv_execution.vulkan.limits import limits_used
+from spirv_execution.vulkan.needs import Need, needs_of
+from spirv_execution.vulkan.protocol import PORTABILITY_SUBSET, Device, Job
+
+_ROBUST = ("robustBufferAccess", "robustBufferAccess2", "robustImageAccess", "robustImageAccess2")
+# `Device.validator_flags` lets any module rely on these, so they are on wherever they exist.
+_RELAXING = ("scalarBlockLayout", "uniformBufferStandardLayout", "maintenance4")
+# The features that go with another name, if the device has them.
+_COMPANIONS = {
+    "workgroupMemoryExplicitLayout": ("workgroupMemoryExplicitLayoutScalarBlockLayout",),
+    "VK_EXT_shader_viewport_index_layer": ("shaderOutputViewportIndex", "shaderOutputLayer"),
+}
+
+
+def jobs_for(
+    planned: Planned, device: Device, robust: bool = True, vertex_outputs: bool = True
+) -> list[Job]:
+    """A job for the module, and one that reads a vertex shader's outputs if the device can.
+
+    Raises `UnsupportedError`, with the name of what the device lacks.
+    """
+    jobs = [_job(planned, device, robust)]
+    if vertex_outputs and planned.plan.runs and locations.vertex_outputs(planned.interface):
+        with suppress(UnsupportedError):
+            jobs.append(_job(capturing(planned), device, robust))
+    return jobs
+
+
+def contents_from(planned: Planned, jobs: list[Job], answers: list[Contents]) -> Contents:
+    """All that the jobs from `jobs_for` gave. The second of them need not have been answered."""
+    if len(answers) == 1:
+        return answers[0]
+    return answers[0] | captured_outputs(planned, jobs[1].plan, answers[1])
+
+
+def _job(planned: Planned, device: Device, robust: bool) -> Job:
+    needs = needs_of(planned)
+    wanted = [*_RELAXING, *(_ROBUST if robust else ())]
+    if PORTABILITY_SUBSET in device.offers:
+        needs += _portability_needs(planned)
+        wanted.append(PORTABILITY_SUBSET)  # Any application that is offered it must enable it.
+    wanted += (_choose(need, device) for need in needs)
+    wanted += [feature for name in wanted for feature in _COMPANIONS.get(name, ())]
+    _require_limits(planned, device)
+    features = [device.features[name] for name in dict.fromkeys(wanted) if name in device.features]
+    # Of the other names, only those of extensions have to be enabled.
+    sources = [*wanted, *(feature.source for feature in features)]
+    extensions = [name for name in sources if name in device.offers and is_extension(name)]
+    for name in extensions[:]:
+        extensions += registry.dependencies_of(name, device.minor_version)
+    return Job(device, planned.plan, tuple(dict.fromkeys(extensions)), tuple(features))
+
+
+def is_extension(name: str) -> bool:
+    """Extensions alone have names such as VK_KHR_shader_clock, in mixed case."""
+    return name.startswith("VK_") and not name.isupper()
+
+
+def _choose(need: Need, device: Device) -> str:
+    for name in need.any_of:
+        if name in device.offers:
+            return name
+    lacking = " or ".join(name.replace("VK_VERSION_1_", "Vulkan 1.") for name in need.any_of)
+    raise UnsupportedError(f"{need.cause} needs {lacking}, which the device lacks")
+
+
+def _portability_needs(planned: Planned) -> Iterator[Need]:
+    """What Vulkan always has, but a driver on top of another API may lack."""
+    if "InterpolationFunction" in capabilities_of(planned.module):
+        yield Need("interpolation at a sample", ("shaderSampleRateInterpolationFunctions",))
+    for resource in planned.plan.resources:
+        if resource.compares and resource.kind.endswith("SAMPLER"):
+            yield Need("a sampler that compares", ("mutableComparisonSamplers",))
+        if resource.image and resource.image.samples > 1 and resource.image.layers > 1:
+            yield Need("a multisampled array image", ("multisampleArrayImage",))
+
+
+def _require_limits(planned: Planned, device: Device) -> None:
+    with reading_module():
+        used = list(limits_used(planned))
+    for name, amount in used:
+        limit = device.limits[name]
+        if amount < limit if name.startswith("min") else amount > limit:
+            raise UnsupportedError(f"it needs a {name} of {amount}, and the device's is {limit}")

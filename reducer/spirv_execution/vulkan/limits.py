@@ -1,0 +1,140 @@
+"""How much of each of a device's limits a module uses."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from spirv_execution.interface.constants import constant_value, constant_values
+from spirv_execution.interface.locations import channels_of, location_after
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, WRITABLE_KINDS, Plan
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.reflection import Varying
+from spirv_execution.interface.shapes import members_of
+from spirv_execution.vulkan.layouts import shared_size
+from spirv_execution.vulkan.runtime_rules import image_operands, modes_of
+from spirv_ir import Module, Op, Section
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.analysis.types import pointee_type
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, ImageOperands, StorageClass
+from spirv_ir.grammar import op_name
+from spirv_ir.opcodes import CONSTANTS
+
+Uses = Iterator[tuple[str, int]]
+"""Pairs of a limit's name and an amount. A name that starts with "min" is a lower bound."""
+
+_DESCRIPTOR_LIMITS = {
+    "UniformBuffers": ("UNIFORM_BUFFER",),
+    "StorageBuffers": ("STORAGE_BUFFER",),
+    "Samplers": ("SAMPLER", "COMBINED_IMAGE_SAMPLER"),
+    "SampledImages": ("SAMPLED_IMAGE", "COMBINED_IMAGE_SAMPLER", "UNIFORM_TEXEL_BUFFER"),
+    "StorageImages": ("STORAGE_IMAGE", "STORAGE_TEXEL_BUFFER"),
+}
+_BUILT_IN_ARRAYS: dict[tuple[int, ...] | None, str] = {
+    (BuiltIn.ClipDistance,): "maxClipDistances",
+    (BuiltIn.CullDistance,): "maxCullDistances",
+    (BuiltIn.SampleMask,): "maxSampleMaskWords",
+}
+_OFFSETS = (ImageOperands.ConstOffset, ImageOperands.Offset, ImageOperands.ConstOffsets)
+
+
+def limits_used(planned: Planned) -> Uses:
+    yield from _resources(planned.plan)
+    yield from _compute(planned) if planned.plan.stage == COMPUTE else _graphics(planned)
+    yield from _texel_offsets(planned.module)
+
+
+def _resources(plan: Plan) -> Uses:
+    counts = Counter[str]()
+    for resource in plan.resources:
+        counts[resource.kind] += len(resource.contents)
+        yield "maxBoundDescriptorSets", resource.set + 1
+        if resource.kind == "UNIFORM_BUFFER":
+            yield "maxUniformBufferRange", max(map(len, resource.contents))
+    yield "maxPushConstantsSize", len(plan.push_constants)
+    for name, kinds in _DESCRIPTOR_LIMITS.items():
+        yield f"maxPerStageDescriptor{name}", sum(counts[kind] for kind in kinds)
+        yield f"maxDescriptorSet{name}", sum(counts[kind] for kind in kinds)
+    yield "maxPerStageResources", counts.total() - counts["SAMPLER"] + len(plan.targets)
+    if plan.stage == FRAGMENT:
+        written = sum(counts[kind] for kind in WRITABLE_KINDS) + len(plan.targets)
+        yield "maxFragmentCombinedOutputResources", written
+
+
+def _compute(planned: Planned) -> Uses:
+    module, size = planned.module, _workgroup_size(planned)
+    for axis, length in enumerate(size[:3]):
+        yield f"maxComputeWorkGroupSize[{axis}]", length
+    yield "maxComputeWorkGroupInvocations", math.prod(size)
+    shared = [
+        pointee_type(module, i.type_id)
+        for i in module.section(Section.GLOBALS)
+        if i.opcode == Op.Variable
+        and i.operands[0] == StorageClass.Workgroup
+        and i.result_id in planned.interface.used
+    ]
+    yield "maxComputeSharedMemorySize", shared_size(module, shared)
+
+
+def _workgroup_size(planned: Planned) -> list[int]:
+    """A constant decorated as WorkgroupSize overrides the execution mode."""
+    module = planned.module
+    for i in module.section(Section.ANNOTATIONS):
+        is_size = i.operands[1:] == (Decoration.BuiltIn, BuiltIn.WorkgroupSize)
+        if is_size and module[i.operands[0]].opcode in CONSTANTS:
+            return constant_values(module, i.operands[0])
+    for mode in modes_of(module, planned.interface):
+        if mode.operands[1] == ExecutionMode.LocalSize:
+            return list(mode.operands[2:])
+        if mode.operands[1] == ExecutionMode.LocalSizeId:
+            return [constant_value(module, each) for each in mode.operands[2:]]
+    return []
+
+
+def _graphics(planned: Planned) -> Uses:
+    inputs, outputs = map(_locations, (planned.interface.inputs, planned.interface.outputs))
+    if planned.plan.stage == VERTEX:
+        yield "maxVertexInputAttributes", inputs
+        yield "maxVertexInputBindings", len(planned.plan.attributes)
+        yield "maxVertexOutputComponents", 4 * outputs
+    else:
+        yield "maxFragmentInputComponents", 4 * inputs
+        yield "maxVertexOutputComponents", 4 * inputs  # Our vertex shader writes them all.
+        yield "maxColorAttachments", outputs
+        yield "maxFragmentOutputAttachments", outputs
+    lengths = dict(_built_in_arrays(planned))
+    yield from lengths.items()
+    distances = lengths.get("maxClipDistances", 0) + lengths.get("maxCullDistances", 0)
+    yield "maxCombinedClipAndCullDistances", distances
+
+
+def _locations(varyings: tuple[Varying, ...]) -> int:
+    channels = (channel for each in channels_of(varyings).values() for channel in each)
+    return max(map(location_after, channels), default=0)
+
+
+def _built_in_arrays(planned: Planned) -> Uses:
+    module = planned.module
+    for variable in planned.interface.entry_point.operands[3:]:
+        declared = module[pointee_type(module, module[variable].type_id)]
+        parts = [(decoration(module, variable, Decoration.BuiltIn), declared)]
+        if declared.opcode == Op.TypeStruct:
+            members = zip(members_of(module, declared.result_id), declared.operands, strict=True)
+            parts = [(found.get(Decoration.BuiltIn), module[part]) for found, part in members]
+        for built_in, part in parts:
+            if built_in in _BUILT_IN_ARRAYS and part.opcode == Op.TypeArray:
+                name, length = _BUILT_IN_ARRAYS[built_in], constant_value(module, part.operands[1])
+                # glslang declares one clip and one cull distance whether or not they are used.
+                if length > 1:
+                    yield name, length
+
+
+def _texel_offsets(module: Module) -> Uses:
+    for function in module.functions:
+        for instruction in function.walk():
+            for kind, operand in image_operands(instruction).items():
+                if kind in _OFFSETS and module[operand].opcode in CONSTANTS:
+                    is_gather = "Gather" in op_name(instruction.opcode)
+                    name = "TexelGatherOffset" if is_gather else "TexelOffset"
+                    offsets = constant_values(module, operand, signed=True)
+                    yield f"min{name}", min(offsets)
+                    yield f"max{name}", max(offsets)
