@@ -2,7 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
+from spirv_reducer.errors import (
+    NotInterestingError,
+    OriginalInterestingError,
+    ShrinkError,
+    UndefinedError,
+)
 
 __all__ = [
     "Case",
@@ -10,6 +15,7 @@ __all__ = [
     "OriginalInterestingError",
     "Reduction",
     "ShrinkError",
+    "UndefinedError",
     "load",
     "reduce",
     "replay",

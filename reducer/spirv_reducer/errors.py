@@ -14,6 +14,7 @@ class Status(IntEnum):
     ORIGINAL_INTERESTING = 4
     STOPPED = 5
     UNCONFIRMED = 6
+    UNDEFINED = 7
 
 
 class ShrinkError(Exception):
@@ -38,6 +39,12 @@ class NotInterestingError(ShrinkError):
 
 class OriginalInterestingError(ShrinkError):
     status = Status.ORIGINAL_INTERESTING
+
+
+class UndefinedError(ShrinkError):
+    """The module has no one right result on its inputs, so no result of it can be wrong."""
+
+    status = Status.UNDEFINED
 
 
 @contextmanager

@@ -27,7 +27,8 @@ class FunctionOracle:
     def raise_if_stopped(self):
         pass
 
-    def ask(self, binary, ahead=()):
+    def ask(self, candidate, ahead=()):
+        binary = candidate.module
         list(zip(range(self._ahead), ahead, strict=False))
         if binary not in self.answers:
             self.answers[binary] = bool(self._check(binary))

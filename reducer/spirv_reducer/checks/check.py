@@ -4,17 +4,19 @@ import os
 import textwrap
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import attrs
 
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.process.runner import Finished, Trial
 
 if TYPE_CHECKING:  # few runs need to import it
     from spirv_execution.interface.outputs import Output
+    from spirv_reducer.checks.reference import Reference
 
 CANNOT_TELL_STATUS = 125
 
@@ -24,7 +26,17 @@ class Verdict(StrEnum):
     NOT_INTERESTING = "not interesting"
     CANNOT_TELL = "cannot tell"
     INVALID = "invalid"
-    """The validator rejected the module."""
+    """The validator or the check's own filter rejected the module."""
+
+
+@attrs.frozen
+class WrongValue:
+    """The first scalar of an output that is wrong."""
+
+    output: str
+    index: int
+    expected: str
+    actual: str
 
 
 @attrs.frozen
@@ -36,6 +48,7 @@ class Outcome:
     output: str = ""
     seconds: float = 0.0
     timed_out: bool = False
+    wrong_value: WrongValue | None = None
 
     @property
     def interesting(self) -> bool:
@@ -47,7 +60,7 @@ class Outcome:
 
     @property
     def was_checked(self) -> bool:
-        """False if the validator rejected the module before a check began."""
+        """False if a filter rejected the module before a check began."""
         return not self.invalid or self.seconds > 0
 
     @classmethod
@@ -75,6 +88,12 @@ class Check(ABC):
     """The limit, in seconds, on the checks from which the timeout is calibrated."""
     device_description: str | None = None
     """The device and driver that the check runs on, if it knows them."""
+    target_env: str | None = None
+    """The Vulkan version that modules must be valid for, as `spirv-val` spells it."""
+    validator_flags: tuple[str, ...] = ()
+    """What the device allows beyond that version, such as scalar layout."""
+    output_may_change = False
+    """Whether any output that is not the original's is interesting, however unlike the start's."""
 
     def __init__(self) -> None:
         self.learned: dict[str, str] = {}
@@ -94,6 +113,47 @@ class Check(ABC):
     @abstractmethod
     def describe(self) -> str:
         """The failure that is being kept, in a line. Call it once the start is checked."""
+
+    @property
+    def keeps_defined(self) -> bool:
+        """Whether the failure is a wrong result, for which only defined candidates count."""
+        return False
+
+    @property
+    def reference(self) -> "Reference":
+        """What tells the right result of a candidate. Only for a check that `keeps_defined`."""
+        raise NotImplementedError
+
+    def prepare(self, start: bytes, original: bytes | None) -> None:  # noqa: B027 (optional)
+        """Look at the case before the first check of a run, whether or not that run resumes."""
+
+    def trusts(
+        self,
+        learned: dict[str, str],
+        start: bytes,
+        original: bytes | None,
+        outcomes: Iterable[Outcome],
+    ) -> bool:
+        """Whether the verdicts that an earlier run logged still hold. It runs no check."""
+        return True
+
+    def resume(
+        self, learned: dict[str, str], start: Outcome | None, others: Sequence[Outcome] = ()
+    ) -> None:
+        """Take over what the first checks found. `others` are the other interesting outcomes."""
+        self.learned = learned
+
+    def refusal(self, candidate: Candidate) -> str | None:
+        """Why a valid candidate must not be checked, such as its undefined behaviour."""
+        return None
+
+    def caveats(self) -> list[str]:
+        """Sentences that anyone who reads the result must see first."""
+        return []
+
+    def saved_inputs(self, candidate: Candidate) -> bytes:
+        """The input file that a result needs in order to be run again, if it needs one."""
+        return b""
 
     def learn_original(self, trial: Trial) -> Outcome:
         """Run the original, and note what others are to be compared with."""

@@ -2,14 +2,18 @@
 
 import math
 import os
+import re
 import selectors
+import shlex
 import shutil
 import subprocess
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Self
 
-from spirv_reducer.errors import writing
+from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.process.output import Capture, excerpt
 from spirv_reducer.process.runner import READ_SIZE, Runner
 from spirv_reducer.process.stopping import Stop
@@ -23,6 +27,51 @@ class Validator:
     def find(cls, flags: Sequence[str] = ()) -> Self | None:
         program = shutil.which("spirv-val")
         return cls((program, *flags)) if program else None
+
+    @cached_property
+    def _about(self) -> str:
+        done = subprocess.run(
+            [self.words[0], "--version"], stdin=subprocess.DEVNULL, capture_output=True
+        )
+        return done.stdout.decode(errors="replace")
+
+    @property
+    def version(self) -> str:
+        return self._about.partition("\n")[0].strip() or "unknown version"
+
+    def for_device(self, target_env: str, flags: Sequence[str]) -> "Validator":
+        """This validator for a device's Vulkan version, or for the newest one that it knows.
+
+        A Vulkan version that the user named stays.
+        """
+        if any(re.search(r"(^|=)vulkan\d", word) for word in self.words[1:]):
+            return Validator((*self.words, *flags))
+        known = [f"vulkan{number}" for number in re.findall(r"Vulkan (1\.\d)", self._about)]
+        environment = min(target_env, max(known, default=target_env))
+        return Validator((*self.words, *flags, "--target-env", environment))
+
+    def rejection(self, what: str, complaint: str) -> UsageError:
+        """The error for a complaint about a user's module, which may be the validator's fault."""
+        if problem := self._why_it_cannot_run():
+            flags = " with these flags" * (len(self.words) > 1)
+            command = shlex.join(["spirv-val", *self.words[1:]])
+            return UsageError(
+                f"this spirv-val ({self.version}) cannot run{flags}: {command}\n    {problem}"
+            )
+        return UsageError(
+            f"spirv-val rejects {what}\n{textwrap.indent(complaint, '    ')}\n"
+            f"This is {self.version}. If a recent compiler made the module, put a newer spirv-val "
+            "(conda-forge's spirv-tools, say) first on PATH. Otherwise pass the validator flags "
+            "that the module needs or, as a last resort, --no-validate."
+        )
+
+    def _why_it_cannot_run(self) -> str | None:
+        """A working validator objects to a file that is no module, whatever its flags."""
+        answer = self(bytes(20)) or ""
+        if "magic number" in answer.lower():
+            return None
+        lines = answer.splitlines() or ["it accepts anything"]
+        return "it does not know one of them" if "USAGE" in answer else lines[0]
 
     def __call__(self, module: bytes) -> str | None:
         """What is wrong with `module`, or None if it is valid."""

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.check import Outcome
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
 
@@ -21,7 +22,7 @@ class ReductionProblem:
         """Candidates that could not be built."""
         self._oracle = oracle
         self._on_gain = on_gain
-        self._asked = {hash(start.binary)}
+        self._asked = {hash(start.candidate)}
 
     def begin(self, name: str) -> None:
         """Count later checks for this pass. Like every method here, it may raise `Stopped`."""
@@ -37,18 +38,22 @@ class ReductionProblem:
         pending: Iterator[tuple[int, Variant | None]] = enumerate(candidates)
         while numbered := next(pending, None):
             self._oracle.raise_if_stopped()
-            index, candidate = numbered
-            if candidate is None:
+            index, variant = numbered
+            if variant is None:
                 continue
             pending, ahead = itertools.tee(pending)
             counts = self.passes.setdefault(self.current_pass, PassStatistics())
-            answer = self._oracle.ask(candidate.binary, (c.binary for _, c in ahead if c))
-            counts.checks += hash(candidate.binary) not in self._asked
-            self._asked.add(hash(candidate.binary))
+            answer = self._oracle.ask(variant.candidate, (v.candidate for _, v in ahead if v))
+            counts.checks += hash(variant.candidate) not in self._asked
+            self._asked.add(hash(variant.candidate))
             if answer:
-                self._keep_if_smaller(candidate, counts)
-                return index, candidate
+                self._keep_if_smaller(variant, counts)
+                return index, variant
         return None
+
+    def outcome(self, variant: Variant) -> Outcome | None:
+        """What the check said about a variant, if it was asked."""
+        return self._oracle.outcome(variant.candidate)
 
     def _keep_if_smaller(self, candidate: Variant, counts: PassStatistics) -> None:
         if candidate.size < self.best.size:

@@ -13,10 +13,12 @@ from pathlib import Path
 import attrs
 import cattrs
 
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.errors import ShrinkError, writing
 
 _FORMAT = 1
+_CONVERTER = cattrs.Converter(omit_if_default=True)
 
 
 @attrs.frozen
@@ -30,7 +32,7 @@ class Calibration:
 @attrs.frozen
 class _Line:
     module: str = ""
-    """The module's digest."""
+    """The digest of the module followed by its inputs, if it has any of its own."""
     outcomes: list[Outcome] = attrs.Factory(list)
     confirmed: bool = False
     calibration: Calibration | None = None
@@ -54,24 +56,24 @@ class VerdictLog:
         if path and path.exists():
             self._load(path)
 
-    def outcomes(self, module: bytes) -> list[Outcome]:
-        return self._outcomes.get(_digest(module), [])
+    def outcomes(self, candidate: Candidate) -> list[Outcome]:
+        return self._outcomes.get(_digest(candidate), [])
 
     def all_outcomes(self) -> list[Outcome]:
         return [outcome for each in self._outcomes.values() for outcome in each]
 
-    def is_confirmed(self, module: bytes) -> bool:
-        return _digest(module) in self._confirmed
+    def is_confirmed(self, candidate: Candidate) -> bool:
+        return _digest(candidate) in self._confirmed
 
     def add(
         self,
-        module: bytes,
+        candidate: Candidate,
         outcomes: Sequence[Outcome],
         *,
         confirmed: bool = False,
         calibration: Calibration | None = None,
     ) -> None:
-        self._append(_Line(_digest(module), list(outcomes), confirmed, calibration))
+        self._append(_Line(_digest(candidate), list(outcomes), confirmed, calibration))
 
     def forget(self) -> None:
         """Make this and later runs ignore all that was logged under this key."""
@@ -79,7 +81,7 @@ class VerdictLog:
 
     def _append(self, line: _Line) -> None:
         if self._path:
-            fields = {name: value for name, value in cattrs.unstructure(line).items() if value}
+            fields = _CONVERTER.unstructure(line)
             # The leading newline ends a line that a crash or a full disk tore.
             text = "" if self._header_written else f"\n{json.dumps(self._header)}\n"
             self._header_written = False
@@ -112,13 +114,13 @@ class VerdictLog:
                     case {"format": _} as fields:
                         header = fields
                     case dict(fields) if header == self._header:
-                        self._apply(cattrs.structure(fields, _Line))
+                        self._apply(_CONVERTER.structure(fields, _Line))
         if header and not self._outcomes:
             self.changed = tuple(k for k, value in self._header.items() if header.get(k) != value)
 
 
-def _digest(module: bytes) -> str:
-    return hashlib.sha256(module).hexdigest()
+def _digest(candidate: Candidate) -> str:
+    return hashlib.sha256(candidate.module + candidate.inputs).hexdigest()
 
 
 def _contradictory(outcomes: Sequence[Outcome]) -> bool:

@@ -1,10 +1,11 @@
-"""Checks the module that is wanted now and, speculatively, those likely to be wanted next."""
+"""Checks the candidate that is wanted now and, speculatively, those likely to be wanted next."""
 
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.process.stopping import Flag, Stop
 
 # A speculative check gets this long to end by itself, so quick ones are never cut short.
@@ -20,12 +21,14 @@ class _Task(NamedTuple):
 
 
 class Workers:
-    def __init__(self, decide: Callable[[bytes, Stop], bool], count: int, deadline: float) -> None:
+    def __init__(
+        self, decide: Callable[[Candidate, Stop], bool], count: int, deadline: float
+    ) -> None:
         self._decide = decide
         self._count = count
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(count, "check")
-        self._tasks: dict[bytes, _Task] = {}
+        self._tasks: dict[Candidate, _Task] = {}
         self._usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
 
@@ -37,13 +40,13 @@ class Workers:
             sys.setswitchinterval(self._usual_interval)
 
     def decide(
-        self, module: bytes, ahead: Iterator[bytes], checks_left: Callable[[], float]
+        self, candidate: Candidate, ahead: Iterator[Candidate], checks_left: Callable[[], float]
     ) -> bool:
-        if module not in self._running():
+        if candidate not in self._running():
             self.cancel_speculation(keep=self._count - 1)
-            self._submit(module)
-        wanted = self._tasks[module].answer
-        while module in (running := self._running()):
+            self._submit(candidate)
+        wanted = self._tasks[candidate].answer
+        while candidate in (running := self._running()):
             # Speculation leaves the last of the budget to checks that are certainly needed.
             idle = len(running) < self._count < checks_left()
             if not idle or (later := next(ahead, None)) is None:
@@ -63,12 +66,12 @@ class Workers:
                 task.cancel.set("no longer wanted")
         wait(answers)
 
-    def _running(self) -> dict[bytes, _Task]:
+    def _running(self) -> dict[Candidate, _Task]:
         """Forget finished tasks. A verdict is in the log; an error recurs if it matters."""
         self._tasks = {key: task for key, task in self._tasks.items() if not task.answer.done()}
         return self._tasks
 
-    def _submit(self, module: bytes) -> None:
+    def _submit(self, candidate: Candidate) -> None:
         cancel = Flag()
-        answer = self._pool.submit(self._decide, module, Stop(self._deadline, cancel))
-        self._tasks[module] = _Task(answer, cancel)
+        answer = self._pool.submit(self._decide, candidate, Stop(self._deadline, cancel))
+        self._tasks[candidate] = _Task(answer, cancel)

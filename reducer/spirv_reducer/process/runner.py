@@ -120,11 +120,17 @@ class Runner:
 
     @contextmanager
     def trial(
-        self, module: bytes, timeout: float, stop: Stop, path: Path | None = None
+        self,
+        module: bytes,
+        timeout: float,
+        stop: Stop,
+        path: Path | None = None,
+        inputs: bytes = b"",
     ) -> Iterator["Trial"]:
         """Write `module` to `path`, or else to a private folder that goes afterwards."""
         folder = self.fresh_path()
         trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
+        trial.inputs = inputs
         try:
             with writing(trial.module):
                 folder.mkdir()
@@ -163,6 +169,8 @@ class Trial:
 
     def __init__(self, module: Path, tmp: Path, timeout: float, stop: Stop, runner: Runner) -> None:
         self.module = module
+        self.inputs = b""
+        """The candidate's own input file, as text, if it has one."""
         self.tmp = tmp
         """The commands' TMPDIR. It lasts until the check returns."""
         self.timeout = timeout

@@ -1,19 +1,26 @@
 """Ending work early: signals, deadlines and cancellation.
 
-Nothing here raises from a signal handler. A handler only sets a flag, which wakes whoever
-waits on a process, so a run stops at points of its own choosing and never inside a save.
+A signal only sets a flag, which wakes whoever waits on a process, so a run never stops inside a
+save. Only a computation whose state is thrown away afterwards is cut short: see `Stop.call`.
 """
 
 import math
 import os
 import selectors
 import signal
+import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
 
 from spirv_reducer.errors import ShrinkError, Status
+
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class Stopped(ShrinkError):
@@ -24,6 +31,10 @@ class Stopped(ShrinkError):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason
+
+
+class _Interrupted(BaseException):
+    """Not an `Exception`, so that code which survives a faulty edit does not swallow it."""
 
 
 class Flag:
@@ -45,6 +56,18 @@ class Flag:
 
 
 _signal_flags: list[Flag] = []
+_interruptions_allowed = ContextVar("interruptions_allowed", default=False)
+
+
+@contextmanager
+def interruptions(*, allowed: bool) -> Iterator[None]:
+    """Say whether `Stop.call` may cut this block short. Saves and checks must run to their end."""
+    before = _interruptions_allowed.get()
+    _interruptions_allowed.set(allowed)
+    try:
+        yield
+    finally:
+        _interruptions_allowed.set(before)
 
 
 @contextmanager
@@ -81,6 +104,33 @@ class Stop:
                 raise Stopped(flag.reason)
         if time.monotonic() >= self._deadline:
             raise Stopped("reached --max-time")
+
+    def call(self, compute: Callable[[], T]) -> T:
+        """Compute something, and raise `Stopped` from any point in it once the work must end.
+
+        That takes a timer's signal, so it happens only inside `stop_on_signals`.
+        """
+        if not _signal_flags or threading.current_thread() is not threading.main_thread():
+            return compute()
+
+        def look(_number: int, _frame: object) -> None:
+            try:
+                if _interruptions_allowed.get():
+                    self.raise_if_stopped()
+            except Stopped as stop:
+                raise _Interrupted(stop.reason) from None
+
+        previous = signal.signal(signal.SIGALRM, look)
+        signal.setitimer(signal.ITIMER_REAL, _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_LOOKS)
+        try:
+            with interruptions(allowed=True):
+                return compute()
+        except _Interrupted as interrupted:
+            raise Stopped(str(interrupted)) from None
+        finally:
+            _interruptions_allowed.set(False)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
 
     def selector(self) -> selectors.BaseSelector:
         """A selector for `wait`, to which the caller adds what it is waiting for."""
