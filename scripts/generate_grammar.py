@@ -15,12 +15,18 @@ Json = dict[str, Any]
 PACKAGE = Path(__file__).resolve().parent.parent / "transformations" / "spirv_ir"
 
 # The name that OpExtInstImport gives a set, and its grammar file. Other sets take only ids.
+# A name that ends in a dot stands for all the versions of a set.
 EXTENDED_SETS = {
     "GLSL.std.450": "glsl.std.450",
     "OpenCL.std": "opencl.std.100",
     "DebugInfo": "debuginfo",
     "OpenCL.DebugInfo.100": "opencl.debuginfo.100",
     "NonSemantic.Shader.DebugInfo.100": "nonsemantic.shader.debuginfo.100",
+    "NonSemantic.Shader.DebugInfo.": "nonsemantic.shader.debuginfo",
+    "NonSemantic.ClspvReflection.": "nonsemantic.clspvreflection",
+    "NonSemantic.VkspReflection.": "nonsemantic.vkspreflection",
+    "TOSA.001000.1": "tosa.001000.1",
+    "Arm.MotionEngine.100": "arm.motion-engine.100",
     "NonSemantic.DebugPrintf": "nonsemantic.debugprintf",
     "NonSemantic.DebugBreak": "nonsemantic.debugbreak",
     "SPV_AMD_gcn_shader": "spv-amd-gcn-shader",
@@ -84,6 +90,9 @@ def build_table(folder: Path) -> Json:
             kind["kind"]: f"{name}.{kind['kind']}" for kind in grammar.get("operand_kinds", [])
         }
         table["extended"][name] = instructions(grammar, local)
+        if name.endswith("."):  # Versions differ in their operands, which are all ids.
+            for each in table["extended"][name].values():
+                each["operands"] = ["IdRef*"]
         table["enums"] |= enums(grammar, local)
     return table
 

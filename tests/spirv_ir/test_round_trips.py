@@ -85,3 +85,21 @@ def test_a_repeated_decoration_is_written_once():
     once, twice = (from_text(shader(annotations="OpDecorate %8 Flat \n" * n)) for n in (1, 2))
     assert to_binary(once) == to_binary(twice)
     assert count_instructions(to_binary(twice)) == len(list(twice.walk())) - 1
+
+
+@pytest.mark.parametrize(
+    ("extended_set", "name", "number"),
+    [
+        ("NonSemantic.ClspvReflection.5", "ArgumentInfo", 2),
+        ("NonSemantic.Shader.DebugInfo.101", "DebugSource", 35),
+    ],
+)
+def test_any_version_of_a_versioned_set_has_names(extended_set, name, number):
+    text = shader(
+        header=f'%20 = OpExtInstImport "{extended_set}"',
+        annotations='%21 = OpString "a"',
+        types=f"%22 = OpExtInst %1 %20 {name} %21",
+    )
+    module = from_binary(to_binary(from_text(text)))
+    assert module[22].operands == (20, number, 21)
+    assert f"{name} %21" in to_text(module)

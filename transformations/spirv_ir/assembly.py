@@ -162,7 +162,8 @@ def _literal(token: str, kind: str, extended_set: str) -> int:
     if kind == grammar.OPCODE_NUMBER:
         return grammar.INSTRUCTIONS.numbers[f"Op{token}"]
     if kind == grammar.EXTENDED_NUMBER and not token.isdigit():
-        return grammar.EXTENDED_SETS[extended_set].numbers[token]
+        vocabulary = grammar.extended_vocabulary(extended_set)
+        return vocabulary.numbers[token] if vocabulary else _word(token)
     if kind in grammar.ENUMS:
         known = grammar.ENUMS[kind]
         return sum(

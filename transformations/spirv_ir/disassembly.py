@@ -90,7 +90,7 @@ def _format_operand(module: Module, instruction: Instruction, kind: str, operand
         entry = grammar.INSTRUCTIONS.get(operand)
         return entry.name.removeprefix("Op") if entry else f"!{operand}"
     if kind == grammar.EXTENDED_NUMBER:
-        known = grammar.EXTENDED_SETS.get(extended_set_name(module, instruction.operands[0]))
+        known = grammar.extended_vocabulary(extended_set_name(module, instruction.operands[0]))
         entry = known.get(operand) if known else None
         return entry.name if entry else str(operand)
     if kind in grammar.ENUMS:

@@ -88,6 +88,11 @@ EXTENDED_SETS = {name: Vocabulary(source) for name, source in _TABLE["extended"]
 ENUMS = {kind: Vocabulary(e["values"], e["is_mask"]) for kind, e in _TABLE["enums"].items()}
 
 
+def extended_vocabulary(name: str) -> Vocabulary | None:
+    """The instructions of the set that OpExtInstImport gives this name, if they are known."""
+    return EXTENDED_SETS.get(name) or EXTENDED_SETS.get(name.rstrip("0123456789"))
+
+
 @cache
 def op_name(opcode: int) -> str:
     entry = INSTRUCTIONS.get(opcode)
@@ -122,7 +127,7 @@ class OperandCursor:
         if kind == OPCODE_NUMBER:
             self._continue_as(INSTRUCTIONS.get(value))
         elif kind == EXTENDED_NUMBER:
-            known = EXTENDED_SETS.get(extended_set)
+            known = extended_vocabulary(extended_set)
             self._continue_as(known.get(value) if known else None)
         elif kind in ENUMS and ENUMS[kind].takes_parameters:
             self.depends_on_values = True
