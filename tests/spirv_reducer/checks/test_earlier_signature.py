@@ -4,8 +4,10 @@ import pytest
 
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.checks.earlier_signature import EarlierSignature
+from spirv_reducer.checks.run import RunCheck
 from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.process.runner import Finished
+from tests.support.checks import started
 
 PANIC = "panic in emit.rs: no block N"
 FILLER = "compiling the next block\n" * 100
@@ -68,3 +70,16 @@ def test_a_failure_without_a_message_is_kept_as_it_was(signature, status, timed_
     kept = earlier(signature, start)
     assert accepts(kept, start)
     assert not accepts(kept, Finished(2, stderr="error: status 1 after a change"))
+
+
+@pytest.mark.usefixtures("scratch")
+def test_a_run_check_judges_by_the_earlier_signature_once_it_is_resumed():
+    def script(line, remark=""):
+        return f'echo "{panic(line).stderr}" >&2; exit 101 # {remark}'.encode()
+
+    check = RunCheck("sh {}")
+    with started(check, script(88)) as oracle:
+        check.resume({"signature": PANIC}, oracle.outcome(script(88)))
+        assert oracle.ask(script(88, "smaller"))
+        assert not oracle.ask(script(412))
+    assert check.describe().endswith(PANIC)

@@ -1,10 +1,13 @@
 """Logs in the formats of real tools: each failure keeps one signature, and no two share one."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.process.runner import Finished
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, shrink
 
 FAULTS = ROOT / "tests/data/faults"
 
@@ -287,3 +290,13 @@ def test_a_name_and_what_stands_for_a_missing_one_are_alike(name):
 
 def test_a_name_goes_even_if_a_language_has_the_word_when_the_message_says_it_is_a_name():
     assert signature("error: unused variable 'Matrix'") == "unused variable %ID"
+
+
+@pytest.mark.needs("glslangValidator", "spirv-dis", "spirv-val")
+@pytest.mark.usefixtures("scratch")
+def test_a_name_that_the_tool_quotes_leaves_the_result():
+    fault = FAULTS / "name-in-message"
+    subprocess.run(["glslangValidator", "-V", fault / "shader.comp", "-o", "in.spv"], check=True)
+    assert b"acme_secret" in Path("in.spv").read_bytes()
+    assert shrink("-j1", "--run", f"sh '{fault}/tool.sh' {{}}", "in.spv").status == 0
+    assert b"acme_secret" not in Path("in-reduced/variant.spv").read_bytes()
