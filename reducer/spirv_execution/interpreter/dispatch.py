@@ -1,0 +1,114 @@
+"""Running all of a stage's invocations, a batch at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter.batch import Batch
+from spirv_execution.interpreter.control_flow import LANES_PER_STEP, Executor
+from spirv_execution.interpreter.lanes import Value
+from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, too_large
+from spirv_execution.interpreter.memory.private import Scope, private_variable
+from spirv_execution.interpreter.memory.resources import Resources
+from spirv_execution.interpreter.stages.compute import Compute
+from spirv_execution.interpreter.stages.fragment import Fragment
+from spirv_execution.interpreter.stages.stage import Stage
+from spirv_execution.interpreter.stages.vertex import Vertex
+from spirv_execution.interpreter.steps import meaning_of
+from spirv_execution.interpreter.tracing.recorder import Recorder
+from spirv_ir import Instruction, Op
+from spirv_ir.enums import StorageClass
+from spirv_ir.grammar import ENUMS
+
+MAX_LANES = 1 << 14
+MAX_INVOCATIONS = 1 << 24
+
+_STAGES: dict[str, Callable[[Machine], Stage]] = {
+    COMPUTE: Compute,
+    FRAGMENT: Fragment,
+    VERTEX: Vertex,
+}
+_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+_SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
+_LANE_BYTES = 28  # of a double with its error, magnitude and taint
+_WORKING_SCALARS = 256  # what one instruction may hold while it runs
+
+
+class Dispatch:
+    """One attempt at running a module."""
+
+    def __init__(self, planned: Planned, subgroup_size: int, budget: int, trace: bool) -> None:
+        self.machine = Machine(planned, subgroup_size, self._declare)
+        self.stage = _STAGES[planned.plan.stage](self.machine)
+        self.resources = Resources(self.machine, can_race=self.stage.invocations > 1)
+        self.recorder = Recorder(self.machine) if trace else None
+        self.executor = Executor(self.machine, budget, self.recorder)
+        self.lost_track = False
+        """Whether a correct driver may have sent some invocation another way."""
+        self._budget = budget
+
+    def run(self) -> None:
+        machine, stage = self.machine, self.stage
+        if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_STEP):
+            raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
+        lanes = self._batch_size()
+        for first in range(0, stage.invocations, lanes):
+            invocations = range(first, min(first + lanes, stage.invocations))
+            helpers = stage.helpers(np.arange(first, invocations.stop))
+            machine.batch = Batch(invocations, stage.group_size, helpers)
+            machine.values.clear()
+            self.executor.run(machine.planned.interface.entry_point.operands[1])
+            stage.collect()
+            self.lost_track |= bool(machine.batch.unknown_path.any())
+
+    def _batch_size(self) -> int:
+        """As many lanes as fit in memory, if every id held a value of its own."""
+        typed, unit = (i for i in self.machine.positions if i.type_id), self.stage.batch_unit
+        scalars = _WORKING_SCALARS + sum(map(self._scalars_held, typed))
+        lanes = (MAX_MEMORY // 2 // scalars - _SCALAR_OVERHEAD) // _LANE_BYTES
+        if lanes < unit or unit > MAX_LANES:
+            raise too_large()
+        return min(lanes, MAX_LANES) // unit * unit
+
+    def _scalars_held(self, instruction: Instruction) -> int:
+        types = self.machine.types
+        try:
+            if instruction.opcode != Op.Variable:
+                return types[instruction.type_id].count
+            held = types.pointee(instruction.result_id).count
+        except UnsupportedError:
+            return 0  # It is refused by name if it runs.
+        if instruction.operands[0] == StorageClass.Workgroup:
+            return 1 + held // self.stage.group_size
+        return 1 if instruction.operands[0] in (*_BOUND, StorageClass.PushConstant) else held
+
+    def _declare(self, result_id: int) -> Value:
+        """The value of a constant or a global variable."""
+        machine = self.machine
+        instruction = machine.module[result_id]
+        position = machine.positions[instruction]
+        if instruction.function:
+            raise LookupError(f"%{result_id} is used before it is defined")
+        if instruction.opcode == Op.SpecConstantOp:
+            opcode, *operands = instruction.operands
+            instruction = Instruction(opcode, instruction.type_id, result_id, operands)
+        site = Site(machine, instruction, position)
+        meaning = self._variable if instruction.opcode == Op.Variable else meaning_of(site)
+        return meaning(site, *map(machine.values.__getitem__, site.operand_ids))
+
+    def _variable(self, site: Site, *initializer: Value) -> Value:
+        storage, scope = site.instruction.operands[0], Scope(self.machine.batch.size)
+        held = self.machine.types.pointee(site.instruction.result_id)
+        if storage in _BOUND:
+            return [self.resources.bound(site, held)]
+        if storage == StorageClass.PushConstant:
+            return [self.resources.push_constants(site, held)]
+        if storage == StorageClass.Workgroup:
+            return [self.resources.workgroup(site, held)]
+        if storage == StorageClass.Input:
+            return [private_variable(site, scope, self.stage.input(site, held))]
+        if storage in (StorageClass.Private, StorageClass.Output):
+            return [private_variable(site, scope, *initializer)]
+        raise UnsupportedError(f"it uses the storage class {ENUMS['StorageClass'][storage].name}")

@@ -1,0 +1,50 @@
+"""The outcome of interpreting a module, and comparing other runs with it."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+
+import attrs
+
+from spirv_execution.interface.outputs import Output
+from spirv_execution.interpreter.expected import Expected, Mismatch
+from spirv_execution.interpreter.rules import Rule
+from spirv_execution.interpreter.tracing.trace import Trace
+
+
+class Status(StrEnum):
+    DEFINED = "defined"
+    UNDEFINED = "undefined"
+    UNSUPPORTED = "unsupported"
+
+
+@attrs.frozen(eq=False)
+class Execution:
+    """A position is an instruction's index in `Module.walk()`, so it holds for the same bytes."""
+
+    status: Status
+    reason: str = ""
+    """Why it is not defined: the instruction, the invocation and the rule, or what is refused."""
+    outputs: list[Expected] = attrs.field(factory=list)
+    """Empty unless the run reached its end, as it does if an undefined value is only written."""
+    steps: int = 0
+    """The work done, in the units of the budget."""
+    uses_subgroups: bool = False
+    rule: Rule | None = None
+    position: int | None = None
+    """That of the instruction which broke the rule. For an uninitialised read, the variable's."""
+    use_position: int | None = None
+    """That of the instruction which used an undefined value as a condition, address or divisor."""
+    trace: Trace | None = None
+
+
+def mismatches(execution: Execution, actual: Iterable[Output] | Execution) -> Iterator[Mismatch]:
+    """Each scalar of `actual` that no correct run could give. Outputs that it lacks have none."""
+    found = actual.outputs if isinstance(actual, Execution) else actual
+    by_name: dict[str, Output | Expected] = {output.name: output for output in found}
+    for expected in execution.outputs:
+        if expected.name in by_name:
+            yield from expected.mismatches(by_name[expected.name])
+
+
+def first_wrong(execution: Execution, actual: Iterable[Output] | Execution) -> Mismatch | None:
+    return next(mismatches(execution, actual), None)

@@ -1,0 +1,187 @@
+"""Subgroup operations. A subgroup is a run of consecutive local invocation indices."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from spirv_execution.interface.plan import COMPUTE, UnsupportedError
+from spirv_execution.interpreter.instructions.logic import both, either
+from spirv_execution.interpreter.instructions.table import instruction
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    signed,
+    taint_of,
+    unknown_where,
+    unsigned,
+    worse,
+)
+from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.precision import Real, maximum, minimum
+from spirv_execution.interpreter.rules import Rule
+from spirv_ir import Op
+
+REDUCE, INCLUSIVE_SCAN, EXCLUSIVE_SCAN, CLUSTERED_REDUCE = range(4)
+
+Combine = Callable[[Lanes, Lanes], Lanes]
+
+
+class Subgroups:
+    """How the lanes of the batch fall into subgroups."""
+
+    def __init__(self, site: Site) -> None:
+        machine, batch = site.machine, site.machine.batch
+        machine.uses_subgroups = True
+        self.site = site
+        self.size = machine.subgroup_size
+        lanes = np.arange(batch.size)
+        self.local = lanes % batch.group_size
+        self.index = self.local % self.size
+        """Each lane's number in its subgroup."""
+        self._first = lanes - self.index
+        self._count = np.minimum(self.size, batch.group_size - (self.local - self.index))
+        width, *others = machine.workgroup_size
+        # Drivers differ in how they split rows that do not fill subgroups, and in other stages.
+        is_known = machine.planned.plan.stage == COMPUTE
+        is_known &= width % self.size == 0 or math.prod(others) == 1
+        self.shape_taint = CLEAN if is_known else unknown_where(EVERYWHERE)
+
+    @property
+    def taint(self) -> Array:
+        """Which invocations take part is open too once a subgroup has diverged."""
+        batch = self.site.machine.batch
+        apart = np.bincount(self._first, ~batch.active | batch.unknown_path)[self._first]
+        return worse(self.shape_taint, unknown_where(apart > 0))
+
+    def member(self, number: Array | int) -> tuple[Array, Array]:
+        """The lane of an invocation of each lane's subgroup, and whether it takes part."""
+        exists = (number >= 0) & (number < self._count)
+        lanes = self._first + number * exists
+        return lanes, exists & self.site.machine.batch.active[lanes]
+
+    def members(self) -> Iterator[tuple[int, Array, Array]]:
+        return ((number, *self.member(number)) for number in range(self.size))
+
+    def read(self, value: Value, number: Array, taint: Array = CLEAN) -> Value:
+        lanes, takes_part = self.member(number)
+        taint = worse(taint, self.taint)
+        taint = self.site.undefined(Rule.INACTIVE_INVOCATION, ~takes_part, taint)
+        # What an invocation holds that does not take part means nothing.
+        found = (scalar.from_lanes(lanes).merged(takes_part, scalar) for scalar in value)
+        return [scalar.tainted(taint) for scalar in found]
+
+    def first_active(self) -> Array:
+        return np.stack([takes_part for _, _, takes_part in self.members()]).argmax(axis=0)
+
+    def fold(self, combine: Combine, x: Lanes, start: Lanes, operation: int, cluster: int) -> Lanes:
+        total, is_empty = start, EVERYWHERE
+        for number, lanes, counts in self.members():
+            if operation in (INCLUSIVE_SCAN, EXCLUSIVE_SCAN):
+                counts = counts & (number < self.index + (operation == INCLUSIVE_SCAN))
+            counts = counts & (number // cluster == self.index // cluster)
+            other = x.from_lanes(lanes)
+            total = other.merged(is_empty, combine(total, other)).merged(counts, total)
+            is_empty = is_empty & ~counts
+        return total.tainted(self.taint)
+
+    def reduce(self, combine: Combine, x: Lanes) -> Lanes:
+        return self.fold(combine, x, x, REDUCE, self.size)
+
+
+def _on_bits(operation: np.ufunc, view: Callable[[Array], Array] = unsigned) -> Combine:
+    return lambda a, b: Lanes(unsigned(operation(view(a.data), view(b.data))), taint_of((a, b)))
+
+
+def _on_reals(operation: Callable[[Real, Real], Real]) -> Combine:
+    return lambda a, b: operation(Real.of(a), Real.of(b))
+
+
+def _arithmetic(
+    combine: Combine, identity: Callable[[int], float], site: Site, scope: Value, *operands: Value
+) -> Value:
+    groups, operation, dtype = Subgroups(site), site.instruction.operands[1], site.type.dtype
+    cluster = site.constant(operands[1]) if operation == CLUSTERED_REDUCE else groups.size
+    if operation > CLUSTERED_REDUCE or cluster > groups.size:
+        raise UnsupportedError("it uses a partitioned operation, or a cluster beyond a subgroup")
+    start = Lanes(np.array([identity(8 * dtype.itemsize)], dtype))
+    start = start.tainted(unknown_where(np.isinf(start.data)))
+    return [groups.fold(combine, x, start, operation, cluster) for x in operands[0]]
+
+
+# Each operation with its identity, given the width.
+_OPERATIONS: dict[int, tuple[Combine, Callable[[int], float]]] = {
+    Op.GroupNonUniformIAdd: (_on_bits(np.add), lambda width: 0),
+    Op.GroupNonUniformIMul: (_on_bits(np.multiply), lambda width: 1),
+    Op.GroupNonUniformUMin: (_on_bits(np.minimum), lambda width: 2**width - 1),
+    Op.GroupNonUniformUMax: (_on_bits(np.maximum), lambda width: 0),
+    Op.GroupNonUniformSMin: (_on_bits(np.minimum, signed), lambda width: 2 ** (width - 1) - 1),
+    Op.GroupNonUniformSMax: (_on_bits(np.maximum, signed), lambda width: 2 ** (width - 1)),
+    Op.GroupNonUniformBitwiseAnd: (_on_bits(np.bitwise_and), lambda width: 2**width - 1),
+    Op.GroupNonUniformBitwiseOr: (_on_bits(np.bitwise_or), lambda width: 0),
+    Op.GroupNonUniformBitwiseXor: (_on_bits(np.bitwise_xor), lambda width: 0),
+    Op.GroupNonUniformLogicalAnd: (both, lambda width: True),
+    Op.GroupNonUniformLogicalOr: (either, lambda width: False),
+    Op.GroupNonUniformLogicalXor: (
+        lambda a, b: Lanes(a.data ^ b.data, taint_of((a, b))),
+        lambda width: False,
+    ),
+    Op.GroupNonUniformFAdd: (_on_reals(Real.__add__), lambda width: 0),
+    Op.GroupNonUniformFMul: (_on_reals(Real.__mul__), lambda width: 1),
+    Op.GroupNonUniformFMin: (_on_reals(minimum), lambda width: math.inf),
+    Op.GroupNonUniformFMax: (_on_reals(maximum), lambda width: -math.inf),
+}
+for _opcode, _entry in _OPERATIONS.items():
+    instruction(_opcode)(partial(_arithmetic, *_entry))
+
+instruction(Op.GroupNonUniformAll)(lambda site, scope, x: [Subgroups(site).reduce(both, x[0])])
+instruction(Op.GroupNonUniformAny)(lambda site, scope, x: [Subgroups(site).reduce(either, x[0])])
+
+
+def _exchange(
+    source: Callable[[Array, Array], Array], site: Site, scope: Value, value: Value, operand: Value
+) -> Value:
+    groups = Subgroups(site)
+    number = source(groups.index, operand[0].data.astype(np.int64))
+    return groups.read(value, number, operand[0].taint)
+
+
+# The invocation that each reads from, given its own number and the last operand.
+_SOURCES: dict[int, Callable[[Array, Array], Array]] = {
+    Op.GroupNonUniformBroadcast: lambda own, number: number,
+    Op.GroupNonUniformShuffle: lambda own, number: number,
+    Op.GroupNonUniformShuffleXor: lambda own, mask: own ^ mask,
+    Op.GroupNonUniformShuffleUp: lambda own, delta: own - delta,
+    Op.GroupNonUniformShuffleDown: lambda own, delta: own + delta,
+    Op.GroupNonUniformQuadBroadcast: lambda own, n: np.where(n < 4, own // 4 * 4 + n, -1),
+    Op.GroupNonUniformQuadSwap: lambda own, direction: own ^ (direction + 1),
+}
+for _opcode, _source in _SOURCES.items():
+    instruction(_opcode)(partial(_exchange, _source))
+
+
+@instruction(Op.GroupNonUniformBroadcastFirst)
+def broadcast_first(site: Site, scope: Value, value: Value) -> Value:
+    groups = Subgroups(site)
+    return groups.read(value, groups.first_active())
+
+
+@instruction(Op.GroupNonUniformElect)
+def elect(site: Site, scope: Value) -> Value:
+    groups = Subgroups(site)
+    return [Lanes(groups.index == groups.first_active(), groups.taint)]
+
+
+@instruction(Op.GroupNonUniformAllEqual)
+def all_equal(site: Site, scope: Value, value: Value) -> Value:
+    same = Lanes(EVERYWHERE)
+    for own, first in zip(value, broadcast_first(site, scope, value), strict=True):
+        if own.data.dtype.kind == "f":
+            same = both(same, Real.of(own).compare(np.equal, Real.of(first)))
+        else:
+            same = both(same, Lanes(own.data == first.data, taint_of((own, first))))
+    return [Subgroups(site).reduce(both, same)]

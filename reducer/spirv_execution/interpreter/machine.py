@@ -1,0 +1,146 @@
+"""The state of a run, and one instruction's view of it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter.batch import Batch
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    undefined_where,
+    worse,
+)
+from spirv_execution.interpreter.precision import Real
+from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.types import Types
+from spirv_ir import Instruction, Op
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.enums import Decoration
+
+MAX_MEMORY = 1 << 30
+"""The bytes that a run may hold: half for the lanes of a batch, and half for all else."""
+
+# How many leading id operands are not read as values.
+_NOT_VALUES: dict[int, int] = {Op.ExtInst: 1, Op.FunctionCall: 1, Op.Phi: 1 << 16}
+
+
+class Touch(NamedTuple):
+    """An access to `length` consecutive addresses from each lane's `base`."""
+
+    memory: int | str
+    """The id of a variable that each invocation has to itself, or the name of a shared memory."""
+    base: int | Array
+    length: int
+    writes: bool
+
+
+class Values(dict[int, Value]):
+    """The value of each id. Those declared outside functions are made on first use."""
+
+    def __init__(self, declare: Callable[[int], Value]) -> None:
+        self._declare = declare
+
+    def __missing__(self, result_id: int) -> Value:
+        value = self[result_id] = self._declare(result_id)
+        return value
+
+
+class Machine:
+    def __init__(
+        self, planned: Planned, subgroup_size: int, declare: Callable[[int], Value]
+    ) -> None:
+        self.planned = planned
+        self.module = planned.module
+        self.positions = {instruction: n for n, instruction in enumerate(self.module.walk())}
+        self.values = Values(declare)
+        self.types = Types(self.module, lambda constant: int(self.values[constant][0].data[0]))
+        self.batch = Batch(range(1), 1, ~EVERYWHERE)
+        self.subgroup_size = subgroup_size
+        self.workgroup_size: tuple[int, ...] = (1, 1, 1)
+        self.uses_subgroups = False
+        self.unmodelled_ordering = ""
+        """An instruction that ran, and may order accesses in a way that race detection misses."""
+        self.order_dependent: set[int] = set()
+        """The positions of atomics whose results an earlier attempt wrongly took as settled."""
+        self.touches: list[Touch] | None = None
+        """While a run is traced, the accesses of the current instruction."""
+        self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+    def reserve(self, owner: object, size: int) -> None:
+        """Account for bytes that are held for as long as `owner` lives."""
+        self._reserved[owner] = size
+        if sum(self._reserved.values()) > MAX_MEMORY // 2:
+            raise too_large()
+
+    def touch(self, memory: int | str, base: int | Array, count: int, writes: bool) -> None:
+        if self.touches is not None:
+            self.touches.append(Touch(memory, base, count, writes))
+
+    def is_decorated(self, result_id: int, kind: int) -> bool:
+        return decoration(self.module, result_id, kind) is not None
+
+
+def too_large() -> UnsupportedError:
+    return UnsupportedError(f"interpreting it may take over {MAX_MEMORY >> 20} MiB of memory")
+
+
+class Site:
+    """An instruction that is about to run, with what its table entry may ask about it."""
+
+    def __init__(self, machine: Machine, instruction: Instruction, position: int) -> None:
+        self.machine = machine
+        self.instruction = instruction
+        self.position = position
+        skipped = _NOT_VALUES.get(instruction.opcode, 0)
+        self.operand_ids = instruction.operand_ids[skipped:]
+        """The operands whose values the table entry gets."""
+        if instruction.type_id:
+            self.type = machine.types[instruction.type_id]
+        self.is_relaxed = self.is_decorated(Decoration.RelaxedPrecision)
+        self.memo: Any = None
+        """For what the table entry works out once."""
+
+    def is_decorated(self, kind: int) -> bool:
+        return self.machine.is_decorated(self.instruction.result_id, kind)
+
+    def reals(self, value: Value) -> list[Real]:
+        return [Real.of(scalar, self.is_relaxed) for scalar in value]
+
+    def undefined(self, rule: Rule, where: Array = EVERYWHERE, taint: Array = CLEAN) -> Array:
+        """The taint of a result that `rule` leaves undefined in some lanes.
+
+        Lanes whose operands have a `taint` keep it, since their nominal values prove nothing.
+        """
+        where = where if taint is CLEAN else where & (taint == 0)
+        return worse(taint, undefined_where(where, Cause(rule, self.position)))
+
+    def forbid(self, rule: Rule, where: Array, taint: Array = CLEAN, detail: str = "") -> None:
+        """End the run if an active lane has undefined behaviour, going by known operands."""
+        if where.any():
+            where = where if taint is CLEAN else where & (taint == 0)
+            self.machine.batch.forbid(where, Cause(rule, self.position), detail)
+
+    def checked_index(self, index: Lanes, length: int) -> Array:
+        """An index that must be defined and in bounds. Inactive lanes get one that is."""
+        batch = self.machine.batch
+        batch.require_defined(index.taint, "an address", self.position)
+        outside = index.data >= min(length, 1 << (8 * index.data.itemsize - 1))
+        if not outside.any():
+            return index.data.astype(np.intp)
+        if (lane := batch.first_active(outside & (index.taint == 0))) is not None:
+            number = index.data.view(f"i{index.data.itemsize}")[lane % len(index.data)]
+            detail = f"index {number}, length {length}"
+            self.forbid(Rule.OUT_OF_BOUNDS, outside, index.taint, detail)
+        return np.where(outside, 0, index.data).astype(np.intp)
+
+    def constant(self, value: Value) -> int:
+        """An operand that Vulkan requires to be a constant, such as a scope."""
+        return int(value[0].data.item())

@@ -1,0 +1,1 @@
+"""Variables, buffers and images, and the pointers into them."""

@@ -1,0 +1,81 @@
+"""Variables of which each invocation has its own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from spirv_execution.interpreter.lanes import CLEAN, Array, Value
+from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.rules import Rule
+
+
+class Scope:
+    """Counts the lanes that can still read the variables of a function call, or the globals."""
+
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+
+
+class PrivateMemory:
+    """A variable as a list of scalars, so that a load or a store copies no lanes."""
+
+    def __init__(self, variable: int, cells: Value, scope: Scope) -> None:
+        self._variable = variable
+        self.cells = list(cells)
+        self._scope = scope
+
+    def load(self, site: Site, pointer: Pointer) -> Value:
+        offset, count = pointer.offset, pointer.layout.type.count
+        site.machine.touch(self._variable, offset, count, writes=False)
+        if isinstance(offset, int):
+            value = self.cells[offset : offset + count]
+        else:
+            value = []
+            for start, lanes in _by_offset(site, offset):
+                found = self.cells[start : start + count]
+                value = merged(found, lanes, value) if value else found
+        if pointer.taint is not CLEAN:
+            value = [scalar.tainted(pointer.taint) for scalar in value]
+        return value
+
+    def store(self, site: Site, pointer: Pointer, value: Value) -> None:
+        batch, offset = site.machine.batch, pointer.offset
+        if len(value) != pointer.layout.type.count:
+            raise TypeError("a store does not match its pointer")
+        site.machine.touch(self._variable, offset, len(value), writes=True)
+        batch.lose_track(pointer.taint)
+        if not isinstance(offset, int):
+            for start, lanes in _by_offset(site, offset):
+                self._merge(start, value, lanes)
+        elif batch.active_count == self._scope.lanes:
+            self.cells[offset : offset + len(value)] = value
+        else:
+            self._merge(offset, value, batch.active)
+
+    def _merge(self, start: int, value: Value, lanes: Array) -> None:
+        span = slice(start, start + len(value))
+        self.cells[span] = merged(value, lanes, self.cells[span])
+
+
+def private_variable(site: Site, scope: Scope, initial: Value | None = None) -> Pointer:
+    """The pointer to a new variable, for the OpVariable at `site`."""
+    types, variable = site.machine.types, site.instruction.result_id
+    held = types.pointee(variable)
+    site.machine.touch(
+        variable, 0, held.count * (site.instruction.function is not None), writes=True
+    )
+    cells = held.zeros(site.undefined(Rule.UNINITIALISED)) if initial is None else initial
+    return Pointer(PrivateMemory(variable, cells, scope), types.packed(held, 1, site.is_relaxed))
+
+
+def merged(value: Value, mask: Array, other: Value) -> Value:
+    """`value` in the lanes of `mask`, and `other` in the rest."""
+    return [new.merged(mask, old) for new, old in zip(value, other, strict=True)]
+
+
+def _by_offset(site: Site, offsets: Array) -> Iterator[tuple[int, Array]]:
+    """Each offset in use, with the active lanes that use it."""
+    active = site.machine.batch.active
+    for start in np.flatnonzero(np.bincount(offsets[active])).tolist():
+        yield start, active & (offsets == start)

@@ -1,0 +1,120 @@
+"""Memory that invocations share: buffers, images and workgroup variables."""
+
+from typing import Any
+
+import numpy as np
+
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    NO_ERROR,
+    Array,
+    Lanes,
+    Value,
+    floats_from_bits,
+    pick,
+    tidy,
+    unknown_where,
+    worse,
+)
+from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.memory.races import Access, Accessors, History
+
+_BYTES_PER_WORD = 18  # of the arrays beside the data
+
+
+class SharedMemory:
+    """Bytes, with a taint and an error for each word, where a word is the smallest scalar."""
+
+    def __init__(
+        self, machine: Machine, name: str, data: bytes, word_size: int, memory_class: int | None
+    ) -> None:
+        """`memory_class` is the memory semantics bit that orders it, or None if nothing races."""
+        words = -(-len(data) // word_size)
+        machine.reserve(self, 2 * len(data) + _BYTES_PER_WORD * words)
+        self.name = name
+        self.size = len(data)
+        self.word_size = word_size
+        self._bytes = np.frombuffer(bytearray(data + bytes(-len(data) % 8)), np.uint8)
+        self.taints = np.zeros(words, np.int32)
+        self.errors = np.zeros(words, np.float64)
+        self.writers = np.full(words, -1, np.int32)
+        """The last invocation to write each word."""
+        self.is_tainted = self.is_computed = False
+        """Whether the taints, and the errors, need reading."""
+        self.history = None if memory_class is None else History(machine, name, words, memory_class)
+        self.atomic_kinds = np.zeros(words, np.uint16)
+        """A bit for each kind of atomic operation on the word since the last barrier."""
+        self.observers: dict[int, Accessors] = {}
+        """By the position of an atomic: who used its result, taking it to be settled."""
+
+    def contents(self) -> bytes:
+        return self._bytes[: self.size].tobytes()
+
+    def view(self, dtype: np.dtype[Any]) -> Array:
+        return self._bytes.view(dtype)
+
+    def load(self, site: Site, pointer: Pointer) -> Value:
+        base = np.atleast_1d(pointer.offset)
+        return [
+            self.read(site, base + offset, scalar.type.dtype, pointer.taint)
+            for offset, scalar in pointer.layout.scalars
+        ]
+
+    def store(self, site: Site, pointer: Pointer, value: Value) -> None:
+        site.machine.batch.lose_track(pointer.taint)
+        base = np.atleast_1d(pointer.offset)
+        for (offset, _), scalar in zip(pointer.layout.scalars, value, strict=True):
+            self.write(site, base + offset, scalar)
+
+    def read(self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array) -> Lanes:
+        """The scalar at each lane's offset. An integer with an error is unknown."""
+        scalar = self.read_with_error(site, at, dtype, taint)
+        if dtype.kind == "f":
+            return floats_from_bits(scalar.data, scalar.taint, scalar.error)
+        if scalar.error is NO_ERROR:
+            return scalar
+        return Lanes(scalar.data, worse(scalar.taint, unknown_where(scalar.error != 0)))
+
+    def read_with_error(self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array) -> Lanes:
+        site.machine.touch(self.name, at, 1, writes=False)
+        if self.history:
+            lanes = self.effective_lanes(site)
+            self.history.record(site, Access.READ, lanes, self.words(at, lanes))
+        return self.peek(at, dtype).tainted(taint)
+
+    def peek(self, at: Array, dtype: np.dtype[Any]) -> Lanes:
+        """Read without counting as an access."""
+        scalar = Lanes(self.view(dtype)[at // dtype.itemsize])
+        if self.is_tainted:
+            scalar.taint = tidy(self.taints[at // self.word_size])
+        if self.is_computed:
+            errors = self.errors[at // self.word_size]
+            scalar.error = errors if dtype == np.float64 else errors.astype(np.float32)
+        return scalar
+
+    def write(self, site: Site, at: Array, scalar: Lanes, access: Access = Access.WRITE) -> None:
+        site.machine.touch(self.name, at, 1, writes=True)
+        lanes = self.effective_lanes(site)
+        words = self.words(at, lanes)
+        if self.history and access is Access.WRITE:
+            self.history.record(site, access, lanes, words)
+        itemsize = scalar.data.itemsize
+        self.view(scalar.data.dtype)[words * self.word_size // itemsize] = pick(scalar.data, lanes)
+        self.writers[words] = site.machine.batch.invocations[lanes]
+        self.is_tainted |= scalar.taint is not CLEAN
+        self.is_computed |= scalar.error is not NO_ERROR
+        if self.is_tainted:
+            self.taints[words] = pick(scalar.taint, lanes)
+        if self.is_computed:
+            self.errors[words] = pick(scalar.error, lanes)
+
+    def words(self, at: Array, lanes: Array) -> Array:
+        """The word that each of `lanes` addresses."""
+        words: Array = at // self.word_size
+        return words[lanes] if len(at) > 1 else words.repeat(len(lanes))
+
+    @staticmethod
+    def effective_lanes(site: Site) -> Array:
+        batch = site.machine.batch
+        return (batch.active & ~batch.helpers).nonzero()[0]

@@ -1,0 +1,82 @@
+"""The ways in which a module can have no one right answer."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Rule(StrEnum):
+    """A rule of the specifications that a run broke."""
+
+    # Undefined behaviour, which ends the run.
+    OUT_OF_BOUNDS = "out-of-bounds"
+    DIVISION_BY_ZERO = "division-by-zero"
+    DIVISION_OVERFLOW = "division-overflow"
+    WRAP = "wrap"
+    UNREACHABLE = "unreachable"
+    DATA_RACE = "data-race"
+    DIVERGENT_BARRIER = "divergent-barrier"
+    LOOP_BUDGET = "loop-budget"
+    # Undefined values, which matter only at an output, a branch, an address or a divisor.
+    UNDEF = "undef"
+    UNINITIALISED = "uninitialised"
+    SHIFT = "shift"
+    BIT_FIELD = "bit-field"
+    NEGATIVE_REMAINDER = "negative-remainder"
+    CONVERSION = "conversion"
+    DOMAIN = "domain"
+    DIVERGENT_DERIVATIVE = "divergent-derivative"
+    INACTIVE_INVOCATION = "inactive-invocation"
+    ATOMIC_ORDER = "atomic-order"
+
+    @property
+    def explanation(self) -> str:
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Rule.OUT_OF_BOUNDS: "an index is out of bounds",
+    Rule.DIVISION_BY_ZERO: "integer division by zero",
+    Rule.DIVISION_OVERFLOW: "signed division overflows",
+    Rule.WRAP: "the result overflows despite NoSignedWrap or NoUnsignedWrap",
+    Rule.UNREACHABLE: "an unreachable block is executed",
+    Rule.DATA_RACE: "a data race",
+    Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
+    Rule.LOOP_BUDGET: "a loop does not end within the budget",
+    Rule.UNDEF: "the value is declared undefined",
+    Rule.UNINITIALISED: "the variable is uninitialised",
+    Rule.SHIFT: "a shift is by the operand's width or more",
+    Rule.BIT_FIELD: "a bit field lies outside its integer",
+    Rule.NEGATIVE_REMAINDER: "Vulkan defines no signed remainder of a negative operand",
+    Rule.CONVERSION: "a conversion's result type cannot hold the value",
+    Rule.DOMAIN: "an operand is outside the function's domain",
+    Rule.DIVERGENT_DERIVATIVE: "a derivative is taken in divergent control flow",
+    Rule.INACTIVE_INVOCATION: "it reads from an invocation that is inactive or does not exist",
+    Rule.ATOMIC_ORDER: "the result depends on the order of atomic operations",
+}
+
+
+class Cause(NamedTuple):
+    """A rule, and the position of the instruction that broke it."""
+
+    rule: Rule
+    position: int
+
+
+class UndefinedError(Exception):
+    """Ends a run that broke a rule."""
+
+    def __init__(
+        self,
+        cause: Cause,
+        invocation: int,
+        detail: str = "",
+        is_value: bool = False,
+        use: int | None = None,
+    ) -> None:
+        """For an undefined value, `detail` names what it reached, and `use` is the position there."""
+        super().__init__(cause.rule)
+        self.cause = cause
+        self.invocation = invocation
+        self.detail = detail
+        self.is_value = is_value
+        self.use = use

@@ -1,0 +1,135 @@
+"""Interpreting a module from start to finish, whatever it holds."""
+
+import attrs
+import numpy as np
+
+from spirv_execution.interface.outputs import Output, outputs_in
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter.dispatch import Dispatch
+from spirv_execution.interpreter.execution import Execution, Status
+from spirv_execution.interpreter.expected import Expected, places
+from spirv_execution.interpreter.instructions.atomics import RestartError
+from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
+from spirv_execution.interpreter.memory.races import RaceError
+from spirv_execution.interpreter.memory.shared import SharedMemory
+from spirv_execution.interpreter.rules import UndefinedError
+from spirv_execution.interpreter.tracing.trace import Trace
+from spirv_ir.disassembly import format_instruction
+
+DEFAULT_BUDGET = 1_000_000
+
+# Modules need not have been validated, so any assumption about one may fail.
+_MALFORMED = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+
+
+def interpret(
+    planned: Planned, *, subgroup_size: int = 8, budget: int = DEFAULT_BUDGET, trace: bool = False
+) -> Execution:
+    """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
+    order_dependent: set[int] = set()
+    try:
+        if not planned.plan.runs:
+            raise UnsupportedError("it uses the addresses of buffers")
+        while True:
+            with np.errstate(all="ignore"):
+                dispatch = Dispatch(planned, subgroup_size, budget, trace)
+                dispatch.machine.order_dependent = order_dependent
+                if execution := _attempt(dispatch):
+                    return execution
+    except UnsupportedError as error:
+        return Execution(Status.UNSUPPORTED, str(error))
+    except (*_MALFORMED, UndefinedError) as error:
+        return Execution(Status.UNSUPPORTED, f"it is malformed ({error})")
+
+
+def _attempt(dispatch: Dispatch) -> Execution | None:
+    """None if the run must start again, now that more is known about its atomics."""
+    try:
+        dispatch.run()
+        execution = _finished(dispatch)
+    except RestartError:
+        return None
+    except UndefinedError as error:
+        if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
+            raise UnsupportedError(f"it may rely on {ordering} to order its accesses") from error
+        execution = _undefined(dispatch, error)
+    return attrs.evolve(
+        execution,
+        steps=dispatch.executor.steps,
+        uses_subgroups=dispatch.machine.uses_subgroups,
+        trace=Trace(dispatch.recorder, dispatch.stage, _memories(dispatch))
+        if dispatch.recorder
+        else None,
+    )
+
+
+def _memories(dispatch: Dispatch) -> dict[str, SharedMemory]:
+    return dispatch.resources.memories | dispatch.stage.outputs
+
+
+def _finished(dispatch: Dispatch) -> Execution:
+    planned, memories = dispatch.machine.planned, _memories(dispatch)
+    contents = {
+        resource.name(element): data
+        for resource in planned.plan.resources
+        if resource.is_output
+        for element, data in enumerate(resource.contents)
+    }
+    contents |= {
+        n: m.contents() for n, m in memories.items() if n in contents or n in dispatch.stage.outputs
+    }
+    outputs = outputs_in(planned, contents)
+    expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
+    for output in outputs:
+        if output.name in memories and (error := _undefined_in(output, memories[output.name])):
+            return attrs.evolve(_undefined(dispatch, error), outputs=expected)
+    return Execution(Status.DEFINED, outputs=expected)
+
+
+def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -> Expected:
+    offsets, _ = places(output.shape)
+    errors, compared = np.zeros(len(offsets)), np.ones(len(offsets), np.bool_)
+    if memory:
+        words = offsets // memory.word_size
+        errors = memory.errors[words]
+        compared = (memory.taints[words] == 0) & np.isfinite(errors)
+    if dispatch.lost_track and output.name not in dispatch.stage.outputs:
+        compared[:] = False  # An invocation on another path might write anywhere.
+    return Expected(output, np.where(compared, errors, 0), compared)
+
+
+def _undefined_in(output: Output, memory: SharedMemory) -> UndefinedError | None:
+    words = places(output.shape)[0] // memory.word_size
+    for number in np.flatnonzero(memory.taints[words] > UNKNOWN)[:1]:
+        cause, writer = cause_of(memory.taints[words[number]]), memory.writers[words[number]]
+        return UndefinedError(cause, writer, f"value {number} of {output.name}", is_value=True)
+    return None
+
+
+def _undefined(dispatch: Dispatch, error: UndefinedError) -> Execution:
+    machine, (rule, position) = dispatch.machine, error.cause
+    instructions = list(machine.positions)
+
+    def text(at: int) -> str:
+        return f"`{format_instruction(machine.module, instructions[at])}`"
+
+    invocation, detail = dispatch.stage.name(error.invocation), error.detail
+    if isinstance(error, RaceError):
+        detail = f"{detail} {dispatch.stage.name(error.rival)}"
+    if error.is_value:
+        use = "" if error.use is None else f", {text(error.use)},"
+        reason = f"an undefined value from {text(position)} reaches {detail}{use} in {invocation}: "
+        reason += rule.explanation
+    else:
+        reason = f"{text(position)} in {invocation}: {rule.explanation}"
+        reason += f" ({detail})" if detail else ""
+    return Execution(Status.UNDEFINED, reason, rule=rule, position=position, use_position=error.use)

@@ -1,0 +1,1 @@
+"""What each stage's invocations are given, and what becomes of their outputs."""

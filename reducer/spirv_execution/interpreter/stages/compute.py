@@ -1,0 +1,97 @@
+"""Compute shaders. Invocations are numbered workgroup by workgroup."""
+
+import math
+
+import numpy as np
+
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.instructions.ballots import ballot_of
+from spirv_execution.interpreter.instructions.subgroups import Subgroups
+from spirv_execution.interpreter.lanes import Array, Value
+from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.stages.stage import Numbers, Stage, constants
+from spirv_execution.interpreter.types import Type
+from spirv_ir import Op, Section
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
+
+_MASKS: dict[int, np.ufunc] = {
+    BuiltIn.SubgroupEqMask: np.equal,
+    BuiltIn.SubgroupGeMask: np.greater_equal,
+    BuiltIn.SubgroupGtMask: np.greater,
+    BuiltIn.SubgroupLeMask: np.less_equal,
+    BuiltIn.SubgroupLtMask: np.less,
+}
+_OF_SUBGROUPS = (
+    BuiltIn.SubgroupSize,
+    BuiltIn.NumSubgroups,
+    BuiltIn.SubgroupId,
+    BuiltIn.SubgroupLocalInvocationId,
+    *_MASKS,
+)
+
+
+class Compute(Stage):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._local_size = machine.workgroup_size = _local_size(machine)
+        self._groups = machine.planned.plan.workgroups
+        self.group_size = self.batch_unit = math.prod(self._local_size)
+        self.invocations = self.group_size * math.prod(self._groups)
+
+    def name(self, invocation: int) -> str:
+        x, y, z = (int(each[0]) for each in self._ids(np.array([invocation]))[0])
+        return f"invocation ({x}, {y}, {z})"
+
+    def built_in(self, site: Site, kind: int, held: Type) -> Value | None:
+        if kind in _OF_SUBGROUPS:
+            return self._of_subgroups(Subgroups(site), kind, held)
+        invocations = self.machine.batch.invocations
+        whole, group, local = self._ids(invocations)
+        known: dict[int, tuple[Numbers, ...]] = {
+            BuiltIn.GlobalInvocationId: whole,
+            BuiltIn.WorkgroupId: group,
+            BuiltIn.LocalInvocationId: local,
+            BuiltIn.LocalInvocationIndex: (invocations % self.group_size,),
+            BuiltIn.NumWorkgroups: self._groups,
+            BuiltIn.WorkgroupSize: self._local_size,
+        }
+        return constants(held, *known[kind]) if kind in known else None
+
+    def _ids(self, invocations: Array) -> tuple[tuple[Array, ...], ...]:
+        """The global, workgroup and local id of each invocation."""
+        group = np.unravel_index(invocations // self.group_size, self._groups, order="F")
+        local = np.unravel_index(invocations % self.group_size, self._local_size, order="F")
+        axes = zip(group, self._local_size, local, strict=True)
+        return tuple(g * size + n for g, size, n in axes), group, local
+
+    def _of_subgroups(self, groups: Subgroups, kind: int, held: Type) -> Value:
+        if kind == BuiltIn.SubgroupSize:
+            return constants(held, groups.size)
+        if kind in _MASKS:
+            return ballot_of(
+                lambda n: _MASKS[kind](n, groups.index), groups.size, groups.shape_taint
+            )
+        known: dict[int, Numbers] = {
+            BuiltIn.NumSubgroups: -(-self.group_size // groups.size),
+            BuiltIn.SubgroupId: groups.local // groups.size,
+            BuiltIn.SubgroupLocalInvocationId: groups.index,
+        }
+        return constants(held, known[kind], taint=groups.shape_taint)
+
+
+def _local_size(machine: Machine) -> tuple[int, ...]:
+    """A constant that is decorated as WorkgroupSize overrides the execution mode."""
+    module, function = machine.module, machine.planned.interface.entry_point.operands[1]
+    for i in module.section(Section.ANNOTATIONS):
+        is_size = i.opcode == Op.Decorate and i.operands[1:] == (
+            Decoration.BuiltIn,
+            BuiltIn.WorkgroupSize,
+        )
+        if is_size and module[i.operands[0]].opcode != Op.Variable:
+            return tuple(int(scalar.data[0]) for scalar in machine.values[i.operands[0]])
+    for target, mode, *size in (i.operands for i in module.section(Section.EXECUTION_MODES)):
+        if (target, mode) == (function, ExecutionMode.LocalSize):
+            return tuple(size)
+        if (target, mode) == (function, ExecutionMode.LocalSizeId):
+            return tuple(int(machine.values[each][0].data[0]) for each in size)
+    raise UnsupportedError("it has no workgroup size")

@@ -1,0 +1,113 @@
+"""What the three stages have in common."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from spirv_execution.interface.locations import Channel, width_of
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.shapes import members_of
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    pick,
+)
+from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.memory.private import PrivateMemory
+from spirv_execution.interpreter.memory.shared import SharedMemory
+from spirv_execution.interpreter.relaxed import relax_members
+from spirv_execution.interpreter.types import Type
+from spirv_ir import Op
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.enums import BuiltIn, Decoration
+from spirv_ir.grammar import ENUMS
+
+Numbers = Array | int | float
+
+
+class Stage(ABC):
+    invocations: int
+    group_size = 1
+    """The invocations of a workgroup."""
+    batch_unit = 1
+    """A batch's size is a multiple of this."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.outputs: dict[str, SharedMemory] = {}
+        """The attachments or the vertex outputs, by name."""
+        self.channels: dict[str, list[Channel]] = {}
+        """The scalars of output variables that go to each of them."""
+
+    @abstractmethod
+    def name(self, invocation: int) -> str:
+        """An invocation, in words."""
+
+    @abstractmethod
+    def built_in(self, site: Site, kind: int, held: Type) -> Value | None:
+        """The value of a built-in input, or None if the stage has no such input."""
+
+    def varying(self, site: Site, held: Type) -> Value:
+        """The value of an input variable that has a location."""
+        raise UnsupportedError(f"%{site.instruction.result_id} is not an input of its stage")
+
+    def helpers(self, invocations: Array) -> Array:
+        """Which invocations are helpers from the start."""
+        return ~EVERYWHERE
+
+    def collect(self) -> None:  # noqa: B027 (a compute shader has nothing to collect)
+        """Copy the output variables of the batch that has just run to `outputs`."""
+
+    def input(self, site: Site, held: Type) -> Value:
+        module, variable = self.machine.module, site.instruction.result_id
+        if found := decoration(module, variable, Decoration.BuiltIn):
+            return self._required(site, found[0], held)
+        members = members_of(module, held.id) if held.opcode == Op.TypeStruct else []
+        if not members or Decoration.BuiltIn not in members[0]:
+            return self.varying(site, held)
+        pairs = zip(members, held.parts, strict=True)
+        values = (self._required(site, own[Decoration.BuiltIn][0], part) for own, part in pairs)
+        return [scalar for value in values for scalar in value]
+
+    def channel_at(self, name: str, number: int) -> Channel:
+        """The channel that a scalar of one of `outputs` comes from."""
+        width = self._width_of(name)
+        return next(each for each in self.channels[name] if each.number == number % width)
+
+    def _width_of(self, name: str) -> int:
+        """How many scalars of an output belong to one invocation."""
+        return width_of(self.channels[name])
+
+    def _final(self, channel: Channel) -> Lanes:
+        pointer: Pointer = self.machine.values[channel.variable][0]
+        at = pointer.layout.type.locate(channel.path).start
+        assert isinstance(pointer.memory, PrivateMemory)
+        scalar: Lanes = relax_members(pointer.memory.cells, pointer.layout)[at]
+        return scalar
+
+    def _emit(self, name: str, scalar: Lanes, written: Array, words: Array) -> None:
+        """Store each `written` lane's scalar in its word of an output."""
+        memory, lanes = self.outputs[name], np.flatnonzero(written)
+        words = words[lanes]
+        memory.view(scalar.data.dtype)[words] = pick(scalar.data, lanes)
+        memory.taints[words] = pick(scalar.taint, lanes)
+        memory.errors[words] = pick(scalar.error, lanes)
+        memory.writers[words] = self.machine.batch.invocations[lanes]
+
+    def _required(self, site: Site, kind: int, held: Type) -> Value:
+        value = constants(held, 0) if kind in _ZEROS else self.built_in(site, kind, held)
+        if value is None:
+            raise UnsupportedError(f"it reads the built-in {ENUMS['BuiltIn'][kind].name}")
+        return value
+
+
+_ZEROS = (BuiltIn.DeviceIndex, BuiltIn.ViewIndex)
+
+
+def constants(held: Type, *components: Numbers, taint: Array = CLEAN) -> Value:
+    """A value with these exact components."""
+    return [Lanes(np.atleast_1d(each).astype(held.dtype), taint) for each in components]

@@ -1,0 +1,75 @@
+"""Turning an instruction into a closure that runs it."""
+
+from collections.abc import Callable
+
+import spirv_execution.interpreter.instructions  # noqa: F401 (it fills the table)
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.instructions.table import MEANINGS, Key, Meaning
+from spirv_execution.interpreter.lanes import Value
+from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.private import merged
+from spirv_execution.interpreter.relaxed import relax
+from spirv_ir import Instruction, Op
+from spirv_ir.building import extended_set_name
+from spirv_ir.grammar import EXTENDED_SETS, op_name
+
+Step = Callable[[], None]
+
+_GLSL = "GLSL.std.450"
+_WITHOUT_EFFECT = ("NonSemantic.", "OpenCL.DebugInfo.", "DebugInfo")
+
+
+def has_effect(machine: Machine, instruction: Instruction) -> bool:
+    """False for debug information and its like."""
+    if instruction.opcode not in (Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
+        return True
+    return not extended_set_name(machine.module, instruction.operands[0]).startswith(
+        _WITHOUT_EFFECT
+    )
+
+
+def meaning_of(site: Site) -> Meaning:
+    """The table's entry for an instruction. Raises `UnsupportedError` if there is none."""
+    instruction = site.instruction
+    key: Key = instruction.opcode
+    name = op_name(instruction.opcode)
+    if instruction.opcode == Op.ExtInst:
+        set_name = extended_set_name(site.machine.module, instruction.operands[0])
+        entry = EXTENDED_SETS[_GLSL].get(instruction.operands[1]) if set_name == _GLSL else None
+        key = entry.name if entry else ""
+        name = f"{key or f'instruction {instruction.operands[1]}'} of {set_name}"
+    if key not in MEANINGS:
+        raise UnsupportedError(f"it uses {name}")
+    return MEANINGS[key]
+
+
+def step_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Step:
+    machine, operand_ids, result_id = site.machine, site.operand_ids, site.instruction.result_id
+    values, value_of = machine.values, machine.values.__getitem__
+    if site.is_relaxed:
+        meaning = _relaxed(site, meaning)
+
+    def step() -> None:
+        values[result_id] = meaning(site, *map(value_of, operand_ids))
+
+    def step_keeping_other_lanes() -> None:
+        value, batch = meaning(site, *map(value_of, operand_ids)), machine.batch
+        if batch.active_count < batch.size and result_id in values:
+            value = merged(value, batch.active, values[result_id])
+        values[result_id] = value
+
+    return step_keeping_other_lanes if outlives_loop else step
+
+
+def _relaxed(site: Site, meaning: Meaning) -> Meaning:
+    """Operands may be narrowed as well as the result, except for an image's coordinates."""
+    types = [site.machine.types.of(operand) for operand in site.operand_ids]
+    name = op_name(site.instruction.opcode)
+    narrows_operands = not name.startswith(("OpImage", "OpComposite", "OpFunctionCall", "OpCopy"))
+
+    def relaxed(site: Site, *operands: Value) -> Value:
+        if narrows_operands:
+            operands = tuple(map(relax, operands, types))
+        return relax(meaning(site, *operands), site.type)
+
+    return relaxed

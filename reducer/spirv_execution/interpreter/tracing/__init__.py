@@ -1,0 +1,1 @@
+"""What a run did, for the reducer to draw on."""

@@ -1,0 +1,121 @@
+"""Recording a run as it goes."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from spirv_execution.interpreter.lanes import CLEAN, NO_ERROR, Array, Lanes, Value, pick, unsigned
+from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, Touch
+from spirv_execution.interpreter.steps import Step
+from spirv_execution.interpreter.structure import Structure
+from spirv_ir import Function, Op
+
+_EVENT_BYTES = 400
+
+
+class Observed(NamedTuple):
+    """What is known of the values that an id had."""
+
+    bits: tuple[int, ...]
+    """The bits of each scalar of its first value, in the order of declaration. True is 1."""
+    is_constant: bool
+    """Whether it had these bits in every execution and invocation."""
+    is_exact: bool
+    """Whether it was always defined and known, with no error."""
+
+
+class Event(NamedTuple):
+    """One execution of an instruction, or for `Function` the start of a call."""
+
+    what: Site | Function
+    first: int
+    """The invocation in lane 0."""
+    mask: Array
+    touches: tuple[Touch, ...] = ()
+    target: int = 0
+    """For a branch, the block to which these lanes went."""
+
+
+class Recorder:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.blocks: set[int] = set()
+        self.branches: dict[int, set[int]] = defaultdict(set)
+        self.trips: dict[int, int] = {}
+        self.values: dict[int, Observed] = {}
+        self.events: list[Event] = []
+        self.is_complete = True
+        """False once the events outgrow their share of memory."""
+        self._current_trips: dict[int, int] = {}
+        self._bytes = 0
+
+    def recording(self, site: Site, step: Step) -> Step:
+        """A step that does the same, and is recorded."""
+        machine, result_id = self.machine, site.instruction.result_id
+        label = site.instruction.home.id
+
+        def recorded() -> None:
+            self.blocks.add(label)
+            touches: list[Touch] = []
+            machine.touches = touches
+            step()
+            # Those of a call belong to the callee's instructions.
+            is_call = site.instruction.opcode == Op.FunctionCall
+            self._add(site, machine.batch.active, () if is_call else tuple(touches))
+            if result_id:
+                self._observe(result_id, machine.values[result_id])
+
+        return recorded
+
+    def enter(self, function: Function) -> None:
+        self._add(function, self.machine.batch.active)
+        for parameter in function.parameters:
+            self._observe(parameter.result_id, self.machine.values[parameter.result_id])
+
+    def leave(self, structure: Structure, site: Site, edges: list[tuple[int, Array]]) -> None:
+        label = site.instruction.home.id
+        self.blocks.add(label)
+        for target, mask in edges or [(0, self.machine.batch.active)]:
+            self._add(site, mask, target=target)
+        for target, _ in edges:
+            self.branches[label].add(target)
+            if structure.blocks[structure.index[target]].is_loop_header:
+                goes_back = structure.index[target] <= structure.index[label]
+                trips = self._current_trips[target] = (
+                    self._current_trips[target] + 1 if goes_back else 0
+                )
+                self.trips[target] = max(trips, self.trips.get(target, 0))
+
+    def _add(
+        self, what: Site | Function, mask: Array, touches: tuple[Touch, ...] = (), target: int = 0
+    ) -> None:
+        if not self.is_complete:
+            return
+        is_new_mask = not self.events or self.events[-1].mask is not mask
+        self._bytes += _EVENT_BYTES * (1 + len(touches)) + is_new_mask * mask.nbytes
+        self._bytes += sum(np.asarray(touch.base).nbytes for touch in touches)
+        self.events.append(
+            Event(what, int(self.machine.batch.invocations[0]), mask, touches, target)
+        )
+        if self._bytes > MAX_MEMORY // 2:
+            self.is_complete, self.events = False, []
+
+    def _observe(self, result_id: int, value: Value) -> None:
+        old, batch = self.values.get(result_id), self.machine.batch
+        if not value or not all(isinstance(scalar, Lanes) for scalar in value):
+            return
+        if old and not old.is_constant and not old.is_exact:
+            return
+        columns = [pick(unsigned(scalar.data), batch.active) for scalar in value]
+        bits, is_constant, is_exact = old or (tuple(int(each[0]) for each in columns), True, True)
+        pairs = zip(columns, bits, strict=True)
+        is_constant = is_constant and all((column == first).all() for column, first in pairs)
+        is_exact = is_exact and all(_is_exact(scalar, batch.active) for scalar in value)
+        self.values[result_id] = Observed(bits, is_constant, is_exact)
+
+
+def _is_exact(scalar: Lanes, active: Array) -> bool:
+    if scalar.taint is not CLEAN and pick(scalar.taint, active).any():
+        return False
+    return scalar.error is NO_ERROR or not pick(scalar.error, active).any()
