@@ -64,7 +64,7 @@ class Expected:
             return
         errors, is_wrong = self.errors, self.compared.copy()
         if isinstance(actual, Expected):
-            if not np.array_equal(*(places(o.shape)[0] for o in (self.output, other))):
+            if not np.array_equal(places(self.output.shape)[0], places(other.shape)[0]):
                 actual = _relaid(actual, self.output)
             errors, is_wrong = errors + actual.errors, is_wrong & actual.compared
         theirs = _numbers(attrs.evolve(self.output, data=other.data))

@@ -21,6 +21,7 @@ The taint of a known value is 0. Greater taints are undefined values, and encode
 """
 CLEAN: Array = np.zeros(1, np.int32)
 NO_ERROR: Array = np.zeros(1, np.float32)
+EVERYWHERE: Array = np.ones(1, np.bool_)
 
 _RULES = tuple(Rule)
 
@@ -77,7 +78,7 @@ class Lanes:
 
     def from_lanes(self, sources: Array) -> "Lanes":
         """In each lane, what the lane that `sources` names holds."""
-        return Lanes(*(pick(array, sources) for array in (self.data, self.taint, self.error)))
+        return Lanes(pick(self.data, sources), pick(self.taint, sources), pick(self.error, sources))
 
 
 def pick(array: Array, lanes: Array) -> Array:
@@ -93,7 +94,7 @@ def unsigned(data: Array) -> Array:
 
 
 def floats_from_bits(data: Array, taint: Array = CLEAN, error: Array = NO_ERROR) -> Lanes:
-    """Floats as they enter a shader. Drivers may flush denormals and mistreat what is not finite."""
+    """Floats as they enter a shader. Drivers may flush denormals and ignore NaN and infinity."""
     size, limits = np.abs(data), np.finfo(data.dtype)
     is_ordinary = (size >= limits.tiny) & (size <= limits.max) | (size == 0)
     if not is_ordinary.all():
@@ -130,6 +131,3 @@ def undefined_where(mask: Array, cause: Cause) -> Array:
 def cause_of(taint: int) -> Cause:
     position, rule = divmod(int(taint) - UNKNOWN - 1, len(_RULES))
     return Cause(_RULES[rule], position)
-
-
-EVERYWHERE: Array = np.ones(1, np.bool_)

@@ -189,7 +189,7 @@ class Real(Lanes):
             """Whether the sum is exact whatever the signs of its terms, and so in any order."""
             exact: Array = (magnitude - a == b) & (magnitude - b == a)
             exact = exact & (data - self.data == addend) & (data - addend == self.data)
-            return exact & self._is_on_grid(magnitude)
+            return np.asarray(exact & self._is_on_grid(magnitude))
 
         total = self._rounded(data, self.error + other.error, size, is_exact, other)
         total.magnitude = magnitude

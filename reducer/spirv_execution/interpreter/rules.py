@@ -73,7 +73,7 @@ class UndefinedError(Exception):
         is_value: bool = False,
         use: int | None = None,
     ) -> None:
-        """For an undefined value, `detail` names what it reached, and `use` is the position there."""
+        """For an undefined value, `detail` names what it reached, at the position `use`."""
         super().__init__(cause.rule)
         self.cause = cause
         self.invocation = invocation

@@ -48,7 +48,7 @@ class Structure:
 
 
 def _structured_order(function: Function) -> list[Block]:
-    """As `ControlFlow.structured_order`, whose graph library takes longer to load than most runs."""
+    """As `ControlFlow.structured_order`, whose library takes longer to load than most runs."""
     blocks = {block.id: block for block in function.blocks}
     finished, seen = [], {function.entry.id}
     path = [(function.entry, iter((*function.entry.merge_labels, *function.entry.successors)))]

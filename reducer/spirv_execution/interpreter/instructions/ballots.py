@@ -17,7 +17,7 @@ _BALLOT_BITS = 128
 
 def ballot_of(bit: Callable[[int], Array], size: int, taint: Array) -> Value:
     """The four words whose first `size` bits are those that `bit` gives."""
-    words = [np.zeros(1, np.uint32)] * (_BALLOT_BITS // 32)
+    words: list[Array] = [np.zeros(1, np.uint32)] * (_BALLOT_BITS // 32)
     for number in range(size):
         words[number // 32] = words[number // 32] | bit(number).astype(np.uint32) << number % 32
     return [Lanes(word, taint) for word in words]
@@ -29,7 +29,7 @@ def ballot(site: Site, scope: Value, predicate: Value) -> Value:
 
     def bit(number: int) -> Array:
         lanes, takes_part = groups.member(number)
-        return predicate[0].from_lanes(lanes).data & takes_part
+        return np.asarray(predicate[0].from_lanes(lanes).data & takes_part)
 
     taint = groups.reduce(either, Lanes(~EVERYWHERE, predicate[0].taint)).taint
     return ballot_of(bit, groups.size, taint)
@@ -65,5 +65,5 @@ def ballot_find(site: Site, scope: Value, value: Value) -> Value:
     found = bits.argmax(axis=0)
     if site.instruction.opcode == Op.GroupNonUniformBallotFindMSB:
         found = len(bits) - 1 - bits[::-1].argmax(axis=0)
-    taint = site.undefined(Rule.DOMAIN, ~bits.any(axis=0), taint_of(value))
+    taint = site.undefined(Rule.DOMAIN, bits.sum(axis=0) == 0, taint_of(value))
     return [Lanes(found.astype(site.type.dtype), taint)]

@@ -44,7 +44,7 @@ def shift_left(site: Site, base: Lanes, shift: Lanes) -> Lanes:
 @integer(Op.ShiftRightLogical, undefined_if=(Rule.SHIFT, _shifts_too_far))
 @integer(Op.ShiftRightArithmetic, is_signed=True, undefined_if=(Rule.SHIFT, _shifts_too_far))
 def shift_right(base: Array, shift: Array) -> Array:
-    return base >> shift.astype(base.dtype)
+    return np.asarray(base >> shift.astype(base.dtype))
 
 
 @integer(Op.BitFieldInsert, undefined_if=(Rule.BIT_FIELD, _field_is_outside))
@@ -52,7 +52,7 @@ def insert_field(base: Array, insert: Array, offset: Array, count: Array) -> Arr
     # NumPy gives 0 for a shift by the whole width.
     offset, count = offset.astype(base.dtype), count.astype(base.dtype)
     field = ~(~np.zeros(1, base.dtype) << count) << offset
-    return base & ~field | (insert << offset) & field
+    return np.asarray(base & ~field | (insert << offset) & field)
 
 
 @integer(Op.BitFieldUExtract, undefined_if=(Rule.BIT_FIELD, _field_is_outside))
@@ -60,7 +60,7 @@ def insert_field(base: Array, insert: Array, offset: Array, count: Array) -> Arr
 def extract_field(base: Array, offset: Array, count: Array) -> Array:
     offset, count = offset.astype(base.dtype), count.astype(base.dtype)
     at_top = base << (_width(base) - offset - count)
-    return (at_top >> (_width(base) - count)) * (count != 0)
+    return np.where(count == 0, 0, at_top >> (_width(base) - count))
 
 
 @integer(Op.BitReverse)

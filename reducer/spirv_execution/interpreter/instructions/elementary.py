@@ -42,16 +42,6 @@ log = real("Log", undefined_if=_is_not_positive)(partial(_logarithm, np.log))
 log2 = real("Log2", undefined_if=_is_not_positive)(partial(_logarithm, np.log2))
 sin = real("Sin")(partial(_sinusoid, np.sin))
 cos = real("Cos")(partial(_sinusoid, np.cos))
-real("Tan")(lambda x: sin(x) / cos(x))
-sinh = real("Sinh")(lambda x: (exp(x) - exp(-x)) * 0.5)
-cosh = real("Cosh")(lambda x: (exp(x) + exp(-x)) * 0.5)
-real("Tanh")(lambda x: sinh(x) / cosh(x))
-real("Asinh")(lambda x: log(x + sqrt(x * x + 1)))
-real("Acosh", undefined_if=lambda x: x.high < 1)(lambda x: log(x + sqrt(x * x - 1)))
-real("Atanh", undefined_if=lambda x: abs(x).low >= 1)(lambda x: log((1 + x) / (1 - x)) * 0.5)
-real("Asin", undefined_if=_exceeds_one)(lambda x: atan2(x, sqrt(1 - x * x)))
-real("Acos", undefined_if=_exceeds_one)(lambda x: atan2(sqrt(1 - x * x), x))
-real("Atan")(lambda x: x.monotonic(np.arctan, _arctangent_ulps(x)))
 
 
 @real("InverseSqrt", undefined_if=_is_not_positive)
@@ -89,3 +79,15 @@ def atan2(y: Real, x: Real) -> Real:
 
 def _arctangent_ulps(x: Real) -> float:
     return 5 if x.precision.is_half else 4096
+
+
+real("Tan")(lambda x: sin(x) / cos(x))
+real("Sinh")(lambda x: (exp(x) - exp(-x)) * 0.5)
+real("Cosh")(lambda x: (exp(x) + exp(-x)) * 0.5)
+real("Tanh")(lambda x: ((exp(x) - exp(-x)) * 0.5) / ((exp(x) + exp(-x)) * 0.5))
+real("Asinh")(lambda x: log(x + sqrt(x * x + 1)))
+real("Acosh", undefined_if=lambda x: x.high < 1)(lambda x: log(x + sqrt(x * x - 1)))
+real("Atanh", undefined_if=lambda x: abs(x).low >= 1)(lambda x: log((1 + x) / (1 - x)) * 0.5)
+real("Asin", undefined_if=_exceeds_one)(lambda x: atan2(x, sqrt(1 - x * x)))
+real("Acos", undefined_if=_exceeds_one)(lambda x: atan2(sqrt(1 - x * x), x))
+real("Atan")(lambda x: x.monotonic(np.arctan, _arctangent_ulps(x)))

@@ -28,7 +28,8 @@ class BoundImage:
 
     def __init__(self, site: Site, operand: Value) -> None:
         handle = pointer_in(site, operand).memory
-        assert isinstance(handle, Handle) and handle.texels and handle.resource.image
+        if not (isinstance(handle, Handle) and handle.texels and handle.resource.image):
+            raise TypeError("an operand is not an image")
         self.site = site
         self.memory = handle.texels
         self.image = image = handle.resource.image

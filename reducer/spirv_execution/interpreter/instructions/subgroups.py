@@ -76,7 +76,8 @@ class Subgroups:
         return [scalar.tainted(taint) for scalar in found]
 
     def first_active(self) -> Array:
-        return np.stack([takes_part for _, _, takes_part in self.members()]).argmax(axis=0)
+        rows = np.stack([takes_part for _, _, takes_part in self.members()])
+        return np.asarray(rows.argmax(axis=0))
 
     def fold(self, combine: Combine, x: Lanes, start: Lanes, operation: int, cluster: int) -> Lanes:
         total, is_empty = start, EVERYWHERE

@@ -1,0 +1,144 @@
+"""Running small shaders on the interpreter, and many modules on a driver in few processes."""
+
+import os
+import subprocess
+from functools import cache
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.outputs import outputs_in
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.interpreter import interpret
+from spirv_execution.vulkan.driver import ask
+from spirv_execution.vulkan.jobs import job_for
+from spirv_execution.vulkan.protocol import ListDevices
+from spirv_ir import from_text, to_binary
+from tests.support.glsl import compile_glsl
+from tests.support.tools import icd_file
+
+_JOBS_PER_CHILD = 50
+_SECONDS_PER_CHILD = 300
+_EXTENSIONS = (
+    "GL_EXT_shader_explicit_arithmetic_types",
+    "GL_EXT_demote_to_helper_invocation",
+    "GL_KHR_shader_subgroup_arithmetic",
+    "GL_KHR_shader_subgroup_ballot",
+    "GL_KHR_shader_subgroup_clustered",
+    "GL_KHR_shader_subgroup_quad",
+    "GL_KHR_shader_subgroup_shuffle",
+    "GL_KHR_shader_subgroup_shuffle_relative",
+    "GL_KHR_shader_subgroup_vote",
+)
+_HEADER = "#version 450\n" + "".join(f"#extension {name} : enable\n" for name in _EXTENSIONS)
+_BUFFER = "layout(binding = 0) buffer Data { int i[8]; float f[8]; };"
+_COLOUR = "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;"
+_ASSEMBLY = """
+OpCapability Shader
+{capabilities}
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %data
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %array ArrayStride 4
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %block Block
+OpDecorate %data DescriptorSet 0
+OpDecorate %data Binding 0
+{decorations}
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%bool = OpTypeBool
+%int = OpTypeInt 32 1
+%ivec2 = OpTypeVector %int 2
+%zero = OpConstant %int 0
+%one = OpConstant %int 1
+%two = OpConstant %int 2
+%most = OpConstant %int 2147483647
+%true = OpConstantTrue %bool
+%false = OpConstantFalse %bool
+%undef = OpUndef %int
+%array = OpTypeArray %int %two
+%block = OpTypeStruct %array
+%to_block = OpTypePointer StorageBuffer %block
+%to_int = OpTypePointer StorageBuffer %int
+%data = OpVariable %to_block StorageBuffer
+{declarations}
+%main = OpFunction %void None %signature
+%entry = OpLabel
+{body}
+%out = OpAccessChain %to_int %data %zero %zero
+OpStore %out %result
+OpReturn
+OpFunctionEnd
+"""
+
+
+def planned(data, **inputs):
+    return plan_for(data, Feed({}, Inputs(**inputs)))
+
+
+def compute(body, declarations="", *, i=(), f=(), local_size=1, **inputs):
+    """A shader with the buffer arrays `i` and `f`, which start with these values and then zeros."""
+    source = f"layout(local_size_x = {local_size}) in; {_BUFFER} {declarations}"
+    data = compile_glsl("comp", f"{_HEADER}{source}\nvoid main() {{ {body} }}")
+    values = (*i, *[0] * (8 - len(i)), *f, *[0] * (8 - len(f)))
+    return planned(data, buffers={(0, 0, 0): values}, **inputs)
+
+
+def fragment(body, declarations="", size=(4, 4)):
+    """A shader with the input `uv` and the output `colour`."""
+    source = f"{_HEADER}{_COLOUR} {declarations}\nvoid main() {{ {body} }}"
+    return planned(compile_glsl("frag", source), size=size)
+
+
+def vertex(body, declarations=""):
+    return planned(compile_glsl("vert", f"{_HEADER}{declarations}\nvoid main() {{ {body} }}"))
+
+
+def assembly(body, declarations="", decorations="", capabilities=""):
+    """A compute shader that stores the `%result` of `body` in the first of two integers."""
+    return planned(to_binary(from_text(_ASSEMBLY.format(**locals()), (1, 4))))
+
+
+def values_of(shader):
+    """The values of the first output of a shader that must be defined. None if not compared."""
+    execution = interpret(shader)
+    assert execution.status == "defined", execution.reason
+    expected = execution.outputs[0]
+    return [v if c else None for v, c in zip(expected.values(), expected.compared, strict=True)]
+
+
+def _ask(driver, requests):
+    def run(words, pass_fds):
+        environment = os.environ | {"VK_ICD_FILENAMES": str(icd_file(driver))}
+        quiet = {"stderr": subprocess.DEVNULL, "timeout": _SECONDS_PER_CHILD}
+        return subprocess.run(words, pass_fds=pass_fds, env=environment, check=False, **quiet)
+
+    return ask(run, requests)
+
+
+@cache
+def device_of(driver):
+    return _ask(driver, [ListDevices(None)])[1].answers[0][0]
+
+
+def on_driver(driver, shaders):
+    """For each shader, its outputs, or else a text that says why it did not run."""
+    results, jobs = {}, []
+    for number, shader in enumerate(shaders):
+        try:
+            jobs.append((number, job_for(shader, device_of(driver))))
+        except UnsupportedError as error:
+            results[number] = str(error)
+    while jobs:
+        given = jobs[:_JOBS_PER_CHILD]
+        ending, replies = _ask(driver, [job for _, job in given])
+        for (number, job), contents in zip(given, replies.answers, strict=False):
+            ran = job.plan.runs
+            results[number] = outputs_in(shaders[number], contents) if ran else "it is only built"
+        done = len(replies.answers)
+        if done < len(given):
+            results[given[done][0]] = str(replies.refusal or f"status {ending.returncode}")
+        jobs = jobs[min(done + 1, len(given)) :]
+    return [results[number] for number in range(len(shaders))]
