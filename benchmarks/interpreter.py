@@ -26,10 +26,10 @@ from spirv_ir import count_instructions
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from tests.support.conformance import MODULES, recordings
-from tests.support.interpreting import device_of, on_driver
+from tests.support.interpreting import DATA, device_of, on_driver
 from tests.support.tools import DRIVERS
 
-LARGE_SHADER = Path(__file__).parents[1] / "tests/data/interpreter/large.spv"
+LARGE_SHADER = DATA / "large.spv"
 
 
 def uniforms_of(module):

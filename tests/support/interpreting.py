@@ -3,6 +3,7 @@
 import os
 import subprocess
 from functools import cache
+from pathlib import Path
 
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
@@ -16,6 +17,8 @@ from spirv_execution.vulkan.protocol import ListDevices
 from spirv_ir import from_text, to_binary
 from tests.support.glsl import compile_glsl
 from tests.support.tools import icd_file
+
+DATA = Path(__file__).parents[1] / "data" / "interpreter"
 
 _JOBS_PER_CHILD = 50
 _SECONDS_PER_CHILD = 300
