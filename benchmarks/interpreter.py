@@ -78,7 +78,12 @@ def measure_agreement(cases, drivers, side):
             if execution.uses_subgroups:
                 execution = interpret(plans[name], subgroup_size=device_of(driver).subgroup_size)
             counts[str(execution.status)] += 1
-            shares += [each.compared.mean() for each in execution.outputs if each.compared.size]
+            given = {output.name for output in outputs}
+            shares += [
+                each.compared.mean() if each.name in given else 0
+                for each in execution.outputs
+                if each.compared.size
+            ]
             if wrong := list(mismatches(execution, outputs)):
                 counts["disagree"] += 1
                 print(f"  {driver}: {name}: {wrong[0]}; {len(wrong)} in all")

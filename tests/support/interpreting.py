@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import interpret
 from spirv_execution.vulkan.driver import ask
-from spirv_execution.vulkan.jobs import job_for
+from spirv_execution.vulkan.jobs import contents_from, jobs_for
 from spirv_execution.vulkan.protocol import ListDevices
 from spirv_ir import from_text, to_binary
 from tests.support.glsl import compile_glsl
@@ -128,20 +129,23 @@ def device_of(driver):
 
 def on_driver(driver, shaders):
     """For each shader, its outputs, or else a text that says why it did not run."""
-    results, jobs = {}, []
+    results, jobs, answers = {}, {}, defaultdict(list)
     for number, shader in enumerate(shaders):
         try:
-            jobs.append((number, job_for(shader, device_of(driver))))
+            jobs[number] = jobs_for(shader, device_of(driver))
         except UnsupportedError as error:
             results[number] = str(error)
-    while jobs:
-        given = jobs[:_JOBS_PER_CHILD]
+    waiting = [(number, job) for number in jobs for job in jobs[number]]
+    while given := waiting[:_JOBS_PER_CHILD]:
         ending, replies = _ask(driver, [job for _, job in given])
-        for (number, job), contents in zip(given, replies.answers, strict=False):
-            ran = job.plan.runs
-            results[number] = outputs_in(shaders[number], contents) if ran else "it is only built"
+        for (number, _), contents in zip(given, replies.answers, strict=False):
+            answers[number].append(contents)
         done = len(replies.answers)
         if done < len(given):
             results[given[done][0]] = str(replies.refusal or f"status {ending.returncode}")
-        jobs = jobs[min(done + 1, len(given)) :]
+        waiting = [pair for pair in waiting[done:] if pair[0] not in results]
+    for number in jobs.keys() - results.keys():
+        shader = shaders[number]
+        contents = contents_from(shader, jobs[number], answers[number])
+        results[number] = outputs_in(shader, contents) if shader.plan.runs else "it is only built"
     return [results[number] for number in range(len(shaders))]

@@ -81,7 +81,7 @@ def test_a_denormal_may_be_flushed():
         ("sin(x)", (4,)),
         ("float(int(x / y))", (6, 2)),
         ("float(floatBitsToInt(x * y))", (0, -1)),
-        ("float(isinf(x * x))", (1e30,)),
+        ("float(-int(isinf(x * x)))", (1e30,)),
     ],
 )
 def test_what_may_be_anything_is_not_compared(expression, operands):
