@@ -65,6 +65,8 @@ class Interface:
 
 def interface_of(module: Module) -> Interface:
     entry_point = entry_point_of(module)
+    if any(i.opcode == Op.UntypedVariableKHR for i in module.section(Section.GLOBALS)):
+        raise UnsupportedError("it has untyped variables")
     used = _reachable_ids(module, entry_point.operands[1])
     # Unused variables count too, so that a variant which starts to use one has the original's
     # bindings. They come last, since those of other entry points may clash with ours.

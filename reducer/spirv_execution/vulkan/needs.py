@@ -14,6 +14,7 @@ from spirv_execution.vulkan.runtime_rules import runtime_needs
 from spirv_ir import Module, Section
 from spirv_ir.grammar import ENUMS
 from spirv_ir.literals import string_value
+from spirv_ir.opaque import opaque_instructions
 
 _STORES = {VERTEX: "vertexPipelineStoresAndAtomics", FRAGMENT: "fragmentStoresAndAtomics"}
 _VULKAN_FOR_SPIRV = {0: 1, 1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 3}
@@ -28,6 +29,9 @@ class Need(NamedTuple):
 
 def needs_of(planned: Planned) -> list[Need]:
     """Raises `UnsupportedError` for a module that no Vulkan device may be given."""
+    if unknown := opaque_instructions(planned.module):
+        cause = f"it has an instruction that is newer than shrink (opcode {unknown[0].opcode})"
+        raise UnsupportedError(f"{cause}, so what it needs is unknown")
     with reading_module():
         rules = runtime_needs(planned.module, planned.interface)
         found = [*_declared(planned.module), *_of_resources(planned)]

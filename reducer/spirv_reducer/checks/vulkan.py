@@ -4,14 +4,14 @@ import hashlib
 import shlex
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import attrs
 
 from spirv_execution.interface.comparison import default_tolerance
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.inputs import Inputs, inputs_json
 from spirv_execution.interface.outputs import Output, compare, largest_error, outputs_in
 from spirv_execution.interface.plan import WRONG_RESULT, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
@@ -19,9 +19,11 @@ from spirv_execution.vulkan.jobs import jobs_for
 from spirv_execution.vulkan.protocol import RUNNING
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks import driver
 from spirv_reducer.checks.check import CANNOT_TELL_STATUS, Check, Outcome, Verdict
 from spirv_reducer.checks.driver import Ran
+from spirv_reducer.checks.earlier_signature import VERSION, VERSION_KEY, EarlierSignature
 from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.checks.vulkan_learned import Learned, shows_wrong_value
 from spirv_reducer.errors import UsageError
@@ -62,6 +64,7 @@ class VulkanCheck(Check):
         self._device_was_chosen = device is not None
         self._tolerance = tolerance
         self._robust = robust
+        self._earlier: EarlierSignature | None = None
         self._recent: deque[tuple[bytes, list[Output]]] = deque(maxlen=_REMEMBERED)
 
     def learn_original(self, trial: Trial) -> Outcome:
@@ -83,7 +86,7 @@ class VulkanCheck(Check):
         known.robust = self._robust and "robustBufferAccess" in self.device.offers
         if ran.phase == RUNNING:
             known.fails_on_zeros = self._fails_on_zeros(trial, known)
-        self.learned = known.entries()
+        self.learned = known.entries() | {VERSION_KEY: VERSION}
         return self._interesting(trial, ran, outcome) if known.signature else outcome
 
     def run(self, trial: Trial) -> Outcome:
@@ -93,7 +96,7 @@ class VulkanCheck(Check):
         except UnsupportedError as error:
             return Outcome(Verdict.NOT_INTERESTING, f"cannot be run: {error}")
         outcome, signature = _outcome_of(ran, known)
-        if signature is None or signature != known.signature:
+        if signature is None or not self._is_kept(ran, signature, known):
             return outcome
         if largest_error(ran.outputs or [], known.expected) < LEAST_SHARE_OF_ERROR * known.error:
             return attrs.evolve(outcome, summary=f"{signature}, but far less so than the start's")
@@ -125,6 +128,18 @@ class VulkanCheck(Check):
         return all(
             shows_wrong_value(each.output, expected) for each in outcomes if each.interesting
         )
+
+    def resume(
+        self, learned: dict[str, str], start: Outcome | None, others: Sequence[Outcome] = ()
+    ) -> None:
+        self.learned = learned
+        if learned.get(VERSION_KEY) != VERSION:
+            self._earlier = EarlierSignature(
+                learned["signature"], [start, *others] if start else ()
+            )
+
+    def saved_inputs(self, candidate: Candidate) -> bytes:
+        return b"" if self.feed.inputs == Inputs() else inputs_json(self.feed.inputs)
 
     def caveats(self) -> list[str]:
         return list(Learned.read(self.learned).caveats())
@@ -197,6 +212,15 @@ class VulkanCheck(Check):
             robust=self._is_robust(known),
             tolerance=known.tolerance,
             vertex_outputs=self.compares_with_original and known.phase is None,
+        )
+
+    def _is_kept(self, ran: Ran, signature: str, known: Learned) -> bool:
+        if signature == known.signature:
+            return True
+        # Only a signature that comes from the driver's output can have changed since a release.
+        has_message = ran.signature is not None and not signature.endswith(f" while {ran.phase}")
+        return bool(
+            self._earlier and has_message and self._earlier.matches(ran.finished, signature)
         )
 
     def _is_robust(self, known: Learned) -> bool:

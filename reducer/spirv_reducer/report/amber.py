@@ -8,12 +8,10 @@ from pathlib import Path
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.formats import texels_of
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import (
     COLOUR,
     COMPUTE,
     VERTEX,
-    Contents,
     Image,
     Resource,
     UnsupportedError,
@@ -45,15 +43,12 @@ def amber_test(
     inputs: Path | Inputs | None,
     description: str,
     *,
-    expected: Sequence[Output] | None = None,
-    actual: Contents | None = None,
-    unknown: expectations.Unknown | None = None,
+    expected: Sequence[expectations.Known] = (),
     renders_red: bool = False,
 ) -> str:
     """A script that runs `variant`, and compares its outputs with the original's if there is one.
 
     Without an original, it states the `expected` outputs, or that all is red, or nothing.
-    `actual` tells which values matter most, and `unknown` which have no one right value.
     """
     feed = Feed(uniforms_in(facts), inputs)
     modules = {"reference": original, "variant": variant}
@@ -65,16 +60,17 @@ def amber_test(
         if original is not None:
             reason = "because both shaders are equivalent, so their outputs agree"
             lines = [*expectations.same_outputs(*cases.values())]
+            if not lines:
+                raise UnsupportedError("it has no output that Amber can check")
         elif renders_red:
             reason = "because the shader draws red, and the rest of its code never runs"
             lines = [expectations.all_red(cases["variant"].plan)]
-        elif expected is not None:
-            reason = "if the shader computes the values that are stated at the end"
-            lines = [*expectations.stated(cases["variant"], expected, actual or {}, unknown or {})]
         else:
-            reason, lines = "if the shader compiles and runs", []
-        if not lines and (original is not None or expected is not None):
-            raise UnsupportedError("it has no output that Amber can check")
+            lines = [*expectations.stated(cases["variant"], expected)]
+            states = any(line.startswith("EXPECT") for line in lines)
+            reason = (
+                f"if the shader {'computes the stated values' if states else 'compiles and runs'}"
+            )
     except UnsupportedError as error:
         raise UsageError(f"cannot write the module as an Amber test: {error}") from error
     header = ["A test for a bug, reduced by shrink.", description, f"The test passes {reason}."]

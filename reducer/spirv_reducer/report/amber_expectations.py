@@ -2,14 +2,15 @@
 
 import math
 import struct
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, HALF_TOLERANCE, TOLERANCE
+from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, TOLERANCE
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import COLOUR, Contents, Image, Plan, UnsupportedError
+from spirv_execution.interface.plan import COLOUR, Image, Plan, UnsupportedError
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interface.shapes import Scalar, leaves, scalar_count
+from spirv_execution.interface.shapes import Leaf, Scalar, leaves, scalar_count
 from spirv_execution.vulkan.runtime_rules import modes_of
 from spirv_ir.enums import ExecutionMode
 
@@ -18,12 +19,21 @@ MOST_STATED = 256
 """The most EXPECT lines for one output."""
 DEPTH = "depth"
 
-Unknown = Mapping[str, Collection[int]]
-"""By output, the numbers of the scalars that have no one right value."""
 _Stated = Iterator[tuple[range, str]]
-"""The bytes of an output that an EXPECT line is about, and that line after its first word."""
+"""The scalars that an EXPECT line is about, and that line after its first word."""
 
+_ROUND_UP = 1.01  # A tolerance is written with three digits.
 _FLOAT_TYPES = {"f": "float", "d": "double"}
+
+
+class Known(NamedTuple):
+    """What an output must hold."""
+
+    output: Output
+    errors: Sequence[float | None]
+    """For each scalar, how far it may be from its value, or None if it has no one right value."""
+    wrong: int | None = None
+    """The number of a scalar that the bug makes wrong, which the test must not leave out."""
 
 
 def named(*parts: str) -> str:
@@ -51,7 +61,9 @@ def same_outputs(reference: Planned, variant: Planned) -> Iterator[str]:
     for name, image in _images(reference.plan).items():
         if name not in _images(variant.plan) or reference.shapes[name] != variant.shapes[name]:
             continue
-        _require_channels(reference.plan, name, 4)
+        if _defined_channels(reference.plan, name) < 4:
+            cause = f"the output at {name} has under 4 channels"
+            raise UnsupportedError(f"Amber compares whole pixels, and {cause}")
         first, second = named("reference", name), named("variant", name)
         scalars = {leaf.scalar for leaf in leaves(reference.shapes[name])}
         if image and image.format == COLOUR:
@@ -70,28 +82,25 @@ def same_outputs(reference: Planned, variant: Planned) -> Iterator[str]:
         yield _close(named("reference", DEPTH), named("variant", DEPTH), pixels)
 
 
-def stated(
-    planned: Planned, expected: Sequence[Output], actual: Contents, unknown: Unknown
-) -> Iterator[str]:
-    """State the values of each output. Of too many, keep the wrong ones and a spread of others."""
+def stated(planned: Planned, expected: Sequence[Known]) -> Iterator[str]:
+    """State the values of each output. Of too many, keep the wrong one and a spread of others."""
     images = _images(planned.plan)
-    for output in (each for each in expected if each.name in images):
+    for known in (each for each in expected if each.output.name in images):
+        output = known.output
         name, image = named("variant", output.name), images[output.name]
-        skipped = set(unknown.get(output.name, ()))
+        channels = _defined_channels(planned.plan, output.name)
+        if channels < (3 if output.size else 4):
+            yield f"# Amber compares whole pixels, and {output.name} has too few channels."
+            continue
         if output.size:
-            channels = _require_channels(planned.plan, output.name, 3)
-            lines = list(_rectangles(name, output, output.size[0], channels, skipped))
+            lines = list(_rectangles(name, known, output.size[0], channels))
         elif image:
-            _require_channels(planned.plan, output.name, 4)
-            lines = list(_texels(name, output, image, skipped))
+            lines = list(_texels(name, known, image))
         else:
-            lines = list(_scalars(name, output, skipped))
-        seen, step = actual.get(output.name, output.data), math.ceil(len(lines) / MOST_STATED)
-        order = sorted(
-            range(len(lines)),
-            key=lambda n: (all(seen[at] == output.data[at] for at in lines[n][0]), n % step),
-        )
-        kept = [lines[number][1] for number in sorted(order[:MOST_STATED])]
+            lines = list(_scalars(name, known))
+        step = math.ceil(len(lines) / MOST_STATED)
+        ranks = [(known.wrong not in about, n % step, n) for n, (about, _) in enumerate(lines)]
+        kept = [lines[n][1] for n in sorted(rank[-1] for rank in sorted(ranks)[:MOST_STATED])]
         for kind in _FLOAT_TYPES.values():
             if any(line.startswith(f"{named(name, kind)} ") for line in kept):
                 yield from _view(name, kind)
@@ -106,13 +115,10 @@ def _images(plan: Plan) -> dict[str, Image | None]:
     return found
 
 
-def _require_channels(plan: Plan, name: str, least: int) -> int:
+def _defined_channels(plan: Plan, name: str) -> int:
     """How many channels of a colour attachment are defined, from red on."""
-    channels = next((t.channels for t in plan.targets if t.name == name), frozenset(range(4)))
-    if not channels.issuperset(range(least)):
-        cause = f"the output at {name} has under {least} channels"
-        raise UnsupportedError(f"Amber compares whole pixels, and {cause}")
-    return len(channels)
+    channels = next((t.channels for t in plan.targets if t.name == name), range(4))
+    return next(number for number in range(5) if number not in channels)
 
 
 def _view(name: str, kind: str) -> list[str]:
@@ -126,53 +132,48 @@ def _close(first: str, second: str, count: int) -> str:
     return f"EXPECT {first} RMSE_BUFFER {second} TOLERANCE {TOLERANCE / math.sqrt(count):.9f}"
 
 
-def _comparison(output: Output, scalar: Scalar, values: list[bytes]) -> str | None:
-    """None for infinities and NaNs, which Amber cannot compare with a tolerance."""
-    text = " ".join(number_text(scalar, value) for value in values)
-    if not scalar.is_float:
-        return f"EQ {text}"
-    if "n" in text:
+def _comparison(known: Known, first: int, scalars: Sequence[Leaf]) -> str | None:
+    """None if a value is not known, or is an infinity or a NaN, which no tolerance suits."""
+    errors = [error for error in known.errors[first : first + len(scalars)] if error is not None]
+    text = " ".join(number_text(leaf.scalar, known.output.data[leaf.span]) for leaf in scalars)
+    if len(errors) < len(scalars) or "inf" in text or "nan" in text:
         return None
-    default = HALF_TOLERANCE if scalar.size == 2 else TOLERANCE
-    tolerance = default if output.tolerance is None else output.tolerance
-    return f"TOLERANCE {tolerance * max(1, *(abs(float(v)) for v in text.split())):#.3g} EQ {text}"
+    if scalars[0].scalar.is_float:
+        return f"TOLERANCE {_ROUND_UP * max(errors):#.3g} EQ {text}"
+    return None if any(errors) else f"EQ {text}"
 
 
-def _scalars(name: str, output: Output, skipped: set[int]) -> _Stated:
+def _scalars(name: str, known: Known) -> _Stated:
     """A line for each float of 32 or 64 bits, and for each word that holds only integers."""
-    integers: set[int] = set()
-    for number, leaf in enumerate(leaves(output.shape)):
-        span = range(leaf.offset, leaf.span.stop)
-        if number not in skipped and not leaf.scalar.is_float:
-            integers.update(span)
-            for word in range(span.start - span.start % 4, span.stop, 4):
-                if integers.issuperset(bytes_of_word := range(word, word + 4)):
-                    (value,) = struct.unpack_from("<i", output.data, word)
-                    yield bytes_of_word, f"{name} IDX {word} EQ {value}"
-        elif number not in skipped and (kind := _FLOAT_TYPES.get(leaf.scalar.code)):
-            comparison = _comparison(output, leaf.scalar, [output.data[leaf.span]])
-            if comparison:
-                yield span, f"{named(name, kind)} IDX {leaf.offset} {comparison}"
+    integers: dict[int, int] = {}  # The number of the scalar that each byte is in.
+    for number, leaf in enumerate(leaves(known.output.shape)):
+        comparison = _comparison(known, number, [leaf])
+        if comparison and (kind := _FLOAT_TYPES.get(leaf.scalar.code)):
+            yield range(number, number + 1), f"{named(name, kind)} IDX {leaf.offset} {comparison}"
+        elif comparison and not leaf.scalar.is_float:
+            integers |= dict.fromkeys(range(leaf.offset, leaf.span.stop), number)
+            for word in range(leaf.offset - leaf.offset % 4, leaf.span.stop, 4):
+                if all(word + byte in integers for byte in range(4)):
+                    (value,) = struct.unpack_from("<i", known.output.data, word)
+                    yield range(integers[word], number + 1), f"{name} IDX {word} EQ {value}"
 
 
-def _texels(name: str, output: Output, image: Image, skipped: set[int]) -> _Stated:
-    if output.rounded_fields or "PACK" in image.format:
+def _texels(name: str, known: Known, image: Image) -> _Stated:
+    if known.output.rounded_fields or "PACK" in image.format:
         return  # Amber would compare a rounded channel exactly.
-    scalars = list(leaves(output.shape))
+    scalars = list(leaves(known.output.shape))
     channels = len(scalars) // (math.prod(image.extent) * image.layers)
     for first in range(0, len(scalars), channels):
-        texel = scalars[first : first + channels]
-        comparison = _comparison(output, texel[0].scalar, [output.data[s.span] for s in texel])
-        if comparison and skipped.isdisjoint(range(first, first + channels)):
-            span = range(texel[0].offset, texel[-1].span.stop)
-            yield span, f"{name} IDX {span.start} {comparison}"
+        if comparison := _comparison(known, first, scalars[first : first + channels]):
+            yield range(first, first + channels), f"{name} IDX {scalars[first].offset} {comparison}"
 
 
-def _rectangles(name: str, output: Output, width: int, channels: int, skipped: set[int]) -> _Stated:
+def _rectangles(name: str, known: Known, width: int, channels: int) -> _Stated:
     """A line for each run of one colour, in each band of equal rows."""
+    is_sure = [error is not None and error <= CHANNEL_TOLERANCE for error in known.errors]
     pixels = [
-        output.data[at : at + channels] if skipped.isdisjoint(range(at, at + channels)) else None
-        for at in range(0, len(output.data), 4)
+        known.output.data[at : at + channels] if all(is_sure[at : at + channels]) else None
+        for at in range(0, len(is_sure), 4)
     ]
     comparator, y = "EQ_" + "RGBA"[:channels], 0
     for row, rows in groupby(pixels[at : at + width] for at in range(0, len(pixels), width)):
@@ -182,7 +183,8 @@ def _rectangles(name: str, output: Output, width: int, channels: int, skipped: s
             if colour is not None:
                 area = f"{name} IDX {x} {y} SIZE {length} {height}"
                 values = f"{' '.join(map(str, colour))} TOLERANCE {CHANNEL_TOLERANCE / 250}"
-                start = 4 * (y * width + x)
-                yield range(start, start + 4 * length), f"{area} {comparator} {values}"
+                # This takes in the rest of the band, which only makes more lines be kept.
+                start, last_row = 4 * (y * width + x), 4 * (height - 1) * width
+                yield range(start, start + last_row + 4 * length), f"{area} {comparator} {values}"
             x += length
         y += height

@@ -1,6 +1,7 @@
 """What is enabled or refused for a module. The devices here are made up, so no driver runs."""
 
 import re
+import struct
 from collections import defaultdict
 from pathlib import Path
 
@@ -162,6 +163,13 @@ def test_every_feature_that_the_rules_name_is_in_the_registry():
 def test_refuses_by_name(fields, cause):
     with pytest.raises(UnsupportedError, match=cause):
         jobs_for(assembled(**fields), device())
+
+
+def test_refuses_an_instruction_whose_needs_are_unknown():
+    code = assembled().plan.code
+    newer = code[:-8] + struct.pack("<I", 1 << 16 | 60000) + code[-8:]
+    with pytest.raises(UnsupportedError, match="opcode 60000"):
+        jobs_for(plan_for(newer, Feed({})), device())
 
 
 def test_enables_a_feature_with_its_extension_and_what_that_depends_on():

@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 from spirv_ir import from_binary, from_text, to_binary, to_text
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks import driver
 from spirv_reducer.checks.check import Outcome, Verdict
 from spirv_reducer.checks.vulkan import VulkanCheck
@@ -158,6 +159,18 @@ def test_a_released_crash_is_trusted_only_if_the_device_supports_the_module():
     assert "the inputs may be to blame" in check.caveats()[0]
 
 
+def test_a_released_signature_still_matches_only_its_own_failure():
+    check, worded = VulkanCheck(NO_FACTS, has_original=False), "pipeline creation failed"
+    with driver.lone_trial() as trial:
+        trial.module.write_bytes(refused())
+        start = check.learn_start(trial)
+        check.resume({"signature": worded}, start)
+        assert start.summary != worded
+        assert check.run(trial).interesting
+        check.resume({"signature": "SIGSEGV while compiling"}, None)
+        assert not check.run(trial).interesting
+
+
 def test_keeps_a_wrong_result_of_a_vertex_shader():
     def moved(by):
         source = "#version 450\nlayout(location = 0) in vec4 at; void main() { gl_Position = at"
@@ -233,8 +246,9 @@ def test_the_command_repeats_the_run(scratch):
 
 def test_the_command_for_a_result_folder_has_no_path_of_this_machine(scratch, monkeypatch):
     inputs = write_inputs(Path(), buffers=[{"binding": 0, "values": [1, 2, 3]}])
-    command = VulkanCheck(NO_FACTS, inputs.absolute(), "0").command_for(Path("variant.spv"))
-    inputs.rename(scratch / "inputs.json")
+    check = VulkanCheck(NO_FACTS, inputs.absolute(), "0")
+    command = check.command_for(Path("variant.spv"))
+    (scratch / "inputs.json").write_bytes(check.saved_inputs(Candidate(b"")))
     (scratch / "variant.spv").write_bytes(compute("data[3] = 4;"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     assert "/" not in command

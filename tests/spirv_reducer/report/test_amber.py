@@ -12,6 +12,7 @@ from spirv_ir import Op, Section, from_binary, to_binary
 from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.errors import UsageError
 from spirv_reducer.report.amber import amber_test
+from spirv_reducer.report.amber_expectations import Known
 from tests.support.glsl import (
     NO_FACTS,
     compile_glsl,
@@ -100,33 +101,33 @@ def test_floats_are_compared_with_a_tolerance():
     assert lines[-1].endswith("RMSE_BUFFER variant_set_0_binding_0_float TOLERANCE 0.000500000")
 
 
-def stated(module, contents, inputs=None, **more):
-    expected = outputs_in(plan_for(module, Feed({}, inputs)), contents)
-    lines = commands(amber_test(None, module, NO_FACTS, inputs, "", expected=expected, **more))
+def stated(module, contents, errors, inputs=None, wrong=None):
+    (output,) = outputs_in(plan_for(module, Feed({}, inputs)), contents)
+    expected = [Known(output, errors, wrong)]
+    lines = commands(amber_test(None, module, NO_FACTS, inputs, "", expected=expected))
     return [line.replace("variant_", "") for line in lines if line.startswith("EXPECT")]
 
 
 def test_states_the_expected_values_that_are_known():
     module = compute("", "layout(binding = 0) buffer Data { int a, open; float b; double c; };")
     data = {"set 0 binding 0": struct.pack("<2if4xd", -5, 6, 250, 0.5)}
-    assert stated(module, data, unknown={"set 0 binding 0": [1]}) == [
+    assert stated(module, data, [0, None, 0.25, 0]) == [
         "EXPECT set_0_binding_0 IDX 0 EQ -5",
-        "EXPECT set_0_binding_0_float IDX 8 TOLERANCE 0.250 EQ 250.000000",
-        "EXPECT set_0_binding_0_double IDX 16 TOLERANCE 0.00100 EQ 0.50000000000000000",
+        "EXPECT set_0_binding_0_float IDX 8 TOLERANCE 0.253 EQ 250.000000",
+        "EXPECT set_0_binding_0_double IDX 16 TOLERANCE 0.00 EQ 0.50000000000000000",
     ]
 
 
 def test_of_many_values_the_wrong_one_is_stated():
     module = compute("", "layout(binding = 0) buffer Data { int data[1000]; };")
-    wrong = {"set 0 binding 0": bytes(3996) + b"oops"}
-    lines = stated(module, {"set 0 binding 0": bytes(4000)}, actual=wrong)
+    lines = stated(module, {"set 0 binding 0": bytes(4000)}, [0] * 1000, wrong=999)
     assert (len(lines), lines[-1]) == (256, "EXPECT set_0_binding_0 IDX 3996 EQ 0")
 
 
 def test_states_a_picture_as_rectangles():
     red, blue = b"\xff\0\0\xff", b"\0\0\xff\xff"
     picture = {"location 0": 4 * red + red + blue}
-    assert stated(fragment("colour = vec4(1);"), picture, Inputs(size=(2, 3))) == [
+    assert stated(fragment("colour = vec4(1);"), picture, [1] * 24, Inputs(size=(2, 3))) == [
         "EXPECT location_0 IDX 0 0 SIZE 2 2 EQ_RGBA 255 0 0 255 TOLERANCE 0.008",
         "EXPECT location_0 IDX 0 2 SIZE 1 1 EQ_RGBA 255 0 0 255 TOLERANCE 0.008",
         "EXPECT location_0 IDX 1 2 SIZE 1 1 EQ_RGBA 0 0 255 255 TOLERANCE 0.008",
