@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.case.loading import Case, load_bytes, load_case, read_file
 from spirv_reducer.case.replaying import replay_range
 from spirv_reducer.checks.check import FunctionCheck
 from spirv_reducer.engine.settings import Settings
@@ -15,6 +15,7 @@ from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 
 _Path = str | PathLike[str]
+_Source = _Path | bytes
 
 
 @attrs.frozen(kw_only=True)
@@ -31,8 +32,13 @@ class Reduction:
     """False if `max_checks` ran out, or if the result failed when it was checked again."""
 
 
-def load(path: _Path, *, original: _Path | None = None, facts: _Path | None = None) -> Case:
-    """Read a recording, a module or a result's folder, finding its files as `shrink` does."""
+def load(path: _Source, *, original: _Source | None = None, facts: _Source | None = None) -> Case:
+    """Read a recording, a module or a result's folder, finding its files as `shrink` does.
+
+    Each argument is a path, or `bytes` with what the file would hold.
+    """
+    if isinstance(path, bytes) or isinstance(original, bytes) or isinstance(facts, bytes):
+        return load_bytes(_contents(path) or b"", _contents(original), _contents(facts))
     return load_case(Path(path), _optional(original), _optional(facts))
 
 
@@ -69,3 +75,7 @@ def reduce(
 
 def _optional(path: _Path | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+def _contents(source: _Source | None) -> bytes | None:
+    return source if source is None or isinstance(source, bytes) else read_file(Path(source))

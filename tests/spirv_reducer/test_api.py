@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import spirv_reducer
-from tests.support.commands import ROOT, has_bug, write_case
+from tests.support.commands import ROOT, has_bug, summary_of, write_case
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -78,3 +78,28 @@ def test_errors_have_public_types(case):
         spirv_reducer.reduce(case, lambda module: True)
     with pytest.raises(spirv_reducer.ShrinkError, match=r"none\.facts: cannot read it"):
         spirv_reducer.load("seq.pb", original="original.spv", facts="none.facts")
+
+
+def test_modules_and_recordings_load_from_bytes(case):
+    recording, original = Path("seq.pb").read_bytes(), Path("original.spv").read_bytes()
+    variant = spirv_reducer.replay(case)
+    for given in (original, "original.spv"):
+        assert spirv_reducer.replay(spirv_reducer.load(recording, original=given)) == variant
+    result = spirv_reducer.reduce(spirv_reducer.load(variant), has_bug, output="out")
+    assert has_bug(result.module)
+    assert len(result.module) < len(variant)
+    with pytest.raises(spirv_reducer.ShrinkError):
+        spirv_reducer.load(recording)
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_ctrl_c_leaves_a_stopped_result_with_its_report(case, jobs):
+    def check(module):
+        if has_bug(module) and module.count(b"w0") < 4:
+            raise KeyboardInterrupt
+        return has_bug(module)
+
+    with pytest.raises(KeyboardInterrupt):
+        spirv_reducer.reduce(case, check, output="out", jobs=jobs)
+    assert summary_of("out")["state"] == "stopped"
+    assert "Not minimal" in Path("out/report.md").read_text()

@@ -1,6 +1,7 @@
 """Replaying a case once, in whole or in part."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 from spirv_ir import to_binary
 from spirv_reducer.case.loading import Case
@@ -8,7 +9,11 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_transformations.replay import ReplayError
 
-Validate = Callable[[bytes], str | None]
+
+class Validate(Protocol):
+    def __call__(self, module: bytes) -> str | None: ...
+
+    def rejection(self, what: str, complaint: str) -> UsageError: ...
 
 
 class ReplayObserver:
@@ -27,7 +32,7 @@ def replay_range(
 ) -> Variant:
     """The variant after the first `count` steps, or all but the last `-count`. 0 means all."""
     if case.steps is None:
-        raise UsageError(f"{case.files[0]}: it is a SPIR-V module, not a recording")
+        raise UsageError(f"{_name(case)}: it is a SPIR-V module, not a recording")
     if validate:
         require_valid_original(case, validate)
     steps, replayer = case.steps, case.replayer()
@@ -42,7 +47,7 @@ def replay_range(
                     step = f"step {index + 1} ({steps[index].kind})"
                     raise ShrinkError(f"spirv-val rejects the module after {step}\n{complaint}")
     except ReplayError as error:
-        raise UsageError(f"{case.files[0]}: {error}") from error
+        raise UsageError(f"{_name(case)}: {error}") from error
     if observer:
         observer.ignored_facts(replayer.ignored_facts)
         observer.replayed(len(applied), length)
@@ -51,4 +56,8 @@ def replay_range(
 
 def require_valid_original(case: Case, validate: Validate) -> None:
     if complaint := validate(case.module):
-        raise UsageError(f"{case.files[1]}: spirv-val rejects the original\n{complaint}")
+        raise UsageError(f"{case.files[1]}: {validate.rejection('the original', complaint)}")
+
+
+def _name(case: Case) -> str:
+    return str(case.files[0]) if case.files else "the case"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 import attrs
 
 from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks.validator import Validator
 from spirv_reducer.process.runner import Finished, Trial
 
 if TYPE_CHECKING:  # few runs need to import it
@@ -88,6 +89,10 @@ class Check(ABC):
     """The limit, in seconds, on the checks from which the timeout is calibrated."""
     device_description: str | None = None
     """The device and driver that the check runs on, if it knows them."""
+    validator: Validator | None = None
+    """The one that candidates pass. The oracle sets it before `prepare`."""
+    tool: str | None = None
+    """The name of what is under test, if its command does not show that."""
     target_env: str | None = None
     """The Vulkan version that modules must be valid for, as `spirv-val` spells it."""
     validator_flags: tuple[str, ...] = ()
@@ -149,6 +154,10 @@ class Check(ABC):
 
     def caveats(self) -> list[str]:
         """Sentences that anyone who reads the result must see first."""
+        return []
+
+    def result_caveats(self, result: Candidate) -> list[str]:
+        """More such sentences, about the reduced module. It is called once, at the end."""
         return []
 
     def saved_inputs(self, candidate: Candidate) -> bytes:

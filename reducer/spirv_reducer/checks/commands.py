@@ -68,7 +68,7 @@ def fingerprint_of(command: str) -> str:
     Other files are left out, since they may be logs or counters that the check writes.
     """
     digest = hashlib.sha256(os.fsencode(command))
-    for path in _code_files(named_words(command)):
+    for _, path in code_files(named_words(command)):
         with suppress(OSError):
             digest.update(_version_of(path))
     return digest.hexdigest()
@@ -95,7 +95,8 @@ def named_words(word: str) -> list[str]:
     return [name for part in parts for name in named_words(part)]
 
 
-def _code_files(words: Sequence[str]) -> Iterator[Path]:
+def code_files(words: Sequence[str]) -> Iterator[tuple[str, Path]]:
+    """The programs and scripts among the words of a command, each with its word."""
     interpreted = False
     for word in words:
         if word.startswith("-"):
@@ -103,7 +104,7 @@ def _code_files(words: Sequence[str]) -> Iterator[Path]:
         name = os.path.expandvars(os.path.expanduser(word))  # noqa: PTH111 (never raises)
         path = Path(name)
         if program := shutil.which(name):
-            yield Path(program)
+            yield word, Path(program)
         if os.path.isfile(name) and (interpreted or path.suffix in _SCRIPT_SUFFIXES):  # noqa: PTH113
-            yield path
+            yield word, path
         interpreted = bool(_INTERPRETER.fullmatch(path.name))

@@ -35,6 +35,7 @@ class RunCheck(Check):
         except re.error as error:
             raise UsageError(f"--match '{match}' is not a regular expression: {error}") from error
         self._exact = exact
+        self.output_may_change = differs and not exact
         self._earlier: EarlierSignature | None = None
         self.compares_with_original = differs or exact
         self._keeps_signature = match is None and not self.compares_with_original

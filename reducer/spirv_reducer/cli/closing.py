@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spirv_reducer.checks.signature import HANG
+from spirv_reducer.report.escaping import shortened, visible
 from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.wording import counted
 
 _MOST_STEPS_LISTED = 20
+_LONGEST_OUTPUT = 200
 
 
 def closing_lines(summary: Summary, output: Path) -> Iterator[str]:
@@ -19,6 +21,10 @@ def closing_lines(summary: Summary, output: Path) -> Iterator[str]:
 
 
 def outcome_lines(summary: Summary) -> Iterator[str]:
+    yield from (f"Note: {caveat}" for caveat in summary.caveats)
+    if summary.start_output is not None:
+        for role, output in (("start", summary.start_output), ("result", summary.output)):
+            yield f"  The {role} printed: {visible(shortened(output, _LONGEST_OUTPUT))}"
     start, result = summary.start, summary.result
     spent = f"{counted(summary.checks, 'check')} and {summary.seconds:.1f} s"
     if summary.earlier_checks:
@@ -55,7 +61,8 @@ def warnings(summary: Summary) -> Iterator[str]:
             yield "if it is only slow and was taken for a hang, give a --timeout"
     if summary.contradictions:
         modules = counted(summary.contradictions, "module")
-        yield f"the check is flaky: it contradicted itself on {modules}; try --retries"
+        advice = "" if summary.retries else "; try --retries"
+        yield f"the check is flaky: it contradicted itself on {modules}{advice}"
     if summary.timeouts and not (summary.signature or "").startswith(HANG):
         yield f"{counted(summary.timeouts, 'check')} timed out"
     if summary.replay_errors:

@@ -2,12 +2,16 @@
 
 import shlex
 import sys
-from argparse import ArgumentParser
+import time
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from spirv_reducer.case.loading import load_case, main_file
+import attrs
+
+from spirv_reducer.case.loading import Case, load_case, main_file
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.closing import closing_lines, warnings
 from spirv_reducer.cli.notices import hint_if_the_start_hangs
@@ -18,8 +22,9 @@ from spirv_reducer.cli.reduction_arguments import (
     reduction_options,
 )
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.process.stopping import Stopped, stop_on_signals
+from spirv_reducer.process.stopping import Stop, Stopped, stop_on_signals
 from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.results.saving import load_for_result
 from spirv_reducer.results.summary import State
 from spirv_reducer.version import version
 
@@ -62,12 +67,14 @@ def main(words: Sequence[str]) -> int:
         raise UsageError("say what the bug is, with --interesting, --run or --vulkan")
     options = reduction_options(arguments, shlex.join(["shrink", *words]))
     output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
-    case = load_case(arguments.input, arguments.original, arguments.facts)
-    check = choice.build(case)
+    settings = attrs.evolve(options.settings, began=time.monotonic())
+    options = attrs.evolve(options, settings=settings, inputs=arguments.inputs)
     with stop_on_signals(), display(quiet=arguments.quiet) as observer, ExitStack() as stack:
-        if choice.can_keep_a_hang and arguments.timeout is None:
-            stack.enter_context(hint_if_the_start_hangs(observer, check.first_timeout))
         try:
+            case = Stop(settings.deadline()).call(lambda: _load(arguments, output))
+            check = choice.build(case)
+            if choice.can_keep_a_hang and arguments.timeout is None:
+                stack.enter_context(hint_if_the_start_hangs(observer, check.first_timeout))
             result = run_reduction(case, check, output, options, observer)
         except Stopped as stop:
             raise Stopped(f"stopped before the start had passed its check: {stop}") from stop
@@ -95,6 +102,11 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version")
     add_reduction_arguments(parser)
     return parser
+
+
+def _load(arguments: Namespace, output: Path) -> Case:
+    files = arguments.input, arguments.original, arguments.facts
+    return load_for_result(output, partial(load_case, *files), arguments.target_env)
 
 
 def _stem(path: Path) -> str:

@@ -38,7 +38,7 @@ def main(words: Sequence[str]) -> int:
     add_validator_arguments(parser)
     arguments = parser.parse_args(words)
 
-    case = load_case(arguments.input, arguments.original, arguments.facts)
+    case = load_case(arguments.input, arguments.original, arguments.facts, arguments.target_env)
     require_not_input(arguments.output, case.files)
     validator = require_validator(validator_flags(arguments)) if arguments.validate else None
     variant = replay_range(case, arguments.range, validator, Notices())

@@ -69,7 +69,7 @@ class Oracle:
         self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier)
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
-        self._deadline = self.statistics.began + (settings.max_time or math.inf)
+        self._deadline = settings.deadline()
         self.stop = Stop(self._deadline)
         self.caveats: list[str] = []
         self._on_check = on_check
@@ -100,6 +100,7 @@ class Oracle:
     def start(self, variant: bytes, original: bytes | None, kept_at: Path) -> None:
         """Check the start, and calibrate. An error tells the user to find it at `kept_at`."""
         self._require_valid(variant)
+        self.check.validator = self.validator
         self.check.prepare(variant, original)
         earlier, outcomes = self.log.calibration, self.log.all_outcomes()
         if earlier and not self.check.trusts(earlier.learned, variant, original, outcomes):
@@ -133,7 +134,7 @@ class Oracle:
         self.raise_if_stopped()
         if (answer := self.known(candidate)) is not None:
             self.statistics.cache_hits += 1
-            return answer
+            return answer and self.has_accepted(Candidate.of(candidate))
         with interruptions(allowed=False):
             if self._workers:
                 unknown = self._unknown_among(iter(ahead))
@@ -147,6 +148,12 @@ class Oracle:
             return True
         invalid = any(outcome.invalid for outcome in outcomes)
         return False if invalid or len(outcomes) > self.settings.retries else None
+
+    def has_accepted(self, candidate: Candidate) -> bool:
+        """Whether the log calls it interesting. A release did not validate for the device."""
+        if not self.known(candidate):
+            return False
+        return not (self.validator and self.check.target_env and self.validator(candidate.module))
 
     def outcome(self, candidate: Candidate | bytes) -> Outcome | None:
         """What the check or the validator said about `candidate`, if either has seen it."""

@@ -1,7 +1,9 @@
 """How an oracle runs, and what it counts."""
 
+import math
 import os
 import time
+from itertools import pairwise
 
 import attrs
 
@@ -16,12 +18,21 @@ class Settings:
     """How many times a "no" is repeated before it is believed."""
     max_checks: int | None = None
     max_time: float | None = None
+    began: float | None = None
+    """The monotonic time from which `max_time` counts, if that is before the oracle is made."""
     validate: bool = True
     validator_flags: tuple[str, ...] = ()
     fail_on_invalid: bool = False
     """Raise `InvalidCandidateError` instead of passing over such a candidate."""
     candidate_prefix: str | None = None
     """Write candidates to PREFIX0000.spv onwards, and leave them there."""
+
+    def deadline(self) -> float:
+        return (self.began or time.monotonic()) + (self.max_time or math.inf)
+
+    @property
+    def target_env(self) -> str | None:
+        return dict(pairwise(self.validator_flags)).get("--target-env")
 
 
 @attrs.define

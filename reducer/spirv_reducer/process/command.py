@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -21,6 +22,8 @@ def collect_less_garbage() -> None:
 def run_command(command: Callable[[], int], program: str = "shrink") -> int:
     """Run a command so that what the user can act on ends in a message, and no traceback."""
     collect_less_garbage()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A path may hold any bytes.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = command()
         sys.stdout.flush()

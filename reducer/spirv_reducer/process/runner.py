@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -74,7 +74,7 @@ class Runner:
         self._numbers = itertools.count()
         self._sessions: set[int] = set()
         self._lock = threading.Lock()
-        self._environment = {**os.environb, watchdog.MARK.encode(): bytes(self.scratch)}
+        self._environment = {**os.environ, watchdog.MARK: str(self.scratch)}
         clear_up = [sys.executable, "-I", "-S", watchdog.__file__, str(self.scratch)]
         self._watchdog = subprocess.Popen(
             [SHELL, "-c", _AWAIT_OUR_DEATH, "sh", *clear_up],
@@ -102,6 +102,7 @@ class Runner:
         tmp: Path,
         stderr: int = subprocess.PIPE,
         pass_fds: Sequence[int] = (),
+        environment: Mapping[str, str] | None = None,
     ) -> subprocess.Popen[bytes]:
         """Start a process that the watchdog will know for ours, out of reach of Ctrl-C."""
         try:
@@ -112,7 +113,7 @@ class Runner:
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 pass_fds=pass_fds,
-                env=self._environment | {b"TMPDIR": bytes(tmp)},
+                env={**self._environment, **(environment or {}), "TMPDIR": str(tmp)},
                 start_new_session=True,
             )
         except OSError as error:
@@ -171,6 +172,8 @@ class Trial:
         self.module = module
         self.inputs = b""
         """The candidate's own input file, as text, if it has one."""
+        self.environment: dict[str, str] = {}
+        """Variables to add for the commands."""
         self.tmp = tmp
         """The commands' TMPDIR. It lasts until the check returns."""
         self.timeout = timeout
@@ -187,7 +190,9 @@ class Trial:
         scratch = os.fsencode(self.tmp.parent)
         stdout, stderr = Capture(scratch, pattern), Capture(scratch, pattern)
         began = time.monotonic()
-        with self._runner.spawn(words, self.tmp, pass_fds=pass_fds) as process:
+        with self._runner.spawn(
+            words, self.tmp, subprocess.PIPE, pass_fds, self.environment
+        ) as process:
             assert process.stdout
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable, Mapping
 
+import attrs
+
 from spirv_reducer import results
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.process.stopping import interruptions
 from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.results.saving import ResultWriter
 from spirv_reducer.results.summary import Gain, Size, Summary
@@ -26,6 +29,10 @@ class Best:
         self.writer = writer
         self._observer = observer
         self._problems: list[ReductionProblem] = []
+
+    @property
+    def smallest(self) -> Variant:
+        return self.minimal_module or self.variant
 
     def resume(self, then_module: bool) -> None:
         """Take over what an earlier run saved, so that retracing its search never undoes that."""
@@ -62,11 +69,16 @@ class Best:
         if not reports:
             self._update_summary()
         if self.writer:
-            self.writer.save(self.variant, self.minimal_module, self.summary, reports)
+            with interruptions(allowed=False):
+                variant = self.variant
+                inputs = variant.inputs or self.oracle.check.saved_inputs(variant.candidate)
+                self.writer.save(variant, self.minimal_module, self.summary, inputs, reports)
 
     def _earlier(self, name: str) -> Variant | None:
-        earlier = self.writer.earlier(name) if self.writer else None
-        return earlier if earlier and self.oracle.known(earlier.binary) else None
+        if not (self.writer and (earlier := self.writer.earlier(name))):
+            return None
+        forms = attrs.evolve(earlier, inputs=self.writer.earlier_inputs()), earlier
+        return next((each for each in forms if self.oracle.has_accepted(each.candidate)), None)
 
     def _note_gain(self, variant: Variant) -> None:
         checks = 1 + sum(each.checks for p in self._problems for each in p.passes.values())
@@ -83,12 +95,14 @@ class Best:
         summary.minimal_module_instructions = module.instructions if module else None
         summary.failure = oracle.check.describe()
         summary.signature = oracle.check.learned.get("signature")
-        outcome = oracle.outcome(self.variant.binary)
+        outcome, first = (oracle.outcome(each.candidate) for each in (self.variant, self.start))
         summary.output = outcome.output if outcome else ""
+        changed = oracle.check.output_may_change and first and first.output != summary.output
+        summary.start_output = first.output if first and changed else None
         summary.checks, summary.earlier_checks = statistics.checks, statistics.earlier_checks
         summary.cache_hits, summary.invalid_candidates = statistics.cache_hits, statistics.invalid
         summary.timeouts, summary.contradictions = statistics.timeouts, oracle.log.contradictions
         summary.replay_errors = sum(problem.errors for problem in self._problems)
-        summary.passes = {name: each for p in self._problems for name, each in p.passes.items()}
+        summary.passes |= {name: each for p in self._problems for name, each in p.passes.items()}
         summary.seconds_in_checks = round(statistics.seconds_in_checks, 3)
         summary.seconds = round(time.monotonic() - statistics.began, 3)

@@ -20,6 +20,8 @@ class Options:
     check_original: bool = True
     command: str | None = None
     """The command line that repeats this reduction, for the report."""
+    inputs: Path | None = None
+    """The check's input file, which no save may overwrite."""
     shown_directory: Path | None = None
     shown_output: Path | None = None
     """For the report's commands, if the user knows these two folders by other paths."""

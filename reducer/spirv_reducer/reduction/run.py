@@ -1,8 +1,12 @@
 """One reduction from start to end: first checks, search, last check and report."""
 
 import shlex
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+
+import attrs
 
 from spirv_ir import count_instructions
 from spirv_reducer import results
@@ -11,9 +15,12 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.engine.oracle import Oracle
+from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.errors import NotInterestingError, UsageError
-from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.process.stopping import Stopped, interruptions
 from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.caveats import caveats
+from spirv_reducer.reduction.finished import take_over_if_finished
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.options import Options
 from spirv_reducer.results.files import write_atomically
@@ -30,32 +37,43 @@ def run_reduction(
 ) -> Best:
     """Reduce a case. With an `output` folder, each gain is saved there, and a rerun resumes."""
     with ExitStack() as stack:
-        writer = stack.enter_context(open_results(output, case)) if output else None
+        writer = stack.enter_context(open_results(output, case, options.inputs)) if output else None
         log = output / results.VERDICT_LOG if output else None
         oracle = Oracle(check, options.settings, log, case.digest, observer.checked)
         candidates = None if case.steps is None else Candidates(case.replayer())
-        best = Best(_start(case, candidates, observer), oracle, writer, observer)
-        _describe_run(best, case, options)
+        start = oracle.stop.call(lambda: _start(case, candidates, observer))
+        best = Best(start, oracle, writer, observer)
         stack.enter_context(oracle)
         observer.resuming(oracle.statistics.earlier_checks, oracle.log.changed)
         _check_start(best, case, output)
-        then_module = options.then_module and _can_reduce_module(check, observer)
-        best.resume(then_module)
+        _describe_run(best, case, options)
+        if options.then_module and not _can_reduce_module(check, observer):
+            options = attrs.evolve(options, then_module=False)
+        best.resume(options.then_module)
         try:
-            if candidates:
-                _reduce_recording(best, candidates, options, output or Path())
-            if then_module or not candidates:
-                _reduce_module(best, options)
-            confirmed = oracle.confirm((best.minimal_module or best.variant).binary)
-            best.summary.state = State.MINIMAL if confirmed else State.UNCONFIRMED
+            if not take_over_if_finished(best):
+                oracle.stop.call(lambda: _search(best, candidates, options, output or Path()))
+                confirmed = oracle.confirm(best.smallest.candidate)
+                best.summary.state = State.MINIMAL if confirmed else State.UNCONFIRMED
         except Stopped as stop:
             best.summary.state, best.summary.stop_reason = State.STOPPED, stop.reason
-        if candidates:
-            best.summary.omissions = omissions(candidates, best.variant, oracle)
-        best.save()
-        if writer:  # after the last save, so that a fault in the report cannot cost the result
-            _write_report(best, case)
+        except KeyboardInterrupt:  # Only the Python API leaves Ctrl-C to raise this.
+            best.summary.state, best.summary.stop_reason = State.STOPPED, "interrupted by SIGINT"
+            _conclude(best, case)
+            raise
+        _conclude(best, case)
         return best
+
+
+def _conclude(best: Best, case: Case) -> None:
+    if case.steps is not None:  # An interrupted search may have left its replayer half done.
+        best.summary.omissions = omissions(Candidates(case.replayer()), best.variant, best.oracle)
+    best.save()
+    best.summary.caveats = list(caveats(best))
+    if best.writer:  # after a save, so that a fault in the report cannot cost the result
+        from spirv_reducer.reduction.reporting import write_report
+
+        write_report(best, case)
 
 
 def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Variant:
@@ -73,6 +91,7 @@ def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Var
 def _describe_run(best: Best, case: Case, options: Options) -> None:
     summary, oracle = best.summary, best.oracle
     summary.shrink_command = options.command
+    summary.retries = options.settings.retries
     if oracle.validator:
         summary.validator_command = shlex.join(["spirv-val", *oracle.validator.words[1:]])
     if case.steps is not None:
@@ -89,44 +108,62 @@ def _check_start(best: Best, case: Case, output: Path | None) -> None:
     try:
         best.oracle.start(best.start.binary, None if case.steps is None else case.module, kept_at)
     except NotInterestingError:
-        if best.summary.check_command:  # The error tells the user to run it on this file.
+        if output and best.oracle.check.command_for(kept_at):  # The error names this file.
             write_atomically(kept_at, best.start.binary)
+            inputs = best.oracle.check.saved_inputs(best.start.candidate)
+            if inputs:
+                write_atomically(output / results.REJECTED_INPUTS, inputs)
         raise
 
 
 def _can_reduce_module(check: Check, observer: Observer) -> bool:
-    if is_wrong_result := check.learned.get("signature") in WRONG_OUTPUTS:
+    is_wrong_result = check.learned.get("signature") in WRONG_OUTPUTS
+    if skips := is_wrong_result and not check.keeps_defined:
         observer.notice(
-            "Skipping --then-module: the failure is a wrong result, and a module that has "
-            "lost its meaning has no right one."
+            "Skipping --then-module: the failure is a wrong result, and this check cannot tell "
+            "the right result of a module that has changed its meaning."
         )
-    return not is_wrong_result
+    return not skips
 
 
-def _reduce_recording(best: Best, candidates: Candidates, options: Options, folder: Path) -> None:
+def _search(best: Best, candidates: Candidates | None, options: Options, folder: Path) -> None:
+    if candidates is None:
+        _reduce(best, best.start, best.keep_variant, partial(_reduce_module, best, options))
+        return
     if options.check_original:
-        best.oracle.check_original(candidates.original.binary, folder / "original.spv")
+        with interruptions(allowed=False):
+            best.oracle.check_original(candidates.original.binary, folder / "original.spv")
         best.summary.original_passes = best.oracle.known(candidates.original.binary) is False
-    problem = best.problem(best.start, best.keep_variant)
-    reduce_sequence(problem, candidates, options.strategy, options.whole_steps)
+
+    def reduce_steps(problem: ReductionProblem) -> None:
+        reduce_sequence(problem, candidates, options.strategy, options.whole_steps)
+
+    _reduce(best, best.start, best.keep_variant, reduce_steps)
+    if options.then_module:
+        variant = Variant(best.variant.binary)
+        _reduce(best, variant, best.keep_module, partial(_reduce_module, best, options))
 
 
-def _reduce_module(best: Best, options: Options) -> None:
-    from spirv_reducer.module import reduce_module  # most runs never need its many passes
+def _reduce(
+    best: Best,
+    start: Variant,
+    keep: Callable[[Variant], None],
+    search: Callable[[ReductionProblem], None],
+) -> None:
+    search(problem := best.problem(start, keep))
+    saved = best.variant if keep == best.keep_variant else best.smallest
+    if saved.size < problem.best.size:  # An earlier run took another path, and got further.
+        search(best.problem(saved, keep))
 
-    if best.start.steps is None:
-        problem = best.problem(best.start, best.keep_variant)
+
+def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> None:
+    check, skip = best.oracle.check, options.skipped_passes
+    # Most runs never need the many passes.
+    if check.keeps_defined:
+        from spirv_reducer.module.defined import reduce_defined_module
+
+        reduce_defined_module(problem, check.reference, skip, best.start.steps is None)
     else:
-        problem = best.problem(Variant(best.variant.binary), best.keep_module)
-    reduce_module(problem, options.skipped_passes, options.only_function, options.settings.validate)
+        from spirv_reducer.module import reduce_module
 
-
-def _write_report(best: Best, case: Case) -> None:
-    from spirv_reducer import report
-
-    check = best.oracle.check
-    best.summary.tools = report.tool_versions(check, best.oracle.validator)
-    outputs = []
-    with suppress(Stopped):  # After a signal, the variant cannot be run again.
-        outputs = check.compared_outputs(case.module, best.variant.binary)
-    best.save(report.render(case, best.variant, best.minimal_module, best.summary, outputs))
+        reduce_module(problem, skip, options.only_function, options.settings.validate)

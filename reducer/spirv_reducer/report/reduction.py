@@ -26,6 +26,7 @@ from spirv_reducer.report.markup import (
     verbatim,
 )
 from spirv_reducer.report.outputs import Pairs, compared_outputs
+from spirv_reducer.report.reproduction import without_folders
 from spirv_reducer.report.steps import step_list
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
 from spirv_reducer.results.summary import State, Summary
@@ -34,6 +35,7 @@ from spirv_transformations import Transformation
 
 _LONGEST_TITLE = 160
 _MOST_KINDS_IN_TITLE = 3
+_MOST_STEPS_REPLAYED = 2000
 
 
 def render(
@@ -45,7 +47,8 @@ def render(
 ) -> dict[str, bytes]:
     """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
     comparison, images = compared_outputs(outputs or ())
-    parts = [*_verdict(summary), figures(list(_figures(summary)))]
+    parts = [notice("warning", caveat) for caveat in summary.caveats]
+    parts += [*_verdict(summary), figures(list(_figures(summary)))]
     parts.append(section("Failure", [*_failure(summary), _standing(summary), *comparison]))
     if variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
@@ -59,7 +62,7 @@ def render(
     if summary.tools:
         versions = [(tool, code(version)) for tool, version in summary.tools.items()]
         parts.append(section("Tools", [table(("Tool", "Version"), versions)]))
-    report = page(_title(variant, summary), parts)
+    report = page(": ".join(filter(None, [summary.tool, _title(variant, summary)])), parts)
     return {REPORT: report.html.encode(), REPORT_MARKDOWN: report.markdown.encode(), **images}
 
 
@@ -109,12 +112,15 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
 
 
 def _failure(summary: Summary) -> Iterator[Markup]:
-    yield paragraph(code(excerpt(summary.failure)))
+    yield paragraph(code(excerpt(without_folders(summary.failure))))
     if summary.output.strip():
         yield paragraph("For ", code("variant.spv"), ", the check printed:")
         yield verbatim(excerpt(summary.output))
     else:
         yield paragraph("The check printed nothing.")
+    if summary.start_output is not None:
+        yield paragraph("For the start, it printed:")
+        yield verbatim(excerpt(summary.start_output))
 
 
 def _standing(summary: Summary) -> Markup:
@@ -138,6 +144,8 @@ def _recording(case: Case, steps: Sequence[Transformation], summary: Summary) ->
         ", so the two should behave alike.",
     )
     yield section("Steps", [meaning, step_list(steps, summary.omissions)])
+    if summary.state is State.STOPPED and len(steps) > _MOST_STEPS_REPLAYED:
+        return  # Whoever stops a run wants it to end now, and nobody reads such a diff.
     changes = Changes(case, steps)
     caption = "Each changed line has the number of the step that made, changed or removed it."
     if any(line.instruction.lines for line in changes.lines):
@@ -167,9 +175,7 @@ def _module(reduced: Variant, name: str) -> Iterator[Markup]:
 
 
 def _commands(summary: Summary) -> Iterator[Markup]:
-    commands = {"The check:": summary.check_command, "The reduction:": summary.shrink_command}
-    for purpose, command in commands.items():
-        if command:
-            yield from (paragraph(purpose), verbatim(command, "sh"))
-    if summary.directory and any(commands.values()):
-        yield paragraph("The working directory was ", code(summary.directory), ".")
+    """The summary's other commands hold the sender's paths, so they stay out of the report."""
+    if summary.reproduce_command:
+        yield paragraph("In the result folder, with the tools below on ", code("PATH"), ":")
+        yield verbatim(summary.reproduce_command, "sh")

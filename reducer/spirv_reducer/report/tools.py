@@ -1,49 +1,73 @@
 """The versions that a result depends on."""
 
+import hashlib
+import mmap
+import re
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from spirv_reducer.checks.check import Check
-from spirv_reducer.checks.commands import named_words
+from spirv_reducer.checks.programs import Programs
+from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.version import version
 
-_PATIENCE = 5
-_PLUMBING = {"bash", "cat", "echo", "env", "grep", "mktemp", "sh", "test", "timeout"}
+_SECONDS_TO_ANSWER = 5
+_VERSION_FLAGS = ("--version", "--revision")
+_LONGEST_VERSION = 200
 
 
-def tool_versions(check: Check, validator: Validator | None) -> dict[str, str]:
+def tool_versions(check: Check, programs: Programs, validator: Validator | None) -> dict[str, str]:
     """For `Summary.tools`, with what is under test first."""
-    if check.device_description:
-        versions = {"Vulkan device": check.device_description}
-    else:
-        versions = dict(_programs(check.command_for(Path("variant.spv")) or ""))
+    versions = {"Vulkan device": check.device_description} if check.device_description else {}
+    for word, path in programs.executables.items():
+        versions[Path(word).name] = _own_version(path) or _package_version(path) or _digest(path)
+    for path in programs.scripts:
+        # A script under --run may be the tool itself. To run a user's check would cost a check.
+        own = None if isinstance(check, ScriptCheck) else _own_version(path)
+        versions[path.name] = own or _digest(path)
     if validator:
-        versions["spirv-val"] = _validator_version(validator.words[0])
+        versions["spirv-val"] = validator.version
     return versions | {"shrink": version(), "Python": sys.version.split()[0]}
 
 
-def _programs(command: str) -> Iterator[tuple[str, str]]:
-    """Told by size and date, since nobody knows what one would make of `--version`."""
-    for word in named_words(command):
-        if word not in _PLUMBING and (program := shutil.which(word)):
-            status = Path(program).stat()
-            date = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(status.st_mtime))
-            yield word, f"{program}: {status.st_size:,} bytes, dated {date}"
+def _own_version(program: Path) -> str | None:
+    """Only a program that mentions such a flag is run with it: another could do anything."""
+    with suppress(OSError, ValueError), program.open("rb") as file:
+        contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        for flag in _VERSION_FLAGS:
+            if contents.find(flag.encode()) >= 0:
+                lines = _output(program.absolute(), flag).splitlines()[:5]
+                if line := next((each for each in lines if re.search(r"\d", each)), None):
+                    return line.strip()[:_LONGEST_VERSION]
+    return None
 
 
-def _validator_version(program: str) -> str:
+def _package_version(program: Path) -> str | None:
+    if not (dpkg := shutil.which("dpkg-query")) or not program.resolve().is_relative_to("/usr"):
+        return None
+    package = _output(dpkg, "--search", program.resolve()).partition(":")[0]
+    found = package and _output(dpkg, "--show", "--showformat=${Version}", package)
+    return f"{found} (package {package})" if found else None
+
+
+def _digest(program: Path) -> str:
+    with suppress(OSError), program.open("rb") as file:
+        return f"SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    return "unknown"
+
+
+def _output(*words: str | Path) -> str:
     try:
-        output = subprocess.check_output(
-            [program, "--version"],
+        return subprocess.check_output(
+            words,
             stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=_PATIENCE,
+            stderr=subprocess.STDOUT,
+            timeout=_SECONDS_TO_ANSWER,
+            errors="replace",
         )
     except (OSError, subprocess.SubprocessError):
-        output = b""
-    return output.decode(errors="replace").partition("\n")[0].strip() or "unknown"
+        return ""

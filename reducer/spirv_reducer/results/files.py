@@ -104,7 +104,7 @@ class ResultFolder:
                     (self._real / name).unlink(missing_ok=True)
                 draft.rename(committed)
                 self._publish(committed, files)
-        except ShrinkError:
+        except (ShrinkError, KeyboardInterrupt):
             shutil.rmtree(draft, ignore_errors=True)
             shutil.rmtree(committed, ignore_errors=True)
             raise

@@ -1,6 +1,6 @@
 """Saving a reduction in its result folder, which is itself a case."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -9,14 +9,17 @@ from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.errors import UsageError
 from spirv_reducer.results import (
+    INPUTS,
+    LISTED_NAMES,
     MINIMAL_MODULE,
     NAMES,
+    REJECTED_INPUTS,
     REJECTED_START,
     SUMMARY,
     VARIANT,
     VERDICT_LOG,
 )
-from spirv_reducer.results.files import ResultFolder
+from spirv_reducer.results.files import ResultFolder, same_file
 from spirv_reducer.results.summary import Summary
 from spirv_transformations.recording import (
     parse_recording,
@@ -25,6 +28,8 @@ from spirv_transformations.recording import (
     to_json_recording,
 )
 
+_SPIRV_1_6 = bytes([0, 6, 1, 0])
+
 
 def require_free(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse a folder where saving would overwrite an input, or anything but an earlier result."""
@@ -32,24 +37,39 @@ def require_free(folder: Path, inputs: Sequence[Path]) -> None:
     for path in present:
         if any(path.samefile(read) for read in inputs if read.exists()):
             raise UsageError(f"{path} is an input and would be overwritten; choose another -o")
-    foreign = [path for path in present if path.name != REJECTED_START]
-    if foreign and not (folder / VERDICT_LOG).exists() and not _has_summary(folder):
+    foreign = [path for path in present if path.name not in (REJECTED_START, REJECTED_INPUTS)]
+    if foreign and not (folder / VERDICT_LOG).exists() and not _summary_in(folder):
         raise UsageError(f"{foreign[0]} is not from an earlier result; choose another -o")
 
 
-def _has_summary(folder: Path) -> bool:
+def _summary_in(folder: Path) -> Summary | None:
     try:
-        Summary.from_json((folder / SUMMARY).read_bytes())
+        return Summary.from_json((folder / SUMMARY).read_bytes())
     except (OSError, FormatError):
-        return False
-    return True
+        return None
+
+
+def users_files(folder: Path, inputs: Sequence[Path]) -> set[str]:
+    """The `LISTED_NAMES` that a save must leave alone."""
+    summary = _summary_in(folder)
+    return {
+        name
+        for name in LISTED_NAMES
+        if (folder / name).exists()
+        and (
+            name not in (summary.files if summary else ())
+            or any(same_file(folder / name, read) for read in inputs)
+        )
+    }
 
 
 class ResultWriter:
     """Saves the state of one reduction, as a whole, in an open folder."""
 
-    def __init__(self, folder: ResultFolder, case: Case) -> None:
+    def __init__(self, folder: ResultFolder, case: Case, inputs: Path | None) -> None:
         self.path = folder.path
+        self.earlier_summary = _summary_in(folder.path)
+        self._users_files = users_files(folder.path, [*case.files, *filter(None, [inputs])])
         self._folder = folder
         self._case = case
         self._saved: Variant | None = None
@@ -60,6 +80,7 @@ class ResultWriter:
         variant: Variant,
         minimal_module: Variant | None,
         summary: Summary,
+        inputs: bytes,
         reports: Mapping[str, bytes] | None = None,
     ) -> None:
         """Whatever else an earlier save or run left goes, and its report with it."""
@@ -67,8 +88,14 @@ class ResultWriter:
         self._saved_names |= set(files)
         if minimal_module:
             files[MINIMAL_MODULE] = minimal_module.binary
-        files |= {SUMMARY: summary.to_json().encode(), **(reports or {})}
-        self._folder.save(files, remove=set(NAMES) - set(files) - self._saved_names)
+        if variant.inputs and INPUTS in self._users_files:
+            raise UsageError(f"{self.path / INPUTS} would be overwritten; choose another -o")
+        files |= ({INPUTS: inputs} if inputs else {}) | dict(reports or {})
+        files = {name: data for name, data in files.items() if name not in self._users_files}
+        summary.files = [name for name in LISTED_NAMES if name in files]
+        files[SUMMARY] = summary.to_json().encode()
+        kept = {*files, *self._saved_names, *self._users_files}
+        self._folder.save(files, remove={*NAMES, *LISTED_NAMES} - kept)
         self._saved = variant
 
     def earlier(self, name: str) -> Variant | None:
@@ -81,6 +108,11 @@ class ResultWriter:
             return Variant(binary, tuple(parse_recording((self.path / "seq.pb").read_bytes())))
         except (OSError, FormatError):
             return None
+
+    def earlier_inputs(self) -> bytes:
+        with suppress(OSError):
+            return (self.path / INPUTS).read_bytes()
+        return b""
 
     def _case_files(self, variant: Variant) -> dict[str, bytes]:
         """In the order of their appearing, so that a recording never lacks its original."""
@@ -97,12 +129,29 @@ class ResultWriter:
 
 
 @contextmanager
-def open_results(path: Path, case: Case) -> Iterator[ResultWriter]:
+def open_results(path: Path, case: Case, inputs: Path | None) -> Iterator[ResultWriter]:
     """Create and lock a result folder. If nothing is saved in it, it is removed again."""
     require_free(path, case.files)
     try:
         with ResultFolder(path) as folder:
-            yield ResultWriter(folder, case)
+            yield ResultWriter(folder, case, inputs)
     finally:
         with suppress(OSError):
             path.rmdir()
+
+
+def load_for_result(
+    folder: Path, load: Callable[[str | None], Case], target_env: str | None
+) -> Case:
+    """Load a case for `target_env`, or as the run that left `folder` did, so that it resumes.
+
+    The first release assembled any text without a version as SPIR-V 1.6.
+    """
+    case = load(target_env)
+    with suppress(OSError):
+        version = slice(4, 8)
+        earlier = (folder / VARIANT).read_bytes()[version]
+        is_same_case = case.digest.encode() in (folder / VERDICT_LOG).read_bytes()
+        if is_same_case and not target_env and earlier == _SPIRV_1_6 != case.module[version]:
+            return load("spv1.6")
+    return case

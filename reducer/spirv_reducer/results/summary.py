@@ -60,6 +60,7 @@ class Omission:
 
 @attrs.define(kw_only=True)
 class Summary:
+    caveats: list[str] = attrs.Factory(list)
     start: Size
     result: Size
     original_instructions: int | None = None
@@ -73,12 +74,16 @@ class Summary:
     failure: str = ""
     signature: str | None = None
     output: str = ""
+    start_output: str | None = None
+    tool: str | None = None
+    reproduce_command: str | None = None
     check_command: str | None = None
     shrink_command: str | None = None
     directory: str | None = None
     validator_command: str | None = None
     original_passes: bool = False
     tools: dict[str, str] = attrs.Factory(dict)
+    files: list[str] = attrs.Factory(list)
 
     checks: int = 0
     earlier_checks: int = 0
@@ -86,6 +91,7 @@ class Summary:
     invalid_candidates: int = 0
     replay_errors: int = 0
     timeouts: int = 0
+    retries: int = 0
     contradictions: int = 0
     seconds: float = 0.0
     seconds_in_checks: float = 0.0

@@ -14,7 +14,7 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.process.stopping import Stop, Stopped
 from spirv_reducer.results.files import ResultFolder
-from spirv_reducer.results.saving import require_free
+from spirv_reducer.results.saving import require_free, users_files
 from spirv_reducer.triage import remote
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.job import Job
@@ -31,6 +31,7 @@ _SECONDS_TO_SAVE = 30
 _SECONDS_BETWEEN_LOOKS = 0.25
 # A case stays in memory from when it is sent, so only a few wait for each thread.
 _SENT_PER_THREAD = 2
+_KILLS_WORKERS = "each worker that took it died"
 
 
 @contextmanager
@@ -78,6 +79,15 @@ class ClusterPool:
         return found
 
     def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
+        """Dask blames a worker's death on all the cases that it held, so each gets a run alone."""
+        suspects: list[Job] = []
+        self._run(jobs, on_end, suspects.append)
+        for job in suspects:
+            self._run([job], on_end, lambda job: on_end(job.ended(Fate.BROKEN, _KILLS_WORKERS)))
+
+    def _run(
+        self, jobs: Sequence[Job], on_end: Callable[[Entry], None], on_death: Callable[[Job], None]
+    ) -> None:
         pending, sent = deque(jobs), dict[Future, Job]()
         try:
             while pending or sent:
@@ -88,14 +98,18 @@ class ClusterPool:
                     except ShrinkError as error:
                         on_end(job.ended(Fate.BROKEN, str(error)))
                 for future in _ended(set(sent)):
-                    on_end(_receive(future, sent.pop(future)))
+                    if _killed_workers(future):
+                        on_death(sent.pop(future))
+                    else:
+                        on_end(_receive(future, sent.pop(future)))
         except Stopped:
             self._stopping.set()
             if self._client.nthreads():
                 with suppress(TimeoutError):
                     wait(list(sent), _SECONDS_TO_SAVE)
             for future, job in sent.items():
-                if future.done() and (entry := _receive(future, job)).fate is not Fate.WAITING:
+                has_ended = future.done() and not _killed_workers(future)
+                if has_ended and (entry := _receive(future, job)).fate is not Fate.WAITING:
                     on_end(entry)
             raise
 
@@ -122,18 +136,22 @@ def _ended(futures: set[Future]) -> set[Future]:
     return {future for future in futures if future.done()}
 
 
+def _killed_workers(future: Future) -> bool:
+    return bool(future.status == "error" and isinstance(future.exception(), KilledWorker))
+
+
 def _receive(future: Future, job: Job) -> Entry:
     if future.status == "error":
         error = future.exception()
-        if isinstance(error, KilledWorker):
-            return job.ended(Fate.BROKEN, "each worker that took it died")
         return job.ended(Fate.BROKEN, f"its worker failed with {type(error).__name__}: {error}")
     entry: Entry
     entry, files = future.result()
     if wanted := {name: files[name] for name in RESULT_NAMES if name in files}:
         try:
             with ResultFolder(job.output) as folder:
-                folder.save(wanted, remove=set(RESULT_NAMES) - set(wanted))
+                kept = users_files(job.output, job.files)
+                wanted = {name: data for name, data in wanted.items() if name not in kept}
+                folder.save(wanted, remove=set(RESULT_NAMES) - set(wanted) - kept)
         except ShrinkError as error:
             return attrs.evolve(entry, fate=Fate.BROKEN, message=str(error), result=None)
     return entry

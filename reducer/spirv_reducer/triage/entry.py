@@ -38,6 +38,7 @@ class Reduced:
     added_instructions: int | None
     module_digest: str
     checks: int
+    caveats: list[str] = attrs.Factory(list)
 
 
 @attrs.frozen(kw_only=True)
@@ -49,7 +50,11 @@ class Entry:
     result: Reduced | None = None
     own_check: str | None = None
     """A digest of the case's own `check.sh`, if that was its check."""
+    check_names_bug: bool = False
+    """Whether its script is written for one bug, so that all which it accepts is that bug."""
     key: str = ""
     """A digest of the case's files and of the options that decide its result."""
     check_fingerprint: str = ""
     """Of the check that was given for all cases, on the machine that ran this one."""
+    release: str | None = None
+    """The version of shrink that ran it. The first release did not say."""

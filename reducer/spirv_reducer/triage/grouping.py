@@ -42,7 +42,7 @@ def grouped(entries: Iterable[Entry]) -> list[Group]:
         if (result := entry.result) is None:
             continue
         key = result.signature, None if _is_specific(result.signature) else entry.own_check
-        if result.signature and result.signature not in WRONG_OUTPUTS:
+        if result.signature not in WRONG_OUTPUTS and (result.signature or entry.check_names_bug):
             crashes[key].append((entry, result))
         elif entry.fate is Fate.REDUCED:  # Most of what an unfinished one has left is innocent.
             others[key].append((entry, result))

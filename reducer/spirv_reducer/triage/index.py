@@ -75,6 +75,9 @@ def _groups(groups: Sequence[Group]) -> Iterator[Markup]:
             if entry.fate is not Fate.REDUCED or entry.message:
                 remark = ": ".join(filter(None, [entry.fate, entry.message]))
                 yield paragraph(code(entry.name), f" is {remark}.")
+        entry, result = group.members[0]
+        if result.caveats:
+            yield notice("warning", code(entry.name), ": ", " ".join(result.caveats))
 
 
 def _row(entry: Entry, result: Reduced) -> tuple[Inline, ...]:

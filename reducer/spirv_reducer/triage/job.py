@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -17,6 +18,7 @@ from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.results.saving import load_for_result
 from spirv_reducer.results.summary import State
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 
@@ -53,7 +55,7 @@ def perform(job: Job) -> Entry:
     """Whatever goes wrong is in the entry. It changes directory, so it needs its own process."""
     try:
         with contextlib.chdir(job.directory):
-            return _reduce(job, load_case(job.files[0]))
+            return _reduce(job, _load(job, job.files[0]))
     except NotInterestingError as error:
         return job.ended(Fate.NOT_FAILING, str(error))
     except OriginalInterestingError as error:
@@ -66,6 +68,11 @@ def perform(job: Job) -> Entry:
         return job.ended(Fate.BROKEN, f"shrink failed with {type(error).__name__}: {error}")
 
 
+def _load(job: Job, path: Path) -> Case:
+    load = partial(load_case, path, None, None)
+    return load_for_result(job.output, load, job.options.settings.target_env)
+
+
 def _reduce(job: Job, case: Case) -> Entry:
     check = job.choice.build(case)
     try:
@@ -74,7 +81,7 @@ def _reduce(job: Job, case: Case) -> Entry:
         # A script that accepts the original may accept anything, but a crash is a crash.
         if check.learned.get("signature") in (None, *WRONG_OUTPUTS):
             raise
-        entry = _reduce(job, load_case(case.files[1]))
+        entry = _reduce(job, _load(job, case.files[1]))
         note = "the original fails in the same way, so it was reduced as a bare module"
         return attrs.evolve(entry, message=entry.message or note)
     entry = job.ended(_FATES[result.summary.state], result.summary.stop_reason or "")
@@ -98,4 +105,5 @@ def _reduced(result: Best, folder: str) -> Reduced:
         added_instructions=None if original is None else summary.result.instructions - original,
         module_digest=hashlib.sha256(smallest.binary).hexdigest(),
         checks=summary.checks + summary.earlier_checks,
+        caveats=summary.caveats,
     )

@@ -14,7 +14,7 @@ from spirv_reducer.triage.discovery import CASE_SUFFIXES
 from spirv_reducer.triage.job import Job
 
 MAX_CHECK_BYTES = 16 * 2**20
-RESULT_NAMES = (results.VERDICT_LOG, *results.NAMES)
+RESULT_NAMES = (results.VERDICT_LOG, *results.NAMES, *results.LISTED_NAMES)
 # Folders within the one that a job is unpacked in. The check runs in the first.
 DIRECTORY, CASE, OUTPUT = Path("directory"), Path("case"), Path("output")
 

@@ -1,6 +1,7 @@
 """Turning what was found into jobs, each with a key by which a rerun knows it."""
 
 import hashlib
+import os
 import shlex
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from spirv_reducer.reduction.options import Options
 from spirv_reducer.triage.discovery import OWN_CHECK, Found
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.job import RESULTS, Job
+from spirv_reducer.triage.scripts import names_one_bug
+from spirv_reducer.version import version
 
 
 @attrs.frozen(kw_only=True)
@@ -44,13 +47,29 @@ def plan(found: Found, request: Request) -> Job:
     key = _digest(_key_text(digests, request.options, choice).encode())
     command = shlex.join(["shrink", *flags, str(files[0]), "-o", str(output)])
     return Job(
-        entry=Entry(name=found.name, input=str(found.path), own_check=own_check, key=key),
+        entry=Entry(
+            name=found.name,
+            input=str(found.path),
+            own_check=own_check,
+            check_names_bug=_names_one_bug(found, request.choice),
+            key=key,
+            release=version(),
+        ),
         files=files,
         output=output,
         directory=directory,
         choice=choice,
-        options=attrs.evolve(request.options, command=command),
+        options=attrs.evolve(request.options, command=command, inputs=choice.inputs),
     )
+
+
+def _names_one_bug(found: Found, choice: CheckChoice) -> bool:
+    script = Path(choice.interesting or "") if choice.is_given else found.own_check
+    if script is None or not os.path.isfile(script):  # noqa: PTH113 (never raises)
+        return False
+    is_alone = found.name != "." and found.path.parent.as_posix().endswith(found.name)
+    is_beside_case = not choice.is_given and is_alone and script.parent == found.path.parent
+    return names_one_bug(read_file(script).decode(errors="replace"), is_beside_case)
 
 
 def _key_text(digests: list[str | None], options: Options, choice: CheckChoice) -> str:

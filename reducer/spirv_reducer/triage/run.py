@@ -64,7 +64,11 @@ def run_triage(
                 index.entries[each.name] = broken[-1]
                 continue
             if _is_done(job, earlier.get(each.name), fingerprints):
-                index.entries[each.name] = attrs.evolve(earlier[each.name], input=job.entry.input)
+                index.entries[each.name] = attrs.evolve(
+                    earlier[each.name],
+                    input=job.entry.input,
+                    check_names_bug=job.entry.check_names_bug,
+                )
             else:
                 index.entries[each.name] = job.entry
                 jobs.append(job)
@@ -97,11 +101,15 @@ def _earlier_entries(output: Path) -> dict[str, Entry]:
 
 
 def _is_done(job: Job, earlier: Entry | None, fingerprints: set[str]) -> bool:
+    """The first release blamed drivers for rounding and compared no bare module, so its cases under
+    `--vulkan` are looked at again. Those whose verdicts still hold cost no check.
+    """
     return (
         earlier is not None
         and earlier.fate.is_settled
         and earlier.key == job.entry.key
         and earlier.check_fingerprint in fingerprints
+        and not (job.choice.vulkan and earlier.release is None)
         and (earlier.result is None or (job.output / REPORT).is_file())
     )
 

@@ -8,7 +8,8 @@ from spirv_reducer.checks.check import FunctionCheck, Verdict
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.engine import oracle as oracle_module
 from spirv_reducer.errors import UsageError
-from tests.support.checks import started
+from tests.support.checks import started, write_script
+from tests.support.tools import use_current_spirv_tools
 
 pytestmark = [pytest.mark.needs("spirv-val"), pytest.mark.usefixtures("scratch")]
 
@@ -78,3 +79,40 @@ def test_the_validator_is_optional(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with started(recording_check()[1], validate=True) as oracle:
         assert oracle.ask(MODULE[:-4])
+
+
+@pytest.mark.parametrize("current", [False, True])
+@pytest.mark.parametrize("flags", [("--target-env", "vulkan9.9"), ("--no-such-flag",)])
+def test_flags_that_the_validator_lacks_are_not_the_modules_fault(monkeypatch, flags, current):
+    if current:
+        use_current_spirv_tools(monkeypatch)
+    with (
+        pytest.raises(UsageError, match=r"spirv-val \(SPIRV-Tools .* cannot run with these flags"),
+        started(recording_check()[1], MODULE, validate=True, validator_flags=flags),
+    ):
+        pass
+
+
+def test_a_validator_that_cannot_start_is_not_the_modules_fault(monkeypatch):
+    write_script(Path("spirv-val"), "echo 'error while loading shared libraries' >&2; exit 127")
+    monkeypatch.setenv("PATH", str(Path.cwd()))
+    with (
+        pytest.raises(UsageError, match=r"(?s)cannot run: .*shared libraries"),
+        started(recording_check()[1], MODULE, validate=True),
+    ):
+        pass
+
+
+def test_a_rejection_names_the_version_and_suggests_a_newer_one_first():
+    with (
+        pytest.raises(UsageError, match=r"(?s)SPIRV-Tools v?20.*a newer spirv-val.*--no-validate"),
+        started(recording_check()[1], MODULE[:-4], validate=True),
+    ):
+        pass
+
+
+def test_a_device_newer_than_the_validator_gets_its_newest_version():
+    assert Validator.find().for_device("vulkan1.9", ())(MODULE) is None
+    assert Validator.find().for_device("vulkan1.1", ()).words[-1] == "vulkan1.1"
+    chosen = Validator.find(("--target-env", "vulkan1.0")).for_device("vulkan1.2", ())
+    assert chosen.words[-1] == "vulkan1.0"

@@ -57,15 +57,15 @@ def test_the_report_of_a_real_crash(page):
     assert shrink("--run", "spirv-cross -V {}", case, "-o", "out").status == 0
     show(page, shutil.copy("out/report.html", "alone.html"))
 
-    assert page.title() == summary_of("out")["signature"]
+    assert page.title() == f"spirv-cross: {summary_of('out')['signature']}"
     text = page.inner_text("main")
     for expected in (
         "Minimal.",
         "Assertion `loop_header_block.merge == SPIRBlock::MergeLoop' failed.",
         "spirv-val accepts the module. original.spv does not show the failure.",
         "Without it: the failure is gone",
-        summary_of("out")["shrink_command"],
-        shutil.which("spirv-cross"),
+        "spirv-cross -V variant.spv",
+        "2021.01.15",
         "SPIRV-Tools v",
     ):
         assert expected in text

@@ -7,9 +7,9 @@ import pytest
 from spirv_ir import from_binary
 from spirv_reducer.case.loading import load_case
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.report import render
 from spirv_reducer.report.changes import Changes
 from spirv_reducer.report.chart import step_chart
+from spirv_reducer.report.reduction import render
 from spirv_reducer.results.summary import Size, State, Summary
 from spirv_reducer.sequence.candidates import Candidates
 from tests.support.commands import ORIGINAL, ROOT, STEPS, write_case

@@ -37,13 +37,13 @@ def test_a_stopped_run_has_a_report_which_goes_before_the_result_moves_on():
     assert b"Minimal." in files["report.html"]
     assert "variant.png" not in files
     assert lines_of("stale") == []
-    assert {"./check.sh", "shrink", "Python"} <= summary_of()["tools"].keys()
+    assert {"check.sh", "shrink", "Python"} <= summary_of()["tools"].keys()
 
 
 def test_a_fault_in_the_report_does_not_cost_the_result(monkeypatch):
     write_case()
     write_check()
-    monkeypatch.setattr("spirv_reducer.report.render", lambda *_: 1 / 0)
+    monkeypatch.setattr("spirv_reducer.reduction.reporting.render", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         shrink(*REDUCE)
     assert (summary_of()["minimal"], summary_of()["result"]["steps"]) == (True, 2)

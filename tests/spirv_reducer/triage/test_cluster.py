@@ -15,14 +15,13 @@ from tests.support.triage import RUN, fates, members, messages, write_compiler, 
 pytestmark = [pytest.mark.needs("distributed"), pytest.mark.usefixtures("scratch")]
 
 
-def local_cluster(home):
+def local_cluster(home, **options):
     from distributed import LocalCluster
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         return LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
+            **{"n_workers": 2, "threads_per_worker": 1, **options},
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             local_directory=home,
@@ -143,3 +142,20 @@ def test_a_lost_scheduler_ends_the_run_without_a_traceback(tmp_path):
     assert (ran.status, "Traceback" in ran.err) == (1, False)
     assert "lost the Dask scheduler" in ran.err
     assert fates() == {"a": "waiting"}
+
+
+def test_a_case_that_kills_its_workers_does_not_take_its_neighbour_along(tmp_path):
+    import dask
+
+    write_compiler(f'grep -q boom "$1" && kill -KILL $(cat {tmp_path}/worker); sleep 0.1')
+    for name, word in {"a": "oops", "b": "boom"}.items():
+        write_words(f"in/{name}", word)
+    note_pid = f"import os; open('{tmp_path}/worker', 'w').write(str(os.getpid()))"
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        local_cluster(
+            tmp_path, n_workers=1, threads_per_worker=2, preload=[note_pid + "\n"]
+        ) as one,
+    ):
+        assert shrink(*words(one, *RUN)).status == 1
+    assert fates() == {"a": "reduced", "b": "broken"}

@@ -1,7 +1,11 @@
 import random
 
+import attrs
+import pytest
+
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 from spirv_reducer.triage.grouping import grouped
+from spirv_reducer.triage.scripts import names_one_bug
 
 
 def case(name, signature, telling="", supporting="", size=100, fate=Fate.REDUCED, check=None):
@@ -75,3 +79,27 @@ def test_different_scripts_share_a_group_only_for_more_than_a_signal():
 def test_bare_modules_without_a_signature_meet_only_if_they_end_alike():
     bare = [case(name, None, size=size) for name, size in {"a": 7, "b": 7, "c": 8}.items()]
     assert names(*bare, case("recording", None, "A")) == [["a", "b"], ["c"], ["recording"]]
+
+
+def test_a_script_that_names_one_bug_makes_one_group_whatever_the_kinds():
+    cases = [case(kind, None, kind, check=check) for kind, check in zip("ABC", "112", strict=True)]
+    assert names(*cases) == [["A"], ["B"], ["C"]]
+    assert names(*(attrs.evolve(each, check_names_bug=True) for each in cases)) == [
+        ["A", "B"],
+        ["C"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "beside_its_case", "shared"),
+    [
+        ('tool "$1" 2>&1 | grep -qF "Cannot resolve type"', True, True),
+        ("# unlike the original\ntool $1 | grep -q MergeLoop", True, True),
+        ('tool "$1" 2>&1 | grep -qi error', False, False),
+        ('tool "$1" | grep -qE "one|other"', False, False),
+        ('run "$1" > out; ! cmp out expected', False, False),
+        ('exec python3 look.py "$1"', True, False),
+    ],
+)
+def test_which_scripts_name_one_bug(script, beside_its_case, shared):
+    assert (names_one_bug(script, True), names_one_bug(script, False)) == (beside_its_case, shared)

@@ -36,7 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(words: list[str]) -> int:
     arguments = _parse(words)
     recording = arguments.replay or arguments.shrink
-    case = load_exactly(arguments.input, recording, facts_beside(arguments.input))
+    case = load_exactly(
+        arguments.input, recording, facts_beside(arguments.input), arguments.target_env
+    )
     require_not_input(arguments.output, case.files)
     flags = validator_flags(arguments)
     each_step = require_validator(flags) if arguments.replay_validation else None

@@ -30,7 +30,7 @@ def _run(words: list[str]) -> int:
     require_not_input(arguments.output, [arguments.input])
     if arguments.fail_on_validation_error:
         require_validator(())
-    case = load_exactly(arguments.input)
+    case = load_exactly(arguments.input, target_env=arguments.target_env)
     _require_function(case, arguments.target_function)
     try:
         result = reduce_case(

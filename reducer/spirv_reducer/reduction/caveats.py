@@ -1,0 +1,51 @@
+"""What the reader of a result must know before trusting or sharing it."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Module, Section, from_binary
+from spirv_ir.grammar import ENUMS
+from spirv_reducer import results
+from spirv_reducer.reduction.best import Best
+from spirv_reducer.wording import counted
+
+
+def caveats(best: Best) -> Iterator[str]:
+    if best.minimal_module or best.variant.steps is None:
+        yield from _about_the_module(best)
+    yield from best.oracle.check.caveats()
+    yield from best.oracle.check.result_caveats(best.smallest.candidate)
+    yield from best.oracle.caveats
+    if best.summary.start_output is not None:
+        yield (
+            "The wrong output changed during the reduction, so this may be another fault than the "
+            "start's. --exact keeps the very same output."
+        )
+
+
+def _about_the_module(best: Best) -> Iterator[str]:
+    from spirv_reducer.module import findings  # most runs never need the package's many passes
+
+    name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
+    module = from_binary(best.smallest.binary)
+    if texts := findings.remaining_text(module):
+        yield (
+            f"{name} still holds source text or names ({counted(len(texts), 'string')}). "
+            "Read it before you share it."
+        )
+    before, after = _stages(from_binary(best.start.binary)), _stages(module)
+    if not set(after) <= set(before):
+        yield (
+            f"Reduction changed the stage from {', '.join(before)} to {', '.join(after)}, because "
+            "the failure does not depend on it. --skip-pass stage keeps the stage."
+        )
+    if findings.has_undef(module):
+        yield f"{name} holds an OpUndef, so what it computes may be undefined."
+    if findings.has_endless_loop(module):
+        yield f"{name} holds an endless loop, so it is only fit to be compiled, and not to be run."
+
+
+def _stages(module: Module) -> list[str]:
+    models = dict.fromkeys(each.operands[0] for each in module.section(Section.ENTRY_POINTS))
+    entries = {model: ENUMS["ExecutionModel"].get(model) for model in models}
+    names = [entry.name.lower() if entry else str(model) for model, entry in entries.items()]
+    return [name.removeprefix("gl") for name in names]

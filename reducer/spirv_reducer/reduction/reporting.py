@@ -1,0 +1,39 @@
+"""Gathering what a report needs when a run ends, and saving the report."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from spirv_ir import from_binary, to_text
+from spirv_reducer import results
+from spirv_reducer.case.loading import Case
+from spirv_reducer.checks.programs import programs_of
+from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.reduction.best import Best
+from spirv_reducer.report.reduction import render
+from spirv_reducer.report.reproduction import reproduction
+from spirv_reducer.report.tools import tool_versions
+
+
+def write_report(best: Best, case: Case) -> None:
+    check, summary = best.oracle.check, best.summary
+    files = {results.VARIANT_TEXT: _assembly(best.variant.binary)}
+    if best.minimal_module:
+        files[results.MINIMAL_TEXT] = _assembly(best.minimal_module.binary)
+    name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
+    command = check.command_for(Path(name)) or ""
+    programs = programs_of(command)
+    summary.tools = tool_versions(check, programs, best.oracle.validator)
+    device = (check.device_description or "").partition(", ")[0]
+    summary.tool = check.tool or programs.under_test or device or None
+    if command:
+        summary.reproduce_command, script = reproduction(command, programs)
+        if script:
+            files[results.REPRODUCE] = script.encode(errors="surrogateescape")
+    outputs = []
+    with suppress(Stopped):  # After a signal, the variant cannot be run again.
+        outputs = check.compared_outputs(case.module, best.variant.binary)
+    best.save(files | render(case, best.variant, best.minimal_module, summary, outputs))
+
+
+def _assembly(binary: bytes) -> bytes:
+    return to_text(from_binary(binary)).encode(errors="surrogateescape")
