@@ -56,6 +56,7 @@ def test_a_reduction_leaves_the_culprits_and_says_so():
     assert summary_of()["minimal"]
     assert inputs.items() <= files_in(".").items()
     assert set(files_in("seq-reduced")) == {
+        *("variant.spvasm", "reproduce.sh"),
         *("seq.pb", "seq.json", "variant.spv", "original.spv", "original.facts"),
         *("summary.json", "report.html", "report.md", "checks.jsonl"),
     }

@@ -101,12 +101,12 @@ def test_a_tool_is_asked_for_its_version_only_if_it_knows_the_flag():
 def test_a_caveat_comes_first_and_only_when_it_holds(needed, caveat):
     Path("in.spvasm").write_text(MODULE)
     write_check(body=f'spirv-dis "$1" | grep -q {needed}')
-    ran = shrink("--interesting", "check.sh", "in.spvasm", "-j", "1", "-o", "out")
-    caveats = summary_of("out")["caveats"]
-    assert caveat in caveats[0]
-    assert ran.out.startswith(f"Note: {caveats[0]}")
+    skipped = () if "vertex" in caveat else ("--skip-pass", "stage")
+    ran = shrink("--interesting", "check.sh", "in.spvasm", "-j", "1", "-o", "out", *skipped)
+    (only,) = summary_of("out")["caveats"]
+    assert caveat in only
+    assert ran.out.startswith(f"Note: {only}")
     assert caveat in report().partition("Minimal.")[0]
-    assert len(caveats) == (1 if needed == "OpEntryPoint" else 2)
 
 
 @pytest.mark.needs("spirv-dis")
