@@ -3,28 +3,23 @@
 import math
 import struct
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 import attrs
 
 from spirv_execution.interface.formats import texels_of
-from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Value, Values, read_inputs
+from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Values, read_inputs
 from spirv_execution.interface.locations import attribute_shapes
 from spirv_execution.interface.plan import COLOUR
 from spirv_execution.interface.reflection import Binding, Interface
 from spirv_execution.interface.shapes import (
-    Leaf,
-    Scalar,
     Shape,
     Struct,
     leaves,
     runtime_array,
     scalar_count,
-    size_of,
 )
+from spirv_execution.interface.values import Known, filled, packed, values_of
 
 RUNTIME_LENGTH = 256
 MOST_SPELLED_OUT = 4096
@@ -32,9 +27,7 @@ MOST_SPELLED_OUT = 4096
 Indices = tuple[int, ...]
 Uniforms = Mapping[Indices, tuple[int, ...]]
 """The words of each known scalar, by its set, its binding and then its indices."""
-_Known = tuple[tuple[Indices, tuple[int, ...]], ...]
 
-_PERIOD = 101
 _FIRST_ATTRIBUTE_SHIFT = 50
 
 
@@ -60,14 +53,14 @@ class Feed:
         shift = self.inputs.seed + 16 * binding.set + binding.binding + 7 * element
         is_colour = binding.image is not None and binding.image.format == COLOUR
         known = self._known(binding, element)
-        return _fill(shape, shift, self.inputs.fill, values, known, is_colour)
+        return filled(shape, shift, self.inputs.fill, values, known, is_colour)
 
     def push_constants(self, shape: Shape) -> bytes:
-        return _fill(shape, self.inputs.seed, self.inputs.fill, self.inputs.push_constants)
+        return filled(shape, self.inputs.seed, self.inputs.fill, self.inputs.push_constants)
 
     def attribute(self, location: int, shape: Shape) -> bytes:
         shift = self.inputs.seed + _FIRST_ATTRIBUTE_SHIFT + location
-        return _fill(shape, shift, self.inputs.fill, self.inputs.attributes.get(location, ()))
+        return filled(shape, shift, self.inputs.fill, self.inputs.attributes.get(location, ()))
 
     def spelled_out(self, interface: Interface) -> Inputs:
         """Inputs that give a module these same contents without the facts.
@@ -79,15 +72,15 @@ class Feed:
         for binding in interface.bindings:
             for element, shape in enumerate(self.shapes(binding)):
                 if shape and (count := self._count_to_list(binding, element, shape)):
-                    values = _values_in(shape, self.contents(binding, element, shape), count)
+                    values = values_of(shape, self.contents(binding, element, shape), count)
                     buffers[binding.set, binding.binding, element] = values
         pushed = interface.push_constants
         return attrs.evolve(
             self.inputs,
             buffers=buffers,
-            push_constants=_values_in(pushed, self.push_constants(pushed)) if pushed else (),
+            push_constants=values_of(pushed, self.push_constants(pushed)) if pushed else (),
             attributes={
-                location: _values_in(shape, self.attribute(location, shape))
+                location: values_of(shape, self.attribute(location, shape))
                 for location, shape in attribute_shapes(interface).items()
             },
         )
@@ -116,7 +109,7 @@ class Feed:
             shape = attribute_shapes(interface).get(location)
             self._require_values_fit(f"attributes[{index}]", values, shape, "location")
 
-    def _known(self, binding: Binding, element: int) -> _Known:
+    def _known(self, binding: Binding, element: int) -> Known:
         prefix = (binding.set, binding.binding, element)[: 3 if binding.length else 2]
         return tuple(
             (key[len(prefix) :], words)
@@ -143,7 +136,7 @@ class Feed:
             raise InputsError(f"{problem} has {len(values)} values, and the {of} holds {room}")
         for index, (value, leaf) in enumerate(zip(values, leaves(shape), strict=False)):
             try:
-                _packed(leaf.scalar, value)
+                packed(leaf.scalar, value)
             except (struct.error, OverflowError):
                 kind = "float" if leaf.scalar.is_float else "int"
                 sign = "" if leaf.scalar.is_signed else "u"
@@ -159,66 +152,3 @@ def _sized(block: Shape, given: int) -> Shape:
     length = math.ceil(left_over / scalar_count(array.element)) if left_over > 0 else RUNTIME_LENGTH
     last = block.members[-1]._replace(shape=array._replace(length=length))
     return block._replace(members=(*block.members[:-1], last))
-
-
-def _fill(
-    shape: Shape,
-    shift: int,
-    fill: int | None,
-    values: Values,
-    known: _Known = (),
-    is_colour: bool = False,
-) -> bytes:
-    data = bytearray(_defaults(shape, shift, fill, is_colour))
-    for value, leaf in zip(values, leaves(shape), strict=False):
-        with suppress(struct.error, OverflowError):
-            data[leaf.span] = _packed(leaf.scalar, value)
-    for leaf, words in _placed(shape, known):
-        data[leaf.span] = struct.pack(f"<{len(words)}I", *words)[: leaf.scalar.size]
-    return bytes(data)
-
-
-@lru_cache(maxsize=64)
-def _defaults(shape: Shape, shift: int, fill: int | None, is_colour: bool) -> bytes:
-    """The pattern is a shuffle of 0 to 100: small enough for loop bounds, and never a NaN."""
-    data = bytearray(4 * max(1, math.ceil(size_of(shape) / 4)))
-    for index, (_, offset, scalar) in enumerate(leaves(shape)):
-        number = (37 * index + 11 + 53 * shift) % _PERIOD if fill is None else fill
-        percent = number if fill is None else 100 * fill
-        value = percent / 100 if scalar.is_float else number
-        if is_colour:
-            value = min(255, round(2.55 * percent))
-        struct.pack_into(f"<{scalar.code}", data, offset, value)
-    return bytes(data)
-
-
-@lru_cache(maxsize=64)
-def _placed(shape: Shape, known: _Known) -> list[tuple[Leaf, tuple[int, ...]]]:
-    """Each scalar that has a fact of the right size, with the fact's words."""
-    facts = dict(known)
-    found = ((leaf, facts.get(leaf.path, ())) for leaf in (leaves(shape) if facts else ()))
-    return [(leaf, words) for leaf, words in found if len(words) == math.ceil(leaf.scalar.size / 4)]
-
-
-def _packed(scalar: Scalar, value: Value) -> bytes:
-    if isinstance(value, str):
-        return int(value, 16).to_bytes(scalar.size, "little")
-    return struct.pack(f"<{scalar.code}", value)
-
-
-def _values_in(shape: Shape, data: bytes, count: int | None = None) -> Values:
-    return tuple(_value_of(leaf.scalar, data[leaf.span]) for leaf in islice(leaves(shape), count))
-
-
-def _value_of(scalar: Scalar, bits: bytes) -> Value:
-    """A short value that packs to exactly these bits."""
-    (value,) = struct.unpack(f"<{scalar.code}", bits)
-    if not scalar.is_float:
-        return int(value)
-    if not math.isfinite(value):
-        return hex(int.from_bytes(bits, "little"))
-    with suppress(OverflowError):
-        for digits in (3, 6, 9):
-            if _packed(scalar, short := float(f"{value:.{digits}g}")) == bits:
-                return short
-    return float(value)
