@@ -88,13 +88,18 @@ def read_inputs(path: Path) -> Inputs:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return _structure(json.loads(data.decode("utf-8-sig"), parse_float=_number))
+        return parse_inputs(data)
     except OSError as error:
         raise InputsError(f"cannot read {path}: {error.strerror}") from error
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputsError(f"cannot read {path}: it is not JSON in UTF-8 ({error})") from error
     except ValueError as error:
         raise InputsError(f"cannot read {path}: {error}") from error
+
+
+def parse_inputs(data: bytes) -> Inputs:
+    """Read an input file's text. Raises `ValueError`."""
+    return _structure(json.loads(data.decode("utf-8-sig"), parse_float=_number))
 
 
 def _number(text: str) -> int | float:
