@@ -26,7 +26,8 @@ from spirv_ir import count_instructions
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from tests.support.conformance import MODULES, recordings
-from tests.support.interpreting import DATA, device_of, on_driver
+from tests.support.drivers import device_of
+from tests.support.interpreting import DATA, on_driver
 from tests.support.tools import DRIVERS
 
 LARGE_SHADER = DATA / "large.spv"

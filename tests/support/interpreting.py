@@ -1,9 +1,6 @@
 """Running small shaders on the interpreter, and many modules on a driver in few processes."""
 
-import os
-import subprocess
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 
 from spirv_execution.interface.feed import Feed
@@ -12,17 +9,14 @@ from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import interpret
-from spirv_execution.vulkan.driver import ask
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
-from spirv_execution.vulkan.protocol import ListDevices
 from spirv_ir import from_text, to_binary
+from tests.support.drivers import ask_child, device_of
 from tests.support.glsl import compile_glsl
-from tests.support.tools import icd_file
 
 DATA = Path(__file__).parents[1] / "data" / "interpreter"
 
 _JOBS_PER_CHILD = 50
-_SECONDS_PER_CHILD = 300
 _EXTENSIONS = (
     "GL_EXT_shader_explicit_arithmetic_types",
     "GL_EXT_demote_to_helper_invocation",
@@ -113,20 +107,6 @@ def values_of(shader):
     return [v if c else None for v, c in zip(expected.values(), expected.compared, strict=True)]
 
 
-def _ask(driver, requests):
-    def run(words, pass_fds):
-        environment = os.environ | {"VK_ICD_FILENAMES": str(icd_file(driver))}
-        quiet = {"stderr": subprocess.DEVNULL, "timeout": _SECONDS_PER_CHILD}
-        return subprocess.run(words, pass_fds=pass_fds, env=environment, check=False, **quiet)
-
-    return ask(run, requests)
-
-
-@cache
-def device_of(driver):
-    return _ask(driver, [ListDevices(None)])[1].answers[0][0]
-
-
 def on_driver(driver, shaders):
     """For each shader, its outputs, or else a text that says why it did not run."""
     results, jobs, answers = {}, {}, defaultdict(list)
@@ -137,7 +117,7 @@ def on_driver(driver, shaders):
             results[number] = str(error)
     waiting = [(number, job) for number in jobs for job in jobs[number]]
     while given := waiting[:_JOBS_PER_CHILD]:
-        ending, replies = _ask(driver, [job for _, job in given])
+        ending, replies = ask_child([job for _, job in given])
         for (number, _), contents in zip(given, replies.answers, strict=False):
             answers[number].append(contents)
         done = len(replies.answers)

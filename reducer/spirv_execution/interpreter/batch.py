@@ -21,6 +21,8 @@ class Batch:
         self.discarded = helpers
         self.unknown_path: Array = np.zeros(self.size, np.bool_)
         """The lanes that a correct driver may have sent another way."""
+        self.is_probing = False
+        """Whether stores only make their targets unknown, on a way that lanes might have gone."""
         self.barriers: Array = np.zeros(self.size, np.int32)
         """How many barriers each lane has passed."""
         self.published: dict[int, Array] = {}

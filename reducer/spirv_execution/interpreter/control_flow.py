@@ -1,25 +1,32 @@
 """Running functions: each block under the mask of the lanes that have reached it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
-from spirv_execution.interface.plan import UnsupportedError
-from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Lanes, Value
+from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
+from spirv_execution.interpreter.close_branches import contained_body, taint_stores
+from spirv_execution.interpreter.endless_loops import is_endless
+from spirv_execution.interpreter.frames import Frame, split_lanes
+from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
-from spirv_execution.interpreter.memory.private import Scope, merged, private_variable
+from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.rules import Cause, Rule
-from spirv_execution.interpreter.steps import Step, has_effect, meaning_of, step_for
+from spirv_execution.interpreter.steps import Step, cost_of, has_effect, meaning_of, step_for
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
+from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import MERGES
 
 LANES_PER_STEP = 1024
 """An instruction counts as one more step for each this many lanes that it runs on."""
+
+_STEPS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
+_PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
+_LOOP_PROMISES = (
+    LoopControl.MinIterations | LoopControl.MaxIterations | LoopControl.IterationMultiple
+)
 
 
 class _Code(NamedTuple):
@@ -29,28 +36,8 @@ class _Code(NamedTuple):
     phis: list[dict[int, int]]
     """For each phi, the id that comes from each predecessor."""
     terminator: Site
-
-
-class _Arrival(NamedTuple):
-    """The lanes that wait at a block, with the values of its phis."""
-
-    mask: Array
-    phis: list[Value]
-
-
-class _Frame:
-    """One call of a function."""
-
-    def __init__(self, structure: Structure, mask: Array, lanes: int) -> None:
-        self.structure = structure
-        self.scope = Scope(lanes)
-        self.waiting = {0: _Arrival(mask, [])}
-        self.index = 0
-        self.phis: list[Value] = []
-        self.loop_starts: dict[int, int] = {}
-        """The step at which each loop was last entered, by the index of its header."""
-        self.returned: Array | None = None
-        self.result: Value = []
+    cost: int
+    """In steps, for few lanes."""
 
 
 class _AllKilledError(Exception):
@@ -65,7 +52,8 @@ class Executor:
         self._recorder = recorder
         self._structures: dict[int, Structure] = {}
         self._code: dict[int, _Code] = {}
-        self._frames: list[_Frame] = []
+        self._analysed_loops: set[int] = set()
+        self._frames: list[Frame] = []
 
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
@@ -86,7 +74,7 @@ class Executor:
             machine.values[parameter.result_id] = argument
         if self._recorder:
             self._recorder.enter(structure.function)
-        frame = _Frame(structure, batch.active, batch.active_count)
+        frame = Frame(structure, batch.active, batch.active_count)
         self._frames.append(frame)
         while frame.waiting:
             self._run_block(frame)
@@ -96,13 +84,17 @@ class Executor:
         batch.activate(frame.returned)
         return frame.result
 
-    def _run_block(self, frame: _Frame) -> None:
+    def _run_block(self, frame: Frame) -> None:
         batch = self._machine.batch
         frame.index = min(frame.waiting)
         mask, frame.phis = frame.waiting.pop(frame.index)
+        if frame.index in frame.close_branches:
+            body, lanes = frame.close_branches.pop(frame.index)
+            taint_stores(self._machine, body, lanes)
+            frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
         batch.activate(mask)
         code = self._code_of(frame.structure, frame.index)
-        self.steps += (len(code.steps) + 1) * (1 + batch.size // LANES_PER_STEP)
+        self.steps += code.cost * (1 + batch.size // LANES_PER_STEP)
         if self.steps > self._budget:
             self._stop_over_budget()
         try:
@@ -113,7 +105,7 @@ class Executor:
         for label, lanes in self._leave(frame, code.terminator):
             self._arrive(frame, label, lanes)
 
-    def _leave(self, frame: _Frame, site: Site) -> list[tuple[int, Array]]:
+    def _leave(self, frame: Frame, site: Site) -> list[tuple[int, Array]]:
         """Run a terminator. Returns each block that it sends lanes to, with those lanes."""
         machine, batch = self._machine, self._machine.batch
         opcode, operands = site.instruction.opcode, site.instruction.operands
@@ -121,15 +113,13 @@ class Executor:
         if opcode == Op.Branch:
             edges = [(operands[0], batch.active)]
         elif opcode in (Op.BranchConditional, Op.Switch):
-            edges = list(_branch(site, machine.values[operands[0]][0]))
+            (selector,) = machine.values[operands[0]]
+            if selector.taint is not CLEAN:
+                self._doubt(frame, site, selector.taint)
+            edges = list(split_lanes(site.instruction, selector, batch.active))
         elif opcode in (Op.Return, Op.ReturnValue):
             value = machine.values[operands[0]] if operands else []
-            if frame.returned is None:
-                frame.result, frame.returned = value, batch.active
-            else:
-                frame.result = merged(value, batch.active, frame.result)
-                frame.returned = frame.returned | batch.active
-            frame.scope.lanes -= batch.active_count
+            frame.finish(batch.active, batch.active_count, value)
         elif opcode in (Op.Kill, Op.TerminateInvocation):
             batch.discarded = batch.discarded | batch.active
         elif opcode == Op.Unreachable:
@@ -140,18 +130,42 @@ class Executor:
             self._recorder.leave(frame.structure, site, edges)
         return edges
 
-    def _arrive(self, frame: _Frame, label: int, mask: Array) -> None:
+    def _arrive(self, frame: Frame, label: int, mask: Array) -> None:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
         if index > frame.index:
             frame.loop_starts[index] = self.steps
         elif not structure.blocks[index].is_loop_header:
             raise UnsupportedError(f"the branch to %{label} is not structured")
-        phis = [values[phi[source]] for phi in self._code_of(structure, index).phis]
-        if (others := frame.waiting.get(index)) is not None:
-            phis = [merged(new, mask, old) for new, old in zip(phis, others.phis, strict=True)]
-            mask = mask | others.mask
-        frame.waiting[index] = _Arrival(mask, phis)
+        elif self.steps - frame.loop_starts[index] > _STEPS_BEFORE_ANALYSIS:
+            self._refuse_if_endless(structure, index, mask)
+        frame.send(
+            index, mask, [values[phi[source]] for phi in self._code_of(structure, index).phis]
+        )
+
+    def _doubt(self, frame: Frame, site: Site, taint: Array) -> None:
+        """Deal with a branch on a value that some lanes do not know."""
+        machine, structure = self._machine, frame.structure
+        machine.batch.require_defined(taint, "a branch", site.position)
+        lanes = machine.batch.active & (taint != 0)
+        # A fragment that takes an unknown way costs only its own pixel.
+        if lanes.any() and machine.planned.plan.stage != FRAGMENT:
+            body = contained_body(machine, structure, frame.index)
+            if body is not None:
+                merge = structure.index[structure.blocks[frame.index].merge_target]
+                frame.close_branches[merge] = body, lanes
+                self.steps += _PROBING_COST * len(body)
+                return
+        machine.batch.lose_track(taint)
+
+    def _refuse_if_endless(self, structure: Structure, header: int, mask: Array) -> None:
+        machine, block = self._machine, structure.blocks[header]
+        if block.id not in self._analysed_loops:
+            self._analysed_loops.add(block.id)
+            loop = range(header, structure.index[block.merge_target])
+            if is_endless(machine.module, structure, loop):
+                cause = Cause(Rule.LOOP_BUDGET, machine.positions[block.tail])
+                machine.batch.forbid(mask, cause, "it changes nothing that could end it")
 
     def _stop_over_budget(self) -> None:
         """Blame the innermost running loop that has used half of the budget, if there is one."""
@@ -171,7 +185,10 @@ class Executor:
             kept = [i for i in body if i.opcode not in MERGES and has_effect(machine, i)]
             steps = [self._step(structure, each, number) for number, each in enumerate(kept)]
             phis = [dict(zip(i.operands[1::2], i.operands[::2], strict=True)) for i in block.phis]
-            code = _Code(steps, phis, Site(machine, last, machine.positions[last]))
+            cost = 1 + sum(cost_of(machine, each) for each in kept)
+            if block.is_loop_header and block.tail.operands[2] & _LOOP_PROMISES:
+                raise UnsupportedError("it has a loop control that makes a promise about the trips")
+            code = _Code(steps, phis, Site(machine, last, machine.positions[last]), cost)
             self._code[block.id] = code
         return code
 
@@ -195,26 +212,3 @@ class Executor:
         outlives_loop = instruction.result_id in structure.outliving
         step = step_for(site, meaning or meaning_of(site), outlives_loop)
         return self._recorder.recording(site, step) if self._recorder else step
-
-
-def _branch(site: Site, selector: Lanes) -> Iterator[tuple[int, Array]]:
-    batch, operands = site.machine.batch, site.instruction.operands
-    if selector.taint is not CLEAN:
-        batch.require_defined(selector.taint, "a branch", site.position)
-        batch.lose_track(selector.taint)
-    if site.instruction.opcode == Op.BranchConditional:
-        cases, default = {1: operands[1]}, operands[2]
-    else:
-        ones = np.iinfo(selector.data.dtype).max  # A narrow literal may have its sign extended.
-        numbers = (number & ones for number in operands[2::2])
-        cases, default = dict(zip(numbers, operands[3::2], strict=True)), operands[1]
-    if len(selector.data) == 1:
-        yield cases.get(selector.data.item(), default), batch.active
-        return
-    rest = batch.active
-    for number, label in cases.items():
-        if (lanes := rest & (selector.data == number)).any():
-            yield label, lanes
-            rest = rest & ~lanes
-    if rest.any():
-        yield default, rest

@@ -72,6 +72,8 @@ class Real(Lanes):
         return self.data + self.error
 
     def result(self, data: Array, error: Array, taint: Array | None = None) -> "Real":
+        if self.precision is RELAXED and data.itemsize == 4:
+            error = np.where(np.abs(data) < RELAXED_LIMIT, error, np.inf)
         real = Real(data, self.taint if taint is None else taint, error)
         real.precision = self.precision
         return real

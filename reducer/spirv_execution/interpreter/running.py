@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from spirv_execution.interface.outputs import Output, outputs_in
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import VERTEX, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Execution, Status
@@ -104,6 +104,9 @@ def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -
         compared = (memory.taints[words] == 0) & np.isfinite(errors)
     if dispatch.lost_track and output.name not in dispatch.stage.outputs:
         compared[:] = False  # An invocation on another path might write anywhere.
+    written = (each.writers.max() >= 0 for each in dispatch.resources.memories.values())
+    if dispatch.machine.planned.plan.stage == VERTEX and any(written):
+        compared[:] = False  # A driver may run a vertex twice, and then it sees its own writes.
     return Expected(output, np.where(compared, errors, 0), compared)
 
 

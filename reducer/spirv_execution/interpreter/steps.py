@@ -15,6 +15,7 @@ from spirv_ir.grammar import EXTENDED_SETS, op_name
 
 Step = Callable[[], None]
 
+_SCALARS_PER_STEP = 8
 _GLSL = "GLSL.std.450"
 _WITHOUT_EFFECT = ("NonSemantic.", "OpenCL.DebugInfo.", "DebugInfo")
 
@@ -26,6 +27,16 @@ def has_effect(machine: Machine, instruction: Instruction) -> bool:
     return not extended_set_name(machine.module, instruction.operands[0]).startswith(
         _WITHOUT_EFFECT
     )
+
+
+def cost_of(machine: Machine, instruction: Instruction) -> int:
+    """The steps that an instruction counts as: more than one if it moves a large composite."""
+    moved = machine.types[instruction.type_id].count if instruction.type_id else 0
+    if instruction.opcode in (Op.Store, Op.CopyMemory):
+        moved = machine.types.pointee(instruction.operands[0]).count
+    elif instruction.opcode == Op.Variable:
+        moved = machine.types.pointee(instruction.result_id).count
+    return 1 + moved // _SCALARS_PER_STEP
 
 
 def meaning_of(site: Site) -> Meaning:

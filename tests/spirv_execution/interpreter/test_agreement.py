@@ -4,8 +4,9 @@ import pytest
 
 from spirv_execution.interpreter import interpret, mismatches
 from tests.support.conformance import MODULES
+from tests.support.drivers import device_of
 from tests.support.glsl import compile_glsl
-from tests.support.interpreting import DATA, device_of, on_driver, planned
+from tests.support.interpreting import DATA, on_driver, planned
 from tests.support.tools import DRIVERS
 
 pytestmark = pytest.mark.needs("glslangValidator", "vulkan")

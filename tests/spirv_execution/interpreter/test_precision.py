@@ -108,6 +108,33 @@ def test_nothing_that_a_close_branch_could_write_is_compared():
     assert values_of(compute(body, f=(6, 2, 3.01)))[:2] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("if (close) i[0] = 1; else i[1] = 1; i[2] = 5;", [None, None, 5, 0]),
+        ("int x = 1, y = 2; if (close) x = 3; i[0] = x; i[1] = y;", [None, 2, 0, 0]),
+        ("bool b = close && i[3] == 0; if (b) i[0] = 1; i[1] = 7;", [None, 7, 0, 0]),
+        ("if (close) { i[0] = 1; } i[0] = 4;", [4, 0, 0, 0]),
+        ("int k = 1; if (close) i[k] = 1; else k = 2;", [None] * 4),
+        ("if (close) for (int k = 0; k < 2; k++) i[k] = 1;", [None] * 4),
+        ("if (close) return; i[0] = 1;", [None] * 4),
+        ("if (close) i[i[3] + 9] = 1;", [None] * 4),
+    ],
+)
+def test_a_close_branch_spoils_no_more_than_it_must(body, expected):
+    shader = compute(f"bool close = f[0] / f[1] < f[2]; {body}", f=(6, 2, 3))
+    assert values_of(shader)[:4] == expected
+
+
+def test_a_close_branch_spares_other_invocations():
+    body = "uint n = gl_LocalInvocationIndex; if (f[n] / 2.0 < 3.0) i[n] = 1; else i[n] = 2;"
+    assert values_of(compute(body, f=(5, 6, 7), local_size=3))[:3] == [1, None, 2]
+
+
+def test_a_relaxed_formula_may_overflow_on_the_way():
+    assert bounds("length(v)", 300.5, before="mediump vec2 v = vec2(x);") is None
+
+
 def test_a_close_branch_costs_only_its_own_pixel():
     body = "colour = vec4(0); if (gl_FragCoord.x / 3.0 < 0.5) colour.r = 1.0;"
     assert values_of(fragment(body, size=(3, 1)))[::4] == [255, None, 0]

@@ -98,3 +98,8 @@ def test_a_discard_in_a_call_ends_only_its_own_invocation():
 def test_a_vertex_output_that_is_never_written_is_not_compared():
     shader = vertex("gl_Position.xy = vec2(gl_VertexIndex, 1);")
     assert values_of(shader)[4:8] == [1, 1, None, None]
+
+
+def test_a_vertex_shader_that_writes_to_a_buffer_is_not_compared():
+    counts = "layout(binding = 0) buffer Counts { float counts[4]; };"
+    assert values_of(vertex("gl_Position = vec4(counts[gl_VertexIndex]++);", counts)) == [None] * 16

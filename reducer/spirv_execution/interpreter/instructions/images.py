@@ -94,7 +94,12 @@ def offset_in(options: Options) -> Value:
 
 @instruction(Op.SampledImage, Op.Image)
 def image_of(site: Site, image: Value, *sampler: Value) -> Value:
-    """All samplers are alike, so a sampled image is just its image."""
+    """A sampled image is just its image, since samplers differ only in whether they compare."""
+    for operand in sampler:
+        handle = pointer_in(site, operand).memory
+        assert isinstance(handle, Handle)
+        if handle.resource.compares != BoundImage(site, image).image.is_depth:
+            raise UnsupportedError("it has samplers of their own for both colours and depths")
     return image
 
 

@@ -4,7 +4,15 @@ import numpy as np
 
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.instructions.table import instruction
-from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, worse
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    unknown_where,
+    worse,
+)
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
 from spirv_execution.interpreter.memory.shared import SharedMemory
@@ -23,7 +31,11 @@ def load(site: Site, source: Value, *scopes: Value) -> Value:
 @instruction(Op.Store)
 def store(site: Site, target: Value, value: Value, *scopes: Value) -> Value:
     pointer = pointer_in(site, target)
-    if pointer.layout.has_relaxed:
+    if site.machine.batch.is_probing:
+        value = [
+            old.tainted(unknown_where(EVERYWHERE)) for old in pointer.memory.load(site, pointer)
+        ]
+    elif pointer.layout.has_relaxed:
         value = relax_members(value, pointer.layout)
     pointer.memory.store(site, pointer, value)
     return []

@@ -78,7 +78,7 @@ class SharedMemory:
 
     def read_with_error(self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array) -> Lanes:
         site.machine.touch(self.name, at, 1, writes=False)
-        if self.history:
+        if self.history and not site.machine.batch.is_probing:
             lanes = self.effective_lanes(site)
             self.history.record(site, Access.READ, lanes, self.words(at, lanes))
         return self.peek(at, dtype).tainted(taint)
@@ -97,7 +97,7 @@ class SharedMemory:
         site.machine.touch(self.name, at, 1, writes=True)
         lanes = self.effective_lanes(site)
         words = self.words(at, lanes)
-        if self.history and access is Access.WRITE:
+        if self.history and access is Access.WRITE and not site.machine.batch.is_probing:
             self.history.record(site, access, lanes, words)
         itemsize = scalar.data.itemsize
         self.view(scalar.data.dtype)[words * self.word_size // itemsize] = pick(scalar.data, lanes)
