@@ -14,6 +14,7 @@ from spirv_reducer.module import PASSES, reduce_module
 from tests.support.shaders import shader
 
 STAGES = Path(__file__).parents[1] / "data" / "stages"
+FAULTS = STAGES.with_name("faults")
 
 
 class FunctionOracle:
@@ -43,10 +44,14 @@ def assembled(text):
 def stage_module(name, *flags):
     if name.endswith(".spvasm"):
         return assembled((STAGES / name).read_text())
+    return compiled(STAGES / name, *flags)
+
+
+def compiled(path, *flags):
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "module.spv")
         command = ["glslangValidator", "--quiet", "--target-env", "vulkan1.3", *flags]
-        subprocess.run([*command, "-o", module, STAGES / name], check=True)
+        subprocess.run([*command, "-o", module, path], check=True)
         return module.read_bytes()
 
 

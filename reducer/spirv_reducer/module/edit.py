@@ -1,6 +1,6 @@
 """A pass lists edits, each with a guess at how likely it is to lose the bug."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import attrs
@@ -18,9 +18,13 @@ class Edit:
     details: tuple[int, ...] = ()
     deletes: bool = False
     """Whether losing the bug to this edit shows that the subject is needed."""
+    piles_up: bool = False
+    """Whether a run of edits with this action needs no repair in between, as deletions do not."""
 
     def scaled(self, factor: float) -> "Edit":
-        return Edit(self.action, self.subject, self.risk * factor, self.details, self.deletes)
+        return Edit(
+            self.action, self.subject, self.risk * factor, self.details, self.deletes, self.piles_up
+        )
 
 
 class View(NamedTuple):
@@ -31,6 +35,8 @@ class View(NamedTuple):
     """The one function whose blocks may change, if edits are confined."""
     needed: Mapping[Instruction, object]
     """The instructions without which the bug went away, in the order of their finding."""
+    refused: Collection[Edit]
+    """The edits that lost the bug. A pass may list finer ones in their place."""
 
     @property
     def functions(self) -> list[Function]:

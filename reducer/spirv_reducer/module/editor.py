@@ -7,8 +7,10 @@ from spirv_ir import Instruction, Module, Op
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.preference import as_gain
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
+from spirv_reducer.module.rewrite.opaque import OpaqueUses
 from spirv_reducer.module.rewrite.repair import repair
 
 
@@ -40,7 +42,8 @@ class ModuleEditor:
         module.journal.forget()
 
     def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
-        view = View(self._current(), self._only, {e.subject: e for e in refused if e.deletes})
+        needed = {edit.subject: edit for edit in refused if edit.deletes}
+        view = View(self._current(), self._only, needed, set(refused))
         for instruction in view.needed.keys() - self._consumers.keys():
             self._consumers[instruction] = _consumers(view.module, instruction)
         groups: dict[str, list[Edit]] = {each.name: [] for each in self.passes}
@@ -55,7 +58,7 @@ class ModuleEditor:
         if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
             return None
         variant = self._to_variant(self._module)
-        return variant if variant and variant.size < self._problem.best.size else None
+        return variant and as_gain(variant, self._problem.best, draft.is_preferred)
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
         if edits != self._built:
@@ -84,19 +87,23 @@ class ModuleEditor:
 
     def _apply(self, edits: Sequence[Edit]) -> Draft | None:
         draft = Draft(self._current(), self._only)
+        opaque_uses = OpaqueUses(draft.module)
         with self._counting_errors():
             if self.deletes_unused and self._unused is None:
                 self._unused = unused_declarations(draft.module)
-            for edit in edits:
-                if not edit.deletes:  # deletions need no analysis, so they can pile up
+            for earlier, edit in zip((None, *edits), edits, strict=False):
+                is_in_run = edit.piles_up and earlier and earlier.action is edit.action
+                if not (edit.deletes or is_in_run):
                     repair(draft)
                 if draft.has(edit.subject):
                     edit.action(draft, edit.subject, *edit.details)
             repair(draft)
             if self.deletes_unused:
                 self._delete_newly_unused(draft)
+            if draft.last_edit:
+                draft.last_edit(draft.module)
             self._built = edits
-            return draft
+            return draft if opaque_uses.are_intact() else None
         return None
 
     def _delete_newly_unused(self, draft: Draft) -> None:

@@ -20,7 +20,7 @@ _STANDARD_NAME = re.compile(
     r"|NonSemantic\.(AuxData|(Clspv|Vksp)Reflection|Shader\.DebugInfo)[.\d]*"
 )
 _NAMING_STANDARDS = (Op.Extension, Op.ConditionalExtensionINTEL, Op.ExtInstImport)
-_TRUTH_VALUES: dict[int, bool] = {
+TRUTH_VALUES: dict[int, bool] = {
     **dict.fromkeys((Op.ConstantTrue, Op.SpecConstantTrue), True),
     **dict.fromkeys((Op.ConstantFalse, Op.SpecConstantFalse, Op.ConstantNull), False),
 }
@@ -78,8 +78,8 @@ def possible_successors(module: Module, block: Block) -> tuple[int, ...]:
     """A block's successors, without those that a constant condition or selector rules out."""
     branch = block.terminator
     value = module.get(branch.operands[0]) if len(branch.labels) > 1 else None
-    if value and branch.opcode == Op.BranchConditional and value.opcode in _TRUTH_VALUES:
-        return (branch.labels[0 if _TRUTH_VALUES[value.opcode] else 1],)
+    if value and branch.opcode == Op.BranchConditional and value.opcode in TRUTH_VALUES:
+        return (branch.labels[0 if TRUTH_VALUES[value.opcode] else 1],)
     if value and value.opcode in (Op.Constant, Op.SpecConstant, Op.ConstantNull):
         cases = dict(zip(branch.operands[2::2], branch.operands[3::2], strict=False))
         return (cases.get((*value.operands, 0)[0], branch.operands[1]),)

@@ -13,7 +13,9 @@ from spirv_reducer.module.passes import (
     control_flow,
     debug,
     declarations,
+    definedness,
     finishing,
+    lengths,
     types,
     values,
     variables,
@@ -21,15 +23,22 @@ from spirv_reducer.module.passes import (
 from spirv_reducer.search.batches import BatchSearch
 
 _SMALL = 500
+_SHARED_CHECKS = 4
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
     *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES),
     *(values.BYPASS, values.COPIES, variables.VARIABLES),
-    *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, declarations.DECORATIONS),
-    *(declarations.ENTRY_POINTS, declarations.FEATURES),
+    *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, lengths.LENGTHS),
+    *(declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
 _BODY = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
-_LAST = (finishing.STAGE, finishing.HINTS, finishing.RENUMBER)
+_LAST = (
+    definedness.UNDEFS,
+    definedness.LOOPS,
+    finishing.STAGE,
+    finishing.HINTS,
+    finishing.RENUMBER,
+)
 PASSES = (debug.DEBUG, code.CODE, *_FINE, declarations.REQUIRED, *_LAST)
 
 
@@ -45,7 +54,7 @@ def reduce_module(
         return
 
     editor = ModuleEditor(problem, module, lambda edited: Variant(to_binary(edited)), only_function)
-    search = BatchSearch(problem, editor)
+    search = BatchSearch(problem, editor, checks_left=_SHARED_CHECKS, sorts_by_risk=False)
 
     def run(*passes: Pass) -> bool:
         editor.passes = [
@@ -53,6 +62,9 @@ def reduce_module(
         ]
         return search.run()
 
+    # Debug information goes with the first code to go. It gets its own checks if none goes soon.
+    run(debug.DEBUG, code.CODE)
+    search.checks_left, search.sorts_by_risk = None, True
     run(debug.DEBUG)
     # Unused declarations stay for now: if the bug lies in one, its users would seem to be needed.
     run(code.CODE)

@@ -93,6 +93,8 @@ class BatchSearch(Generic[E, C]):
     pass_name: str | None = None
     """The pass that all checks count for. By default, it is the riskiest group in each batch."""
     checks_left: int | None = None
+    sorts_by_risk: bool = True
+    """If not, the edits of each group come before those of the next."""
     _state: _State[E] = attrs.field(init=False, factory=_State)
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
@@ -110,6 +112,7 @@ class BatchSearch(Generic[E, C]):
         return gained
 
     def _first_interesting(self, all_at_once: bool) -> _Trial[E, C] | None:
+        self._if_all_refused = self._state  # in case the checks run out first
         allowed = islice(self._trials(all_at_once), self.checks_left)
         for name, group in groupby(allowed, self._pass_of):
             self.checker.begin(name)
@@ -158,7 +161,9 @@ class BatchSearch(Generic[E, C]):
             seen, predicted = state.score(group)
             correction = seen / predicted
             offers += (_Offer(e, group, e.risk * correction) for e in edits if e not in refused)
-        return sorted(offers, key=lambda offer: offer.risk) if len(groups) > 1 else offers
+        if self.sorts_by_risk and len(groups) > 1:
+            offers.sort(key=lambda offer: offer.risk)
+        return offers
 
     def _build(self, batch: Sequence[_Offer[E]], state: _State[E]) -> C | None:
         return self.editor.build([offer.edit for offer in batch], state.refused)
@@ -167,5 +172,5 @@ class BatchSearch(Generic[E, C]):
         """Find an edit that makes a batch not worth a check, which itself costs no check."""
         lengths = range(1, len(batch))
         bad = batch[bisect_left(lengths, True, key=lambda n: not self._build(batch[:n], state))]
-        suspects = [offer for offer in state.suspects if offer is not bad]
-        return attrs.evolve(state, skipped=state.skipped | {bad.edit}, suspects=suspects)
+        # It may be what lost the bug, so the other suspects cannot be blamed without a check.
+        return attrs.evolve(state, skipped=state.skipped | {bad.edit}, suspects=())

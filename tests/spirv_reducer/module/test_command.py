@@ -10,6 +10,7 @@ from spirv_reducer.module import PASSES
 from tests.support.checks import lines_of
 from tests.support.commands import ROOT, shrink, summary_of, write_check
 from tests.support.modules import assembled, haystack, opcodes, stage_module
+from tests.support.opaque import UNKNOWN, with_unknown
 from tests.support.shaders import complaint, shader
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -69,11 +70,13 @@ def test_an_invalid_module_is_reduced_only_with_no_validate():
     assert count_instructions(RESULT.read_bytes()) <= 14
 
 
-def test_an_opcode_newer_than_the_grammar_is_named():
-    ran = crash(assembled(shader()) + struct.pack("<HH", 60_000, 1), check="")
-    assert ran.status == 2
-    assert "crash.spv: opcode 60000" in ran.err
-    assert "newer than the SPIR-V grammar" in ran.err
+def test_a_module_with_an_opcode_newer_than_the_grammar_is_reduced():
+    start = with_unknown(haystack(300, 3), Op.BitReverse)
+    Path("crash.spv").write_bytes(start)
+    first_word = struct.pack("<HH", UNKNOWN + Op.BitReverse, 4).hex(" ")
+    write_check(body=f'od -An -v -tx1 -w4 "$1" | grep -q "{first_word}"')
+    assert shrink(*CHECK, "--no-validate", "crash.spv").status == 0
+    assert count_instructions(RESULT.read_bytes()) <= 16
 
 
 @pytest.mark.needs("glslangValidator", "spirv-val", "spirv-dis")

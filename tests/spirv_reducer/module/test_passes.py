@@ -1,5 +1,7 @@
 """Each pass alone, with assembly before and after. Ids that a pass adds start at the bound."""
 
+import re
+
 import pytest
 
 from spirv_ir import from_binary, to_text
@@ -47,6 +49,9 @@ def bare(body="OpReturn", basics="", **parts):
 def function(body, returned=1, signature=2):
     return f"%40 = OpFunction %{returned} None %{signature}\n{body}\nOpFunctionEnd"
 
+
+ARRAY = INT + "%11 = OpConstant %8 1\n%12 = OpConstant %8 3\n"
+INPUT_ARRAY = bare(basics=ARRAY + "%30 = OpTypeArray %8 %12\n%31 = OpTypePointer Input %30")
 
 # The name starts with the pass. Then come the module before and after, and what the bug needs.
 CASES = {
@@ -316,6 +321,66 @@ CASES = {
         bare(LOOP.format(body="").replace("None", "Unroll").replace("%24\n", "%24 3 1\n"), BOOL),
         bare(LOOP.format(body=""), BOOL),
     ),
+    "hints: each goes by itself": (
+        bare(LOOP.format(body="").replace("None", "Unroll"), BOOL).replace(
+            "%1 None", "%1 DontInline|Pure"
+        ),
+        bare(LOOP.format(body=""), BOOL).replace("%1 None", "%1 DontInline"),
+        "DontInline",
+    ),
+    "members: one that the bug needs keeps no other": (
+        bare(basics=INT + BOOL + "%30 = OpTypeStruct %8 %8 %5 %8 %8"),
+        bare(basics=INT + BOOL + "%30 = OpTypeStruct %5"),
+        "OpTypeStruct.* %5",
+    ),
+    "lengths: with constants and indices": (
+        bare(
+            "%32 = OpCompositeExtract %8 %31 2\nOpReturn",
+            ARRAY + "%30 = OpTypeArray %8 %12\n%31 = OpConstantComposite %30 %10 %11 %12",
+        ),
+        bare(
+            "%32 = OpCompositeExtract %8 %31 0\nOpReturn",
+            ARRAY + "%30 = OpTypeArray %8 %11\n%31 = OpConstantComposite %30 %10",
+        ),
+    ),
+    "lengths: not of the pipeline's arrays": (INPUT_ARRAY, INPUT_ARRAY),
+    "undefs": (
+        bare("%21 = OpUndef %8\n%22 = OpNot %8 %21\nOpReturn", INT + BOOL + "%20 = OpUndef %5"),
+        bare(
+            "%22 = OpNot %8 %23\nOpReturn",
+            INT + BOOL + "%20 = OpConstantNull %5\n%23 = OpConstantNull %8",
+        ),
+    ),
+    "undefs: no division by zero": (
+        bare("%22 = OpSDiv %8 %10 %20\nOpReturn", INT + "%20 = OpUndef %8"),
+        bare("%22 = OpSDiv %8 %10 %20\nOpReturn", INT + "%20 = OpSpecConstant %8 1"),
+    ),
+    "loops": (
+        bare(LOOP.format(body=""), BOOL),
+        bare(
+            """OpBranch %21
+            %21 = OpLabel
+            OpLoopMerge %24 %23 None
+            OpBranchConditional %6 %22 %24
+            %22 = OpLabel
+            OpBranch %24
+            %23 = OpLabel
+            OpBranch %21
+            %24 = OpLabel
+            OpReturn""",
+            BOOL,
+        ),
+    ),
+    "loops: at the back edge": (
+        bare(LOOP.format(body=""), BOOL),
+        bare(
+            LOOP.format(body="").replace(
+                "OpBranch %21\n    %24", "OpBranchConditional %6 %24 %21\n%24"
+            ),
+            BOOL,
+        ),
+        "OpBranch %23",
+    ),
     "renumber": (
         bare(basics="%90 = OpTypeBool"),
         """OpCapability Shader
@@ -343,12 +408,12 @@ def test_a_pass_makes_its_edit(name):
     start, only = assembled(before), name.partition(":")[0]
     problem, _ = reduced(
         start,
-        lambda binary: all(text in "\n".join(rows(binary)) for text in needed),
+        lambda binary: all(re.search(text, "\n".join(rows(binary))) for text in needed),
         only=[only],
         keep_valid=only != "required",
     )
     assert rows(problem.best.binary) == rows(assembled(after))
-    assert set(problem.passes) == {only}
+    assert set(problem.passes) == ({only} if before != after else set())
     assert_valid(start)
     assert_valid(problem.best.binary)
 

@@ -78,5 +78,13 @@ def test_answers_correct_a_risk_that_was_guessed_too_low():
     assert len(Numbers(200, range(200), risk=0.01).searched().asked) <= 3.5 * 200
 
 
+def test_an_edit_that_is_no_gain_alone_drags_no_other_down():
+    class OnlyInCompany(Numbers):
+        def build(self, edits, refused):
+            return None if [edit.number for edit in edits] == [0] else super().build(edits, refused)
+
+    assert OnlyInCompany(2, [0]).searched().left == {0}
+
+
 def test_the_search_ends_when_no_checks_are_left():
     assert len(Numbers(1000, range(0, 1000, 50)).searched(checks_left=7).asked) == 7

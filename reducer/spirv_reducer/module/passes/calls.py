@@ -6,6 +6,7 @@ from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.editing import split_block
 from spirv_ir.enums import StorageClass
+from spirv_ir.opaque import pinned_ids
 from spirv_ir.opcodes import ABORTS, NAMES, RETURNS
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.rewrite.branching import branch_to, return_from
@@ -13,15 +14,20 @@ from spirv_reducer.module.rewrite.draft import Draft, code_users
 from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import declare, has_replacement
 
+_EXPOSING = (Op.EntryPoint, Op.ExecutionMode, Op.ExecutionModeId, Op.Decorate)
 
-def _is_only_called(module: Module, function: Function) -> bool:
-    """As opposed to an entry point, an export, or a function whose address is taken."""
+
+def _is_only_called(module: Module, function: Function, may_be_exposed: bool = False) -> bool:
+    """As opposed to a function whose address is taken, or an entry point or export (exposed)."""
     if any(each.opcode != Op.FunctionParameter for each in function.parameters):
+        return False
+    if function.id in pinned_ids(module):
         return False
     return all(
         user.opcode in NAMES
         or (user.opcode == Op.Decorate and len(user.operands) == 2)
         or (user.opcode == Op.FunctionCall and user.function is not function)
+        or (may_be_exposed and user.opcode in _EXPOSING)
         for user in module.users(function.id)
     )
 
@@ -107,7 +113,7 @@ def _move_blocks(draft: Draft, callee: Function, call: Instruction) -> tuple[int
 def _signatures(view: View) -> Iterator[Edit]:
     module = view.module
     for function in view.functions:
-        if not _is_only_called(module, function):
+        if not _is_only_called(module, function, may_be_exposed=True):
             continue
         for parameter in function.parameters:
             if not code_users(module, parameter):

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.blocks import is_merge_or_continue
-from spirv_ir.opcodes import BRANCHES, MERGES, TERMINATORS
+from spirv_ir.opcodes import BRANCHES, MERGES
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.passes.pieces import Pieces
 from spirv_reducer.module.passes.relevance import Relevance
 from spirv_reducer.module.rewrite.branching import branch_to, delete_construct, return_from
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.opaque import used_ids
 from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import has_replacement
 
@@ -70,16 +71,16 @@ def _holding(view: View, pieces: Pieces, needed: list[Instruction]) -> dict[Inst
             continue
         held[piece] = None
         pending.append(pieces.owners.get(piece))
-        for operand in filter(None, map(module.get, piece.operand_ids)):
-            is_opaque = operand in pieces.owners and not has_replacement(module, operand.type_id)
-            if is_opaque or operand.opcode == Op.Function:
+        for operand in filter(None, map(module.get, used_ids(module, piece))):
+            is_held = piece.is_opaque or not has_replacement(module, operand.type_id)
+            if (is_held and operand in pieces.owners) or operand.opcode == Op.Function:
                 pending.append(operand)
     return held
 
 
 def _deletion(piece: Instruction, owner: Instruction | None, risk: float) -> Edit:
     opcode = piece.opcode
-    if opcode in TERMINATORS and opcode not in BRANCHES:
+    if piece.is_terminator and opcode not in BRANCHES:
         onward = owner.labels[-1:] if owner else ()
         return Edit(_replace_exit, piece, risk, onward, deletes=True)
     return Edit(_ACTIONS.get(opcode, Draft.delete), piece, risk, deletes=True)

@@ -1,8 +1,9 @@
 """Simplifying the control flow around code that has to stay."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from spirv_ir import Block, Instruction, Module, Op
+from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
@@ -15,27 +16,46 @@ def _blocks(view: View) -> Iterator[Block]:
     return (block for function in view.functions for block in function.blocks)
 
 
+def _constructs(view: View) -> Iterator[tuple[Instruction, set[int]]]:
+    """Each merge instruction, with the first block of each part that holds needed instructions."""
+    for function in view.functions:
+        holding = _blocks_above_needed(view, function)
+        for block in function.blocks:
+            if block.merge and block.id in function.flow.structural_dominators:
+                yield block.merge, holding.get(block.id, set()) - {block.merge_target}
+
+
+def _needed_arms(module: Module, header: Block, parts: set[int]) -> set[int]:
+    """The parts that only the header leads to, and that are lost if it stops doing so."""
+    return {part for part in parts if set(predecessors(module, part)) == {header}}
+
+
+def _blocks_above_needed(view: View, function: Function) -> dict[int, set[int]]:
+    """For each block, its children in the dominator tree that lead to needed instructions."""
+    parents = function.flow.structural_dominators.parents
+    children: dict[int, set[int]] = {}
+    for block in function.blocks:
+        label = 0 if view.needed.keys().isdisjoint(block.instructions) else block.id
+        while label in parents and label not in children.setdefault(parents[label], set()):
+            children[parents[label]].add(label)
+            label = parents[label]
+    return children
+
+
 def _unwrappings(view: View) -> Iterator[Edit]:
-    for block in _blocks(view):
-        merge = block.merge
-        if merge is None or not block.flow.structural_dominators.subtree(block.id):
-            continue
-        inside = branching.construct_blocks(block)
-        holds_needed = any(i in view.needed for each in inside for i in each.instructions)
-        if merge in view.needed and not holds_needed:
+    for merge, parts in _constructs(view):
+        header = merge.home
+        if merge in view.needed and not parts:
             continue  # that would be much the same as deleting it
-        if block.is_loop_header:
-            yield Edit(_unwrap_loop, merge, 0.6)
-            needed = [
-                each for each in inside if not view.needed.keys().isdisjoint(each.instructions)
-            ]
-            in_body = not any(block.flow.nesting(each.id).in_continue for each in needed)
-            if block.terminator in view.needed and needed and in_body:
-                yield Edit(_loop_to_selection, merge, 1.0)
+        if header.is_loop_header:
+            yield Edit(_unwrap_loop, merge, 0.6, piles_up=True)
+            if header.terminator in view.needed and parts and header.continue_target not in parts:
+                yield Edit(_loop_to_selection, merge, 1.0, piles_up=True)
         else:
-            for target in dict.fromkeys(block.successors):
-                if target != block.merge_target:
-                    yield Edit(_unwrap_selection, merge, 0.25, (target,))
+            arms = _needed_arms(view.module, header, parts)
+            for target in dict.fromkeys(header.successors):
+                if target != header.merge_target and arms <= {target}:
+                    yield Edit(_unwrap_selection, merge, 0.25, (target,), piles_up=True)
 
 
 def _unwrap_loop(draft: Draft, merge: Instruction) -> None:
@@ -76,14 +96,16 @@ def _cut(draft: Draft, branch: Instruction) -> None:
 
 
 def _cases(view: View) -> Iterator[Edit]:
+    parts = {merge.home: needed for merge, needed in _constructs(view)}
     for block in _blocks(view):
-        switch = block.terminator
-        if switch.opcode == Op.Switch:
-            default, literals = switch.operands[1], switch.operands[2::2]
-            cases = zip(literals, switch.operands[3::2], strict=True)
+        if (switch := block.terminator).opcode == Op.Switch:
+            arms = _needed_arms(view.module, block, parts.get(block, set()))
+            default, edges = switch.operands[1], Counter(switch.labels)
+            cases = zip(switch.operands[2::2], switch.operands[3::2], strict=True)
             yield from discounted(
-                Edit(_delete_case, switch, 0.1 if target == default else 0.6, (literal,))
-                for literal, target in cases
+                Edit(_delete_case, switch, 0.1 if to == default else 0.6, (literal,), piles_up=True)
+                for literal, to in cases
+                if to not in arms or edges[to] > 1
             )
 
 
@@ -103,8 +125,8 @@ def _joins(view: View) -> list[Edit]:
     for block in blocks:
         if block in followers:
             continue
-        if block not in joinable and _can_skip(module, block):
-            plain.append(Edit(_skip, block.label, 0.15))
+        if block not in joinable and block.is_reachable and _can_skip(module, block):
+            plain.append(Edit(_skip, block.label, 0.15, piles_up=True))
         # In a run of blocks, the bug may need two that matter to stay apart, but no more.
         follows_significant = _is_significant(view, block)
         while block in joinable:
@@ -136,11 +158,7 @@ def _can_skip(module: Module, block: Block) -> bool:
     if len(block.instructions) > 1 or block.terminator.opcode != Op.Branch:
         return False
     target, sources = module.block(block.successors[0]), predecessors(module, block.id)
-    if (
-        not (sources and block.is_reachable)
-        or is_merge_or_continue(module, block.id)
-        or target.is_loop_header
-    ):
+    if not sources or is_merge_or_continue(module, block.id) or target.is_loop_header:
         return False
     if any(s.terminator.opcode == Op.Switch and s.merge_target != target.id for s in sources):
         return False

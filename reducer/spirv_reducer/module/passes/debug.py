@@ -1,47 +1,54 @@
-"""Deleting names, source text and debug information."""
+"""Deleting names, source text and debug information, and blanking the text that has to stay."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import Decoration
+from spirv_ir.grammar import EXTENDED_SETS
 from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.module.edit import Edit, Pass, View, with_total_risk
+from spirv_reducer.module.findings import is_blank, texts_of
 from spirv_reducer.module.rewrite.draft import Draft
 
 _DEBUG_SETS = ("NonSemantic.", "DebugInfo", "OpenCL.DebugInfo")
-_REFLECTION = (Decoration.UserSemantic, Decoration.UserTypeGOOGLE)
-_TEXT_POSITIONS: dict[int, int] = {
-    **dict.fromkeys((Op.String, Op.ModuleProcessed, Op.SourceContinued, Op.SourceExtension), 0),
-    Op.Name: 1,
-    Op.MemberName: 2,
-    Op.Source: 3,
+_DEBUG_OPCODES = {
+    *(Op.String, Op.Name, Op.MemberName, Op.ModuleProcessed),
+    *(Op.Source, Op.SourceContinued, Op.SourceExtension),
 }
-_BLANK = string_literal("x")
-_MAIN = string_literal("main")
+_REFLECTION = (Decoration.UserSemantic, Decoration.UserTypeGOOGLE)
+_DEBUG_INSTRUCTIONS = EXTENDED_SETS["NonSemantic.Shader.DebugInfo.100"].numbers
+# Where each of the debug instructions that hold source text has it.
+_SOURCE_POSITIONS = {
+    _DEBUG_INSTRUCTIONS["DebugSource"]: 3,
+    _DEBUG_INSTRUCTIONS["DebugSourceContinued"]: 2,
+}
 
 
-def _debug_sets(module: Module) -> set[int]:
+def _imports(module: Module, *prefixes: str) -> set[int]:
     imports = module.section(Section.IMPORTS)
-    return {i.result_id for i in imports if string_value(i.operands[0]).startswith(_DEBUG_SETS)}
+    return {i.result_id for i in imports if string_value(i.operands[0]).startswith(prefixes)}
 
 
 def _edits(view: View) -> Iterator[Edit]:
-    """Users come before what they use."""
+    """Source text goes first, since spirv-val checks lines against what is left of it."""
     module = view.module
-    sets = _debug_sets(module)
-    everything = list(module.walk())
+    sets, everything = _imports(module, *_DEBUG_SETS), list(module.walk())
+    for source, strings in _sources(module).items():
+        if any(texts_of(module[each]) for each in strings):
+            yield Edit(_empty_source, source, 1, tuple(strings))
     for instruction in everything:
         if instruction.lines:
             yield Edit(_forget_lines, instruction, 1)
-    for instruction in reversed(everything):
+    for instruction in reversed(everything):  # users come before what they use
         if _is_debug(instruction, sets):
             yield Edit(Draft.delete, instruction, 1, deletes=True)
-    for instruction in (each for each in everything if each.opcode in _TEXT_POSITIONS):
-        if _without_text(instruction) != instruction.operands:
-            yield Edit(_forget_text, instruction, 0.1)
-    entry_points = module.section(Section.ENTRY_POINTS)
-    if len(entry_points) == 1 and entry_points[0].operands[2] != _MAIN:
-        yield Edit(_call_main, entry_points[0], 1)
+    for instruction in everything:
+        for position in texts_of(instruction):
+            yield from _blankings(view, instruction, position)
+    entries = module.section(Section.ENTRY_POINTS)
+    if len(entries) == 1 and entries[0].operands[2] != string_literal("main"):
+        yield from [] if texts_of(entries[0]) else [Edit(_name_main, entries[0], 1)]
 
 
 def _is_debug(instruction: Instruction, sets: set[int]) -> bool:
@@ -50,29 +57,87 @@ def _is_debug(instruction: Instruction, sets: set[int]) -> bool:
         return operands[0] in sets
     if opcode in (Op.DecorateString, Op.MemberDecorateString):
         return operands[-2] in _REFLECTION
-    return opcode in _TEXT_POSITIONS or instruction.result_id in sets
+    return opcode in _DEBUG_OPCODES or instruction.result_id in sets
 
 
 def _forget_lines(draft: Draft, instruction: Instruction) -> None:
     draft.module.update(instruction, lines=())
 
 
-def _without_text(instruction: Instruction) -> tuple[int, ...]:
-    """If the bug needs the instruction, it may still not need what that says."""
-    position, operands = _TEXT_POSITIONS[instruction.opcode], instruction.operands
-    return (*operands[:position], _BLANK) if len(operands) > position else operands
+def _sources(module: Module) -> dict[Instruction, list[int]]:
+    """Each DebugSource, with the strings that hold its text and the continuations of that."""
+    sets = _imports(module, "NonSemantic.Shader.DebugInfo", "OpenCL.DebugInfo")
+    sources: dict[Instruction, list[int]] = {}
+    strings: list[int] = []
+    for i in module.section(Section.GLOBALS):
+        if i.opcode == Op.ExtInst and i.operands[0] in sets and i.operands[1] in _SOURCE_POSITIONS:
+            if i.operands[1] == _DEBUG_INSTRUCTIONS["DebugSource"]:
+                strings = sources[i] = []
+            strings += filter(module.get, i.operands[_SOURCE_POSITIONS[i.operands[1]] :])
+    return sources
 
 
-def _forget_text(draft: Draft, instruction: Instruction) -> None:
-    draft.module.update(instruction, operands=_without_text(instruction))
+def _empty_source(draft: Draft, _: Instruction, *strings: int) -> None:
+    """spirv-val checks no line against an empty text. It would against any other blank."""
+    for string in filter(None, map(draft.module.get, strings)):
+        _set_text(draft, string, 0, "")
 
 
-def _call_main(draft: Draft, entry_point: Instruction) -> None:
-    draft.module.set_operand(entry_point, 2, _MAIN)
+def _blankings(view: View, instruction: Instruction, position: int) -> Iterator[Edit]:
+    """A short blank; failing that, one of the same shape; failing that, ever fewer lines."""
+    if (blank := Edit(_blank, instruction, 0.1, (position,))) not in view.refused:
+        yield blank
+        return
+    lines = string_value(instruction.operands[position]).splitlines()
+    spans = [(0, len(lines))]
+    for start, end in spans:
+        if is_blank("".join(lines[start:end])):
+            continue
+        if (mask := Edit(_mask, instruction, 1, (position, start, end))) not in view.refused:
+            yield mask
+        elif end - start > 1:
+            spans += [(start, middle := (start + end) // 2), (middle, end)]
+
+
+def _blank(draft: Draft, instruction: Instruction, position: int) -> None:
+    if position in texts_of(instruction):
+        _set_text(draft, instruction, position, _blank_for(draft.module, instruction))
+
+
+def _blank_for(module: Module, instruction: Instruction) -> str:
+    """The names of entry points and of linked objects have to differ."""
+    opcode, operands = instruction.opcode, instruction.operands
+    if opcode == Op.EntryPoint:
+        taken = {string_value(entry.operands[2]) for entry in module.section(Section.ENTRY_POINTS)}
+        return next(name for n in count() if (name := f"x{n}" if n else "main") not in taken)
+    if opcode == Op.Decorate and operands[1] == Decoration.LinkageAttributes:
+        return f"x{operands[0]}"
+    if opcode == Op.ExtInstImport and string_value(operands[0]).startswith("NonSemantic."):
+        return "NonSemantic.x"
+    return "x"
+
+
+def _name_main(draft: Draft, entry_point: Instruction) -> None:
+    _set_text(draft, entry_point, 2, "main")
+
+
+def _mask(draft: Draft, instruction: Instruction, position: int, start: int, end: int) -> None:
+    """Overwrite some lines with as many bytes of `x`."""
+    lines = string_value(instruction.operands[position]).splitlines(keepends=True)
+    for number, line in enumerate(lines[start:end], start):
+        (text,) = line.splitlines()
+        lines[number] = "x" * len(text.encode(errors="surrogateescape")) + line[len(text) :]
+    _set_text(draft, instruction, position, "".join(lines))
+
+
+def _set_text(draft: Draft, instruction: Instruction, position: int, text: str) -> None:
+    if text != string_value(instruction.operands[position]):
+        draft.module.set_operand(instruction, position, string_literal(text))
+        draft.is_preferred = True
 
 
 DEBUG = Pass(
     "debug",
-    "delete names, source text, strings, line information and non-semantic instructions",
-    lambda view: with_total_risk(0.05, _edits(view)),
+    "delete or blank names, source text, strings, line information and non-semantic instructions",
+    lambda view: with_total_risk(0.002, _edits(view)),
 )

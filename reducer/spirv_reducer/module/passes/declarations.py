@@ -1,13 +1,15 @@
 """Deleting what is declared outside functions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
+from spirv_ir.opaque import opaque_instructions
 from spirv_ir.opcodes import GROUP_DECORATIONS
 from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.liveness import unused_declarations
+from spirv_reducer.module.rewrite.opaque import is_opaque_declaration
 from spirv_reducer.module.rewrite.requirements import Requirements
 
 # The others say how a shader meets its pipeline. spirv-val lets many of those go too, but then
@@ -67,12 +69,15 @@ _OPTIONAL_MODES = {
 }
 
 
-def _deletions(instructions: Iterator[Instruction], risk: float) -> list[Edit]:
+def _deletions(instructions: Iterable[Instruction], risk: float) -> list[Edit]:
     return with_total_risk(risk, (Edit(Draft.delete, i, 1, deletes=True) for i in instructions))
 
 
 def _unused(view: View) -> list[Edit]:
-    unused = unused_declarations(view.module, view.needed)
+    module = view.module
+    # Opaque instructions that define nothing, such as decorations, keep what they mention in use.
+    opaque = (i for i in opaque_instructions(module) if not is_opaque_declaration(module, i))
+    unused = [i for i in opaque if not i.function] + unused_declarations(module, view.needed)
     return _deletions((i for i in unused if view.only is None or i.function is view.only), 0.02)
 
 
@@ -109,23 +114,31 @@ def _delete_entry_point(draft: Draft, entry: Instruction) -> None:
 
 
 def _features(view: View) -> list[Edit]:
+    return _deletions(_spare_features(view, view.module.walk()), 0.03) + list(
+        _addressings(view.module)
+    )
+
+
+def _spare_features(view: View, instructions: Iterable[Instruction]) -> Iterator[Instruction]:
+    """The capabilities and extensions that these instructions can do without, all together."""
     module = view.module
     left = [*module.section(Section.CAPABILITIES), *module.section(Section.EXTENSIONS)]
-    if len(left) == 1:
-        return []
-    requirements, spare = Requirements(module), []
+    if len(left) == 1 or opaque_instructions(module):  # nothing tells what those need
+        return
+    requirements = Requirements(module, instructions)
     for declaration in [i for i in left if i.opcode in (Op.Capability, Op.Extension)]:
         others = [each for each in left if each is not declaration]
         if declaration not in view.needed and requirements.can_do_without(declaration, others):
-            spare.append(declaration)
+            yield declaration
             left = others
-    return _deletions(iter(spare), 0.03) + list(_addressings(module))
 
 
 def _addressings(module: Module) -> Iterator[Edit]:
     """The capability for buffer addresses goes in the same edit, to make it a gain."""
     model = module.section(Section.MEMORY_MODEL)[0]
     pointers = module.def_use.declared_with(Op.TypePointer)
+    if opaque_instructions(module):
+        return
     if model.operands[0] == AddressingModel.PhysicalStorageBuffer64 and not any(
         pointer.operands[0] == StorageClass.PhysicalStorageBuffer for pointer in pointers
     ):
@@ -140,9 +153,14 @@ def _address_logically(draft: Draft, model: Instruction) -> None:
 
 
 def _required(view: View) -> list[Edit]:
-    sections = Section.ANNOTATIONS, Section.EXECUTION_MODES, Section.EXTENSIONS
-    declared = (i for s in (*sections, Section.CAPABILITIES) for i in view.module.section(s))
-    return _deletions(declared, 0.5)
+    """No consumer need accept a module whose memory model or entry point lacks its capability."""
+    section = view.module.section
+    features = _spare_features(
+        view, (*section(Section.MEMORY_MODEL), *section(Section.ENTRY_POINTS))
+    )
+    return _deletions(
+        (*section(Section.ANNOTATIONS), *section(Section.EXECUTION_MODES), *features), 0.5
+    )
 
 
 UNUSED = Pass(
@@ -153,6 +171,6 @@ ENTRY_POINTS = Pass("entry-points", "delete entry points that share a function",
 FEATURES = Pass("features", "delete capabilities and extensions that nothing needs", _features)
 REQUIRED = Pass(
     "required",
-    "with --no-validate: delete any decoration, mode, extension or capability",
+    "with --no-validate: delete decorations, modes, extensions and capabilities that code needs",
     _required,
 )

@@ -1,16 +1,30 @@
 """Last touches, which are tried together."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.enums import AddressingModel, ExecutionMode, ExecutionModel, MemoryModel, StorageClass
+from spirv_ir.analysis.declarations import calls_to
+from spirv_ir.enums import (
+    AddressingModel,
+    ExecutionMode,
+    ExecutionModel,
+    FunctionControl,
+    MemoryModel,
+    StorageClass,
+)
 from spirv_ir.grammar import INSTRUCTIONS
-from spirv_ir.opcodes import PURE
-from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_ir.opaque import opaque_instructions, pinned_ids
+from spirv_ir.opcodes import MERGES, PURE
+from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
 
 _STAGES_WITH_MODES = (ExecutionModel.Fragment, ExecutionModel.GLCompute)
-_MANDATORY_MODES = (ExecutionMode.OriginUpperLeft, ExecutionMode.LocalSize)
+_MANDATORY_MODES = (
+    ExecutionMode.OriginUpperLeft,
+    ExecutionMode.LocalSize,
+    ExecutionMode.LocalSizeId,
+)
 _STORAGE_OF_ANY_STAGE = (StorageClass.Function, StorageClass.Private)
 _CODE_OF_ANY_STAGE = (
     PURE | INSTRUCTIONS.in_group("Function") | {Op.Load, Op.Store, Op.CopyMemory, Op.Variable}
@@ -30,11 +44,12 @@ def _stage(view: View) -> Iterator[Edit]:
     variables = module.def_use.declared_with(Op.Variable)
     if (
         len(modes) == 1
+        and not opaque_instructions(module)
         and modes[0].operands[1] in _MANDATORY_MODES
         and all(variable.operands[0] in _STORAGE_OF_ANY_STAGE for variable in variables)
         and all(i.opcode in _CODE_OF_ANY_STAGE for f in module.functions for i in f.walk())
     ):
-        yield Edit(_make_vertex_shader, entries[0], 0.2)
+        yield Edit(_make_vertex_shader, entries[0], 0.1)
 
 
 def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
@@ -49,9 +64,20 @@ def _whole(module: Module) -> Instruction:
     return module.section(Section.MEMORY_MODEL)[0]
 
 
-def _hints(view: View) -> Iterator[Edit]:
-    if any(_hinted(view.module)):
-        yield Edit(_drop_hints, view.module.functions[0].definition, 0.2)
+def _hints(view: View) -> list[Edit]:
+    """A call that could not be inlined may well need the hint that says not to."""
+    plain: list[Edit] = []
+    likely_needed: list[Edit] = []
+    for instruction, bare in _hinted(view.module):
+        if instruction.opcode != Op.Function:
+            plain.append(Edit(_drop_hints, instruction, 1, (len(bare),)))
+            continue
+        is_called = bool(calls_to(view.module, instruction.result_id))
+        for bit in (1 << n for n in range(32) if instruction.operands[0] >> n & 1):
+            edit = Edit(_drop_function_hint, instruction, 1, (bit,))
+            is_likely_needed = is_called and bit == FunctionControl.DontInline
+            (likely_needed if is_likely_needed else plain).append(edit)
+    return with_total_risk(0.05, plain) + discounted(likely_needed)
 
 
 def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
@@ -64,7 +90,7 @@ def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
         opcode, bare = instruction.opcode, instruction.operands
         if opcode == Op.Function:
             bare = (0, bare[1])
-        elif opcode in (Op.SelectionMerge, Op.LoopMerge):
+        elif opcode in MERGES:
             bare = (*instruction.labels, 0)
         elif opcode == Op.BranchConditional or (opcode in _BARE_LENGTHS and accesses_are_plain):
             bare = bare[: _BARE_LENGTHS[opcode]]
@@ -72,27 +98,41 @@ def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
             yield instruction, bare
 
 
-def _drop_hints(draft: Draft, _: Instruction) -> None:
-    for instruction, bare in list(_hinted(draft.module)):
-        draft.module.update(instruction, operands=bare)
+def _drop_hints(draft: Draft, instruction: Instruction, length: int) -> None:
+    is_merge = instruction.opcode in MERGES
+    bare = (*instruction.labels, 0) if is_merge else instruction.operands[:length]
+    draft.is_preferred |= bare != instruction.operands
+    draft.module.update(instruction, operands=bare)
+
+
+def _drop_function_hint(draft: Draft, definition: Instruction, bit: int) -> None:
+    draft.module.set_operand(definition, 0, definition.operands[0] & ~bit)
+    draft.is_preferred = True
 
 
 def _numbering(view: View) -> Iterator[Edit]:
     if view.module.bound > len(view.module.def_use.definitions) + 1:
-        yield Edit(_renumber, _whole(view.module), 0.21)
+        yield Edit(_renumber_at_end, _whole(view.module), 0.05)
 
 
-def _renumber(draft: Draft, _: Instruction) -> None:
-    module = draft.module
+def _renumber_at_end(draft: Draft, _: Instruction) -> None:
+    draft.last_edit = _renumber
+
+
+def _renumber(module: Module) -> None:
     everything = list(module.walk())
     defined = [i.result_id for i in everything if i.result_id]
     # An invalid module may use ids that it does not define.
     order = dict.fromkeys((*defined, *(used for i in everything for used in i.used_ids)))
+    # Opaque instructions cannot be rewritten, so the ids that they may use keep their numbers.
+    pinned = pinned_ids(module)
+    free = (number for number in count(1) if number not in pinned)
+    numbers = {old: next(free) for old in order if old not in pinned}
     # Going by way of ids past the bound keeps each id defined only once.
-    past = max(module.bound, *order) + 1
-    _rename(module, everything, {old: past + n for n, old in enumerate(order)})
-    _rename(module, everything, {past + n: n + 1 for n in range(len(order))})
-    module.journal.assign(module, "bound", len(order) + 1)
+    past = max(module.bound, *order)
+    _rename(module, everything, {old: past + new for old, new in numbers.items()})
+    _rename(module, everything, {past + new: new for new in numbers.values()})
+    module.journal.assign(module, "bound", max((*numbers.values(), *pinned)) + 1)
 
 
 def _rename(module: Module, instructions: list[Instruction], ids: dict[int, int]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Block, Function, Instruction, Op, Section
-from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS, TERMINATORS
+from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS
 from spirv_reducer.module.edit import View
 
 
@@ -60,7 +60,7 @@ def _pieces(
 
 def _is_piece(instruction: Instruction, block: Block, is_outermost: bool) -> bool:
     opcode = instruction.opcode
-    if opcode not in TERMINATORS:
+    if not instruction.is_terminator:
         return opcode != Op.Variable
     if opcode in BRANCHES:
         return opcode != Op.Branch and not block.is_selection_header

@@ -25,20 +25,26 @@ def _usages(view: View, *opcodes: int) -> Iterator[Usage]:
 
 def _members(view: View) -> list[Edit]:
     structs = _usages(view, Op.TypeStruct)
-    spare = (found for found in structs if _spare_members(view.module, found))
-    return discounted(Edit(_delete_members, found.holders[0], 0.15) for found in spare)
+    spare = ((found.holders[0], _spare_members(view.module, found)) for found in structs)
+    listed = [(struct, members) for struct, members in spare if members]
+    return [
+        Edit(_delete_member, struct, 0.15 / len(members) / len(listed) ** 0.8, (member,))
+        for struct, members in listed
+        for member in members
+    ]
 
 
 def _spare_members(module: Module, found: Usage) -> list[int]:
-    """The members that nothing selects, from the last; but one must stay."""
-    selected = {index for _, _, index in retyping.steps_into(module, found)} or {0}
-    return [n for n in reversed(range(len(found.holders[0].operands))) if n not in selected]
+    """The members that nothing selects. The last comes first, which keeps the others' indices."""
+    count = len(found.holders[0].operands)
+    selected = {index for _, _, index in retyping.steps_into(module, found)}
+    return [n for n in reversed(range(count)) if n not in selected and count > 1]
 
 
-def _delete_members(draft: Draft, struct: Instruction) -> None:
-    if found := retyping.usage(draft.module, struct):
-        for member in _spare_members(draft.module, found):
-            retyping.delete_member(draft, found, member)
+def _delete_member(draft: Draft, struct: Instruction, member: int) -> None:
+    found = retyping.usage(draft.module, struct)
+    if found and member in _spare_members(draft.module, found):
+        retyping.delete_member(draft, found, member)
 
 
 def _simplifications(view: View) -> list[Edit]:

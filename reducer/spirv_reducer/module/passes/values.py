@@ -19,7 +19,6 @@ _TAKE_ANY_VALUE = (PURE - ACCESS_CHAINS) | {
 }
 _DECLARED_VALUES = CONSTANTS | {Op.Undef}
 _ABOUT = NAMES | ANNOTATIONS
-_HANDLES = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 _COPYABLE = (PURE | {Op.Load, Op.ExtInst}) - {Op.CopyObject, Op.Phi, Op.Undef}
 _PLAIN_OPCODES: dict[int, int] = {
     Op.SpecConstant: Op.Constant,
@@ -81,12 +80,6 @@ def _copyings(view: View) -> Iterator[Edit]:
     for value in _values(view):
         if value.opcode in _COPYABLE and _copied(module, value):
             yield Edit(_make_copy, value, 0.5)
-        elif value.opcode == Op.Load and module[value.type_id].opcode in _HANDLES:
-            yield Edit(_make_undefined, value, 0.6)
-
-
-def _make_undefined(draft: Draft, value: Instruction) -> None:
-    draft.replace(value, undefined(draft.module, value.type_id))
 
 
 def _copied(module: Module, value: Instruction) -> Instruction | None:
@@ -160,7 +153,5 @@ BYPASS = Pass(
     _bypasses,
     is_local=True,
 )
-COPIES = Pass(
-    "copies", "turn a computation into a plain copy, and a loaded image into OpUndef", _copyings
-)
+COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
 CONSTANT_VALUES = Pass("constants", "merge constants, and make them null or fixed", _constants)

@@ -1,7 +1,8 @@
 """Edits of control flow. Each must be followed by `repair`."""
 
 from spirv_ir import Block, Instruction, Op
-from spirv_ir.analysis.blocks import is_merge_or_continue
+from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
+from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import reshape
 
@@ -47,7 +48,7 @@ def unwrap_selection(draft: Draft, merge: Instruction, target: int) -> None:
     """Keep one arm of a selection, as straight code."""
     header, end = merge.home, merge.operands[0]
     reshape(draft, header.function)
-    for block, inner_end in _exits(header, {end}):
+    for block, inner_end in _exits(draft, header, {end}):
         others = [label for label in block.successors if label != end]
         if inner_end:
             retarget(draft, block, {end: inner_end})
@@ -62,9 +63,9 @@ def unwrap_loop(draft: Draft, merge: Instruction, as_selection: bool = False) ->
     """Run a loop's body and its continue construct once, or at most once."""
     header, (end, latch) = merge.home, merge.operands[:2]
     reshape(draft, header.function)
-    back_edge = back_edge_block(header)
+    back_edge = back_edge_block(draft, header)
     exits = {end} if latch == header.id else {end, latch}
-    for block, inner_end in _exits(header, exits):
+    for block, inner_end in _exits(draft, header, exits):
         if inner_end:
             retarget(draft, block, dict.fromkeys(exits, inner_end))
         elif block is not back_edge:
@@ -80,29 +81,33 @@ def unwrap_loop(draft: Draft, merge: Instruction, as_selection: bool = False) ->
     draft.module.remove(merge)
 
 
-def back_edge_block(header: Block) -> Block | None:
-    flow = header.flow
-    inside = flow.structural_dominators.subtree(header.continue_target)
-    return next((flow.blocks[b] for b in inside if header.id in flow.blocks[b].successors), None)
+def back_edge_block(draft: Draft, header: Block) -> Block | None:
+    tree = _earlier_flow(draft, header).structural_dominators
+    sources = predecessors(draft.module, header.id)
+    return next((b for b in sources if tree.dominates(header.continue_target, b.id)), None)
 
 
-def construct_blocks(header: Block) -> list[Block]:
-    """The blocks between a header and its merge block."""
-    flow = header.flow
-    tree = flow.structural_dominators
-    after = set(tree.subtree(header.merge_target))
-    return [flow.blocks[label] for label in tree.subtree(header.id)[1:] if label not in after]
+def _earlier_flow(draft: Draft, block: Block) -> ControlFlow[Block]:
+    """Unwrapping leaves the other constructs as they were, so one analysis serves for many."""
+    if block.function not in draft.earlier_flows:
+        flow = draft.earlier_flows[block.function] = block.flow
+        flow.nesting(block.id)  # The analysis is lazy, and must see the blocks before they change.
+    return draft.earlier_flows[block.function]
 
 
 def _onward(block: Block, exits: set[int], latch: int) -> int:
     return next((label for label in block.successors if label not in exits), latch)
 
 
-def _exits(header: Block, targets: set[int]) -> list[tuple[Block, int]]:
+def _exits(draft: Draft, header: Block, targets: set[int]) -> list[tuple[Block, int]]:
     """The blocks that branch to `targets`, each with the end of the inner construct it is in."""
-    flow, exits = header.flow, []
-    for block in construct_blocks(header):
-        if not targets.isdisjoint(block.successors):
-            inner = block.id if block.merge else flow.nesting(block.id).construct
-            exits.append((block, flow.blocks[inner].merge_target if inner != header.id else 0))
-    return exits
+    flow, exits = _earlier_flow(draft, header), {}
+    dominates = flow.structural_dominators.dominates
+    for block in (b for target in sorted(targets) for b in predecessors(draft.module, target)):
+        is_inside = dominates(header.id, block.id) and not dominates(header.merge_target, block.id)
+        if is_inside and block is not header:
+            inner = block
+            while not inner.merge:
+                inner = flow.blocks[flow.nesting(inner.id).construct]
+            exits[block] = 0 if inner is header else inner.merge_target
+    return list(exits.items())

@@ -1,9 +1,11 @@
 """A module being edited. Deleting an instruction also updates or deletes its users."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from spirv_ir import Block, Function, Instruction, Module, Op, Section
 from spirv_ir.analysis.availability import first_insertion_point
+from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.editing import strip_annotations
 from spirv_ir.opcodes import GROUP_DECORATIONS, MERGES, TERMINATORS
 from spirv_ir.structure import Container
@@ -39,6 +41,12 @@ class Draft:
         self.only = only
         self.replaced: set[Instruction] = set()
         """What an edit removed on purpose, having put something in its place."""
+        self.is_preferred = False
+        """Whether the edits made the module better to read or to report, even if no smaller."""
+        self.last_edit: Callable[[Module], None] | None = None
+        """An edit to make after all others, and after their repair."""
+        self.earlier_flows: dict[Function, ControlFlow[Block]] = {}
+        """The control flow of functions at the last repair, for the edits that pile up."""
         self.reshaped: dict[Function, set[int]] = {}
         """The functions whose branches have changed, with their blocks that were unreachable."""
         self.blocks_to_join: list[Block] = []
@@ -135,7 +143,7 @@ class Draft:
             module.update(user, operands=(*user.operands[:3], *interface))
         elif user.opcode in GROUP_DECORATIONS and user.operands[0] != gone.result_id:
             strip_annotations(module, gone.result_id)
-        elif user.opcode in TERMINATORS and not user.labels:
+        elif user.is_terminator and not user.labels:
             module.update(user, opcode=Op.Unreachable, operands=())
         elif user.opcode not in TERMINATORS and user.opcode not in MERGES:
             self.delete(user)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration
+from spirv_ir.opaque import opaque_instructions
+from spirv_reducer.module.rewrite.opaque import is_opaque_declaration, used_ids
 
 _DECLARING = (Section.IMPORTS, Section.GLOBALS)
 _ANNOTATIONS_WITH_IDS = (Op.DecorateId, Op.MemberDecorateIdEXT)
@@ -17,6 +19,7 @@ def unused_declarations(module: Module, kept: Iterable[Instruction] = ()) -> lis
     pending = [*kept, *module.section(Section.EXECUTION_MODES), *module.section(Section.TRAILER)]
     pending += [i for i in candidates if _has_effect_unused(module, i)]
     pending += [i for i in module.section(Section.ANNOTATIONS) if _uses_more_than_target(i)]
+    pending += [i for i in opaque_instructions(module) if not is_opaque_declaration(module, i)]
     for function in module.functions:
         for instruction in function.walk():
             (candidates if instruction.opcode == Op.Variable else pending).append(instruction)
@@ -25,7 +28,7 @@ def unused_declarations(module: Module, kept: Iterable[Instruction] = ()) -> lis
         unused.pop(instruction.result_id, None)
     while pending:
         user = pending.pop()
-        used = user.used_ids
+        used = used_ids(module, user)
         if user.opcode in _ANNOTATIONS_WITH_IDS:
             del used[0]
         elif user.opcode in (Op.GroupDecorate, Op.GroupMemberDecorate):

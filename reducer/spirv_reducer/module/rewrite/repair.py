@@ -31,6 +31,7 @@ def repair(draft: Draft) -> None:
     """Finish all edits so far, which leaves the module valid."""
     functions = {f: blocks for f, blocks in draft.reshaped.items() if draft.has(f.definition)}
     draft.reshaped.clear()
+    draft.earlier_flows.clear()
     for function, already_unreachable in functions.items():
         _drop_blocks(draft, function, already_unreachable)
         _match_phis(draft, function)

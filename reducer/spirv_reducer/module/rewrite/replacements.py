@@ -4,6 +4,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import find_constants, is_plain_data
 from spirv_ir.enums import Capability
+from spirv_ir.literals import Literal
 
 # Without its capability, a narrow number can be loaded and stored but not made up.
 _NARROW = {
@@ -44,6 +45,11 @@ def declared_value(module: Module, type_id: int) -> int:
             if declaration.type_id == type_id:
                 return declaration.result_id
     return 0
+
+
+def number_literal(scalar_type: Instruction, bits: int) -> int:
+    """The operand of a constant of this integer or floating-point type."""
+    return Literal(bits, 2) if scalar_type.operands[0] > 32 else bits
 
 
 def declare(module: Module, opcode: int, type_id: int, *operands: int) -> int:

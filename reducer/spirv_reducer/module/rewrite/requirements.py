@@ -1,7 +1,7 @@
 """Which capabilities and extensions a module's contents call for, by the grammar."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import implied_capabilities
@@ -45,9 +45,10 @@ _NEEDS_NOT_IN_GRAMMAR: dict[str, Callable[[Instruction], bool]] = {
 
 
 class Requirements:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, instructions: Iterable[Instruction]) -> None:
+        """The requirements of some of a module's instructions."""
         self._module = module
-        shapes = {(i.opcode, _literals(i)): i for i in module.walk() if i.opcode != Op.Capability}
+        shapes = {(i.opcode, _literals(i)): i for i in instructions if i.opcode != Op.Capability}
         self._samples = list(shapes.values())
         self._entries = {entry for i in self._samples for entry in _entries(module, i)}
 

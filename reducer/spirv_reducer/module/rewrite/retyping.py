@@ -1,33 +1,41 @@
 """Changing a type together with all the code that moves its values or takes them apart."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.editing import replace_uses, strip_annotations
 from spirv_ir.enums import StorageClass
-from spirv_ir.opcodes import ANNOTATIONS, COMPOSITE_TYPES, NAMES
+from spirv_ir.opaque import pinned_ids
+from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, COMPOSITE_TYPES, NAMES
 from spirv_reducer.module.rewrite.draft import Draft, is_code
-from spirv_reducer.module.rewrite.replacements import declare
+from spirv_reducer.module.rewrite.replacements import declare, number_literal
 
 _HOLDERS = COMPOSITE_TYPES | {Op.TypeRuntimeArray, Op.TypePointer, Op.TypeFunction}
 _UNIQUE_TYPES = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
-_CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
 _SCALAR_CONSTANTS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
 _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
 # For each opcode that indexes: the operand that is indexed, and where the indices start.
 _INDEXERS: dict[int, tuple[int, int]] = {
     Op.CompositeExtract: (0, 1),
     Op.CompositeInsert: (1, 2),
-    **dict.fromkeys(_CHAINS, (0, 1)),
+    **dict.fromkeys((Op.AccessChain, Op.InBoundsAccessChain, Op.ArrayLength), (0, 1)),
+    **dict.fromkeys((Op.PtrAccessChain, Op.InBoundsPtrAccessChain), (0, 2)),
 }
 _TYPE_INDEPENDENT = {
     *(Op.Load, Op.Store, Op.CopyMemory, Op.CopyObject, Op.Phi, Op.Variable, Op.Undef),
     *(Op.Function, Op.FunctionParameter, Op.FunctionCall, Op.ReturnValue, Op.EntryPoint),
-    Op.ConstantNull,
+    *(Op.ConstantNull, Op.TypeForwardPointer),
     *_SCALAR_CONSTANTS,
     *_BUILDERS,
-    *_INDEXERS,
+    *(_INDEXERS.keys() - {Op.ArrayLength}),
+}
+# These do not depend on what a pointer points to, though they may on their other operands' types.
+_POINTEE_INDEPENDENT = {
+    *(Op.Bitcast, Op.ConvertPtrToU, Op.ConvertUToPtr, Op.PtrCastToGeneric, Op.GenericCastToPtr),
+    *(Op.GenericCastToPtrExplicit, Op.Select, Op.PtrEqual, Op.PtrNotEqual, Op.PtrDiff),
+    *(Op.LifetimeStart, Op.LifetimeStop, Op.EmitMeshTasksEXT, Op.ArrayLength),
+    *(Op.TraceRayKHR, Op.TraceRayMotionNV, Op.ExecuteCallableKHR),
 }
 
 
@@ -54,14 +62,27 @@ def usage(module: Module, declaration: Instruction) -> Usage | None:
                 instructions[user] = None
     for value in list(instructions):
         for user, position in module.uses(value.result_id):
-            if user.opcode in _CHAINS and position > 0:
+            if user.opcode in ACCESS_CHAINS and position > 0:
                 return None
             if user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
                 instructions[user] = None
-    if any(each.opcode not in _TYPE_INDEPENDENT for each in instructions):
+    if not pinned_ids(module).isdisjoint(each.result_id for each in (*holders, *instructions)):
+        return None
+    if not all(_is_independent(module, each, declaration, holders) for each in instructions):
         return None
     storage = {each.operands[0] for each in holders if each.opcode == Op.TypePointer}
     return Usage(list(holders), list(instructions), storage - {StorageClass.Function})
+
+
+def _is_independent(
+    module: Module, user: Instruction, declaration: Instruction, holders: Container[Instruction]
+) -> bool:
+    if user.opcode == Op.ArrayLength and declaration.opcode == Op.TypeRuntimeArray:
+        return False
+    if user.opcode in _POINTEE_INDEPENDENT:
+        types = (module.get(i.type_id) for i in (user, *map(module.__getitem__, user.operand_ids)))
+        return all(each.opcode == Op.TypePointer for each in types if each and each in holders)
+    return user.opcode in _TYPE_INDEPENDENT
 
 
 def steps_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int, int]]:
@@ -71,15 +92,26 @@ def steps_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int,
             continue
         base, start = _INDEXERS[user.opcode]
         current = module.type_of(user.operands[base])
-        if user.opcode in _CHAINS:
+        if current.opcode == Op.TypePointer:
             current = module[current.operands[1]]
         for position, index in enumerate(user.operands[start:], start):
             is_struct = current.opcode == Op.TypeStruct
-            if user.opcode in _CHAINS:
-                index = (*module[index].operands, 0)[0] if is_struct else 0
+            if user.opcode in ACCESS_CHAINS:
+                index = module[index].operands[0] if module[index].opcode == Op.Constant else 0
             if current is found.holders[0]:
                 yield user, position, index
             current = module[current.operands[index if is_struct else 0]]
+
+
+def set_index(module: Module, user: Instruction, position: int, index: int) -> None:
+    """Change one of the indices that `steps_into` gives."""
+    if user.opcode in ACCESS_CHAINS:
+        index = integer(module, module[user.operands[position]].type_id, index)
+    module.set_operand(user, position, index)
+
+
+def integer(module: Module, type_id: int, value: int) -> int:
+    return declare(module, Op.Constant, type_id, number_literal(module[type_id], value))
 
 
 def builders(found: Usage) -> list[Instruction]:
@@ -92,10 +124,7 @@ def delete_member(draft: Draft, found: Usage, member: int) -> None:
     module, struct = draft.module, found.holders[0]
     for user, position, index in list(steps_into(module, found)):
         if index > member:
-            lower = index - 1
-            if user.opcode in _CHAINS:
-                lower = declare(module, Op.Constant, module[user.operands[position]].type_id, lower)
-            module.set_operand(user, position, lower)
+            set_index(module, user, position, index - 1)
     for each in (struct, *builders(found)):
         module.update(each, operands=each.operands[:member] + each.operands[member + 1 :])
     for user in module.users(struct.result_id):
