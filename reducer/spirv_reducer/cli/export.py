@@ -1,5 +1,6 @@
 """`shrink export`: write a case for another tool."""
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import attrs
 
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import plan_for
 from spirv_ir import FormatError
 from spirv_reducer.case.loading import Case, load_case
 from spirv_reducer.case.replaying import replay_range
@@ -19,13 +23,15 @@ from spirv_reducer.cli.notices import Notices
 from spirv_reducer.errors import Status, UsageError, writing
 from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.report.amber import amber_test
+from spirv_reducer.report.amber_expectations import Known
 from spirv_reducer.results import SUMMARY
 from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.results.summary import Summary
 
 _DESCRIPTION = """\
 Write a compute or fragment case as an Amber test, in the style of the Vulkan CTS.
-The test compares the variant's output with the original's. A bare module is only run."""
+The test compares the variant's output with the original's. For a bare module, it states the
+values that the interpreter computes."""
 
 
 def main(words: Sequence[str]) -> int:
@@ -39,7 +45,13 @@ def main(words: Sequence[str]) -> int:
     crashing, red = variant, arguments.force_render_red
     if red:
         original, variant = None, force_render_red(variant, uniforms_in(case.facts))
-    test = amber_test(original, variant, case.facts, choice.inputs, _failure(case), renders_red=red)
+    summary, feed = _summary_of(case), Feed(uniforms_in(case.facts), choice.inputs)
+    failure = f"The failure: {summary.failure}" if summary else ""
+    expected, remark = ([], "") if red or original else _expected(variant, feed, summary)
+    about = "\n\n".join(filter(None, [failure, remark]))
+    test = amber_test(
+        original, variant, case.facts, choice.inputs, about, expected=expected, renders_red=red
+    )
     write_atomically(arguments.output, test.encode())
     if red:
         print(_whether_crash_remains(choice, case, crashing, variant), file=sys.stderr)
@@ -109,10 +121,34 @@ def _whether_crash_remains(choice: CheckChoice, case: Case, before: bytes, after
     return f"The crash remains: {check.describe()}"
 
 
-def _failure(case: Case) -> str:
-    """What the reduction that left this case was keeping, if one did."""
+def _expected(module: bytes, feed: Feed, summary: Summary | None) -> tuple[list[Known], str]:
+    """The module's outputs if they are the same on every device, or else a remark on why not."""
+    from spirv_execution import interpreter  # It loads NumPy.
+
     try:
-        summary = Summary.from_json(case.files[0].with_name(SUMMARY).read_bytes())
+        execution = interpreter.interpret(plan_for(module, feed))
+    except UnsupportedError:
+        return [], ""  # The export then refuses the module, and says why.
+    if execution.status is not interpreter.Status.DEFINED or execution.uses_subgroups:
+        reason = execution.reason or "they depend on the size of a subgroup"
+        return [], f"The test states no values: {reason}."
+    wrong = dict(re.findall(r"(?m)^(.+): value (\d+) is ", summary.output if summary else ""))
+    return [
+        Known(
+            each.output,
+            [
+                float(e) if sure else None
+                for e, sure in zip(each.errors, each.compared, strict=True)
+            ],
+            int(wrong[each.name]) if each.name in wrong else None,
+        )
+        for each in execution.outputs
+    ], ""
+
+
+def _summary_of(case: Case) -> Summary | None:
+    """That of the reduction which left this case, if one did."""
+    try:
+        return Summary.from_json(case.files[0].with_name(SUMMARY).read_bytes())
     except (OSError, FormatError):
-        return ""
-    return f"The failure: {summary.failure}"
+        return None

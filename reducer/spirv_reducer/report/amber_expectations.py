@@ -101,6 +101,8 @@ def stated(planned: Planned, expected: Sequence[Known]) -> Iterator[str]:
         step = math.ceil(len(lines) / MOST_STATED)
         ranks = [(known.wrong not in about, n % step, n) for n, (about, _) in enumerate(lines)]
         kept = [lines[n][1] for n in sorted(rank[-1] for rank in sorted(ranks)[:MOST_STATED])]
+        if len(kept) < len(lines):
+            yield f"# These are {len(kept)} of the {len(lines)} known parts of {output.name}."
         for kind in _FLOAT_TYPES.values():
             if any(line.startswith(f"{named(name, kind)} ") for line in kept):
                 yield from _view(name, kind)

@@ -1,6 +1,7 @@
 import re
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.errors import UsageError
 from spirv_reducer.report.amber import amber_test
 from spirv_reducer.report.amber_expectations import Known
+from tests.support.commands import shrink
 from tests.support.glsl import (
     NO_FACTS,
     compile_glsl,
@@ -132,6 +134,18 @@ def test_states_a_picture_as_rectangles():
         "EXPECT location_0 IDX 0 2 SIZE 1 1 EQ_RGBA 255 0 0 255 TOLERANCE 0.008",
         "EXPECT location_0 IDX 1 2 SIZE 1 1 EQ_RGBA 0 0 255 255 TOLERANCE 0.008",
     ]
+
+
+@pytest.mark.usefixtures("scratch")
+def test_export_states_what_the_interpreter_computes_if_that_is_defined():
+    Path("in.spv").write_bytes(compute("data[1] = data[0] * 3;"))
+    assert shrink("export", "--amber", "in.spv", "-o", "test.amber").status == 0
+    assert "EXPECT variant_set_0_binding_0 IDX 4 EQ 33" in Path("test.amber").read_text()
+
+    Path("in.spv").write_bytes(compute("data[data[0]] = 3;"))
+    assert shrink("export", "--amber", "in.spv", "-o", "test.amber").status == 0
+    assert "# The test states no values" in Path("test.amber").read_text()
+    assert "EXPECT" not in Path("test.amber").read_text()
 
 
 def test_a_bare_module_is_only_run():
