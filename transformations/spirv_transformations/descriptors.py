@@ -6,6 +6,7 @@ import attrs
 
 from spirv_ir import Instruction, Module
 from spirv_ir.grammar import op_name
+from spirv_ir.opcodes import TERMINATORS
 from spirv_transformations.preconditions import Refusal
 from spirv_transformations.records import Id, Record
 
@@ -25,7 +26,7 @@ class InstructionDescriptor(Record):
     def of(cls, instruction: Instruction) -> Self:
         """Describe an instruction in a block, from the nearest id at or before it."""
         block, skipped = instruction.home, -1
-        for earlier in block.instructions[instruction.position :: -1]:
+        for earlier in map(block.instructions.__getitem__, range(instruction.position, -1, -1)):
             skipped += earlier.opcode == instruction.opcode
             if earlier.result_id:
                 return cls(earlier.result_id, instruction.opcode, skipped)
@@ -35,7 +36,9 @@ class InstructionDescriptor(Record):
         base = module[self.base_instruction_result_id]
         block, opcode = base.home, self.target_instruction_opcode
         to_skip = self.num_opcodes_to_ignore
-        if base is block.label:
+        if opcode in TERMINATORS:
+            start = len(block.instructions) - 1
+        elif base is block.label:
             start = 0
         elif base.opcode == opcode and not to_skip:
             return base

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Block, Module, Op, Section
@@ -27,6 +29,13 @@ class ReplaceBranchFromDeadBlockWithExit(Transformation):
         require(not block.flow.in_any_continue(block.id), "the block is in a continue construct")
         self._check_exit(module, block)
         _check_dominance_without_edge(module, block)
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        block = module[self.block_id].home
+        (successor,) = block.successors
+        others = (source for source in predecessors(module, successor) if source is not block)
+        if not any(i.is_reachable and not block.flow.dominates(successor, i.id) for i in others):
+            yield "blocks would become unreachable, which older validators may reject"
 
     def apply(self, module: Module, context: Context) -> None:
         block = module[self.block_id].home

@@ -6,8 +6,6 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import is_plain_data, pointee_type
 from spirv_ir.enums import Decoration, ExecutionModel, StorageClass
-from spirv_ir.opcodes import ACCESS_CHAINS
-from spirv_transformations import IdUseDescriptor
 from spirv_transformations.common.interfaces import STAGE_STORAGE
 from spirv_transformations.common.type_parts import contained_types
 from spirv_transformations.facts import Facts
@@ -17,6 +15,7 @@ from spirv_transformations.memory.pointers import describe_pointer, root_of
 OWN_STORAGE = (StorageClass.Function, StorageClass.Private)
 _READ_ONLY = (StorageClass.Input, StorageClass.UniformConstant, StorageClass.PushConstant)
 _DESCRIPTORS = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.UniformConstant)
+_ORDINARY = (*_READ_ONLY, *_DESCRIPTORS, StorageClass.Output, StorageClass.Workgroup)
 _ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
 _SHARING_OUTPUTS = (
     ExecutionModel.TessellationControl,
@@ -40,7 +39,14 @@ def struct_hazards(module: Module, struct_id: int) -> Iterator[str]:
 def mention_hazards(module: Module, pointer_id: int, point: Instruction) -> Iterator[str]:
     """Even code that never runs decides which resources and features a pipeline needs."""
     pointer = describe_pointer(module, pointer_id)
-    if pointer.storage in OWN_STORAGE or pointer.definition.function:
+    if pointer.storage in OWN_STORAGE:
+        return
+    if pointer.storage not in _ORDINARY or (
+        pointer.storage == StorageClass.Output
+        and any(i.operands[0] in _SHARING_OUTPUTS for i in module.section(Section.ENTRY_POINTS))
+    ):
+        yield "the stage has rules of its own for that memory"
+    if pointer.definition.function:
         return
     has_one_entry_point = len(module.section(Section.ENTRY_POINTS)) == 1
     if not any(
@@ -86,14 +92,6 @@ def atomic_hazards(module: Module, pointer_id: int) -> Iterator[str]:
         yield "Vulkan forbids that atomic access"
 
 
-def index_hazards(module: Module, use: IdUseDescriptor) -> Iterator[str]:
-    """For an operand that gets a value which is computed at run time."""
-    user = use.resolve(module)
-    is_first_index = user.opcode in ACCESS_CHAINS and use.in_operand_index == 1
-    if is_first_index and is_descriptor_array(module, user.operands[0]):
-        yield "a computed index into descriptors needs a feature"
-
-
 def is_descriptor_array(module: Module, pointer_id: int) -> bool:
     pointer = describe_pointer(module, pointer_id)
     return (
@@ -107,9 +105,7 @@ def _is_shared(module: Module, storage: int, root: Instruction) -> bool:
     """Whether other invocations can write to the memory."""
     if storage == StorageClass.Uniform:
         return root.opcode != Op.Variable or _is_marked(module, root, Decoration.BufferBlock)
-    if storage == StorageClass.Output:
-        return any(i.operands[0] in _SHARING_OUTPUTS for i in module.section(Section.ENTRY_POINTS))
-    return storage not in OWN_STORAGE and storage not in _READ_ONLY
+    return storage not in (*OWN_STORAGE, *_READ_ONLY, StorageClass.Output)
 
 
 def _is_marked(module: Module, variable: Instruction, kind: int) -> bool:

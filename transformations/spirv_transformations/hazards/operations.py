@@ -107,7 +107,9 @@ def speculation_hazards(
 
 def _may_run_anywhere(module: Module, operation: Instruction) -> bool:
     if operation.opcode in ACCESS_CHAINS:
-        return has_safe_indices(module, operation)
+        # Even a clamped index may be undefined on another path.
+        is_fixed = all(module[index].opcode == Op.Constant for index in operation.operands[1:])
+        return is_fixed and has_safe_indices(module, operation)
     return not may_misbehave(module, operation) and all(
         decoration(module, operation.result_id, promise) is None for promise in _WRAPPING_PROMISES
     )

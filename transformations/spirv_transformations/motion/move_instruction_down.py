@@ -1,7 +1,10 @@
+from collections.abc import Iterator
+
 import attrs
 
 from spirv_ir import Module
 from spirv_ir.analysis.availability import can_insert_before
+from spirv_ir.opcodes import ATOMICS
 from spirv_transformations import Context, InstructionDescriptor, Transformation, require
 from spirv_transformations.motion.effects import NO_EFFECTS, Effects, effects_of
 
@@ -28,6 +31,14 @@ class MoveInstructionDown(Transformation):
                 effects_of(module, passed), "the next instruction's effects are unknown"
             )
             require(_commute(context, effects, others), "the order of the instructions matters")
+
+    def hazards(self, module: Module, context: Context) -> Iterator[str]:
+        moved = self.instruction.resolve(module)
+        pair = (moved, moved.home.instructions[moved.position + 1])
+        if any(i.opcode in ATOMICS for i in pair) and all(
+            effects_of(module, i) != NO_EFFECTS for i in pair
+        ):
+            yield "an atomic operation may order the accesses around it"
 
     def apply(self, module: Module, context: Context) -> None:
         moved = self.instruction.resolve(module)

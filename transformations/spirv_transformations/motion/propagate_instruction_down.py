@@ -14,6 +14,7 @@ from spirv_ir.opcodes import ANNOTATIONS
 from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
 from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operands import carrying_hazards
 from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.motion.hash_order import in_hash_order
 from spirv_transformations.motion.propagation import (
@@ -50,6 +51,7 @@ class PropagateInstructionDown(Transformation):
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         original = _last_movable(module, module.block(self.block_id))
+        yield from carrying_hazards(module, [original])
         yield from speculation_hazards(module, context.facts, [original])
         # The copies become synonyms.
         yield from reliance_hazards(context.facts, original, *original.operand_ids)

@@ -9,6 +9,7 @@ from spirv_transformations import Context, FreshId, Id, Refusal, Transformation,
 from spirv_transformations.common.layout import require_defined_by_end
 from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operands import carrying_hazards
 from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.motion.propagation import (
     PROPAGATED,
@@ -39,6 +40,7 @@ class PropagateInstructionUp(Transformation):
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         facts, block = context.facts, module.block(self.block_id)
         original = _first_movable(module, block)
+        yield from carrying_hazards(module, [original])
         yield from speculation_hazards(module, facts, [original])
         for source in predecessors(module, block.id):
             values = _incoming_values(block, source)

@@ -14,6 +14,7 @@ from spirv_transformations.common.phis import can_be_phi
 from spirv_transformations.common.values import require_available
 from spirv_transformations.facts import Facts
 from spirv_transformations.hazards.definedness import value_hazards
+from spirv_transformations.hazards.operands import carrying_hazards
 from spirv_transformations.hazards.operations import is_self_contained
 from spirv_transformations.regions.new_ids import new_id
 from spirv_transformations.regions.region import Region
@@ -75,6 +76,7 @@ class DuplicateRegionWithSelection(Transformation):
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         facts, region = context.facts, Region(module, self.entry_block_id, self.exit_block_id)
+        yield from carrying_hazards(module, region.results())
         yield from value_hazards(module, facts, region.entry.label, self.condition_id)
         is_uniform = module[self.condition_id].opcode in CONSTANTS and not facts.is_irrelevant(
             self.condition_id

@@ -16,6 +16,7 @@ from spirv_transformations import (
     require,
     require_fresh,
 )
+from spirv_transformations.hazards.operands import carrying_hazards
 from spirv_transformations.hazards.operations import speculation_hazards
 from spirv_transformations.regions.conditional import Conditional
 from spirv_transformations.regions.side_effects import (
@@ -61,7 +62,8 @@ class FlattenConditionalBranch(Transformation):
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         arms = Conditional(module, self.header_block_id).blocks
         pure = (i for block in arms for i in block.instructions if i.opcode in PURE)
-        return speculation_hazards(module, context.facts, pure)
+        yield from speculation_hazards(module, context.facts, pure)
+        yield from carrying_hazards(module, (i for b in arms for i in side_effects(b) if i.type_id))
 
     def apply(self, module: Module, context: Context) -> None:
         conditional = Conditional(module, self.header_block_id)

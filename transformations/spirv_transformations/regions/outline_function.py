@@ -9,6 +9,7 @@ from spirv_ir.editing import rename_predecessor
 from spirv_transformations import Context, FreshId, Id, Transformation, require, require_fresh
 from spirv_transformations.declarations.add_type_function import MAX_PARAMETERS
 from spirv_transformations.functions.signatures import function_type
+from spirv_transformations.hazards.operands import carrying_hazards
 from spirv_transformations.records import Role
 from spirv_transformations.regions.new_ids import new_ids
 from spirv_transformations.regions.region import Region
@@ -58,6 +59,7 @@ class OutlineFunction(Transformation):
             yield "the new function would count as livesafe without the guards around it"
         inputs = region.inputs()
         values = [v for v in inputs if not is_pointer(module, v.result_id)] + _outputs(region)
+        yield from carrying_hazards(module, values)
         if not all(is_plain_data(module, value.type_id) for value in values):
             yield "Vulkan may forbid passing or returning a value of that type"
         if len(inputs) > MAX_PARAMETERS:

@@ -16,6 +16,7 @@ from spirv_transformations import (
     require_fresh,
 )
 from spirv_transformations.hazards.irrelevance import reliance_hazards
+from spirv_transformations.hazards.operands import replacement_hazards
 from spirv_transformations.synonyms.uses import check_computed_use, compute_for_use
 
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
@@ -62,6 +63,7 @@ class ReplaceBooleanConstantWithConstantBinary(Transformation):
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         user = self.id_use_descriptor.resolve(module)
+        yield from replacement_hazards(module, self.id_use_descriptor)
         yield from reliance_hazards(context.facts, user, self.lhs_id, self.rhs_id)
         if any(_is_denormal(module, module[i]) for i in (self.lhs_id, self.rhs_id)):
             yield "a driver may take a denormal for zero"

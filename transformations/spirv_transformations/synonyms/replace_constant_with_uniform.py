@@ -16,7 +16,7 @@ from spirv_transformations import (
 )
 from spirv_transformations.common.interfaces import join_interfaces
 from spirv_transformations.facts.uniforms import UniformElement
-from spirv_transformations.hazards.accesses import index_hazards
+from spirv_transformations.hazards.operands import replacement_hazards
 from spirv_transformations.synonyms.uses import check_computed_use, compute_for_use
 
 
@@ -42,7 +42,7 @@ class ReplaceConstantWithUniform(Transformation):
         self._indices(module)
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
-        return index_hazards(module, self.id_use_descriptor)
+        return replacement_hazards(module, self.id_use_descriptor)
 
     def apply(self, module: Module, context: Context) -> None:
         type_id = module[self.id_use_descriptor.id_of_interest].type_id

@@ -6,7 +6,7 @@ from spirv_ir import Module, Op
 from spirv_ir.analysis.types import equal_up_to_sign
 from spirv_ir.opcodes import ATOMICS
 from spirv_transformations import Context, Id, IdUseDescriptor, Transformation, require
-from spirv_transformations.hazards.accesses import index_hazards
+from spirv_transformations.hazards.operands import replacement_hazards
 from spirv_transformations.synonyms.constant_operands import is_scope_or_semantics
 from spirv_transformations.synonyms.uses import check_replacement
 
@@ -46,7 +46,7 @@ class ReplaceIdWithSynonym(Transformation):
         check_replacement(module, context, user, index, new)
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
-        return index_hazards(module, self.id_use_descriptor)
+        return replacement_hazards(module, self.id_use_descriptor)
 
     def apply(self, module: Module, context: Context) -> None:
         use = self.id_use_descriptor
