@@ -282,16 +282,6 @@ CASES = {
         step("set_function_control", 90, 3),
         step("set_function_control", 90, 2),
     ),
-    "an ill-typed constant": (
-        "types",
-        specialised(Op.IAdd, 8, 11, 13),
-        specialised(Op.IAdd, 8, 11, 10),
-    ),
-    "a constant of the wrong member type": (
-        "types",
-        specialised(Op.CompositeExtract, 9, 44, 0),
-        specialised(Op.CompositeExtract, 8, 44, 0),
-    ),
     "a constant divided by zero": (
         "undefined",
         specialised(Op.SDiv, 8, 11, 10),
@@ -358,6 +348,19 @@ def test_a_hazard_is_named_although_the_step_applies(reason, risky, safe):
 def test_an_ill_typed_function_does_not_apply_at_all(opcode, type_id, operands):
     added = function(opcode, type_id, *operands, livesafe=False)
     assert "does not fit" in added.refusal(*prepare(TEXT))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        (specialised(Op.IAdd, 8, 11, 13), specialised(Op.IAdd, 8, 11, 10)),
+        (specialised(Op.IEqual, 8, 11, 11), specialised(Op.IEqual, 5, 11, 11)),
+        (specialised(Op.CompositeExtract, 9, 44, 0), specialised(Op.CompositeExtract, 8, 44, 0)),
+    ],
+)
+def test_an_ill_typed_constant_does_not_apply_at_all(wrong, right):
+    assert "types do not suit" in wrong.refusal(*prepare(TEXT))
+    assert hazards_of(right) == []
 
 
 def test_a_replayer_can_forbid_the_hazards_that_a_recording_lacks():

@@ -59,14 +59,10 @@ class AddSpecConstantOp(Transformation):
                 or (operand.opcode in (Op.Undef, Op.Variable) and operand.block is None),
                 f"%{operand.result_id} is not a constant",
             )
+        require(_fits_operands(module, self._operation()), "the types do not suit the operation")
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
-        operation = Instruction(
-            self.opcode, self.type_id, self.fresh_id, self._build().operands[1:]
-        )
-        if not _fits_operands(module, operation):
-            yield "the types do not suit the operation"
-        elif may_misbehave(module, operation):
+        if may_misbehave(module, self._operation()):
             yield "the operation may be undefined"
 
     def apply(self, module: Module, context: Context) -> None:
@@ -75,6 +71,9 @@ class AddSpecConstantOp(Transformation):
     def _build(self) -> Instruction:
         operands = (OperandRecord(_OPERATION_NUMBER, (self.opcode,)), *self.operand)
         return InstructionRecord(Op.SpecConstantOp, self.type_id, self.fresh_id, operands).build()
+
+    def _operation(self) -> Instruction:
+        return Instruction(self.opcode, self.type_id, self.fresh_id, self._build().operands[1:])
 
     def _is_permitted(self, module: Module) -> bool:
         if self.opcode == Op.QuantizeToF16:
