@@ -1,0 +1,73 @@
+"""Each variant is valid for Vulkan, defined, and computes what its original does.
+
+`python -m benchmarks.fuzzing variants` tries as many as you like.
+"""
+
+import pytest
+
+from spirv_fuzzer.fuzzing import Mix, fuzz
+from spirv_transformations.memory.mutate_pointer import MutatePointer
+from spirv_transformations.registry import KINDS
+from tests.support.conformance import MODULES
+from tests.support.modules import stage_module
+from tests.support.variants import (
+    Original,
+    Survey,
+    conformance_original,
+    donors,
+    fault_after_edits,
+    vulkan_complaint,
+)
+
+pytestmark = pytest.mark.needs("spirv-val")
+
+EVERY_KIND = Mix(dict.fromkeys(KINDS, 1))
+
+
+def original_named(name):
+    return conformance_original([path.stem for path in MODULES].index(name))
+
+
+def check(survey):
+    assert survey.faults + survey.subsequence_faults == []
+    assert not survey.not_run
+
+
+def test_seeds_with_their_own_mixes():
+    survey = Survey()
+    for seed in range(10):
+        survey.add(seed, 150)
+    check(survey)
+
+
+def test_every_kind_is_applied():
+    survey = Survey()
+    for name in ("vector_select_ssa", "masked_blur_opt", "matrix_products", "bit_mixer_ssa"):
+        survey.add(0, 700, original_named(name), EVERY_KIND)
+    survey.add(0, 100, original_named("empty"), EVERY_KIND)
+    check(survey)
+    assert set(KINDS) - set(survey.kinds) == set()
+
+
+@pytest.mark.needs("glslangValidator")
+@pytest.mark.parametrize(
+    "name", ["cutout.rahit", "fins.geom", "glaze.frag", "narrow.comp", "rays.rgen", "strip.mesh"]
+)
+def test_other_stages_stay_valid(name):
+    original = Original(name, stage_module(name))
+    fuzzed = fuzz(original.binary, 0, steps=300, donors=donors(), mix=EVERY_KIND)
+    assert len(fuzzed.steps) == 300
+    assert vulkan_complaint(fuzzed.variant) == ""
+
+
+def test_the_reducers_edits_keep_a_variant_right():
+    results = [fault_after_edits(seed, 120) for seed in range(4)]
+    assert [fault for fault, _ in results if fault] == []
+    assert sum(repaired for _, repaired in results) > 10
+
+
+def test_without_its_hazards_a_kind_spoils_a_variant(monkeypatch):
+    monkeypatch.setattr(MutatePointer, "hazards", lambda *_: iter(()))
+    survey = Survey()
+    survey.add(0, 60, original_named("shared_histogram_opt"), Mix({"mutate_pointer": 1}))
+    assert "data race" in survey.faults[0]
