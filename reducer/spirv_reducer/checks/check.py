@@ -17,6 +17,7 @@ from spirv_reducer.process.runner import Finished, Trial
 
 if TYPE_CHECKING:  # few runs need to import it
     from spirv_execution.interface.outputs import Output
+    from spirv_reducer.checks.finding import Finding
     from spirv_reducer.checks.reference import Reference
 
 CANNOT_TELL_STATUS = 125
@@ -175,6 +176,10 @@ class Check(ABC):
     def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple["Output", "Output"]]:
         """What the two modules gave, for a report, if the check can show that."""
         return []
+
+    def evidence(self, candidate: Candidate) -> "Finding | None":
+        """What is wrong with an interesting candidate, for a report, if the check can show that."""
+        return None
 
     def explain(self, problem: str, outcome: Outcome, module: Path) -> str:
         """An error message for an outcome that ends the run, with the command that repeats it."""

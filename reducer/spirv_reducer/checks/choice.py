@@ -8,9 +8,12 @@ from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.run import RunCheck
 from spirv_reducer.checks.script import ScriptCheck
+from spirv_reducer.checks.template import with_seed
+
+_RELEASED_FIELDS = 8
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, repr=False)
 class CheckChoice:
     interesting: str | None = None
     run: str | None = None
@@ -20,21 +23,72 @@ class CheckChoice:
     vulkan: bool = False
     device: str | None = None
     inputs: Path | None = None
+    through: str | None = None
+    against: str | None = None
+    keep_defined: bool = False
+    tolerance: float | None = None
+    robust: bool = True
+    seed: int | None = None
+    """The value of `{seed}` in the command of `run` or `through`."""
+
+    def __repr__(self) -> str:
+        """Triage folders hold a digest of this text, so later fields show only if they are set."""
+        shown = (
+            f"{name}={value!r}"
+            for number, (name, value) in enumerate(attrs.asdict(self).items())
+            if number < _RELEASED_FIELDS or value != getattr(CheckChoice(), name)
+        )
+        return f"CheckChoice({', '.join(shown)})"
+
+    @property
+    def command(self) -> str | None:
+        """The user's command, whichever option gave it."""
+        commands = (self.through, self.run, self.interesting)
+        return next((each for each in commands if each is not None), None)
 
     @property
     def is_given(self) -> bool:
-        return self.vulkan or self.run is not None or self.interesting is not None
+        return self.vulkan or self.command is not None
 
     @property
     def can_keep_a_hang(self) -> bool:
         return self.interesting is None and self.match is None and not (self.differs or self.exact)
 
     def build(self, case: Case) -> Check:
-        if self.vulkan:
-            from spirv_reducer.checks.vulkan import VulkanCheck
+        if self.vulkan or self.through is not None or self.keep_defined:
+            return self._running_check(case)
+        return self._command_check()
 
-            has_original = case.steps is not None
-            return VulkanCheck(case.facts, self.inputs, self.device, has_original=has_original)
+    def _command_check(self) -> Check:
         if self.run is not None:
-            return RunCheck(self.run, self.match, self.differs, self.exact)
+            return RunCheck(with_seed(self.run, self.seed), self.match, self.differs, self.exact)
         return ScriptCheck.parse(self.interesting or "")
+
+    def _running_check(self, case: Case) -> Check:
+        # The checks that run a module are slow to import.
+        from spirv_execution.interface.feed import Feed
+        from spirv_reducer.case.uniforms import uniforms_in
+        from spirv_reducer.checks.driver import find_device
+        from spirv_reducer.checks.keep_defined import KeepDefinedCheck
+        from spirv_reducer.checks.on_driver import OnDriverCheck
+        from spirv_reducer.checks.through import ThroughCheck
+        from spirv_reducer.checks.vulkan import VulkanCheck
+
+        if self.through is not None:
+            feed = Feed(uniforms_in(case.facts), self.inputs)
+            device = find_device(self.device) if self.vulkan else None
+            command = with_seed(self.through, self.seed)
+            return ThroughCheck(command, feed, device, self.tolerance, self.robust)
+        if not self.vulkan:
+            feed = Feed(uniforms_in(case.facts), self.inputs)
+            return KeepDefinedCheck(self._command_check(), feed)
+        plain = VulkanCheck(
+            case.facts,
+            self.inputs,
+            self.device,
+            has_original=case.steps is not None and self.against is None,
+            tolerance=self.tolerance,
+            robust=self.robust,
+        )
+        against = None if self.against is None else find_device(self.against)
+        return OnDriverCheck(plain, against, self.tolerance, self.robust)

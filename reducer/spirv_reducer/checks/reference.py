@@ -7,6 +7,7 @@ from spirv_execution.interface.inputs import Inputs, parse_inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interpreter import DEFAULT_BUDGET, Execution, Status, interpret
+from spirv_ir import Op, from_binary
 from spirv_reducer.case.variant import Candidate
 
 SUBGROUP_SIZE = 8
@@ -39,7 +40,8 @@ class Reference:
         self.start = self._interpret(self._start, trace=False)
         """The start's execution."""
         # An edit can make a loop endless, and that must not cost the whole default budget.
-        self._budget = 4 * self.start.steps + 2000
+        is_measured = self.start.status is not Status.UNSUPPORTED
+        self._budget = 4 * self.start.steps + 2000 if is_measured else budget // 10
 
     def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
         if candidate == self._start and not trace:
@@ -53,6 +55,16 @@ class Reference:
             return f"{execution.status}: {execution.reason}"
         if compares_something(self.start) and not compares_something(execution):
             return "it has no output with one right value"
+        return None
+
+    def evident_refusal(self, candidate: Candidate) -> str | None:
+        """The same where the start cannot be interpreted: what is known to be undefined."""
+        execution = self.execution(candidate)
+        if execution.status is Status.UNDEFINED:
+            return f"{execution.status}: {execution.reason}"
+        is_unknown = execution.status is Status.UNSUPPORTED
+        if is_unknown and _count_undefs(candidate.module) > _count_undefs(self._start.module):
+            return "it has a new OpUndef"
         return None
 
     def planned(self, candidate: Candidate) -> Planned:
@@ -78,6 +90,11 @@ class Reference:
 
 def compares_something(execution: Execution) -> bool:
     return any(output.compared.any() for output in execution.outputs)
+
+
+@lru_cache(_REMEMBERED)
+def _count_undefs(module: bytes) -> int:
+    return sum(each.opcode == Op.Undef for each in from_binary(module).walk())
 
 
 _parsed = lru_cache(_REMEMBERED)(parse_inputs)

@@ -80,8 +80,7 @@ class RunCheck(Check):
         return fingerprint_of(self._template.text) + mode
 
     def command_for(self, module: Path) -> str:
-        command = self._template.fill(module)
-        return f'(export TMPDIR="$(mktemp -d)"; {command})' if "TMPDIR" in command else command
+        return self._template.standalone(module)
 
     def describe(self) -> str:
         if self._keeps_signature:

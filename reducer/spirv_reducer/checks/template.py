@@ -1,4 +1,4 @@
-"""Shell commands in which `{}` stands for a module."""
+"""Shell commands in which `{}` stands for a module, and `{out}` for a tool's output."""
 
 import re
 import shlex
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from spirv_reducer.errors import UsageError
 
-_TOKEN = r"(?s)\{\}|\$TMPDIR\b|\$\{TMPDIR\}|\\[^']|\$\(|[<>]&|."
+_OUTPUT, _SEED = r"(?<!\$)\{out\}", r"(?<!\$)\{seed\}"  # After a $, it is the shell's variable.
+_TOKEN = rf"(?s){_OUTPUT}|" r"\{\}|\$TMPDIR\b|\$\{TMPDIR\}|\\[^']|\$\(|[<>]&|."
 
 
 class Template:
@@ -19,20 +20,34 @@ class Template:
                 raise UsageError(f"cannot tell where the module goes in '{self.text}': write {{}}")
             self.text += " {}"
 
-    def fill(self, module: Path) -> str:
-        """The command for `module`, whatever its name holds and however `{}` was quoted."""
-        word = shlex.quote(str(module))
-        if word == str(module):
-            return self.text.replace("{}", word)
+    @property
+    def has_output(self) -> bool:
+        return re.search(_OUTPUT, self.text) is not None
+
+    def fill(self, module: Path, output: Path | None = None) -> str:
+        """The command for these files, whatever their names hold and however `{}` was quoted."""
+        paths = {"{}": str(module)} | ({"{out}": str(output)} if output else {})
+        words = {token: shlex.quote(path) for token, path in paths.items()}
+        if words == paths:
+            return re.sub(rf"\{{\}}|{_OUTPUT}", lambda m: words.get(m[0], m[0]), self.text)
         parts = []
         for token, quote in _scan(self.text):
-            if token == "{}":
-                parts.append(f"{quote}{word}{quote}")
+            if token in words:
+                parts.append(f"{quote}{words[token]}{quote}")
             elif "TMPDIR" in token and not quote:
                 parts.append(f'"{token}"')  # It lies beside the module, so it needs quotes too.
             else:
                 parts.append(token)
         return "".join(parts)
+
+    def standalone(self, module: Path, output: Path | None = None) -> str:
+        """The same for a user to run, with a TMPDIR of its own if it names one."""
+        command = self.fill(module, output)
+        return f'(export TMPDIR="$(mktemp -d)"; {command})' if "TMPDIR" in command else command
+
+
+def with_seed(command: str, seed: int | None) -> str:
+    return command if seed is None else re.sub(_SEED, str(seed), command)
 
 
 def _scan(command: str) -> list[tuple[str, str]]:

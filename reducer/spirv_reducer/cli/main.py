@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from spirv_reducer.process.command import run_command
 
 # Each is a module here with a `main`. It is imported on demand, to keep start-up short.
-_SUBCOMMANDS = ("replay", "show", "triage", "export")
+_SUBCOMMANDS = ("replay", "show", "triage", "export", "run")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -34,12 +34,18 @@ Find the few steps of a spirv-fuzz recording that trigger a bug:
   shrink --interesting check.sh seq.pb
   shrink --run 'spirv-cross -V {}' seq.pb
 
-Given a module instead, reduce the module itself. That changes its meaning, so it
-suits crashes and not wrong results. Run the same command again to resume."""
+Given a module instead, reduce the module itself. For a wrong result, only modules
+that are defined on their inputs count:
+
+  shrink --vulkan shader.spv
+  shrink --through 'spirv-opt -O {} -o {out}' shader.spv
+
+Run the same command again to resume."""
 _EPILOG = """\
 other commands (each has its own --help):
   shrink replay   apply a recording to its original
   shrink show     print a recording or a module
+  shrink run      run a module once, and tell whether it is defined
   shrink triage   reduce and group a folder of cases
   shrink export   write a case as an Amber test
 
@@ -47,7 +53,7 @@ exit status:
   0  reduced as far as it goes        4  the original is already interesting
   1  a file could not be written      5  stopped early; the best result is saved
   2  bad usage or input               6  the result failed its last check
-  3  the start is not interesting"""
+  3  the start is not interesting     7  the start is undefined on its inputs"""
 STATUSES = {
     State.MINIMAL: Status.DONE,
     State.STOPPED: Status.STOPPED,
@@ -64,7 +70,7 @@ def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_args(words)
     choice = check_choice(arguments)
     if not choice.is_given:
-        raise UsageError("say what the bug is, with --interesting, --run or --vulkan")
+        raise UsageError("say what the bug is, with --interesting, --run, --through or --vulkan")
     options = reduction_options(arguments, shlex.join(["shrink", *words]))
     output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
     settings = attrs.evolve(options.settings, began=time.monotonic())
@@ -86,7 +92,8 @@ def main(words: Sequence[str]) -> int:
 
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink", _DESCRIPTION, _EPILOG)
-    parser.usage = "shrink (--interesting CHECK | --run COMMAND | --vulkan) [options] INPUT"
+    checks = "--interesting CHECK | --run COMMAND | --through COMMAND | --vulkan"
+    parser.usage = f"shrink ({checks}) [options] INPUT"
     add_case_arguments(
         parser, "a recording (binary or JSON), a module (binary or text), or a case's folder"
     )

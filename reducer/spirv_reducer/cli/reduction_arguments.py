@@ -1,14 +1,27 @@
 """The arguments that choose a check and steer a reduction, for `shrink` and `shrink triage`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.cli.arguments import add_validator_arguments, at_least, seconds, validator_flags
+from spirv_reducer.cli.driver_arguments import add_driver_arguments, require_companions
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import UsageError
 from spirv_reducer.reduction.options import Options
 from spirv_reducer.sequence import Strategy
+
+_CONFLICTS = (("vulkan", "interesting"), ("vulkan", "run"), ("against", "through"))
+_COMPANIONS = {
+    "match": ["run"],
+    "differs": ["run"],
+    "exact": ["run"],
+    "device": ["vulkan"],
+    "against": ["vulkan"],
+    "no_robust_access": ["vulkan"],
+    "tolerance": ["vulkan", "through"],
+    "keep_defined": ["interesting", "run"],
+    "inputs": ["vulkan", "through", "keep_defined"],
+}
 
 
 def add_reduction_arguments(parser: ArgumentParser) -> None:
@@ -33,9 +46,25 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
         help="a shell command with {} for the module; the way it first fails is kept",
     )
     source.add_argument(
+        "--through",
+        metavar="COMMAND",
+        help="a shell command that turns {} into {out}; the output must be valid, and compute what "
+        "the input does",
+    )
+    group.add_argument(
         "--vulkan",
         action="store_true",
-        help="run the module on a Vulkan driver; its crash or wrong result is kept",
+        help="run the module on a Vulkan driver; its crash or wrong result is kept. With "
+        "--through, run the tool's input and output there",
+    )
+    group.add_argument(
+        "--against", metavar="DEVICE", help="with --vulkan: a second driver to compare with"
+    )
+    group.add_argument(
+        "--keep-defined",
+        action="store_true",
+        help="with --interesting or --run: check only modules that are defined on their inputs. "
+        "$SHRINK_INPUTS and $SHRINK_EXPECTED name files with the inputs and the right outputs",
     )
     group.add_argument("--match", metavar="REGEX", help="with --run: keep output that matches")
     group.add_argument(
@@ -44,10 +73,7 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--exact", action="store_true", help="with --run: keep the very same wrong output"
     )
-    group.add_argument("--device", help="with --vulkan: its index, or a part of its name")
-    group.add_argument(
-        "--inputs", type=Path, metavar="FILE", help="with --vulkan: the contents of buffers"
-    )
+    add_driver_arguments(group)
 
 
 def _add_search_arguments(parser: ArgumentParser) -> None:
@@ -65,8 +91,8 @@ def _add_search_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--then-module",
         action="store_true",
-        help="go on to reduce the variant itself, into minimal.spv. This changes its meaning, "
-        "so it suits crashes and not wrong results",
+        help="go on to reduce the variant itself, into minimal.spv. For a wrong result, this "
+        "needs --vulkan, --through or --keep-defined",
     )
     group.add_argument(
         "--skip-pass",
@@ -108,15 +134,10 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
 
 
 def check_choice(arguments: Namespace) -> CheckChoice:
-    for flag, needed in (
-        ("match", "run"),
-        ("differs", "run"),
-        ("exact", "run"),
-        ("device", "vulkan"),
-        ("inputs", "vulkan"),
-    ):
-        if getattr(arguments, flag) and not getattr(arguments, needed):
-            raise UsageError(f"--{flag} goes with --{needed}")
+    for flag, other in _CONFLICTS:
+        if getattr(arguments, flag) and getattr(arguments, other) is not None:
+            raise UsageError(f"argument --{flag}: not allowed with argument --{other}")
+    require_companions(arguments, _COMPANIONS)
     return CheckChoice(
         interesting=arguments.interesting,
         run=arguments.run,
@@ -126,6 +147,11 @@ def check_choice(arguments: Namespace) -> CheckChoice:
         vulkan=arguments.vulkan,
         device=arguments.device,
         inputs=arguments.inputs,
+        through=arguments.through,
+        against=arguments.against,
+        keep_defined=arguments.keep_defined,
+        tolerance=arguments.tolerance,
+        robust=not arguments.no_robust_access,
     )
 
 

@@ -1,0 +1,237 @@
+"""`--vulkan`: a driver's crash or, failing that, its wrong result."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import attrs
+
+from spirv_execution.interface.inputs import inputs_json
+from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.interface.reflection import capabilities_of
+from spirv_execution.vulkan.protocol import DEVICE_LOST, RUNNING, Device
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks.check import Outcome, Verdict
+from spirv_reducer.checks.comparing import ComparingCheck, driver_failure, failed_reference
+from spirv_reducer.checks.defined import DEFINEDNESS, VERIFIED, candidate_of
+from spirv_reducer.checks.finding import Culprit, Finding
+from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
+from spirv_reducer.checks.vulkan import VulkanCheck
+from spirv_reducer.errors import UsageError
+from spirv_reducer.process.runner import Trial
+
+if TYPE_CHECKING:
+    from spirv_execution.interpreter import Execution
+    from spirv_reducer.checks.driver import Ran
+
+
+class OnDriverCheck(ComparingCheck):
+    """Judges a driver's outputs by the interpreter, and by the driver `against` if there is one.
+
+    `plain` keeps the failures that need no interpreter: a crash, and a variant that differs from
+    its original where the interpreter cannot tell more.
+    """
+
+    def __init__(
+        self, plain: VulkanCheck, against: Device | None, tolerance: float | None, robust: bool
+    ) -> None:
+        super().__init__(plain.feed, plain.device, tolerance, robust)
+        if against and str(against) == str(plain.device):
+            raise UsageError(f"--against names the device that is under test: {against}")
+        self._plain, self._device, self._against = plain, plain.device, against
+        self.compares_with_original = plain.compares_with_original
+
+    @property
+    def _is_plain(self) -> bool:
+        return DEFINEDNESS not in self.learned
+
+    def learn_original(self, trial: Trial) -> Outcome:
+        return self._plain.learn_original(trial)
+
+    def learn_start(self, trial: Trial) -> Outcome:
+        outcome, start = self._plain.learn_start(trial), candidate_of(trial)
+        self.learned = {}
+        if outcome.interesting and self._plain.learned["signature"] not in WRONG_OUTPUTS:
+            self._keep_crash()
+            return outcome
+        if self.compares_with_original and outcome.interesting:
+            return self._judge_variant(trial, start, outcome)
+        if self.compares_with_original or outcome.verdict is Verdict.CANNOT_TELL:
+            return outcome
+        if self.reference.start.status == "unsupported" and not self._against:
+            return attrs.evolve(
+                outcome,
+                summary="no failure, and nothing was compared, because the interpreter cannot run "
+                f"the module: {self.reference.start.reason}; to compare with a second driver, "
+                "give --against DEVICE",
+            )
+        self._learn_definedness()
+        return self._keep(start, self._finding(trial, start))
+
+    def run(self, trial: Trial) -> Outcome:
+        return self._plain.run(trial) if self._is_plain else super().run(trial)
+
+    def examine(self, trial: Trial, candidate: Candidate) -> Finding:
+        from spirv_reducer.checks.differences import agreement, difference_from
+
+        ran = self._run_on(trial, self._device, self.reference.planned(candidate))
+        if ran.outputs is None:
+            return driver_failure(ran)
+        execution = self.reference.execution(candidate)
+        if self._against:
+            return self._compare_drivers(trial, candidate, self._against, ran, execution)
+        if wrong := difference_from(execution, ran.outputs, self._tolerance):
+            return Finding.wrong(ran.finished, wrong, Culprit.DRIVER)
+        return Finding(ran.finished, agreement(execution, ran.outputs, "the interpreter"))
+
+    def trusts(
+        self,
+        learned: dict[str, str],
+        start: bytes,
+        original: bytes | None,
+        outcomes: Iterable[Outcome],
+    ) -> bool:
+        return DEFINEDNESS in learned or self._plain.trusts(learned, start, original, outcomes)
+
+    def resume(
+        self, learned: dict[str, str], start: Outcome | None, others: Sequence[Outcome] = ()
+    ) -> None:
+        self.learned = learned
+        if self._is_plain:
+            self._plain.resume(learned, start, others)
+
+    def caveats(self) -> list[str]:
+        return [*super().caveats(), *(self._plain.caveats() if self._is_plain else ())]
+
+    def result_caveats(self, result: Candidate) -> list[str]:
+        if not self._is_plain or self.learned.get("phase") != RUNNING:
+            return []
+        execution = self._interpreted(result.module).start
+        if execution.status != "undefined":
+            return []
+        return [
+            "The failure comes while the shader runs, and the reduced module is undefined, so the "
+            f"driver may not be to blame: {execution.reason}."
+        ]
+
+    def saved_inputs(self, candidate: Candidate) -> bytes:
+        if not self._is_plain:
+            return super().saved_inputs(candidate)
+        saved = self._plain.saved_inputs(candidate)
+        if not (saved and self.feed.uniforms) or self._original is not None:
+            return saved
+        # A bare module's saved inputs are read without its facts.
+        return inputs_json(self.feed.spelled_out(plan_for(candidate.module, self.feed).interface))
+
+    def fingerprint(self) -> str:
+        return self._plain.fingerprint() + (f" against {self._against}" if self._against else "")
+
+    def command_for(self, module: Path) -> str:
+        if self._is_plain:
+            return self._plain.command_for(module)
+        if self._against and not self.keeps_defined:
+            return "; ".join(self._run_command(module, d) for d in (self._against, self._device))
+        return self._run_command(module, self._device, expect=module)
+
+    def describe(self) -> str:
+        if self._is_plain:
+            return self._plain.describe()
+        if self._against and not self.keeps_defined:
+            return f"{self._device} and {self._against} give different results"
+        agreeing = f", where {self._against} agrees with the interpreter" if self._against else ""
+        return f"{self.learned['signature']} on {self._device.name}{agreeing}"
+
+    def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple[Output, Output]]:
+        return self._plain.compared_outputs(original, variant) if self._is_plain else []
+
+    def _keep_crash(self) -> None:
+        signature, phase = self._plain.learned["signature"], self._plain.learned.get("phase")
+        self.learned = dict(self._plain.learned)
+        if phase != RUNNING:
+            return
+        execution = self._interpreted(self._start).start
+        if execution.status == "undefined":
+            self._add_caveat(
+                "The failure comes while the shader runs, and the start is undefined on its "
+                f"inputs, so the driver may not be to blame: {execution.reason}."
+            )
+        elif execution.status == "defined" and signature.startswith((HANG, DEVICE_LOST)):
+            # Any endless loop fails in this way too, so the reduction must not make one.
+            kept = {"signature": signature, "culprit": Culprit.DRIVER, "error": "0"}
+            self.learned = {**kept, DEFINEDNESS: VERIFIED}
+
+    def _judge_variant(self, trial: Trial, start: Candidate, differs: Outcome) -> Outcome:
+        """Ask the interpreter who is to blame for a variant's output that is not its original's."""
+        from spirv_reducer.checks.differences import difference_from
+
+        assert self._original is not None
+        original, variant = Candidate(self._original), self.reference.start
+        was_defined = variant.status == "defined"
+        before = self.reference.execution(original) if was_defined else None
+        before = before or self._interpreted(original.module).start
+        for role, execution in (("the original", before), ("the variant", variant)):
+            if execution.status == "undefined":
+                raise self._undefined(role, execution.reason)
+        if reason := before.reason or variant.reason:
+            return self._keep_differing(
+                differs,
+                "Definedness was not verified, because the interpreter cannot run the module: "
+                f"{reason}. If the original is undefined, the driver is not to blame.",
+            )
+        self._learn_definedness()
+        finding, on_original = self._finding(trial, start), self._finding(trial, original)
+        if on_original.difference and not self.replaced_inputs:
+            return self._keep_differing(
+                differs,
+                f"By the interpreter, the driver is wrong about original.spv itself "
+                f"({on_original.difference.text}). Reduce that module with --vulkan.",
+            )
+        if finding.signature or finding.finished.status or self.replaced_inputs:
+            return self._keep(start, finding)
+        if changed := difference_from(before, variant):
+            problem = f"the steps change the result, so a fact may be false ({changed.text})"
+        else:
+            problem = "Vulkan allows both outputs"
+            if self._tolerance is not None:
+                caveat = f"The outputs differ by more than --tolerance, but {problem}."
+                return self._keep_differing(differs, caveat)
+        summary = (
+            f"the variant's output is not the original's, but the driver is not to blame: {problem}"
+        )
+        return attrs.evolve(differs, verdict=Verdict.NOT_INTERESTING, summary=summary)
+
+    def _keep_differing(self, outcome: Outcome, caveat: str) -> Outcome:
+        self.learned = dict(self._plain.learned)
+        self._add_caveat(caveat)
+        return outcome
+
+    def _compare_drivers(
+        self, trial: Trial, candidate: Candidate, other: Device, ran: "Ran", execution: "Execution"
+    ) -> Finding:
+        from spirv_reducer.checks.differences import agreement, difference_between, difference_from
+
+        planned, outputs = self.reference.planned(candidate), ran.outputs or []
+        capabilities = capabilities_of(planned.module)
+        if other.subgroup_size != self._device.subgroup_size and any(
+            name.startswith(("Group", "Subgroup")) for name in capabilities
+        ):
+            return Finding(
+                ran.finished, "nothing was compared: the devices' subgroups differ in size"
+            )
+        second = self._run_on(trial, other, planned)
+        if second.outputs is None:
+            return failed_reference(second, f"{other} fails")
+        finished = max(ran.finished, second.finished, key=lambda each: each.seconds)
+        if execution.status != "defined":
+            if wrong := difference_between(second.outputs, outputs):
+                return Finding.wrong(finished, wrong, Culprit.UNKNOWN)
+            return Finding(finished, agreement(second.outputs, outputs, str(other)))
+        wrong = difference_from(execution, outputs, self._tolerance)
+        doubt = difference_from(execution, second.outputs, self._tolerance)
+        if doubt and (not wrong or doubt.error >= wrong.error):
+            who = "both devices are" if wrong else f"it is {other} that is"
+            return Finding(finished, f"by the interpreter, {who} wrong", explanation=doubt.text)
+        if wrong:
+            return Finding.wrong(finished, wrong, Culprit.DRIVER)
+        return Finding(finished, agreement(execution, outputs, f"the interpreter or {other}"))
