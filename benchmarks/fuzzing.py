@@ -26,21 +26,24 @@ MOST_GROWTH = 1.5
 def variants(seeds: range, steps: int) -> bool:
     survey = Survey()
     for seed in seeds:
+        known = len(survey.faults)
         survey.add(seed, steps)
+        for fault in survey.faults[known:]:
+            print(fault, flush=True)
+        if survey.variants % 100 == 0:
+            print(f"{survey.variants:,} so far", file=sys.stderr)
     count, rarest = survey.variants, min(KINDS, key=survey.kinds.__getitem__)
-    for line in (*survey.faults, *survey.subsequence_faults):
-        print(line)
     print(f"{count:,} variants of {survey.kinds.total() / count:.0f} steps on average")
     print(
         f"instructions on average: {survey.original_instructions / count:.0f} in an original, "
         f"{survey.instructions / count:.0f} in a variant"
     )
-    print(f"invalid, undefined or different: {len(survey.faults)}")
-    print(f"the same, of a random subsequence of each: {len(survey.subsequence_faults)}")
+    print(f"random subsequences of their steps: {survey.subsequences:,}")
+    print(f"of all these, invalid, undefined or different: {len(survey.faults)}")
     print(f"validated only, since the original does not run: {dict(survey.not_run) or 0}")
     print(f"kinds applied: {len(survey.kinds)} of {len(KINDS)}")
     print(f"the rarest kind: {rarest}, {survey.kinds[rarest]} times")
-    return not survey.faults and not survey.subsequence_faults and len(survey.kinds) == len(KINDS)
+    return not survey.faults and len(survey.kinds) == len(KINDS)
 
 
 def seconds_per_step(seed: int, steps: int) -> tuple[float, float]:

@@ -29,7 +29,7 @@ def original_named(name):
 
 
 def check(survey):
-    assert survey.faults + survey.subsequence_faults == []
+    assert survey.faults == []
     assert not survey.not_run
 
 

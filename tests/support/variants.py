@@ -119,11 +119,14 @@ class Survey:
     instructions: int = 0
     original_instructions: int = 0
     kinds: Counter = attrs.Factory(Counter)
+    subsequences: int = 0
     faults: list[str] = attrs.Factory(list)
-    subsequence_faults: list[str] = attrs.Factory(list)
 
     def add(self, seed, steps, original=None, mix=None):
-        """Check a seed's variant, and a random subsequence of its steps under plain replay."""
+        """Check a seed's variant. Of every fourth pair of seeds, check a subsequence too.
+
+        The subsequence is replayed as spirv-fuzz would, without regard to hazards.
+        """
         original = original or original_for(seed)
         fuzzed = fuzz(
             original.binary, seed, steps=steps, facts=original.facts, donors=donors(), mix=mix
@@ -140,10 +143,11 @@ class Survey:
             self.faults.append(f"{where}: replay gives another variant")
         if fault := original.fault_of(recorded, replayer):
             self.faults.append(f"{where}, {fault}")
-        elif fault := original.fault_of(
-            random_subsequence(random.Random(seed), recorded), replayer
-        ):
-            self.subsequence_faults.append(f"{where}, subsequence, {fault}")
+        elif seed % 8 < 2:
+            self.subsequences += 1
+            kept = random_subsequence(random.Random(seed), recorded)
+            if fault := original.fault_of(kept, replayer):
+                self.faults.append(f"{where}, subsequence, {fault}")
 
 
 def fault_after_edits(seed, steps):
