@@ -129,5 +129,8 @@ def test_a_bad_mix_is_refused(weights):
 def test_bad_arguments_are_refused():
     with pytest.raises(ValueError, match="number of steps"):
         fuzz(ORIGINAL, 0, steps=MAX_STEPS + 1)
+    # After OpCapability Shader comes an instruction of one word, with the opcode 65,000.
+    with pytest.raises(FormatError, match="unknown opcode"):
+        fuzz(ORIGINAL[:28] + (65_000 + 2**16).to_bytes(4, "little") + ORIGINAL[28:], 0)
     with pytest.raises(FormatError, match="donor 1"):
         fuzz(ORIGINAL, 0, donors=[b"text"], mix=Mix({"add_function": 1}))

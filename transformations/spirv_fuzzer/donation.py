@@ -133,6 +133,8 @@ class Donation:
         for index_id, composite in zip(
             chain.operands[1:], typed.indexed_types(chain), strict=False
         ):
+            width = builder.module[typed[index_id].type_id].operands[0]
+            require(width == 32, "spirv-fuzz clamps 32-bit indices only")
             if builder.module[composite].opcode != Op.TypeStruct:
                 last = member_count(builder.module, composite) - 1
                 declare.scalar(builder, typed[index_id].type_id, last)

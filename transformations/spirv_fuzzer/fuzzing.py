@@ -13,7 +13,7 @@ from spirv_fuzzer.follow_ups import FOLLOW_UPS
 from spirv_fuzzer.index import is_present
 from spirv_fuzzer.mix import Mix
 from spirv_fuzzer.proposals import PROPOSALS
-from spirv_ir import Instruction, from_binary, to_binary
+from spirv_ir import FormatError, Instruction, from_binary, to_binary
 from spirv_protos import pb
 from spirv_transformations import Transformation
 
@@ -47,13 +47,16 @@ def fuzz(
     """Apply `steps` random steps to a valid module, or fewer if the mix has no more that apply.
 
     The result depends on the arguments alone. The mix is `Mix.draw(seed)` unless one is given.
-    Without donors, the original gives its own functions.
-    Raises `FormatError` if the original, or a donor that gets drawn, is not a SPIR-V binary.
+    Donors must be valid too. Without any, the original gives its own functions.
+    Raises `FormatError` if the original, or a donor that gets drawn, is not a SPIR-V binary, or if
+    the original has an unknown opcode.
     """
     if not 0 <= steps <= MAX_STEPS:
         raise ValueError(f"the number of steps must be from 0 to {MAX_STEPS:,}")
     mix = mix or Mix.draw(seed)
     module, chance = from_binary(original), Chance(seed, "steps")
+    if module.def_use.opaque:
+        raise FormatError("it has an unknown opcode, so no step can be sure to keep its meaning")
     builder = Builder(module, facts or pb.FactSequence(), Donors(donors or [original]), chance)
     _Scheduler(builder, mix, steps).run()
     return Fuzzed(tuple(builder.steps), to_binary(module), mix)

@@ -1,7 +1,7 @@
 """For each kind, a function of that name that draws a likely step, in the file of its family.
 
 A proposal may first take steps that support its own. It holds no rule of its kind: the
-precondition has the last word.
+precondition has the last word. The synonym kinds that replace an operand are in `replacements`.
 """
 
 from collections.abc import Callable
