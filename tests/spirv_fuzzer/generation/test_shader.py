@@ -10,7 +10,7 @@ from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "7da38a6996671c81a4d4ee2b7e3b62c20d2f28ebdf9a20fee24f353a5fe755cf"
+DIGEST = "0e1641c21795d080c21ec91dc8fb4966bfdfb60691c986f9f392e473a591744f"
 
 
 @pytest.mark.needs("spirv-val")

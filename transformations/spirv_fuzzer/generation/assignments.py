@@ -1,11 +1,11 @@
 """Statements that declare and change variables."""
 
-from spirv_fuzzer.generation import arithmetic, features, outputs, places
+from spirv_fuzzer.generation import arithmetic, features, guards, outputs, places
 from spirv_fuzzer.generation.code import Variable
 from spirv_fuzzer.generation.constants import constant
 from spirv_fuzzer.generation.context import Context
 from spirv_fuzzer.generation.places import Place
-from spirv_fuzzer.generation.values import Type, Value
+from spirv_fuzzer.generation.values import INT, Type, Value, array
 from spirv_ir import Op
 
 _MAX_VARIABLES = 18
@@ -101,18 +101,39 @@ def _are_distinct_memory(*variables: Variable) -> bool:
     return are_declared and any(not variable.is_borrowed for variable in variables)
 
 
-def hold_across_store(g: Context, size: int) -> None:
-    """Loads a place, and keeps the value in scope while later statements change the place."""
+def load_and_keep(g: Context) -> tuple[Place, Value] | None:
+    """Loads a place in memory. The place that it gives reuses the load's pointer."""
     place = places.find_writable(g, 0)
-    if not place.variable.pointer or len(g.function.variables) >= _MAX_VARIABLES:
-        return
-    pointer = places.pointer(g, place)
-    alias = Variable(place.type, pointer, place.variable.storage)
+    if not place.variable.pointer:
+        return None
+    alias = Variable(place.type, places.pointer(g, place), place.variable.storage)
     alias.is_borrowed = alias.is_access_chain = place.variable.is_unread = True
     value = places.load(g, places.whole(alias))
     if value.type.is_integer and g.choices.chance(0.3):
         value = arithmetic.binary(g, Op.IAdd, value.type, value, constant(g, value.type))
-    g.function.variables.append(alias)
-    places.name_value(g, value)
-    if g.choices.chance(0.3):
-        write(g, places.whole(alias))
+    return places.whole(alias), value
+
+
+def hold_across_store(g: Context, size: int) -> None:
+    """Loads a place, and keeps the value in scope while later statements change the place."""
+    if len(g.function.variables) < _MAX_VARIABLES and (held := load_and_keep(g)):
+        place, value = held
+        g.function.variables.append(place.variable)
+        places.name_value(g, value)
+        if g.choices.chance(0.3):
+            write(g, place)
+
+
+def lookup_table(g: Context, size: int) -> None:
+    """An array that starts as a constant table, and may be assigned again between lookups."""
+    if not g.choices.has(features.ARRAYS):
+        return
+    type_ = array(g.integer_type(), g.choices.between(2, 4))
+    table = places.new_variable(g, constant(g, type_), in_memory=True)
+    for lookup in range(g.choices.between(1, 3)):
+        if lookup and g.choices.chance(0.7):
+            is_whole = g.choices.chance(0.7)
+            place = places.whole(table) if is_whole else places.part(g, table, type_.members[0], 0)
+            places.store(g, place, _whole_value(g, place.type))
+        index = guards.within(g, g.operand(INT, 0), 0, len(type_.members) - 1)
+        outputs.output(g, places.load(g, Place(table, type_.members[0], (index,))))

@@ -78,6 +78,8 @@ def bit_test(g: Context, type_: Type, depth: int) -> Value:
 
 def condition(g: Context) -> Value:
     """The condition of a branch. In a loop it often tests the counter, which invites peeling."""
+    if g.function.invariant_condition and g.choices.chance(0.5):
+        return g.function.invariant_condition
     if g.function.counters and g.choices.chance(0.4):
         counter = places.load(g, places.whole(g.choices.recent(g.function.counters)))
         other = _near(g, counter) if g.choices.chance(0.7) else g.operand(counter.type, 1)

@@ -141,7 +141,7 @@ def switch(g: Context, size: int) -> None:
 def _selector(g: Context) -> tuple[Value, list[int]]:
     """A selector, and distinct numbers for its cases with the likeliest last."""
     type_ = g.integer_type()
-    if type_.width != 32 and g.choices.chance(0.8):
+    if type_.width == 64:  # GLSL has no such switch, so SPIRV-Cross rightly refuses one
         type_ = INT
     selector = g.expression(type_, g.choices.between(0, g.depth))
     if selector.high - selector.low > 8:

@@ -55,6 +55,7 @@ class Function:
     inputs: Variable = attrs.Factory(lambda: Variable(INT))
     outputs: Variable = attrs.Factory(lambda: Variable(INT))
     counters: tuple[Variable, ...] = ()
+    invariant_condition: Value | None = None  # from before the loop, which invites unswitching
     break_targets: tuple[Label, ...] = ()  # the innermost comes last
     loop_merge: Label | None = None
     continue_target: Label | None = None

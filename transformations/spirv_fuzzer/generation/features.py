@@ -43,6 +43,7 @@ LOOP_BREAKS_IN_SWITCHES = Feature("breaks that leave a switch and its loop at on
 UNREACHABLE_BLOCKS = Feature("merge blocks and continue targets that nothing reaches", 0.2)
 FALLTHROUGH = Feature("cases that fall through", 0.6)
 CONTINUE_STATEMENTS = Feature("statements in continue constructs", 0.35)
+INVARIANT_CONDITIONS = Feature("branches in loops on conditions from before them", 0.35)
 UNROLL = Feature("the Unroll loop control", 0.55)
 OTHER_CONTROLS = Feature("other loop, selection and function controls", 0.25)
 

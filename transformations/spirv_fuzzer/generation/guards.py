@@ -92,14 +92,8 @@ def _clamp(g: Context, value: Value, low: int, high: int) -> Value:
     least, greatest = g.constant(type_, low), g.constant(type_, high)
     if g.choices.chance(0.5):
         return emit_with_casts(g, "SClamp", type_, value, least, greatest, known=(low, high))
-    return emit_with_casts(
-        g,
-        "SMin",
-        type_,
-        emit_with_casts(g, "SMax", type_, value, least),
-        greatest,
-        known=(low, high),
-    )
+    raised = emit_with_casts(g, "SMax", type_, value, least)
+    return emit_with_casts(g, "SMin", type_, raised, greatest, known=(low, high))
 
 
 def _low_bits(limit: int) -> int:

@@ -1,38 +1,65 @@
-"""Loops of each shape that structured control flow allows."""
+"""The statements that are loops, and what their bodies hold."""
 
 from collections.abc import Callable
 
 from spirv_fuzzer.generation import (
     arithmetic,
     assignments,
+    booleans,
     branches,
     counting,
     features,
-    guards,
     outputs,
     places,
 )
-from spirv_fuzzer.generation.code import Label, Variable
 from spirv_fuzzer.generation.context import Context
-from spirv_fuzzer.generation.counting import CountedLoop, Counting
+from spirv_fuzzer.generation.counting import CountedLoop
+from spirv_fuzzer.generation.integers import from_input
+from spirv_fuzzer.generation.loop_shapes import SHAPES, write_loop, write_once
 from spirv_fuzzer.generation.places import Place
-from spirv_fuzzer.generation.values import BOOL, Range, Type, Value
+from spirv_fuzzer.generation.values import BOOL, INT
 from spirv_ir import Op
-from spirv_ir.enums import LoopControl
 
-# Where the test is: in a block after the header, as glslang has it; in the header; in a selection
-# that breaks; in the continue block; or at the end of a loop of one block.
-_SHAPES = ("for", "for", "header", "header", "break", "do", "single block")
 _MAX_TRIPS = 8
 
 
 def loop(g: Context, size: int) -> None:
-    shape = g.choices.from_subset(_SHAPES)
-    if counted := _draw(g, shape):
-        counter = _write_loop(g, shape, counted, lambda: _body(g, size * 2 // 3))
-        if g.code.block and g.choices.chance(0.3):
-            outputs.output(g, places.load(g, places.whole(counter)))
-        g.code.ssa.pop(counter, None)
+    _loop(g, lambda: _body(g, size * 2 // 3))
+
+
+def loop_after_load(g: Context, size: int) -> None:
+    """Loads a place, and then uses that value in a loop that changes the place."""
+    if not g.choices.has(features.LOOPS) or not (held := assignments.load_and_keep(g)):
+        return
+    place, value = held
+
+    def body() -> None:
+        outputs.output(g, value)
+        assignments.write(g, place)
+        if g.choices.chance(0.5):
+            _body(g, size // 3)
+
+    _loop(g, body)
+
+
+def loop_with_two_bounds(g: Context, size: int) -> None:
+    """A loop that also ends when its counter meets a number from before the loop."""
+    if not g.choices.has(features.LOOPS):
+        return
+    bound = g.expression(INT, 1)
+    if g.choices.chance(0.6):
+        limit = g.constant(INT, g.choices.between(-2, 8))
+        bound = arithmetic.binary(g, g.choices.one_of(arithmetic.EXTREMES), INT, bound, limit)
+
+    def body() -> None:
+        if not g.function.is_single_block and g.function.loop_merge:
+            counter = places.load(g, places.whole(g.function.counters[-1]))
+            opcode = booleans.comparison_opcode(g, counter.type)
+            reached = g.code.emit(opcode, BOOL, counter, arithmetic.convert(g, bound, counter.type))
+            branches.jump_if(g, reached, g.function.loop_merge, g.choices.chance(0.5))
+        _body(g, size // 2)
+
+    _loop(g, body)
 
 
 def array_loops(g: Context, size: int) -> None:
@@ -40,31 +67,25 @@ def array_loops(g: Context, size: int) -> None:
     shape = g.choices.one_of(("for", "header"))
     if counted := _draw(g, shape):
         for _ in range(g.choices.between(1, 2 + (size > 100))):
-            g.code.ssa.pop(_write_loop(g, shape, counted, lambda: _array_body(g), False), None)
+            g.code.ssa.pop(write_loop(g, shape, counted, lambda: _array_body(g), False), None)
 
 
 def run_once(g: Context, size: int) -> None:
-    """`do { ... } while (false)`, which compilers write to turn returns into breaks."""
-    if not g.choices.has(features.LOOPS):
-        return
-    code = g.code
-    header, body, latch, merge = (code.label() for _ in range(4))
-    code.begin_loop(header, [])
-    code.add(Op.LoopMerge, merge.id, latch.id, _control(g))
-    code.branch(body)
-    code.begin(body)
-    with g.inside(break_targets=(merge,), loop_merge=merge, continue_target=latch):
-        _body(g, size * 2 // 3)
-    if latch.edges or not g.choices.sometimes(features.UNREACHABLE_BLOCKS):
-        code.branch(latch)
-    code.branch(merge)
-    if latch.edges:
-        code.begin(latch)
-        code.branch_if(g.constant(BOOL, False), header, merge)
-    else:
-        code.begin_unjoined(latch)
-        code.branch(header)
-    code.begin(merge)
+    if g.choices.has(features.LOOPS):
+        write_once(g, lambda: _body(g, size * 2 // 3))
+
+
+def _loop(g: Context, body: Callable[[], None]) -> None:
+    shape = g.choices.from_subset(SHAPES)
+    if counted := _draw(g, shape):
+        invariant = None
+        if g.choices.sometimes(features.INVARIANT_CONDITIONS):
+            invariant = g.code.emit(Op.SLessThan, BOOL, from_input(g, INT), g.constant(INT, 50))
+        with g.inside(invariant_condition=invariant):
+            counter = write_loop(g, shape, counted, body)
+        if g.code.block and g.choices.chance(0.3):
+            outputs.output(g, places.load(g, places.whole(counter)))
+        g.code.ssa.pop(counter, None)
 
 
 def _draw(g: Context, shape: str) -> CountedLoop | None:
@@ -72,12 +93,6 @@ def _draw(g: Context, shape: str) -> CountedLoop | None:
     if max_trips < 2 or not g.choices.has(features.LOOPS):
         return None
     return counting.draw(g, shape in ("do", "single block"), max_trips)
-
-
-def _control(g: Context) -> int:
-    if g.choices.sometimes(features.UNROLL, 0.75):
-        return LoopControl.Unroll
-    return LoopControl.DontUnroll if g.choices.sometimes(features.OTHER_CONTROLS) else 0
 
 
 def _body(g: Context, size: int) -> None:
@@ -105,123 +120,3 @@ def _array_body(g: Context) -> None:
         value = arithmetic.convert(g, places.load(g, element(to_write=False)), target.type)
         other = places.load(g, target) if g.choices.chance(0.6) else g.expression(target.type, 0)
         places.store(g, target, g.code.emit(Op.IAdd, target.type, value, other))
-
-
-def _value_in(g: Context, type_: Type, limits: Range) -> Value:
-    if limits[0] == limits[1]:
-        return g.constant(type_, limits[0])
-    return guards.within(g, g.expression(type_, g.choices.between(0, 1)), *limits)
-
-
-def _write_loop(
-    g: Context, shape: str, counted: CountedLoop, body: Callable[[], None], writes_ssa: bool = True
-) -> Variable:
-    """Writes the loop, and returns its counter, which is no longer in scope."""
-    code, plan, outer_repeats = g.code, counted.counting, g.code.repeats
-    bound = _value_in(g, plan.type, plan.bounds) if g.choices.chance(0.6) else None
-    counter = places.new_variable(g, _value_in(g, plan.type, plan.starts))
-    counter.is_writable = False
-    # An SSA variable may change in the loop only if the header has an OpPhi for it.
-    writable = [variable for variable in code.ssa if variable.is_writable]
-    fixed = [variable for variable in writable if not writes_ssa or g.choices.chance(0.3)]
-    carried = [v for v in code.ssa if v in (counter, g.function.checksum) or v in writable]
-    for variable in fixed:
-        variable.is_writable = False
-        carried.remove(variable)
-
-    header, merge = code.label(), code.label()
-    latch = header if shape == "single block" else code.label()
-    phis = code.begin_loop(header, g.choices.shuffled(carried))
-    code.repeats *= counted.max_trips
-    merge_operands = merge.id, latch.id, _control(g)
-    with g.inside(
-        break_targets=(merge,),
-        loop_merge=merge,
-        continue_target=latch,
-        is_single_block=latch is header,
-    ):
-        if latch is not header:
-            _begin_body(
-                g, shape, merge, merge_operands, lambda: _test(g, plan, counter, bound), plan
-            )
-        counter.known_range = counted.counter_range
-        g.function.variables.append(counter)
-        with g.inside(counters=(*g.function.counters, counter)):
-            body()
-            is_latch_reached = latch is header or _begin_latch(g, latch)
-        g.function.variables.remove(counter)
-        counter.known_range = None
-        if is_latch_reached:
-            condition = _step(g, plan, counter, bound)
-        else:
-            code.ssa, condition = dict(next(iter(header.edges.values()))), None
-    for variable, operands in phis.items():
-        operands += [code.ssa[variable].id, code.block]
-    if latch is header:
-        code.add(Op.LoopMerge, *merge_operands)
-    if condition:
-        _branch_on(g, plan, condition, header, merge)
-    else:
-        code.branch(header)
-    code.repeats = outer_repeats
-    for variable in fixed:
-        variable.is_writable = True
-    code.begin(merge)
-    return counter
-
-
-def _begin_body(
-    g: Context,
-    shape: str,
-    merge: Label,
-    merge_operands: tuple[int, ...],
-    test: Callable[[], Value],
-    plan: Counting,
-) -> None:
-    """Ends the header, and writes the test if it comes before the body."""
-    code, first = g.code, g.code.label()
-    condition = test() if shape == "header" else None
-    code.add(Op.LoopMerge, *merge_operands)
-    if condition:
-        _branch_on(g, plan, condition, first, merge)
-    else:
-        code.branch(first)
-    code.begin(first)
-    if shape == "for":
-        after_test = code.label()
-        _branch_on(g, plan, test(), after_test, merge)
-        code.begin(after_test)
-    elif shape == "break":
-        branches.jump_if(g, test(), merge, not plan.goes_on_if)
-
-
-def _begin_latch(g: Context, latch: Label) -> bool:
-    """Starts the continue block, and says whether anything reaches it."""
-    g.code.branch(latch)
-    if not latch.edges:
-        g.code.begin_unjoined(latch)
-        return False
-    g.code.begin(latch)
-    if g.choices.sometimes(features.CONTINUE_STATEMENTS):
-        with g.inside(is_single_block=True):
-            g.choices.one_of((assignments.assign, assignments.rotate, assignments.copy))(g, 10)
-    return True
-
-
-def _step(g: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value | None:
-    """Steps the counter, and returns the test's result if the test comes last."""
-    condition = _test(g, plan, counter, bound) if plan.tests_old_value else None
-    old, step = places.load(g, places.whole(counter)), g.constant(plan.type, plan.step)
-    places.store(g, places.whole(counter), g.code.emit(plan.step_opcode, plan.type, old, step))
-    return condition or (_test(g, plan, counter, bound) if plan.tests_last else None)
-
-
-def _test(g: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value:
-    with g.inside(is_single_block=True):
-        operands = [places.load(g, places.whole(counter))]
-        operands.insert(not plan.is_bound_first, bound or _value_in(g, plan.type, plan.bounds))
-    return g.code.emit(plan.comparison, BOOL, *operands)
-
-
-def _branch_on(g: Context, plan: Counting, condition: Value, onward: Label, merge: Label) -> None:
-    g.code.branch_if(condition, *((onward, merge) if plan.goes_on_if else (merge, onward)))
