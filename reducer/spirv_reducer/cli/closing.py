@@ -61,8 +61,7 @@ def warnings(summary: Summary) -> Iterator[str]:
             yield "if it is only slow and was taken for a hang, give a --timeout"
     if summary.contradictions:
         modules = counted(summary.contradictions, "module")
-        advice = "" if summary.retries else "; try --retries"
-        yield f"the check is flaky: it contradicted itself on {modules}{advice}"
+        yield f"the check is flaky: it contradicted itself on {modules}"
     if summary.timeouts and not (summary.signature or "").startswith(HANG):
         yield f"{counted(summary.timeouts, 'check')} timed out"
     if summary.replay_errors:

@@ -71,6 +71,8 @@ class Oracle:
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
         self._deadline = settings.deadline()
         self.stop = Stop(self._deadline)
+        self.retries = settings.retries
+        """How often a "no" is repeated. It rises by itself for a check that is seen to miss."""
         self.caveats: list[str] = []
         self._on_check = on_check
         self._lock = threading.RLock()
@@ -147,7 +149,7 @@ class Oracle:
         if any(outcome.interesting for outcome in outcomes):
             return True
         invalid = any(outcome.invalid for outcome in outcomes)
-        return False if invalid or len(outcomes) > self.settings.retries else None
+        return False if invalid or len(outcomes) > self.retries else None
 
     def has_accepted(self, candidate: Candidate) -> bool:
         """Whether the log calls it interesting. A release did not validate for the device."""
@@ -174,6 +176,14 @@ class Oracle:
                 raise Stopped(DEVICE_LOST)
             self.log.add(candidate, [outcome], confirmed=outcome.interesting)
         return self.log.is_confirmed(candidate)
+
+    def check_again(self, candidate: Candidate) -> None:
+        """Repeat a check whose "no" is in doubt, unless this or an earlier run has."""
+        outcomes = self.log.outcomes(candidate)
+        if len(outcomes) == 1 and outcomes[0].verdict is Verdict.NOT_INTERESTING:
+            outcome = self._check(candidate, self.check.run, self.stop)
+            if outcome.verdict is not Verdict.CANNOT_TELL:
+                self._record(candidate, [outcome])
 
     def _unknown_among(self, ahead: Iterator[Candidate | bytes]) -> Iterator[Candidate]:
         while True:
@@ -270,7 +280,7 @@ class Oracle:
 
     def _check_with_retries(self, candidate: Candidate, method: _Method) -> Iterator[Outcome]:
         """Check `candidate` afresh until it is interesting or the retries are spent."""
-        for _ in range(self.settings.retries + 1):
+        for _ in range(self.retries + 1):
             yield (outcome := self._check(candidate, method, self.stop))
             if outcome.verdict is not Verdict.NOT_INTERESTING:
                 return

@@ -1,12 +1,15 @@
 """What a search works on: it asks for verdicts here, and the best result is kept here."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
+
+_MOST_REFUSED_KEPT = 100
 
 
 class ReductionProblem:
@@ -20,6 +23,8 @@ class ReductionProblem:
         self.current_pass = ""
         self.errors = 0
         """Candidates that could not be built."""
+        self.refused: deque[Variant] = deque(maxlen=_MOST_REFUSED_KEPT)
+        """The latest recordings that were not interesting."""
         self._oracle = oracle
         self._on_gain = on_gain
         self._asked = {hash(start.candidate)}
@@ -49,6 +54,8 @@ class ReductionProblem:
             if answer:
                 self._keep_if_smaller(variant, counts)
                 return index, variant
+            if variant.steps is not None:
+                self.refused.append(variant)
         return None
 
     def outcome(self, variant: Variant) -> Outcome | None:

@@ -59,6 +59,9 @@ class VerdictLog:
     def outcomes(self, candidate: Candidate) -> list[Outcome]:
         return self._outcomes.get(_digest(candidate), [])
 
+    def histories(self) -> list[list[Outcome]]:
+        return list(self._outcomes.values())
+
     def all_outcomes(self) -> list[Outcome]:
         return [outcome for each in self._outcomes.values() for outcome in each]
 

@@ -7,6 +7,7 @@ import attrs
 
 from spirv_reducer import results
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.flakiness import miss_rate
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.process.stopping import interruptions
@@ -28,7 +29,7 @@ class Best:
         self.oracle = oracle
         self.writer = writer
         self._observer = observer
-        self._problems: list[ReductionProblem] = []
+        self.problems: list[ReductionProblem] = []
 
     @property
     def smallest(self) -> Variant:
@@ -50,8 +51,11 @@ class Best:
             keep(variant)
 
         keep(start)
-        self._problems.append(ReductionProblem(self.oracle, start, gained))
-        return self._problems[-1]
+        problem = ReductionProblem(self.oracle, start, gained)
+        if self.problems:  # All the searches of a run are counted together.
+            problem.passes = self.problems[-1].passes
+        self.problems.append(problem)
+        return problem
 
     def keep_variant(self, variant: Variant) -> None:
         if variant.size <= self.variant.size and variant is not self.variant:
@@ -81,10 +85,11 @@ class Best:
         return next((each for each in forms if self.oracle.has_accepted(each.candidate)), None)
 
     def _note_gain(self, variant: Variant) -> None:
-        checks = 1 + sum(each.checks for p in self._problems for each in p.passes.values())
+        passes = self.problems[-1].passes if self.problems else {}
+        checks = 1 + sum(each.checks for each in passes.values())
         size = Size.of(variant)
         self.summary.history.append(Gain(checks, size.instructions, size.steps))
-        current_pass = self._problems[-1].current_pass if self._problems else "start"
+        current_pass = self.problems[-1].current_pass if self.problems else "start"
         self._observer.gained(Progress(size.instructions, size.steps, current_pass))
 
     def _update_summary(self) -> None:
@@ -102,7 +107,9 @@ class Best:
         summary.checks, summary.earlier_checks = statistics.checks, statistics.earlier_checks
         summary.cache_hits, summary.invalid_candidates = statistics.cache_hits, statistics.invalid
         summary.timeouts, summary.contradictions = statistics.timeouts, oracle.log.contradictions
-        summary.replay_errors = sum(problem.errors for problem in self._problems)
-        summary.passes |= {name: each for p in self._problems for name, each in p.passes.items()}
+        summary.retries, summary.miss_rate = oracle.retries, miss_rate(oracle.log.histories())
+        summary.replay_errors = sum(problem.errors for problem in self.problems)
+        if self.problems:
+            summary.passes = self.problems[-1].passes
         summary.seconds_in_checks = round(statistics.seconds_in_checks, 3)
         summary.seconds = round(time.monotonic() - statistics.began, 3)

@@ -15,6 +15,12 @@ def caveats(best: Best) -> Iterator[str]:
     yield from best.oracle.check.caveats()
     yield from best.oracle.check.result_caveats(best.smallest.candidate)
     yield from best.oracle.caveats
+    if (rate := best.summary.miss_rate) is not None:
+        tries = best.summary.retries + 1
+        yield (
+            f"The check is flaky: it misses the bug about {rate:.0%} of the time. Each refusal was "
+            f"checked {counted(tries, 'time')}, so it is right with a chance of {1 - rate**tries:.0%}."
+        )
     if best.summary.start_output is not None:
         yield (
             "The wrong output changed during the reduction, so this may be another fault than the "

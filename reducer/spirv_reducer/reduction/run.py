@@ -1,9 +1,7 @@
 """One reduction from start to end: first checks, search, last check and report."""
 
 import shlex
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import attrs
@@ -15,18 +13,17 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.engine.oracle import Oracle
-from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.errors import NotInterestingError, UsageError
-from spirv_reducer.process.stopping import Stopped, interruptions
+from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.caveats import caveats
 from spirv_reducer.reduction.finished import take_over_if_finished
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.options import Options
+from spirv_reducer.reduction.searching import search_and_confirm
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import open_results
 from spirv_reducer.results.summary import State
-from spirv_reducer.sequence import reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.omissions import omissions
 from spirv_transformations.replay import ReplayError
@@ -52,9 +49,7 @@ def run_reduction(
         best.resume(options.then_module)
         try:
             if not take_over_if_finished(best):
-                oracle.stop.call(lambda: _search(best, candidates, options, output or Path()))
-                confirmed = oracle.confirm(best.smallest.candidate)
-                best.summary.state = State.MINIMAL if confirmed else State.UNCONFIRMED
+                search_and_confirm(best, candidates, options, output or Path())
         except Stopped as stop:
             best.summary.state, best.summary.stop_reason = State.STOPPED, stop.reason
         except KeyboardInterrupt:  # Only the Python API leaves Ctrl-C to raise this.
@@ -91,7 +86,6 @@ def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Var
 def _describe_run(best: Best, case: Case, options: Options) -> None:
     summary, oracle = best.summary, best.oracle
     summary.shrink_command = options.command
-    summary.retries = options.settings.retries
     if oracle.validator:
         summary.validator_command = shlex.join(["spirv-val", *oracle.validator.words[1:]])
     if case.steps is not None:
@@ -124,46 +118,3 @@ def _can_reduce_module(check: Check, observer: Observer) -> bool:
             "the right result of a module that has changed its meaning."
         )
     return not skips
-
-
-def _search(best: Best, candidates: Candidates | None, options: Options, folder: Path) -> None:
-    if candidates is None:
-        _reduce(best, best.start, best.keep_variant, partial(_reduce_module, best, options))
-        return
-    if options.check_original:
-        with interruptions(allowed=False):
-            best.oracle.check_original(candidates.original.binary, folder / "original.spv")
-        best.summary.original_passes = best.oracle.known(candidates.original.binary) is False
-
-    def reduce_steps(problem: ReductionProblem) -> None:
-        reduce_sequence(problem, candidates, options.strategy, options.whole_steps)
-
-    _reduce(best, best.start, best.keep_variant, reduce_steps)
-    if options.then_module:
-        variant = Variant(best.variant.binary)
-        _reduce(best, variant, best.keep_module, partial(_reduce_module, best, options))
-
-
-def _reduce(
-    best: Best,
-    start: Variant,
-    keep: Callable[[Variant], None],
-    search: Callable[[ReductionProblem], None],
-) -> None:
-    search(problem := best.problem(start, keep))
-    saved = best.variant if keep == best.keep_variant else best.smallest
-    if saved.size < problem.best.size:  # An earlier run took another path, and got further.
-        search(best.problem(saved, keep))
-
-
-def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> None:
-    check, skip = best.oracle.check, options.skipped_passes
-    # Most runs never need the many passes.
-    if check.keeps_defined:
-        from spirv_reducer.module.defined import reduce_defined_module
-
-        reduce_defined_module(problem, check.reference, skip, best.start.steps is None)
-    else:
-        from spirv_reducer.module import reduce_module
-
-        reduce_module(problem, skip, options.only_function, options.settings.validate)

@@ -92,6 +92,7 @@ class Summary:
     replay_errors: int = 0
     timeouts: int = 0
     retries: int = 0
+    miss_rate: float | None = None
     contradictions: int = 0
     seconds: float = 0.0
     seconds_in_checks: float = 0.0
