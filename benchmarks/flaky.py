@@ -49,9 +49,7 @@ def main():
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--miss", type=float, default=0.3)
     arguments = parser.parse_args()
-    print(
-        "| Case | Reliable: checks / steps | Runs with no more steps | Most steps | Checks, to the reliable |"
-    )
+    print("| Case | Reliable: checks / steps | Runs as small | Most steps | Ratio of checks |")
     print("|---|---|---|---|---|")
     for path in arguments.cases:
         folder = (path if path.is_dir() else path.parent).absolute()

@@ -73,6 +73,7 @@ class Oracle:
         self.stop = Stop(self._deadline)
         self.retries = settings.retries
         """How often a "no" is repeated. It rises by itself for a check that is seen to miss."""
+        self.distrusts_log = False
         self.caveats: list[str] = []
         self._on_check = on_check
         self._lock = threading.RLock()
@@ -107,7 +108,7 @@ class Oracle:
         earlier, outcomes = self.log.calibration, self.log.all_outcomes()
         if earlier and not self.check.trusts(earlier.learned, variant, original, outcomes):
             self.log.forget()
-            self.statistics.earlier_checks = 0
+            self.statistics.earlier_checks, self.distrusts_log = 0, True
         calibration = self.log.calibration or self._calibrate(Candidate(variant), original, kept_at)
         start = self.outcome(variant)
         self.timeouts.limit = calibration.timeout

@@ -19,7 +19,7 @@ def caveats(best: Best) -> Iterator[str]:
         tries = best.summary.retries + 1
         yield (
             f"The check is flaky: it misses the bug about {rate:.0%} of the time. Each refusal was "
-            f"checked {counted(tries, 'time')}, so it is right with a chance of {1 - rate**tries:.0%}."
+            f"checked {counted(tries, 'time')}, which is right {1 - rate**tries:.0%} of the time."
         )
     if best.summary.start_output is not None:
         yield (

@@ -42,7 +42,7 @@ def run_reduction(
         best = Best(start, oracle, writer, observer)
         stack.enter_context(oracle)
         observer.resuming(oracle.statistics.earlier_checks, oracle.log.changed)
-        _check_start(best, case, output)
+        _check_start(best, case, output, observer)
         _describe_run(best, case, options)
         if options.then_module and not _can_reduce_module(check, observer):
             options = attrs.evolve(options, then_module=False)
@@ -97,7 +97,7 @@ def _describe_run(best: Best, case: Case, options: Options) -> None:
         summary.directory = str(options.shown_directory or Path.cwd())
 
 
-def _check_start(best: Best, case: Case, output: Path | None) -> None:
+def _check_start(best: Best, case: Case, output: Path | None, observer: Observer) -> None:
     kept_at = (output or Path()) / results.REJECTED_START
     try:
         best.oracle.start(best.start.binary, None if case.steps is None else case.module, kept_at)
@@ -108,6 +108,12 @@ def _check_start(best: Best, case: Case, output: Path | None) -> None:
             if inputs:
                 write_atomically(output / results.REJECTED_INPUTS, inputs)
         raise
+    finally:
+        if best.oracle.distrusts_log:
+            observer.notice(
+                f"Starting afresh: the earlier result in {output} may blame the driver for legal "
+                "rounding or for a feature that it lacks. Do not file that result."
+            )
 
 
 def _can_reduce_module(check: Check, observer: Observer) -> bool:
