@@ -64,7 +64,7 @@ def _conclude(best: Best, case: Case) -> None:
     if case.steps is not None:  # An interrupted search may have left its replayer half done.
         best.summary.omissions = omissions(Candidates(case.replayer()), best.variant, best.oracle)
     best.save()
-    best.summary.caveats = list(caveats(best))
+    best.summary.caveats = list(dict.fromkeys(caveats(best)))
     if best.writer:  # after a save, so that a fault in the report cannot cost the result
         from spirv_reducer.reduction.reporting import write_report
 
