@@ -72,6 +72,7 @@ class CheckChoice:
         from spirv_reducer.checks.keep_defined import KeepDefinedCheck
         from spirv_reducer.checks.on_driver import OnDriverCheck
         from spirv_reducer.checks.through import ThroughCheck
+        from spirv_reducer.checks.variant_on_driver import VariantOnDriverCheck
         from spirv_reducer.checks.vulkan import VulkanCheck
 
         if self.through is not None:
@@ -91,4 +92,5 @@ class CheckChoice:
             robust=self.robust,
         )
         against = None if self.against is None else find_device(self.against)
-        return OnDriverCheck(plain, against, self.tolerance, self.robust)
+        kind = VariantOnDriverCheck if plain.compares_with_original else OnDriverCheck
+        return kind(plain, against, self.tolerance, self.robust)

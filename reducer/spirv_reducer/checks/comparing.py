@@ -55,11 +55,9 @@ class ComparingCheck(DefinedCheck):
 
     def evidence(self, candidate: Candidate) -> Finding | None:
         """It runs the candidate only if that was not among the last interesting ones."""
-        if "culprit" not in self.learned:
-            return None
         if finding := dict(self._recent).get(candidate):
-            return finding
-        if self.learned["signature"].startswith(HANG):
+            return finding if DEFINEDNESS in self.learned or finding.tool_output else None
+        if DEFINEDNESS not in self.learned or self.learned["signature"].startswith(HANG):
             return None
         with driver.lone_trial() as trial:
             with writing(trial.module):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -13,21 +12,12 @@ from spirv_execution.interface.plan import WRONG_IMAGE, WRONG_RESULT
 from spirv_execution.interface.shapes import scalar_count
 from spirv_execution.interpreter import Execution, Expected
 from spirv_execution.interpreter.expected import places
+from spirv_reducer.checks.wrong_output import MOST_VALUES, WrongOutput
 from spirv_reducer.wording import counted
-
-MOST_VALUES = 12
-"""How many wrong values of an output are listed."""
 
 _FLOAT_CODES = (b"e", b"f", b"d")
 
 Actual = Iterable[Output] | Execution
-
-
-class WrongOutput(NamedTuple):
-    expected: Output
-    actual: Output
-    values: list[tuple[int, str, str]]
-    """The first that are wrong: each one's index, and its expected and actual value."""
 
 
 @attrs.frozen
@@ -67,12 +57,11 @@ def difference_between(expected: list[Output], actual: list[Output]) -> Differen
     signature, text = compare(actual, contents)
     if signature is None:
         return None
-    outputs = []
-    for output in actual:
-        if output.name in contents and output.difference_from(data := contents[output.name]):
-            wrong = output.wrong_values(data)[:MOST_VALUES]
-            values = [(n, leaf.text_in(data), leaf.text_in(output.data)) for n, leaf, _ in wrong]
-            outputs.append(WrongOutput(attrs.evolve(output, data=data), output, values))
+    outputs = [
+        WrongOutput.between(attrs.evolve(each, data=contents[each.name]), each)
+        for each in actual
+        if each.name in contents and each.difference_from(contents[each.name])
+    ]
     return Difference(outputs, text, largest_error(actual, contents))
 
 

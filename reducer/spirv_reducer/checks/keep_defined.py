@@ -6,10 +6,12 @@ from pathlib import Path
 
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import inputs_json
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check, Outcome
 from spirv_reducer.checks.defined import DefinedCheck, candidate_of, inputs_beside, run_command
+from spirv_reducer.checks.finding import Finding
 from spirv_reducer.errors import UsageError, writing
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.runner import Finished, Trial
 from spirv_reducer.results import INPUTS
 
 INPUTS_VARIABLE, EXPECTED_VARIABLE = "SHRINK_INPUTS", "SHRINK_EXPECTED"
@@ -67,6 +69,9 @@ class KeepDefinedCheck(DefinedCheck):
 
     def describe(self) -> str:
         return f"{self._check.describe()}, for a module that is defined on its inputs"
+
+    def evidence(self, candidate: Candidate) -> Finding:
+        return Finding(Finished(0), self.describe(), is_defined=True)
 
     def _with_files(self, trial: Trial) -> Trial:
         from spirv_reducer.checks.single_run import Run

@@ -40,14 +40,10 @@ class OnDriverCheck(ComparingCheck):
         if against and str(against) == str(plain.device):
             raise UsageError(f"--against names the device that is under test: {against}")
         self._plain, self._device, self._against = plain, plain.device, against
-        self.compares_with_original = plain.compares_with_original
 
     @property
     def _is_plain(self) -> bool:
         return DEFINEDNESS not in self.learned
-
-    def learn_original(self, trial: Trial) -> Outcome:
-        return self._plain.learn_original(trial)
 
     def learn_start(self, trial: Trial) -> Outcome:
         outcome, start = self._plain.learn_start(trial), candidate_of(trial)
@@ -55,19 +51,9 @@ class OnDriverCheck(ComparingCheck):
         if outcome.interesting and self._plain.learned["signature"] not in WRONG_OUTPUTS:
             self._keep_crash()
             return outcome
-        if self.compares_with_original and outcome.interesting:
-            return self._judge_variant(trial, start, outcome)
-        if self.compares_with_original or outcome.verdict is Verdict.CANNOT_TELL:
+        if outcome.verdict is Verdict.CANNOT_TELL:
             return outcome
-        if self.reference.start.status == "unsupported" and not self._against:
-            return attrs.evolve(
-                outcome,
-                summary="no failure, and nothing was compared, because the interpreter cannot run "
-                f"the module: {self.reference.start.reason}; to compare with a second driver, "
-                "give --against DEVICE",
-            )
-        self._learn_definedness()
-        return self._keep(start, self._finding(trial, start))
+        return self._learn_wrong_result(trial, start, outcome)
 
     def run(self, trial: Trial) -> Outcome:
         return self._plain.run(trial) if self._is_plain else super().run(trial)
@@ -145,6 +131,18 @@ class OnDriverCheck(ComparingCheck):
     def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple[Output, Output]]:
         return self._plain.compared_outputs(original, variant) if self._is_plain else []
 
+    def _learn_wrong_result(self, trial: Trial, start: Candidate, plain: Outcome) -> Outcome:
+        """`plain` is the outcome of the plain check, which found no crash."""
+        if self.reference.start.status == "unsupported" and not self._against:
+            return attrs.evolve(
+                plain,
+                summary="no failure, and nothing was compared, because the interpreter cannot run "
+                f"the module: {self.reference.start.reason}; to compare with a second driver, "
+                "give --against DEVICE",
+            )
+        self._learn_definedness()
+        return self._keep(start, self._finding(trial, start))
+
     def _keep_crash(self) -> None:
         signature, phase = self._plain.learned["signature"], self._plain.learned.get("phase")
         self.learned = dict(self._plain.learned)
@@ -160,51 +158,6 @@ class OnDriverCheck(ComparingCheck):
             # Any endless loop fails in this way too, so the reduction must not make one.
             kept = {"signature": signature, "culprit": Culprit.DRIVER, "error": "0"}
             self.learned = {**kept, DEFINEDNESS: VERIFIED}
-
-    def _judge_variant(self, trial: Trial, start: Candidate, differs: Outcome) -> Outcome:
-        """Ask the interpreter who is to blame for a variant's output that is not its original's."""
-        from spirv_reducer.checks.differences import difference_from
-
-        assert self._original is not None
-        original, variant = Candidate(self._original), self.reference.start
-        was_defined = variant.status == "defined"
-        before = self.reference.execution(original) if was_defined else None
-        before = before or self._interpreted(original.module).start
-        for role, execution in (("the original", before), ("the variant", variant)):
-            if execution.status == "undefined":
-                raise self._undefined(role, execution.reason)
-        if reason := before.reason or variant.reason:
-            return self._keep_differing(
-                differs,
-                "Definedness was not verified, because the interpreter cannot run the module: "
-                f"{reason}. If the original is undefined, the driver is not to blame.",
-            )
-        self._learn_definedness()
-        finding, on_original = self._finding(trial, start), self._finding(trial, original)
-        if on_original.difference and not self.replaced_inputs:
-            return self._keep_differing(
-                differs,
-                f"By the interpreter, the driver is wrong about original.spv itself "
-                f"({on_original.difference.text}). Reduce that module with --vulkan.",
-            )
-        if finding.signature or finding.finished.status or self.replaced_inputs:
-            return self._keep(start, finding)
-        if changed := difference_from(before, variant):
-            problem = f"the steps change the result, so a fact may be false ({changed.text})"
-        else:
-            problem = "Vulkan allows both outputs"
-            if self._tolerance is not None:
-                caveat = f"The outputs differ by more than --tolerance, but {problem}."
-                return self._keep_differing(differs, caveat)
-        summary = (
-            f"the variant's output is not the original's, but the driver is not to blame: {problem}"
-        )
-        return attrs.evolve(differs, verdict=Verdict.NOT_INTERESTING, summary=summary)
-
-    def _keep_differing(self, outcome: Outcome, caveat: str) -> Outcome:
-        self.learned = dict(self._plain.learned)
-        self._add_caveat(caveat)
-        return outcome
 
     def _compare_drivers(
         self, trial: Trial, candidate: Candidate, other: Device, ran: "Ran", execution: "Execution"

@@ -12,14 +12,17 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_ir import FormatError
+from spirv_protos import pb
 from spirv_reducer.case.loading import Case, load_case
 from spirv_reducer.case.replaying import replay_range
 from spirv_reducer.case.uniforms import uniforms_in
-from spirv_reducer.checks.check import Verdict
+from spirv_reducer.checks.check import Check, Verdict
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.checks.driver import lone_trial
+from spirv_reducer.checks.vulkan import VulkanCheck
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.notices import Notices
+from spirv_reducer.cli.saved_inputs import feed_for
 from spirv_reducer.errors import Status, UsageError, writing
 from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.report.amber import amber_test
@@ -37,7 +40,10 @@ values that the interpreter computes."""
 def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_args(words)
     case = load_case(arguments.input, arguments.original, arguments.facts)
-    choice = _check_choice(arguments, arguments.inputs or _saved_inputs(case))
+    feed = feed_for(case, arguments.inputs)
+    if case.steps is None and not feed.uniforms:  # Its saved inputs have replaced any facts.
+        case = attrs.evolve(case, facts=pb.FactSequence())
+    choice = _check_choice(arguments, feed.path)
     require_not_input(arguments.output, [*case.files, *filter(None, [choice.inputs])])
     original, variant = None, case.module
     if case.steps is not None:
@@ -45,7 +51,7 @@ def main(words: Sequence[str]) -> int:
     crashing, red = variant, arguments.force_render_red
     if red:
         original, variant = None, force_render_red(variant, uniforms_in(case.facts))
-    summary, feed = _summary_of(case), Feed(uniforms_in(case.facts), choice.inputs)
+    summary = _summary_of(case)
     failure = f"The failure: {summary.failure}" if summary else ""
     expected, remark = ([], "") if red or original else _expected(variant, feed, summary)
     about = "\n\n".join(filter(None, [failure, remark]))
@@ -98,15 +104,13 @@ def _check_choice(arguments: Namespace, inputs: Path | None) -> CheckChoice:
     return choice
 
 
-def _saved_inputs(case: Case) -> Path | None:
-    saved = case.files[0].with_name("inputs.json")
-    return saved if saved.is_file() and saved.with_name(SUMMARY).is_file() else None
-
-
 def _whether_crash_remains(choice: CheckChoice, case: Case, before: bytes, after: bytes) -> str:
     if not choice.is_given:
         return "The crash may have gone. To find out, add --run, --interesting or --vulkan."
-    check = choice.build(attrs.evolve(case, steps=None))
+    if choice.vulkan:  # Only a crash counts here, and the full check looks for wrong results too.
+        check: Check = VulkanCheck(case.facts, choice.inputs, choice.device, has_original=False)
+    else:
+        check = choice.build(case)
     for module, run in ((before, check.learn_start), (after, check.run)):
         with lone_trial() as trial:
             with writing(trial.module):

@@ -12,6 +12,7 @@ from spirv_reducer.reduction.best import Best
 from spirv_reducer.report.reduction import render
 from spirv_reducer.report.reproduction import reproduction
 from spirv_reducer.report.tools import tool_versions
+from spirv_reducer.report.wrong_result import Evidence
 
 
 def write_report(best: Best, case: Case) -> None:
@@ -29,10 +30,14 @@ def write_report(best: Best, case: Case) -> None:
         summary.reproduce_command, script = reproduction(command, programs)
         if script:
             files[results.REPRODUCE] = script.encode(errors="surrogateescape")
-    outputs = []
+    outputs, evidence = [], None
     with suppress(Stopped):  # After a signal, the variant cannot be run again.
         outputs = check.compared_outputs(case.module, best.variant.binary)
-    best.save(files | render(case, best.variant, best.minimal_module, summary, outputs))
+        result = best.smallest
+        if finding := check.evidence(result.candidate):
+            inputs = result.inputs or check.saved_inputs(result.candidate)
+            evidence = Evidence(finding, name, result.binary, inputs)
+    best.save(files | render(case, best.variant, best.minimal_module, summary, outputs, evidence))
 
 
 def _assembly(binary: bytes) -> bytes:

@@ -1,9 +1,10 @@
-"""What the original and the variant gave on a Vulkan driver, side by side."""
+"""Expected and actual outputs, side by side."""
 
 import base64
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from spirv_reducer.checks.wrong_output import WrongOutput
 from spirv_reducer.report.escaping import shortened
 from spirv_reducer.report.markup import (
     Markup,
@@ -23,30 +24,36 @@ if TYPE_CHECKING:
     from spirv_execution.interface.outputs import Output
 
 Pairs = Sequence[tuple["Output", "Output"]]
+Shown = tuple[list[Markup], dict[str, bytes]]
+"""Parts of a page, and the files for the first wrong image, which Markdown needs."""
 
-_ROLES = ("Original", "Variant")
 _MOST_OUTPUTS = 4
-_MOST_VALUES = 12
 _LONGEST_TEXT = 2000
 
 
-def compared_outputs(pairs: Pairs) -> tuple[list[Markup], dict[str, bytes]]:
-    """The outputs that are wrong, and the files for the first wrong image, which Markdown needs."""
+def compared_outputs(pairs: Pairs) -> Shown:
+    """The outputs in which a variant differs from its original."""
+    wrong = [(a, b, difference) for a, b in pairs if (difference := b.difference_from(a.data))]
+    outputs = [WrongOutput.between(expected, actual) for expected, actual, _ in wrong]
+    remarks = [f"In the variant, {difference}." for _, _, difference in wrong]
+    return wrong_outputs(outputs, ("Original", "Variant"), remarks)
+
+
+def wrong_outputs(
+    outputs: Sequence[WrongOutput], roles: tuple[str, str], remarks: Sequence[str] = ()
+) -> Shown:
     parts: list[Markup] = []
     files: dict[str, bytes] = {}
-    wrong = [(a, b, difference) for a, b in pairs if (difference := b.difference_from(a.data))]
-    for number, (expected, actual, difference) in enumerate(wrong):
-        parts += [
-            heading(3, "Output ", code(expected.name)),
-            paragraph(f"In the variant, {difference}."),
-        ]
+    for number, output in enumerate(outputs):
+        parts.append(heading(3, "Output ", code(output.expected.name)))
+        parts += map(paragraph, remarks[number : number + 1])
         if number >= _MOST_OUTPUTS:
             continue
-        images = [png for output in (expected, actual) if (png := output.png())]
+        images = [png for each in (output.expected, output.actual) if (png := each.png())]
         if not images:
-            parts += _values(expected.text(), actual.text())
+            parts += _values(output, roles)
             continue
-        pictures = side_by_side(map(_picture, _ROLES, IMAGE_FILES, images))
+        pictures = side_by_side(map(_picture, roles, IMAGE_FILES, images))
         parts.append(Markup(pictures.html, "" if files else pictures.markdown))
         files = files or dict(zip(IMAGE_FILES, images, strict=True))
     return parts, files
@@ -58,12 +65,11 @@ def _picture(role: str, file: str, png: bytes) -> Markup:
     return blocks([paragraph(strong(role)), Markup(image, f"![{role}]({file})")])
 
 
-def _values(expected: str, actual: str) -> Iterator[Markup]:
-    pairs = enumerate(zip(expected.split(), actual.split(), strict=True))
-    rows = [(str(index), code(a), code(b)) for index, (a, b) in pairs if a != b]
-    yield table(("Value", *_ROLES), rows[:_MOST_VALUES], numeric=(0, 1, 2))
+def _values(output: WrongOutput, roles: tuple[str, str]) -> Iterator[Markup]:
+    rows = [(str(index), code(a), code(b)) for index, a, b in output.values]
+    yield table(("Value", *roles), rows, numeric=(0, 1, 2))
     both = (
-        blocks([paragraph(strong(role)), verbatim(shortened(text, _LONGEST_TEXT))])
-        for role, text in zip(_ROLES, (expected, actual), strict=True)
+        blocks([paragraph(strong(role)), verbatim(shortened(each.text(), _LONGEST_TEXT))])
+        for role, each in zip(roles, (output.expected, output.actual), strict=True)
     )
     yield folded("The values in order", side_by_side(both))

@@ -28,6 +28,7 @@ from spirv_reducer.report.markup import (
 from spirv_reducer.report.outputs import Pairs, compared_outputs
 from spirv_reducer.report.reproduction import without_folders
 from spirv_reducer.report.steps import step_list
+from spirv_reducer.report.wrong_result import Evidence, expected_and_actual, sources
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
 from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.wording import counted
@@ -44,12 +45,19 @@ def render(
     minimal_module: Variant | None,
     summary: Summary,
     outputs: Pairs | None = None,
+    evidence: Evidence | None = None,
 ) -> dict[str, bytes]:
     """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
     comparison, images = compared_outputs(outputs or ())
     parts = [notice("warning", caveat) for caveat in summary.caveats]
-    parts += [*_verdict(summary), figures(list(_figures(summary)))]
+    parts += _verdict(summary)
+    if evidence:
+        leading, pictures = expected_and_actual(evidence)
+        parts, images = parts + leading, images | pictures
+    parts.append(figures(list(_figures(summary))))
     parts.append(section("Failure", [*_failure(summary), _standing(summary), *comparison]))
+    if evidence and evidence.module != case.module:  # As in `_bare_module`, the start never shows.
+        parts += sources(evidence)
     if variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:

@@ -1,0 +1,139 @@
+"""The parts of a report that show a wrong result, and why the module is not to blame for it."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+from spirv_ir import FormatError, from_binary, to_text
+from spirv_reducer.checks.finding import Culprit, Finding
+from spirv_reducer.report.listing import MOST_LINES
+from spirv_reducer.report.markup import (
+    Markup,
+    blocks,
+    code,
+    folded,
+    paragraph,
+    section,
+    side_by_side,
+    strong,
+    verbatim,
+)
+from spirv_reducer.report.outputs import Shown, wrong_outputs
+from spirv_reducer.results import INPUTS
+
+_SECONDS_FOR_GLSL = 10
+_LONGEST_INPUTS = 4000
+
+
+class Evidence(NamedTuple):
+    finding: Finding
+    name: str
+    """The file that holds the module in the result folder."""
+    module: bytes
+    inputs: bytes
+
+
+def expected_and_actual(evidence: Evidence) -> Shown:
+    """The section with which the report leads."""
+    finding = evidence.finding
+    parts: list[Markup] = []
+    images: dict[str, bytes] = {}
+    title = "Why the module is defined"
+    if difference := finding.difference:
+        title = "Expected and actual"
+        roles = ("Expected", "Actual") if finding.is_defined else ("Reference", "Actual")
+        tables, images = wrong_outputs(difference.outputs, roles)
+        parts += [_first_wrong_value(evidence), *tables]
+    elif finding.is_defined and finding.explanation:
+        title = "Expected and actual"
+        expected = "The tool's input gives one right result, but "
+        parts.append(paragraph(expected, code(finding.explanation), "."))
+    if finding.is_defined:
+        parts.append(_why_defined(evidence.name))
+    if parts and 0 < len(evidence.inputs) <= _LONGEST_INPUTS:
+        parts.append(folded(INPUTS, verbatim(evidence.inputs.decode())))
+    return [section(title, parts)] if parts else [], images
+
+
+def sources(evidence: Evidence) -> Iterator[Markup]:
+    """The module as GLSL and, if a tool was under test, the tool's output beside its input."""
+    output = evidence.finding.tool_output
+    modules = [evidence.module, *([output] if output else [])]
+    glsl, assembly = list(map(_glsl, modules)), list(map(_assembly, modules))
+    remark = paragraph("SPIRV-Cross wrote this GLSL. It has faults too, so only the SPIR-V counts.")
+    if not output:
+        if glsl[0]:
+            yield section("As GLSL", [verbatim(glsl[0]), remark])
+        return
+    roles = (f"Input: {evidence.name}", "The tool's output")
+    parts = [_columns(roles, glsl), remark] if all(glsl) else []
+    if all(assembly):
+        listing = _columns(roles, assembly)
+        parts.append(folded("As assembly", listing) if parts else listing)
+    if parts:
+        yield section("Input and output", parts)
+
+
+def _first_wrong_value(evidence: Evidence) -> Markup:
+    finding = evidence.finding
+    assert finding.difference
+    output = finding.difference.outputs[0]
+    index, expected, actual = output.values[0]
+    place = f"Value {index} of "
+    if output.expected.size:
+        y, x = divmod(index // 4, output.expected.size[0])
+        place = f"Channel {'RGBA'[index % 4]} of pixel ({x}, {y}) in "
+    source = "on the driver"
+    if finding.tool_output:
+        source = "in the tool's output" + f", {source}" * (finding.culprit is not Culprit.TOOL)
+    should = " should be " if finding.is_defined else " is, in the reference run, "
+    name = code(output.expected.name)
+    return paragraph(
+        place, name, should, strong(expected), ", but is ", strong(actual), f" {source}."
+    )
+
+
+def _why_defined(name: str) -> Markup:
+    return paragraph(
+        code(name),
+        " is defined on ",
+        code(INPUTS),
+        ". The interpreter ran every invocation to its end, and found no access out of bounds, "
+        "division by zero, data race or divergent barrier. No undefined value reached an output, a "
+        "branch or an address. Floats are compared within the precision that Vulkan requires.",
+    )
+
+
+def _columns(roles: tuple[str, str], texts: list[str]) -> Markup:
+    pairs = zip(roles, texts, strict=True)
+    return side_by_side(blocks([paragraph(strong(role)), verbatim(text)]) for role, text in pairs)
+
+
+def _assembly(module: bytes) -> str:
+    with suppress(FormatError):  # A tool's output need not be a module.
+        return _if_short(to_text(from_binary(module)))
+    return ""
+
+
+def _glsl(module: bytes) -> str:
+    """Empty if spirv-cross is missing or fails."""
+    if program := shutil.which("spirv-cross"):
+        with suppress(OSError, subprocess.SubprocessError), NamedTemporaryFile() as file:
+            file.write(module)
+            file.flush()
+            text = subprocess.check_output(
+                [program, "-V", file.name],
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=_SECONDS_FOR_GLSL,
+                errors="replace",
+            )
+            return _if_short(text)
+    return ""
+
+
+def _if_short(text: str) -> str:
+    return text if text.count("\n") <= MOST_LINES else ""
