@@ -19,8 +19,8 @@ from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import MERGES
 
-LANES_PER_STEP = 1024
-"""An instruction counts as one more step for each this many lanes that it runs on."""
+MOST_LANES_TO_BLAME = 4096
+"""In a larger batch, a loop may use up the budget just by its number of lanes."""
 
 _STEPS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
 _PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
@@ -46,7 +46,6 @@ class _AllKilledError(Exception):
 
 class Executor:
     def __init__(self, machine: Machine, budget: int, recorder: Recorder | None) -> None:
-        self.steps = 0
         self._machine = machine
         self._budget = budget
         self._recorder = recorder
@@ -94,8 +93,8 @@ class Executor:
             frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
         batch.activate(mask)
         code = self._code_of(frame.structure, frame.index)
-        self.steps += code.cost * (1 + batch.size // LANES_PER_STEP)
-        if self.steps > self._budget:
+        self._machine.spend(code.cost)
+        if self._machine.steps > self._budget:
             self._stop_over_budget()
         try:
             for step in code.steps:
@@ -134,10 +133,10 @@ class Executor:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
         if index > frame.index:
-            frame.loop_starts[index] = self.steps
+            frame.loop_starts[index] = self._machine.steps
         elif not structure.blocks[index].is_loop_header:
             raise UnsupportedError(f"the branch to %{label} is not structured")
-        elif self.steps - frame.loop_starts[index] > _STEPS_BEFORE_ANALYSIS:
+        elif self._machine.steps - frame.loop_starts[index] > _STEPS_BEFORE_ANALYSIS:
             self._refuse_if_endless(structure, index, mask)
         frame.send(
             index, mask, [values[phi[source]] for phi in self._code_of(structure, index).phis]
@@ -154,7 +153,7 @@ class Executor:
             if body is not None:
                 merge = structure.index[structure.blocks[frame.index].merge_target]
                 frame.close_branches[merge] = body, lanes
-                self.steps += _PROBING_COST * len(body)
+                machine.spend(_PROBING_COST * len(body))
                 return
         machine.batch.lose_track(taint)
 
@@ -169,9 +168,10 @@ class Executor:
 
     def _stop_over_budget(self) -> None:
         """Blame the innermost running loop that has used half of the budget, if there is one."""
-        for frame in reversed(self._frames):
+        is_small = self._machine.batch.size <= MOST_LANES_TO_BLAME
+        for frame in reversed(self._frames) if is_small else ():
             for loop in reversed(frame.structure.loops):
-                start = frame.loop_starts.get(loop.start, self.steps)
+                start = frame.loop_starts.get(loop.start, self._machine.steps)
                 if frame.index in loop and 2 * start <= self._budget:
                     merge = frame.structure.blocks[loop.start].tail
                     cause = Cause(Rule.LOOP_BUDGET, self._machine.positions[merge])

@@ -1,15 +1,16 @@
 """Running all of a stage's invocations, a batch at a time."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.batch import Batch
-from spirv_execution.interpreter.control_flow import LANES_PER_STEP, Executor
+from spirv_execution.interpreter.control_flow import MOST_LANES_TO_BLAME, Executor
 from spirv_execution.interpreter.lanes import Value
-from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, too_large
+from spirv_execution.interpreter.machine import LANES_PER_STEP, MAX_MEMORY, Machine, Site, too_large
 from spirv_execution.interpreter.memory.private import Scope, private_variable
 from spirv_execution.interpreter.memory.resources import Resources
 from spirv_execution.interpreter.stages.compute import Compute
@@ -53,15 +54,19 @@ class Dispatch:
         machine, stage = self.machine, self.stage
         if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_STEP):
             raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
-        lanes = self._batch_size()
-        for first in range(0, stage.invocations, lanes):
-            invocations = range(first, min(first + lanes, stage.invocations))
-            helpers = stage.helpers(np.arange(first, invocations.stop))
-            machine.batch = Batch(invocations, stage.group_size, helpers)
+        for first, end in pairwise(self._batch_limits()):
+            helpers = stage.helpers(np.arange(first, end))
+            machine.batch = Batch(range(first, end), stage.group_size, helpers)
             machine.values.clear()
             self.executor.run(machine.planned.interface.entry_point.operands[1])
             stage.collect()
             self.lost_track |= bool(machine.batch.unknown_path.any())
+
+    def _batch_limits(self) -> list[int]:
+        """A large run starts with one workgroup or quad, where an endless loop can be told."""
+        total, lanes = self.stage.invocations, self._batch_size()
+        start = self.stage.batch_unit if min(total, lanes) > MOST_LANES_TO_BLAME else 0
+        return sorted({0, *range(start, total, lanes), total})
 
     def _batch_size(self) -> int:
         """As many lanes as fit in memory, if every id held a value of its own."""

@@ -28,6 +28,9 @@ from spirv_ir.enums import Decoration
 MAX_MEMORY = 1 << 30
 """The bytes that a run may hold: half for the lanes of a batch, and half for all else."""
 
+LANES_PER_STEP = 1024
+"""An instruction counts as one more step for each this many lanes that it runs on."""
+
 # How many leading id operands are not read as values.
 _NOT_VALUES: dict[int, int] = {Op.ExtInst: 1, Op.FunctionCall: 1, Op.Phi: 1 << 16}
 
@@ -63,6 +66,7 @@ class Machine:
         self.values = Values(declare)
         self.types = Types(self.module, lambda constant: int(self.values[constant][0].data[0]))
         self.batch = Batch(range(1), 1, ~EVERYWHERE)
+        self.steps = 0
         self.subgroup_size = subgroup_size
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
@@ -73,6 +77,10 @@ class Machine:
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+    def spend(self, steps: int) -> None:
+        """Count work that takes this many steps on few lanes."""
+        self.steps += steps * (1 + self.batch.size // LANES_PER_STEP)
 
     def reserve(self, owner: object, size: int) -> None:
         """Account for bytes that are held for as long as `owner` lives."""

@@ -64,7 +64,7 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
         execution = _undefined(dispatch, error)
     return attrs.evolve(
         execution,
-        steps=dispatch.executor.steps,
+        steps=dispatch.machine.steps,
         uses_subgroups=dispatch.machine.uses_subgroups,
         trace=Trace(dispatch.recorder, dispatch.stage, _memories(dispatch))
         if dispatch.recorder

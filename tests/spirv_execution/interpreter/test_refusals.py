@@ -39,6 +39,15 @@ def test_sheer_size_is_not_blamed_on_a_loop():
     assert refusal(shader, budget=3000) == "it takes over 3,000 steps"
 
 
+def test_a_loop_in_a_large_image_is_blamed_only_if_it_is_too_long_for_one_quad():
+    def shader(trips):
+        body = f"int x = 0; for (int k = 0; k < {trips}; k++) x++; colour = vec4(x);"
+        return fragment(body, size=(128, 128))
+
+    assert refusal(shader(50), budget=3000) == "it takes over 3,000 steps"
+    assert interpret(shader(500), budget=3000).rule == "loop-budget"
+
+
 def test_too_many_invocations_are_refused():
     assert "invocations" in refusal(compute("", local_size=64, workgroups=(65535, 65535, 1)))
 

@@ -77,5 +77,7 @@ def merged(value: Value, mask: Array, other: Value) -> Value:
 def _by_offset(site: Site, offsets: Array) -> Iterator[tuple[int, Array]]:
     """Each offset in use, with the active lanes that use it."""
     active = site.machine.batch.active
-    for start in np.flatnonzero(np.bincount(offsets[active])).tolist():
+    starts = np.flatnonzero(np.bincount(offsets[active])).tolist()
+    site.machine.spend(len(starts) - 1)
+    for start in starts:
         yield start, active & (offsets == start)
