@@ -14,7 +14,7 @@ def test_shaders_are_defined_on_default_and_boundary_inputs(size, seeds):
 
 
 def test_shaders_without_their_guards_are_not(monkeypatch):
-    def claim_range(g, value, limit):
+    def claim_range(context, value, limit):
         return value._replace(low=0, high=limit)
 
     monkeypatch.setattr(guards, "_UP_TO", (claim_range,))

@@ -16,40 +16,42 @@ BINARY: tuple[Operation, ...] = (*ADDITIVE, Op.IMul, *DIVISIONS, *BITWISE, *SHIF
 UNARY: tuple[Operation, ...] = (Op.SNegate, Op.Not, "SAbs", "SSign")
 
 
-def unary(g: Context, operation: Operation, type_: Type, a: Value) -> Value:
+def unary(context: Context, operation: Operation, type_: Type, a: Value) -> Value:
     ranges: dict[Operation, Range] = {
         Op.SNegate: (-a.high, -a.low),
         Op.Not: (~a.high, ~a.low),
         "SAbs": (0, max(-a.low, a.high)),
         "SSign": (-1, 1),
     }
-    return emit_with_casts(g, operation, type_, a, known=ranges[operation])
+    return emit_with_casts(context, operation, type_, a, known=ranges[operation])
 
 
-def binary(g: Context, operation: Operation, type_: Type, a: Value, b: Value) -> Value:
+def binary(context: Context, operation: Operation, type_: Type, a: Value, b: Value) -> Value:
     """The operands have the shape and width of `type_`, and any signedness."""
     if operation in (Op.UDiv, Op.UMod):
-        b = guards.non_zero(g, b)
+        b = guards.non_zero(context, b)
     elif operation == Op.SDiv:
-        b = guards.signed_divisor(g, a, b)
+        b = guards.signed_divisor(context, a, b)
     elif operation in (Op.SRem, Op.SMod):
         # Vulkan leaves these undefined if either operand is negative.
-        a, b = guards.non_negative(g, a), guards.positive(g, b)
+        a, b = guards.non_negative(context, a), guards.positive(context, b)
     elif operation in SHIFTS:
-        b = guards.within(g, b, 0, type_.width - 1)
-    return emit_with_casts(g, operation, type_, a, b, known=result_range(operation, a, b))
+        b = guards.within(context, b, 0, type_.width - 1)
+    return emit_with_casts(context, operation, type_, a, b, known=result_range(operation, a, b))
 
 
-def convert(g: Context, value: Value, type_: Type) -> Value:
+def convert(context: Context, value: Value, type_: Type) -> Value:
     """An integer with another width or signedness. Widening extends with either sign or zero."""
     if value.type.width == type_.width:
-        return cast(g, value, type_)
+        return cast(context, value, type_)
     known = value.low, value.high
-    if g.choices.chance(0.5):
-        return g.code.emit(Op.SConvert, type_, value, known=known)
+    if context.choices.chance(0.5):
+        return context.code.emit(Op.SConvert, type_, value, known=known)
     unsigned = type_.with_sign(False)
-    result = g.code.emit(Op.UConvert, unsigned, value, known=known if value.low >= 0 else None)
-    return cast(g, result, type_)
+    result = context.code.emit(
+        Op.UConvert, unsigned, value, known=known if value.low >= 0 else None
+    )
+    return cast(context, result, type_)
 
 
 def result_range(operation: Operation, a: Value, b: Value) -> Range | None:

@@ -10,15 +10,15 @@ from spirv_ir import Op
 from spirv_ir.enums import SelectionControl
 
 
-def selection_merge(g: Context, merge: Label) -> None:
+def selection_merge(context: Context, merge: Label) -> None:
     control = 0
-    if g.choices.sometimes(features.OTHER_CONTROLS):
-        control = g.choices.one_of((SelectionControl.Flatten, SelectionControl.DontFlatten))
-    g.code.add(Op.SelectionMerge, merge.id, control)
+    if context.choices.sometimes(features.OTHER_CONTROLS):
+        control = context.choices.one_of((SelectionControl.Flatten, SelectionControl.DontFlatten))
+    context.code.add(Op.SelectionMerge, merge.id, control)
 
 
-def _jump_targets(g: Context) -> list[Label]:
-    function, has = g.function, g.choices.has
+def _jump_targets(context: Context) -> list[Label]:
+    function, has = context.function, context.choices.has
     targets = list(function.break_targets[-1:]) if has(features.BREAKS) else []
     if function.continue_target and has(features.CONTINUES):
         targets.append(function.continue_target)
@@ -27,87 +27,100 @@ def _jump_targets(g: Context) -> list[Label]:
     return targets
 
 
-def _may_return(g: Context) -> bool:
-    return g.function.call_depth > 0 and g.choices.has(features.RETURNS)
+def _may_return(context: Context) -> bool:
+    return context.function.call_depth > 0 and context.choices.has(features.RETURNS)
 
 
-def block(g: Context, size: int, jump_chance: float = 0.0) -> None:
+def block(context: Context, size: int, jump_chance: float = 0.0) -> None:
     """Statements in a scope of their own, which may end in a break, continue or return."""
-    with outputs.scope(g):
-        g.statements(size)
-    if g.code.block and g.choices.chance(jump_chance):
-        targets = _jump_targets(g)
-        if _may_return(g) and (not targets or g.choices.chance(0.4)):
-            outputs.return_from_function(g)
+    with outputs.scope(context):
+        context.statements(size)
+    if context.code.block and context.choices.chance(jump_chance):
+        targets = _jump_targets(context)
+        if _may_return(context) and (not targets or context.choices.chance(0.4)):
+            outputs.return_from_function(context)
         elif targets:
-            g.code.branch(g.choices.one_of(targets))
+            context.code.branch(context.choices.one_of(targets))
 
 
-def if_else(g: Context, size: int) -> None:
-    code, condition = g.code, booleans.condition(g)
+def if_else(context: Context, size: int) -> None:
+    code, condition = context.code, booleans.condition(context)
     merge = code.label()
-    arms = [code.label() for _ in range(g.choices.between(1, 2))]
+    arms = [code.label() for _ in range(context.choices.between(1, 2))]
     targets = [*arms, merge][:2]
-    selection_merge(g, merge)
-    code.branch_if(condition, *(targets[::-1] if g.choices.chance(0.15) else targets))
+    selection_merge(context, merge)
+    code.branch_if(condition, *(targets[::-1] if context.choices.chance(0.15) else targets))
     for arm in arms:
         code.begin(arm)
         # If both arms jump, nothing follows: that is kept out of a function's outermost block.
-        may_end = g.function.nesting > 0 and g.choices.has(features.UNREACHABLE_BLOCKS)
+        may_end = context.function.nesting > 0 and context.choices.has(features.UNREACHABLE_BLOCKS)
         may_jump = arm is not arms[-1] or merge.edges or may_end
-        block(g, size // 2 // len(arms), 0.3 if may_jump else 0)
+        block(context, size // 2 // len(arms), 0.3 if may_jump else 0)
         code.branch(merge)
     code.begin(merge)
 
 
-def if_in_range(g: Context, size: int) -> None:
+def if_in_range(context: Context, size: int) -> None:
     """A selection that is a guard: only inside it may a value be a divisor, index or shift."""
-    code, type_ = g.code, g.integer_type()
+    code, type_ = context.code, context.integer_type()
     # If the value could be folded, the dead branch would hold a constant index out of bounds.
-    value = g.code.emit(Op.IAdd, type_, g.expression(type_, 1), integers.from_input(g, type_))
-    low, high = g.choices.one_of(((0, 11), (0, 31), (1, 31), (1, 100), (1, type_.full_range[1])))
+    value = context.code.emit(
+        Op.IAdd, type_, context.expression(type_, 1), integers.from_input(context, type_)
+    )
+    low, high = context.choices.one_of(
+        ((0, 11), (0, 31), (1, 31), (1, 100), (1, type_.full_range[1]))
+    )
     if high < 100:
-        value = guards.within(g, value, 0, 2 * high + 1)
-    distance = code.emit(Op.ISub, type_, value, g.constant(type_, low)) if low else value
-    condition = code.emit(Op.ULessThanEqual, BOOL, distance, g.constant(type_, high - low))
+        value = guards.within(context, value, 0, 2 * high + 1)
+    distance = code.emit(Op.ISub, type_, value, context.constant(type_, low)) if low else value
+    condition = code.emit(Op.ULessThanEqual, BOOL, distance, context.constant(type_, high - low))
     inside, merge = code.label(), code.label()
-    selection_merge(g, merge)
+    selection_merge(context, merge)
     code.branch_if(condition, inside, merge)
     code.begin(inside)
-    with outputs.scope(g):
-        places.name_value(g, Value(value.id, type_, low, high))
-        g.statements(size // 3)
+    with outputs.scope(context):
+        places.name_value(context, Value(value.id, type_, low, high))
+        context.statements(size // 3)
     code.branch(merge)
     code.begin(merge)
 
 
-def conditional_jump(g: Context, size: int) -> None:
+def conditional_jump(context: Context, size: int) -> None:
     """`if (condition) break;`, or the same with a continue or a return."""
-    code, targets = g.code, _jump_targets(g)
-    if g.function.is_single_block:
+    code, targets = context.code, _jump_targets(context)
+    if context.function.is_single_block:
         return
-    if targets and g.choices.chance(0.8):
-        jump_if(g, booleans.condition(g), g.choices.one_of(targets), g.choices.chance(0.7))
-    elif g.choices.has(features.RETURNS) and (_may_return(g) or g.choices.chance(0.2)):
-        if _may_return(g):
-            condition = booleans.condition(g)
+    if targets and context.choices.chance(0.8):
+        jump_if(
+            context,
+            booleans.condition(context),
+            context.choices.one_of(targets),
+            context.choices.chance(0.7),
+        )
+    elif context.choices.has(features.RETURNS) and (
+        _may_return(context) or context.choices.chance(0.2)
+    ):
+        if _may_return(context):
+            condition = booleans.condition(context)
         else:  # a return from the entry point hides all that follows, so it is seldom taken
-            condition = code.emit(Op.IEqual, BOOL, g.operand(INT, 1), g.constant(INT, 77))
+            condition = code.emit(
+                Op.IEqual, BOOL, context.operand(INT, 1), context.constant(INT, 77)
+            )
         leaving, merge = code.label(), code.label()
-        selection_merge(g, merge)
+        selection_merge(context, merge)
         code.branch_if(condition, leaving, merge)
         code.begin(leaving)
-        outputs.return_from_function(g)
+        outputs.return_from_function(context)
         code.begin(merge)
 
 
-def jump_if(g: Context, condition: Value, target: Label, when: bool) -> None:
+def jump_if(context: Context, condition: Value, target: Label, when: bool) -> None:
     """Breaks or continues if the condition equals `when`."""
-    code = g.code
+    code = context.code
     following, jumping = code.label(), target
-    if not g.choices.sometimes(features.BARE_JUMPS, 0.7):
+    if not context.choices.sometimes(features.BARE_JUMPS, 0.7):
         jumping = code.label()
-        selection_merge(g, following)
+        selection_merge(context, following)
     code.branch_if(condition, *((jumping, following) if when else (following, jumping)))
     if jumping is not target:
         code.begin(jumping)
@@ -115,9 +128,9 @@ def jump_if(g: Context, condition: Value, target: Label, when: bool) -> None:
     code.begin(following)
 
 
-def switch(g: Context, size: int) -> None:
-    code, choices = g.code, g.choices
-    selector, numbers = _selector(g)
+def switch(context: Context, size: int) -> None:
+    code, choices = context.code, context.choices
+    selector, numbers = _selector(context)
     merge = code.label()
     cases = [code.label() for _ in range(choices.between(1, min(4, 1 + size // 15)))]
     default = choices.one_of([*cases, cases[-1], merge])
@@ -128,49 +141,51 @@ def switch(g: Context, size: int) -> None:
         for _ in range(needs_number + choices.chance(0.2)):
             operands += [literal(selector.type, numbers.pop()), case.id]
             targets.append(case)
-    selection_merge(g, merge)
+    selection_merge(context, merge)
     code.terminate(Op.Switch, selector.id, default.id, *operands, targets=targets)
-    with g.inside(break_targets=(*g.function.break_targets, merge)):
+    with context.inside(break_targets=(*context.function.break_targets, merge)):
         for case, following in zip(cases, [*cases[1:], merge], strict=True):
             code.begin(case)
-            block(g, size // 2 // len(cases), 0.2 if merge.edges else 0)
+            block(context, size // 2 // len(cases), 0.2 if merge.edges else 0)
             code.branch(following if choices.sometimes(features.FALLTHROUGH) else merge)
     code.begin(merge)
 
 
-def _selector(g: Context) -> tuple[Value, list[int]]:
+def _selector(context: Context) -> tuple[Value, list[int]]:
     """A selector, and distinct numbers for its cases with the likeliest last."""
-    type_ = g.integer_type()
+    type_ = context.integer_type()
     if type_.width == 64:  # GLSL has no such switch, so SPIRV-Cross rightly refuses one
         type_ = INT
-    selector = g.expression(type_, g.choices.between(0, g.depth))
+    selector = context.expression(type_, context.choices.between(0, context.depth))
     if selector.high - selector.low > 8:
-        low = g.choices.one_of((0, 0, 0, -2, min(number(g, type_), type_.full_range[1] - 8)))
-        selector = guards.within(g, selector, low, low + g.choices.one_of((3, 3, 4, 7)))
-    likely = g.choices.shuffled(range(selector.low, selector.high + 1))
+        low = context.choices.one_of(
+            (0, 0, 0, -2, min(number(context, type_), type_.full_range[1] - 8))
+        )
+        selector = guards.within(context, selector, low, low + context.choices.one_of((3, 3, 4, 7)))
+    likely = context.choices.shuffled(range(selector.low, selector.high + 1))
     return selector, [*range(selector.high + 10, selector.high, -1), *likely]
 
 
-def conditional_expression(g: Context, type_: Type, depth: int) -> Value | None:
+def conditional_expression(context: Context, type_: Type, depth: int) -> Value | None:
     """`condition ? a : b` as a selection, or a short-circuit `&&` or `||`."""
-    if g.function.is_single_block:
+    if context.function.is_single_block:
         return None
-    code, condition = g.code, g.expression(BOOL, depth)
-    is_short_circuit = type_ == BOOL and g.choices.chance(0.7)
+    code, condition = context.code, context.expression(BOOL, depth)
+    is_short_circuit = type_ == BOOL and context.choices.chance(0.7)
     result = Variable(type_)
-    if is_short_circuit or g.choices.has(features.SSA):
+    if is_short_circuit or context.choices.has(features.SSA):
         code.ssa[result] = condition  # both arms of a full selection replace it
     else:
         result.pointer = code.allocate(type_)
     merge = code.label()
     arms = [code.label() for _ in range(1 if is_short_circuit else 2)]
-    selection_merge(g, merge)
-    code.branch_if(condition, *g.choices.shuffled([*arms, merge][:2]))
+    selection_merge(context, merge)
+    code.branch_if(condition, *context.choices.shuffled([*arms, merge][:2]))
     for arm in arms:
         code.begin(arm)
-        places.store(g, places.whole(result), g.expression(type_, depth))
+        places.store(context, places.whole(result), context.expression(type_, depth))
         code.branch(merge)
     code.begin(merge)
-    value = places.load(g, places.whole(result))
+    value = places.load(context, places.whole(result))
     code.ssa.pop(result, None)
     return value

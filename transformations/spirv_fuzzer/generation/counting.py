@@ -75,31 +75,31 @@ class CountedLoop(NamedTuple):
     counter_range: Range  # in the body
 
 
-def draw(g: Context, tests_last: bool, max_trips: int) -> CountedLoop:
+def draw(context: Context, tests_last: bool, max_trips: int) -> CountedLoop:
     """A loop of at most `max_trips` trips, which is at least 2."""
     for _ in range(20):
-        counting = _candidate(g, tests_last, max_trips)
+        counting = _candidate(context, tests_last, max_trips)
         runs = counting.longest_runs(max_trips)
         if runs is None:
             continue
         trips = max(map(len, runs))
-        if trips > 1 or g.choices.chance(0.03):
+        if trips > 1 or context.choices.chance(0.03):
             seen = [counter for run in runs for counter in run] or [counting.starts[0]]
             return CountedLoop(counting, max(trips, 1), (min(seen), max(seen)))
     plain = Counting(INT, (0, 0), Op.IAdd, 1, Op.SLessThan, (2, 2), tests_last=tests_last)
     return CountedLoop(plain, 2, (0, 1))
 
 
-def _candidate(g: Context, tests_last: bool, max_trips: int) -> Counting:
-    choices = g.choices
-    type_ = g.integer_type() if choices.chance(0.5) else INT
+def _candidate(context: Context, tests_last: bool, max_trips: int) -> Counting:
+    choices = context.choices
+    type_ = context.integer_type() if choices.chance(0.5) else INT
     step_opcode, step = choices.from_subset(_STEPS) if choices.chance(0.75) else _STEPS[0]
     trips = choices.between(2, max_trips)
     near_zero = choices.one_of((0, 0, 0, 1, 2, choices.between(-6, 9)))
     if step_opcode == Op.ShiftRightLogical:
         start = choices.between(1, 1 << trips)
     elif choices.chance(0.12):
-        start = number(g, type_) - choices.between(0, 4)
+        start = number(context, type_) - choices.between(0, 4)
     elif (step_opcode == Op.ISub) == (step > 0):
         start = near_zero + trips * abs(step)
     else:
@@ -110,7 +110,7 @@ def _candidate(g: Context, tests_last: bool, max_trips: int) -> Counting:
         (start, start),
         step_opcode,
         step,
-        comparison_opcode(g, type_),
+        comparison_opcode(context, type_),
         (0, 0),
         is_bound_first=choices.chance(0.15),
         goes_on_if=choices.chance(0.85),

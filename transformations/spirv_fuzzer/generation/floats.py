@@ -31,91 +31,97 @@ class _Term(NamedTuple):
     fraction_bits: int
 
 
-def from_integer(g: Context, type_: Type, depth: int) -> Value:
-    is_signed = g.choices.chance(0.6)
-    source = g.operand(type_.with_scalar(INT.with_sign(is_signed)), depth)
-    source = guards.within(g, source, g.choices.one_of((-16, -64)) if is_signed else 0, 63)
-    return g.code.emit(Op.ConvertSToF if is_signed else Op.ConvertUToF, type_, source)
+def from_integer(context: Context, type_: Type, depth: int) -> Value:
+    is_signed = context.choices.chance(0.6)
+    source = context.operand(type_.with_scalar(INT.with_sign(is_signed)), depth)
+    source = guards.within(
+        context, source, context.choices.one_of((-16, -64)) if is_signed else 0, 63
+    )
+    return context.code.emit(Op.ConvertSToF if is_signed else Op.ConvertUToF, type_, source)
 
 
-def arithmetic(g: Context, type_: Type, depth: int) -> Value:
+def arithmetic(context: Context, type_: Type, depth: int) -> Value:
     """A term, rounded and clamped to what floats are elsewhere."""
-    value, whole_bits, fraction_bits = _term(g, type_, depth)
+    value, whole_bits, fraction_bits = _term(context, type_, depth)
     if fraction_bits:
-        value = g.code.emit(g.choices.one_of(_ROUNDINGS), type_, value)
+        value = context.code.emit(context.choices.one_of(_ROUNDINGS), type_, value)
     if 1 << whole_bits > FLOAT_LIMIT:
-        limits = g.constant(type_, -FLOAT_LIMIT), g.constant(type_, FLOAT_LIMIT)
-        value = g.code.emit("FClamp", type_, value, *limits)
+        limits = context.constant(type_, -FLOAT_LIMIT), context.constant(type_, FLOAT_LIMIT)
+        value = context.code.emit("FClamp", type_, value, *limits)
     return value
 
 
-def to_integer(g: Context, type_: Type, depth: int) -> Value | None:
-    if type_.width < 32 or not g.choices.has(features.FLOATS):
+def to_integer(context: Context, type_: Type, depth: int) -> Value | None:
+    if type_.width < 32 or not context.choices.has(features.FLOATS):
         return None
-    term = _term(g, type_.with_scalar(FLOAT), depth)
+    term = _term(context, type_.with_scalar(FLOAT), depth)
     limit = 1 << term.whole_bits
     if type_.signed:
-        return g.code.emit(Op.ConvertFToS, type_, term.value, known=(-limit, limit))
-    magnitude = g.code.emit("FAbs", term.value.type, term.value)
-    return g.code.emit(Op.ConvertFToU, type_, magnitude, known=(0, limit))
+        return context.code.emit(Op.ConvertFToS, type_, term.value, known=(-limit, limit))
+    magnitude = context.code.emit("FAbs", term.value.type, term.value)
+    return context.code.emit(Op.ConvertFToU, type_, magnitude, known=(0, limit))
 
 
-def comparison(g: Context, type_: Type, depth: int) -> Value | None:
-    if not g.choices.has(features.FLOATS):
+def comparison(context: Context, type_: Type, depth: int) -> Value | None:
+    if not context.choices.has(features.FLOATS):
         return None
     floats = type_.with_scalar(FLOAT)
-    a, b = _term(g, floats, depth), _leaf(g, floats, 0)
-    return g.code.emit(g.choices.from_subset(_COMPARISONS), type_, a.value, b.value)
+    a, b = _term(context, floats, depth), _leaf(context, floats, 0)
+    return context.code.emit(context.choices.from_subset(_COMPARISONS), type_, a.value, b.value)
 
 
-def _leaf(g: Context, type_: Type, depth: int) -> _Term:
-    return _Term(g.expression(type_, depth), FLOAT_LIMIT.bit_length(), 0)
+def _leaf(context: Context, type_: Type, depth: int) -> _Term:
+    return _Term(context.expression(type_, depth), FLOAT_LIMIT.bit_length(), 0)
 
 
-def _constant(g: Context, type_: Type) -> _Term:
-    number = g.choices.one_of(_CONSTANTS)
+def _constant(context: Context, type_: Type) -> _Term:
+    number = context.choices.one_of(_CONSTANTS)
     fraction_bits = float(number).as_integer_ratio()[1].bit_length() - 1
-    return _Term(g.constant(type_, number), int(abs(number)).bit_length(), fraction_bits)
+    return _Term(context.constant(type_, number), int(abs(number)).bit_length(), fraction_bits)
 
 
-def _term(g: Context, type_: Type, depth: int) -> _Term:
-    choices = g.choices
-    term = _product(g, type_) if choices.chance(0.3) else None
-    first = term = term or _leaf(g, type_, depth)
+def _term(context: Context, type_: Type, depth: int) -> _Term:
+    choices = context.choices
+    term = _product(context, type_) if choices.chance(0.3) else None
+    first = term = term or _leaf(context, type_, depth)
     for _ in range(choices.between(1, 4)):
         if choices.chance(0.25):
-            term = term._replace(value=g.code.emit(choices.from_subset(_UNARY), type_, term.value))
+            term = term._replace(
+                value=context.code.emit(choices.from_subset(_UNARY), type_, term.value)
+            )
             continue
-        other = _constant(g, type_) if choices.chance(0.6) else None
-        other = other or (first if choices.chance(0.3) else _leaf(g, type_, 0))
-        term = _combine(g, choices.from_subset(_BINARY), *choices.shuffled((term, other)))
+        other = _constant(context, type_) if choices.chance(0.6) else None
+        other = other or (first if choices.chance(0.3) else _leaf(context, type_, 0))
+        term = _combine(context, choices.from_subset(_BINARY), *choices.shuffled((term, other)))
     return term
 
 
-def _combine(g: Context, operation: Operation, a: _Term, b: _Term) -> _Term:
+def _combine(context: Context, operation: Operation, a: _Term, b: _Term) -> _Term:
     bits = max(a.whole_bits, b.whole_bits) + 1, max(a.fraction_bits, b.fraction_bits)
     if operation == Op.FMul:
         bits = a.whole_bits + b.whole_bits, a.fraction_bits + b.fraction_bits
     if sum(bits) > _MAX_BITS:
         return a
-    return _Term(g.code.emit(operation, a.value.type, a.value, b.value), *bits)
+    return _Term(context.code.emit(operation, a.value.type, a.value, b.value), *bits)
 
 
-def _product(g: Context, type_: Type) -> _Term | None:
+def _product(context: Context, type_: Type) -> _Term | None:
     """A sum of up to four products of two whole numbers."""
     operation: Operation
-    length, rows = g.choices.between(2, 4), len(type_.members)
-    if g.choices.chance(0.25):
+    length, rows = context.choices.between(2, 4), len(type_.members)
+    if context.choices.chance(0.25):
         operation, types = "Fma", [type_] * 3
-    elif not g.choices.has(features.VECTORS):
+    elif not context.choices.has(features.VECTORS):
         return None
     elif not rows:
         operation, types = Op.Dot, [vector(FLOAT, length)] * 2
-    elif not g.choices.sometimes(features.MATRICES):
+    elif not context.choices.sometimes(features.MATRICES):
         operation, types = Op.VectorTimesScalar, [type_, FLOAT]
-    elif g.choices.chance(0.5):
+    elif context.choices.chance(0.5):
         operation, types = Op.MatrixTimesVector, [matrix(rows, 2), vector(FLOAT, 2)]
     else:
         operation, types = Op.VectorTimesMatrix, [vector(FLOAT, 2), matrix(2, rows)]
-    value = g.code.emit(operation, type_, *[g.expression(operand, 0) for operand in types])
+    value = context.code.emit(
+        operation, type_, *[context.expression(operand, 0) for operand in types]
+    )
     return _Term(value, 2 * FLOAT_LIMIT.bit_length() + 2, 0)

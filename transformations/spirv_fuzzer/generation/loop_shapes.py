@@ -21,62 +21,66 @@ from spirv_ir.enums import LoopControl
 SHAPES = ("for", "for", "header", "header", "break", "do", "single block")
 
 
-def write_once(g: Context, body: Callable[[], None]) -> None:
+def write_once(context: Context, body: Callable[[], None]) -> None:
     """`do { ... } while (false)`, which compilers write to turn returns into breaks."""
-    code = g.code
+    code = context.code
     header, first, latch, merge = (code.label() for _ in range(4))
     code.begin_loop(header, [])
-    code.add(Op.LoopMerge, merge.id, latch.id, _control(g))
+    code.add(Op.LoopMerge, merge.id, latch.id, _control(context))
     code.branch(first)
     code.begin(first)
-    with g.inside(break_targets=(merge,), loop_merge=merge, continue_target=latch):
+    with context.inside(break_targets=(merge,), loop_merge=merge, continue_target=latch):
         body()
-    if latch.edges or not g.choices.sometimes(features.UNREACHABLE_BLOCKS):
+    if latch.edges or not context.choices.sometimes(features.UNREACHABLE_BLOCKS):
         code.branch(latch)
     code.branch(merge)
     if latch.edges:
         code.begin(latch)
-        code.branch_if(g.constant(BOOL, False), header, merge)
+        code.branch_if(context.constant(BOOL, False), header, merge)
     else:
         code.begin_unjoined(latch)
         code.branch(header)
     code.begin(merge)
 
 
-def _control(g: Context) -> int:
-    if g.choices.sometimes(features.UNROLL, 0.75):
+def _control(context: Context) -> int:
+    if context.choices.sometimes(features.UNROLL, 0.75):
         return LoopControl.Unroll
-    return LoopControl.DontUnroll if g.choices.sometimes(features.OTHER_CONTROLS) else 0
+    return LoopControl.DontUnroll if context.choices.sometimes(features.OTHER_CONTROLS) else 0
 
 
-def _value_in(g: Context, type_: Type, limits: Range) -> Value:
+def _value_in(context: Context, type_: Type, limits: Range) -> Value:
     if limits[0] == limits[1]:
-        return g.constant(type_, limits[0])
-    return guards.within(g, g.expression(type_, g.choices.between(0, 1)), *limits)
+        return context.constant(type_, limits[0])
+    return guards.within(context, context.expression(type_, context.choices.between(0, 1)), *limits)
 
 
 def write_loop(
-    g: Context, shape: str, counted: CountedLoop, body: Callable[[], None], writes_ssa: bool = True
+    context: Context,
+    shape: str,
+    counted: CountedLoop,
+    body: Callable[[], None],
+    writes_ssa: bool = True,
 ) -> Variable:
     """Writes the loop, and returns its counter, which is no longer in scope."""
-    code, plan, outer_repeats = g.code, counted.counting, g.code.repeats
-    bound = _value_in(g, plan.type, plan.bounds) if g.choices.chance(0.6) else None
-    counter = places.new_variable(g, _value_in(g, plan.type, plan.starts))
+    code, plan, outer_repeats = context.code, counted.counting, context.code.repeats
+    bound = _value_in(context, plan.type, plan.bounds) if context.choices.chance(0.6) else None
+    counter = places.new_variable(context, _value_in(context, plan.type, plan.starts))
     counter.is_writable = False
     # An SSA variable may change in the loop only if the header has an OpPhi for it.
     writable = [variable for variable in code.ssa if variable.is_writable]
-    fixed = [variable for variable in writable if not writes_ssa or g.choices.chance(0.3)]
-    carried = [v for v in code.ssa if v in (counter, g.function.checksum) or v in writable]
+    fixed = [variable for variable in writable if not writes_ssa or context.choices.chance(0.3)]
+    carried = [v for v in code.ssa if v in (counter, context.function.checksum) or v in writable]
     for variable in fixed:
         variable.is_writable = False
         carried.remove(variable)
 
     header, merge = code.label(), code.label()
     latch = header if shape == "single block" else code.label()
-    phis = code.begin_loop(header, g.choices.shuffled(carried))
+    phis = code.begin_loop(header, context.choices.shuffled(carried))
     code.repeats *= counted.max_trips
-    merge_operands = merge.id, latch.id, _control(g)
-    with g.inside(
+    merge_operands = merge.id, latch.id, _control(context)
+    with context.inside(
         break_targets=(merge,),
         loop_merge=merge,
         continue_target=latch,
@@ -84,17 +88,22 @@ def write_loop(
     ):
         if latch is not header:
             _begin_body(
-                g, shape, merge, merge_operands, lambda: _test(g, plan, counter, bound), plan
+                context,
+                shape,
+                merge,
+                merge_operands,
+                lambda: _test(context, plan, counter, bound),
+                plan,
             )
         counter.known_range = counted.counter_range
-        g.function.variables.append(counter)
-        with g.inside(counters=(*g.function.counters, counter)):
+        context.function.variables.append(counter)
+        with context.inside(counters=(*context.function.counters, counter)):
             body()
-            is_latch_reached = latch is header or _begin_latch(g, latch)
-        g.function.variables.remove(counter)
+            is_latch_reached = latch is header or _begin_latch(context, latch)
+        context.function.variables.remove(counter)
         counter.known_range = None
         if is_latch_reached:
-            condition = _step(g, plan, counter, bound)
+            condition = _step(context, plan, counter, bound)
         else:
             code.ssa, condition = dict(next(iter(header.edges.values()))), None
     for variable, operands in phis.items():
@@ -102,7 +111,7 @@ def write_loop(
     if latch is header:
         code.add(Op.LoopMerge, *merge_operands)
     if condition:
-        _branch_on(g, plan, condition, header, merge)
+        _branch_on(context, plan, condition, header, merge)
     else:
         code.branch(header)
     code.repeats = outer_repeats
@@ -113,7 +122,7 @@ def write_loop(
 
 
 def _begin_body(
-    g: Context,
+    context: Context,
     shape: str,
     merge: Label,
     merge_operands: tuple[int, ...],
@@ -121,49 +130,57 @@ def _begin_body(
     plan: Counting,
 ) -> None:
     """Ends the header, and writes the test if it comes before the body."""
-    code, first = g.code, g.code.label()
+    code, first = context.code, context.code.label()
     condition = test() if shape == "header" else None
     code.add(Op.LoopMerge, *merge_operands)
     if condition:
-        _branch_on(g, plan, condition, first, merge)
+        _branch_on(context, plan, condition, first, merge)
     else:
         code.branch(first)
     code.begin(first)
     if shape == "for":
         after_test = code.label()
-        _branch_on(g, plan, test(), after_test, merge)
+        _branch_on(context, plan, test(), after_test, merge)
         code.begin(after_test)
     elif shape == "break":
-        branches.jump_if(g, test(), merge, not plan.goes_on_if)
+        branches.jump_if(context, test(), merge, not plan.goes_on_if)
 
 
-def _begin_latch(g: Context, latch: Label) -> bool:
+def _begin_latch(context: Context, latch: Label) -> bool:
     """Starts the continue block, and says whether anything reaches it."""
-    g.code.branch(latch)
+    context.code.branch(latch)
     if not latch.edges:
-        g.code.begin_unjoined(latch)
+        context.code.begin_unjoined(latch)
         return False
-    g.code.begin(latch)
-    if g.choices.sometimes(features.CONTINUE_STATEMENTS):
-        with g.inside(is_single_block=True):
-            g.choices.one_of((assignments.assign, assignments.rotate, assignments.copy))(g, 10)
+    context.code.begin(latch)
+    if context.choices.sometimes(features.CONTINUE_STATEMENTS):
+        with context.inside(is_single_block=True):
+            context.choices.one_of((assignments.assign, assignments.rotate, assignments.copy))(
+                context, 10
+            )
     return True
 
 
-def _step(g: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value | None:
+def _step(context: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value | None:
     """Steps the counter, and returns the test's result if the test comes last."""
-    condition = _test(g, plan, counter, bound) if plan.tests_old_value else None
-    old, step = places.load(g, places.whole(counter)), g.constant(plan.type, plan.step)
-    places.store(g, places.whole(counter), g.code.emit(plan.step_opcode, plan.type, old, step))
-    return condition or (_test(g, plan, counter, bound) if plan.tests_last else None)
+    condition = _test(context, plan, counter, bound) if plan.tests_old_value else None
+    old, step = places.load(context, places.whole(counter)), context.constant(plan.type, plan.step)
+    places.store(
+        context, places.whole(counter), context.code.emit(plan.step_opcode, plan.type, old, step)
+    )
+    return condition or (_test(context, plan, counter, bound) if plan.tests_last else None)
 
 
-def _test(g: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value:
-    with g.inside(is_single_block=True):
-        operands = [places.load(g, places.whole(counter))]
-        operands.insert(not plan.is_bound_first, bound or _value_in(g, plan.type, plan.bounds))
-    return g.code.emit(plan.comparison, BOOL, *operands)
+def _test(context: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value:
+    with context.inside(is_single_block=True):
+        operands = [places.load(context, places.whole(counter))]
+        operands.insert(
+            not plan.is_bound_first, bound or _value_in(context, plan.type, plan.bounds)
+        )
+    return context.code.emit(plan.comparison, BOOL, *operands)
 
 
-def _branch_on(g: Context, plan: Counting, condition: Value, onward: Label, merge: Label) -> None:
-    g.code.branch_if(condition, *((onward, merge) if plan.goes_on_if else (merge, onward)))
+def _branch_on(
+    context: Context, plan: Counting, condition: Value, onward: Label, merge: Label
+) -> None:
+    context.code.branch_if(condition, *((onward, merge) if plan.goes_on_if else (merge, onward)))

@@ -23,100 +23,116 @@ from spirv_ir import Op
 _MAX_TRIPS = 8
 
 
-def loop(g: Context, size: int) -> None:
-    _loop(g, lambda: _body(g, size * 2 // 3))
+def loop(context: Context, size: int) -> None:
+    _loop(context, lambda: _body(context, size * 2 // 3))
 
 
-def loop_after_load(g: Context, size: int) -> None:
+def loop_after_load(context: Context, size: int) -> None:
     """Loads a place, and then uses that value in a loop that changes the place."""
-    if not g.choices.has(features.LOOPS) or not (held := assignments.load_and_keep(g)):
+    if not context.choices.has(features.LOOPS) or not (held := assignments.load_and_keep(context)):
         return
     place, value = held
 
     def body() -> None:
-        outputs.output(g, value)
-        assignments.write(g, place)
-        if g.choices.chance(0.5):
-            _body(g, size // 3)
+        outputs.output(context, value)
+        assignments.write(context, place)
+        if context.choices.chance(0.5):
+            _body(context, size // 3)
 
-    _loop(g, body)
+    _loop(context, body)
 
 
-def loop_with_two_bounds(g: Context, size: int) -> None:
+def loop_with_two_bounds(context: Context, size: int) -> None:
     """A loop that also ends when its counter meets a number from before the loop."""
-    if not g.choices.has(features.LOOPS):
+    if not context.choices.has(features.LOOPS):
         return
-    bound = g.expression(INT, 1)
-    if g.choices.chance(0.6):
-        limit = g.constant(INT, g.choices.between(-2, 8))
-        bound = arithmetic.binary(g, g.choices.one_of(arithmetic.EXTREMES), INT, bound, limit)
+    bound = context.expression(INT, 1)
+    if context.choices.chance(0.6):
+        limit = context.constant(INT, context.choices.between(-2, 8))
+        bound = arithmetic.binary(
+            context, context.choices.one_of(arithmetic.EXTREMES), INT, bound, limit
+        )
 
     def body() -> None:
-        if not g.function.is_single_block and g.function.loop_merge:
-            counter = places.load(g, places.whole(g.function.counters[-1]))
-            opcode = booleans.comparison_opcode(g, counter.type)
-            reached = g.code.emit(opcode, BOOL, counter, arithmetic.convert(g, bound, counter.type))
-            branches.jump_if(g, reached, g.function.loop_merge, g.choices.chance(0.5))
-        _body(g, size // 2)
+        if not context.function.is_single_block and context.function.loop_merge:
+            counter = places.load(context, places.whole(context.function.counters[-1]))
+            opcode = booleans.comparison_opcode(context, counter.type)
+            reached = context.code.emit(
+                opcode, BOOL, counter, arithmetic.convert(context, bound, counter.type)
+            )
+            branches.jump_if(
+                context, reached, context.function.loop_merge, context.choices.chance(0.5)
+            )
+        _body(context, size // 2)
 
-    _loop(g, body)
+    _loop(context, body)
 
 
-def array_loops(g: Context, size: int) -> None:
+def array_loops(context: Context, size: int) -> None:
     """Adjacent loops that count alike over arrays, which invite fusion and fission."""
-    shape = g.choices.one_of(("for", "header"))
-    if counted := _draw(g, shape):
-        for _ in range(g.choices.between(1, 2 + (size > 100))):
-            g.code.ssa.pop(write_loop(g, shape, counted, lambda: _array_body(g), False), None)
+    shape = context.choices.one_of(("for", "header"))
+    if counted := _draw(context, shape):
+        for _ in range(context.choices.between(1, 2 + (size > 100))):
+            context.code.ssa.pop(
+                write_loop(context, shape, counted, lambda: _array_body(context), False), None
+            )
 
 
-def run_once(g: Context, size: int) -> None:
-    if g.choices.has(features.LOOPS):
-        write_once(g, lambda: _body(g, size * 2 // 3))
+def run_once(context: Context, size: int) -> None:
+    if context.choices.has(features.LOOPS):
+        write_once(context, lambda: _body(context, size * 2 // 3))
 
 
-def _loop(g: Context, body: Callable[[], None]) -> None:
-    shape = g.choices.from_subset(SHAPES)
-    if counted := _draw(g, shape):
+def _loop(context: Context, body: Callable[[], None]) -> None:
+    shape = context.choices.from_subset(SHAPES)
+    if counted := _draw(context, shape):
         invariant = None
-        if g.choices.sometimes(features.INVARIANT_CONDITIONS):
-            invariant = g.code.emit(Op.SLessThan, BOOL, from_input(g, INT), g.constant(INT, 50))
-        with g.inside(invariant_condition=invariant):
-            counter = write_loop(g, shape, counted, body)
-        if g.code.block and g.choices.chance(0.3):
-            outputs.output(g, places.load(g, places.whole(counter)))
-        g.code.ssa.pop(counter, None)
+        if context.choices.sometimes(features.INVARIANT_CONDITIONS):
+            invariant = context.code.emit(
+                Op.SLessThan, BOOL, from_input(context, INT), context.constant(INT, 50)
+            )
+        with context.inside(invariant_condition=invariant):
+            counter = write_loop(context, shape, counted, body)
+        if context.code.block and context.choices.chance(0.3):
+            outputs.output(context, places.load(context, places.whole(counter)))
+        context.code.ssa.pop(counter, None)
 
 
-def _draw(g: Context, shape: str) -> CountedLoop | None:
-    max_trips = min(_MAX_TRIPS, g.function.max_repeats // g.code.repeats)
-    if max_trips < 2 or not g.choices.has(features.LOOPS):
+def _draw(context: Context, shape: str) -> CountedLoop | None:
+    max_trips = min(_MAX_TRIPS, context.function.max_repeats // context.code.repeats)
+    if max_trips < 2 or not context.choices.has(features.LOOPS):
         return None
-    return counting.draw(g, shape in ("do", "single block"), max_trips)
+    return counting.draw(context, shape in ("do", "single block"), max_trips)
 
 
-def _body(g: Context, size: int) -> None:
-    if g.choices.chance(0.25):
-        branches.conditional_jump(g, size)
-    branches.block(g, size)
-    if g.code.block and g.choices.chance(0.25):
-        g.choices.one_of((assignments.rotate, assignments.copy))(g, size)
+def _body(context: Context, size: int) -> None:
+    if context.choices.chance(0.25):
+        branches.conditional_jump(context, size)
+    branches.block(context, size)
+    if context.code.block and context.choices.chance(0.25):
+        context.choices.one_of((assignments.rotate, assignments.copy))(context, size)
 
 
-def _array_body(g: Context) -> None:
+def _array_body(context: Context) -> None:
     def element(to_write: bool) -> Place:
         arrays = [
             v
-            for v in g.function.variables
+            for v in context.function.variables
             if v.pointer and v.type.opcode == Op.TypeArray and (v.is_writable or not to_write)
             if v.type.members[0].opcode == Op.TypeInt
         ]
-        chosen = g.choices.recent(arrays)
-        index = places.counter_index(g, len(chosen.type.members))
+        chosen = context.choices.recent(arrays)
+        index = places.counter_index(context, len(chosen.type.members))
         return Place(chosen, chosen.type.members[0], (index or 0,))
 
-    for _ in range(g.choices.between(1, 3)):
+    for _ in range(context.choices.between(1, 3)):
         target = element(to_write=True)
-        value = arithmetic.convert(g, places.load(g, element(to_write=False)), target.type)
-        other = places.load(g, target) if g.choices.chance(0.6) else g.expression(target.type, 0)
-        places.store(g, target, g.code.emit(Op.IAdd, target.type, value, other))
+        value = arithmetic.convert(
+            context, places.load(context, element(to_write=False)), target.type
+        )
+        other = (
+            places.load(context, target)
+            if context.choices.chance(0.6)
+            else context.expression(target.type, 0)
+        )
+        places.store(context, target, context.code.emit(Op.IAdd, target.type, value, other))

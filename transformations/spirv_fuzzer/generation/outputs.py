@@ -10,81 +10,85 @@ from spirv_fuzzer.generation.values import INT, VOID, Value
 from spirv_ir import Op
 
 
-def checksum(g: Context, value: Value) -> Value:
+def checksum(context: Context, value: Value) -> Value:
     """A 32-bit integer that depends on every bit of the value."""
-    type_, emit = value.type, g.code.emit
+    type_, emit = value.type, context.code.emit
     if type_.members:
         total = None
         for index, member in enumerate(type_.members):
-            term = checksum(g, emit(Op.CompositeExtract, member, value, index))
-            total = _mix(g, total, term) if total else term
+            term = checksum(context, emit(Op.CompositeExtract, member, value, index))
+            total = _mix(context, total, term) if total else term
         assert total
         return total
     if type_.opcode == Op.TypeBool:
-        return emit(Op.Select, INT, value, g.constant(INT, 1), g.constant(INT, 0))
+        return emit(Op.Select, INT, value, context.constant(INT, 1), context.constant(INT, 0))
     if type_.opcode == Op.TypeFloat:
         return emit(Op.ConvertFToS, INT, value)
-    low = arithmetic.convert(g, value, INT)
+    low = arithmetic.convert(context, value, INT)
     if type_.width < 64:
         return low
-    high = emit(Op.ShiftRightLogical, type_, value, g.constant(type_, 32))
-    return _mix(g, arithmetic.convert(g, high, INT), low)
+    high = emit(Op.ShiftRightLogical, type_, value, context.constant(type_, 32))
+    return _mix(context, arithmetic.convert(context, high, INT), low)
 
 
-def _mix(g: Context, total: Value, term: Value) -> Value:
+def _mix(context: Context, total: Value, term: Value) -> Value:
     # An odd factor loses no bit, and makes the order of the terms matter.
-    scaled = g.code.emit(Op.IMul, INT, total, g.constant(INT, 31))
-    return g.code.emit(Op.IAdd, INT, scaled, term)
+    scaled = context.code.emit(Op.IMul, INT, total, context.constant(INT, 31))
+    return context.code.emit(Op.IAdd, INT, scaled, term)
 
 
-def output(g: Context, value: Value) -> None:
+def output(context: Context, value: Value) -> None:
     """Mixes a value into the buffer, or into the function's checksum, which gets there later."""
-    if g.choices.chance(0.3 if g.function.nesting or g.function.call_depth else 0.9):
-        _write(g, checksum(g, value))
+    if context.choices.chance(
+        0.3 if context.function.nesting or context.function.call_depth else 0.9
+    ):
+        _write(context, checksum(context, value))
     else:
-        _mix_into(g, places.whole(g.function.checksum), checksum(g, value))
+        _mix_into(context, places.whole(context.function.checksum), checksum(context, value))
 
 
-def _write(g: Context, term: Value) -> None:
-    outputs = g.function.outputs
-    index = g.choices.between(0, len(outputs.type.members) - 1)
-    _mix_into(g, Place(outputs, INT, (index,)), term)
+def _write(context: Context, term: Value) -> None:
+    outputs = context.function.outputs
+    index = context.choices.between(0, len(outputs.type.members) - 1)
+    _mix_into(context, Place(outputs, INT, (index,)), term)
 
 
-def _mix_into(g: Context, place: Place, term: Value) -> None:
-    places.store(g, place, _mix(g, places.load(g, place), term))
+def _mix_into(context: Context, place: Place, term: Value) -> None:
+    places.store(context, place, _mix(context, places.load(context, place), term))
 
 
-def output_unread(g: Context, first: int) -> None:
+def output_unread(context: Context, first: int) -> None:
     """Outputs the variables from this position on whose latest value nothing has read."""
-    for variable in g.function.variables[first:]:
+    for variable in context.function.variables[first:]:
         if variable.is_unread and not variable.is_borrowed:
-            output(g, places.load(g, places.whole(variable)))
+            output(context, places.load(context, places.whole(variable)))
 
 
 @contextmanager
-def scope(g: Context) -> Iterator[None]:
+def scope(context: Context) -> Iterator[None]:
     """A scope for variables, which are output as it ends."""
-    first = len(g.function.variables)
-    with g.inside(nesting=g.function.nesting + 1):
+    first = len(context.function.variables)
+    with context.inside(nesting=context.function.nesting + 1):
         yield
-        if g.code.block:
-            output_unread(g, first)
-    for variable in g.function.variables[first:]:
-        g.code.ssa.pop(variable, None)
-    del g.function.variables[first:]
+        if context.code.block:
+            output_unread(context, first)
+    for variable in context.function.variables[first:]:
+        context.code.ssa.pop(variable, None)
+    del context.function.variables[first:]
 
 
-def return_from_function(g: Context) -> None:
+def return_from_function(context: Context) -> None:
     """Returns, and passes the checksum on: in the result if that can hold it."""
-    result = g.function.result
-    value = None if result == VOID else g.expression(result, g.depth)
-    total = places.load(g, places.whole(g.function.checksum))
+    result = context.function.result
+    value = None if result == VOID else context.expression(result, context.depth)
+    total = places.load(context, places.whole(context.function.checksum))
     if value and result.opcode == Op.TypeInt and result.width >= 32:
-        value = g.code.emit(Op.BitwiseXor, result, value, arithmetic.convert(g, total, result))
+        value = context.code.emit(
+            Op.BitwiseXor, result, value, arithmetic.convert(context, total, result)
+        )
     else:
-        _write(g, total)
+        _write(context, total)
     if value:
-        g.code.terminate(Op.ReturnValue, value.id)
+        context.code.terminate(Op.ReturnValue, value.id)
     else:
-        g.code.terminate(Op.Return)
+        context.code.terminate(Op.Return)

@@ -36,22 +36,24 @@ def generate(seed: int, size: int = DEFAULT_SIZE) -> bytes:
     """
     if not MIN_SIZE <= size <= MAX_SIZE:
         raise ValueError(f"the size must be from {MIN_SIZE} to {MAX_SIZE:,}, not {size:,}")
-    g = Context(seed, GRAMMAR)
-    invocations = g.choices.one_of((2, 4, 7, 12)) if g.choices.has(features.INVOCATIONS) else 1
-    _choose_types(g)
-    buffer.declare_buffer(g, invocations)
-    main = _entry_point(g, size, invocations)
-    interface = [g.invocation_index] if g.invocation_index else []
+    context = Context(seed, GRAMMAR)
+    invocations = (
+        context.choices.one_of((2, 4, 7, 12)) if context.choices.has(features.INVOCATIONS) else 1
+    )
+    _choose_types(context)
+    buffer.declare_buffer(context, invocations)
+    main = _entry_point(context, size, invocations)
+    interface = [context.invocation_index] if context.invocation_index else []
     name = string_literal("main")
-    g.declarations.add(Op.EntryPoint, ExecutionModel.GLCompute, main, name, *interface)
-    g.declarations.add(Op.ExecutionMode, main, ExecutionMode.LocalSize, invocations, 1, 1)
-    version = (1, 3) if g.choices.has(features.SPIRV_1_3) else (1, 0)
-    return g.declarations.to_binary(version, g.finished_code)
+    context.declarations.add(Op.EntryPoint, ExecutionModel.GLCompute, main, name, *interface)
+    context.declarations.add(Op.ExecutionMode, main, ExecutionMode.LocalSize, invocations, 1, 1)
+    version = (1, 3) if context.choices.has(features.SPIRV_1_3) else (1, 0)
+    return context.declarations.to_binary(version, context.finished_code)
 
 
-def _choose_types(g: Context) -> None:
+def _choose_types(context: Context) -> None:
     """Picks few types, so that variables often share one and can be copied or swapped."""
-    choices, types = g.choices, g.types
+    choices, types = context.choices, context.types
     types += [INT, UINT, *[choices.one_of((INT, UINT))] * 2, BOOL]
     for width, feature in _OPTIONAL_WIDTHS.items():
         if choices.has(feature):
@@ -65,48 +67,56 @@ def _choose_types(g: Context) -> None:
             types.append(matrix(choices.between(2, 3), 2))
     for _ in range(2):
         if choices.has(features.ARRAYS):
-            element = _small_type(g, 4)
+            element = _small_type(context, 4)
             types.append(array(element, choices.between(2, max(2, 6 // element.scalar_count))))
         if choices.has(features.STRUCTS):
-            types.append(structure(*[_small_type(g, 3) for _ in range(choices.between(1, 3))]))
+            types.append(
+                structure(*[_small_type(context, 3) for _ in range(choices.between(1, 3))])
+            )
 
 
-def _small_type(g: Context, max_scalars: int) -> Type:
-    return g.choices.one_of([type_ for type_ in g.types if type_.scalar_count <= max_scalars])
+def _small_type(context: Context, max_scalars: int) -> Type:
+    return context.choices.one_of(
+        [type_ for type_ in context.types if type_.scalar_count <= max_scalars]
+    )
 
 
-def _entry_point(g: Context, size: int, invocations: int) -> int:
+def _entry_point(context: Context, size: int, invocations: int) -> int:
     max_scalars = max(1, size // 80)
     storages: list[int] = []
-    if g.choices.has(features.PRIVATE):
-        storages += [StorageClass.Private] * g.choices.between(1, min(3, size // MIN_SIZE))
-    if invocations == 1 and g.choices.has(features.WORKGROUP):
+    if context.choices.has(features.PRIVATE):
+        storages += [StorageClass.Private] * context.choices.between(1, min(3, size // MIN_SIZE))
+    if invocations == 1 and context.choices.has(features.WORKGROUP):
         storages.append(StorageClass.Workgroup)
-    g.globals = [_global_variable(g, _small_type(g, max_scalars), s) for s in storages]
-    functions.begin_function(g)
-    for _ in range(min(g.choices.between(2, 5), size // MIN_SIZE)):
-        assignments.declare(g, 4 * max_scalars)
-    while (room := size - g.size - _size_of_ending(g)) > 0:
-        g.statements(min(room, 200))
-    for variable in g.globals:
-        outputs.output(g, places.load(g, places.whole(variable)))
-    return functions.end_function(g, [])
+    context.globals = [
+        _global_variable(context, _small_type(context, max_scalars), s) for s in storages
+    ]
+    functions.begin_function(context)
+    for _ in range(min(context.choices.between(2, 5), size // MIN_SIZE)):
+        assignments.declare(context, 4 * max_scalars)
+    while (room := size - context.size - _size_of_ending(context)) > 0:
+        context.statements(min(room, 200))
+    for variable in context.globals:
+        outputs.output(context, places.load(context, places.whole(variable)))
+    return functions.end_function(context, [])
 
 
-def _size_of_ending(g: Context) -> int:
+def _size_of_ending(context: Context) -> int:
     """About how many instructions it takes to output the variables and return."""
-    variables = [*g.globals, *[v for v in g.function.variables if not v.is_borrowed]]
+    variables = [*context.globals, *[v for v in context.function.variables if not v.is_borrowed]]
     return 15 + sum(3 + 3 * variable.type.scalar_count for variable in variables)
 
 
-def _global_variable(g: Context, type_: Type, storage: int) -> Variable:
-    declarations, start = g.declarations, constant(g, type_)
+def _global_variable(context: Context, type_: Type, storage: int) -> Variable:
+    declarations, start = context.declarations, constant(context, type_)
     is_private = storage == StorageClass.Private
-    initializer = [start.id] if is_private and g.choices.sometimes(features.INITIALIZERS) else []
+    initializer = (
+        [start.id] if is_private and context.choices.sometimes(features.INITIALIZERS) else []
+    )
     type_id = declarations.pointer_id(storage, type_)
     pointer = declarations.define(Op.Variable, type_id, storage, *initializer)
     if not initializer:
-        g.code.add(Op.Store, pointer, start.id)
-    if is_private and g.choices.has(features.ALIASING):
+        context.code.add(Op.Store, pointer, start.id)
+    if is_private and context.choices.has(features.ALIASING):
         declarations.add(Op.Decorate, pointer, Decoration.Aliased)
     return Variable(type_, pointer, storage)
