@@ -74,7 +74,8 @@ class DefinedCheck(Check):
         return inputs_json(inputs)
 
     def _add_caveat(self, sentence: str) -> None:
-        self.learned[_CAVEATS] = "\n".join([*self.caveats(), " ".join(sentence.split())])
+        line = sentence.replace("\n", "; ")
+        self.learned[_CAVEATS] = f"{self.learned.get(_CAVEATS, '')}{line}\n"
 
     def _learn_definedness(self) -> None:
         """Raises `UndefinedError` if the start is undefined."""

@@ -1,0 +1,153 @@
+"""Who is blamed for a wrong result on a driver. A planted driver swaps one module for another."""
+
+from pathlib import Path
+
+import attrs
+import pytest
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.outputs import outputs_in
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.interpreter import interpret
+from spirv_reducer.case.loading import Case
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks import driver
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.errors import NotInterestingError, UndefinedError, UsageError
+from spirv_reducer.process.runner import Finished
+from tests.support.checks import started
+from tests.support.glsl import compute
+from tests.support.tools import icd_file
+
+pytestmark = [pytest.mark.needs("vulkan", "glslangValidator"), pytest.mark.usefixtures("scratch")]
+
+CLOCK = "#extension GL_ARB_shader_clock : require\nlayout(binding = 0) buffer D { int data[4]; };"
+FLOATS = "layout(binding = 0) buffer Data { float data[4]; };"
+
+
+@pytest.fixture
+def faults(cpu_device, monkeypatch):
+    """By a device's name and a module, the module that it runs instead, or how it fails."""
+    planted = {}
+
+    def run_module(trial, device, planned, tolerance=None, **_):
+        instead = planted.get((device.name, planned.plan.code), planned.plan.code)
+        if isinstance(instead, str):
+            return driver.Ran(Finished(-11), signature=instead, phase="running")
+        swapped = plan_for(instead, Feed({}))
+        plan = swapped.plan._replace(resources=planned.plan.resources)
+        outputs = interpret(attrs.evolve(swapped, plan=plan)).outputs
+        contents = {each.name: each.output.data for each in outputs}
+        return driver.Ran(Finished(0), outputs_in(planned, contents, tolerance))
+
+    monkeypatch.setattr(driver, "run_module", run_module)
+    monkeypatch.setattr(driver, "find_device", lambda name: cpu_device._replace(name=name or "A"))
+    return planted
+
+
+def on_driver(start, original=None, **choice):
+    case = Case(original or start, None if original is None else ())
+    return started(CheckChoice(vulkan=True, **choice).build(case), start, original)
+
+
+def refusal_of(start, original=None, **choice):
+    with pytest.raises(NotInterestingError) as refused, on_driver(start, original, **choice):
+        pass
+    return str(refused.value)
+
+
+def storing(value):
+    return compute(f"data[1] = {value};")
+
+
+def test_a_real_driver_that_is_right_is_said_to_be_compared():
+    message = refusal_of(storing("2 * data[0]"), device=str(icd_file("debian-lavapipe")))
+    assert "no difference from the interpreter in 4 values" in message
+
+
+def test_a_wrong_value_is_kept_and_a_crash_is_another_failure(faults):
+    undefined = compute("int x; data[1] = x;")
+    faults |= {("A", storing(1)): storing(2), ("A", storing(3)): "SIGSEGV while running"}
+    faults |= {("A", storing(4)): storing(5), ("A", undefined): storing(5)}
+    with on_driver(storing(1)) as oracle:
+        assert (oracle.check.describe(), oracle.check.keeps_defined) == ("wrong result on A", True)
+        answers = [oracle.ask(each) for each in (storing(2), storing(3), storing(4), undefined)]
+        assert answers == [False, False, True, False]
+        assert "--expect variant.spv" in oracle.check.command_for(Path("variant.spv"))
+
+
+def test_a_crash_of_an_undefined_module_is_kept_with_a_caveat(faults):
+    start = compute("int few[2]; data[1] = few[data[0]];")
+    faults["A", start] = "SIGSEGV while running"
+    with on_driver(start) as oracle:
+        assert not oracle.check.keeps_defined
+        assert "the start is undefined" in oracle.check.caveats()[0]
+        assert "out of bounds" in oracle.check.result_caveats(Candidate(start))[0]
+        assert oracle.check.result_caveats(Candidate(storing(1))) == []
+
+
+def test_a_hang_of_a_defined_module_does_not_slide_into_an_endless_loop(faults):
+    endless = compute("while (data[0] > 0) data[1]++;")
+    faults |= {("A", each): "hang while running" for each in (storing(1), storing(2), endless)}
+    with on_driver(storing(1)) as oracle:
+        assert (oracle.ask(storing(2)), oracle.ask(endless)) == (True, False)
+
+
+def test_a_second_driver_must_agree_with_the_interpreter(faults):
+    faults["A", storing(1)] = storing(2)
+    with on_driver(storing(1), against="B") as oracle:
+        assert oracle.check.keeps_defined
+    assert "it is A, " in refusal_of(storing(1), device="B", against="A")
+    faults["B", storing(1)] = storing(2)
+    assert "both devices are wrong" in refusal_of(storing(1), against="B")
+    with pytest.raises(UsageError, match="the device that is under test"):
+        on_driver(storing(1), against="A")
+
+
+def test_without_the_interpreter_a_second_driver_is_offered_and_blames_neither(faults):
+    start = compute("data[1] = int(clock2x32ARB().x) * data[3];", CLOCK)
+    faults |= {("A", start): storing(1), ("B", start): storing(2)}
+    message = refusal_of(start)
+    assert "nothing was compared" in message
+    assert "--against DEVICE" in message
+    with on_driver(start, against="B") as oracle:
+        assert not oracle.check.keeps_defined
+        assert oracle.check.describe().endswith("give different results")
+        assert oracle.check.caveats()[0].startswith("Definedness was not verified")
+        assert oracle.check.refusal(Candidate(compute("int x; data[1] = x;")))
+
+
+def test_a_variant_that_only_the_driver_gets_wrong_is_kept_defined(faults):
+    original, variant = storing("2 * data[0]"), storing("data[0] + data[0]")
+    faults["A", variant] = storing(0)
+    with on_driver(variant, original) as oracle:
+        assert (oracle.check.keeps_defined, oracle.check.caveats()) == (True, [])
+        assert not oracle.ask(original)
+    faults["A", original] = faults.pop(("A", variant))
+    with on_driver(variant, original) as oracle:
+        assert "wrong about original.spv itself" in oracle.check.caveats()[0]
+
+
+def test_steps_that_change_the_meaning_are_not_the_drivers_fault(faults):
+    with on_driver(storing(2), storing(1)) as oracle:
+        assert oracle.check.caveats()[0].startswith("The driver is not to blame")
+        assert "not to blame" in oracle.check.describe()
+
+
+@pytest.mark.parametrize("role", ["original", "variant"])
+def test_an_undefined_recording_is_refused(faults, role):
+    modules = {"original": storing(1), "variant": storing(1), role: compute("int x; data[1] = x;")}
+    faults["A", modules[role]] = storing(2)
+    with (
+        pytest.raises(UndefinedError, match=f"the {role} is undefined"),
+        on_driver(modules["variant"], modules["original"]),
+    ):
+        pass
+
+
+def test_a_difference_within_the_bounds_is_nobodys_fault(faults):
+    def magnified(more):
+        return compute(f"data[1] = 1e6 * (sin(data[0]) - 0.109778) {more};", FLOATS)
+
+    faults["A", magnified("* 1.0 + 0.0")] = magnified("+ 5.0")
+    assert "nobody is to blame" in refusal_of(magnified("* 1.0 + 0.0"), magnified(""))
