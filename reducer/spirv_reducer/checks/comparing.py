@@ -71,17 +71,16 @@ class ComparingCheck(DefinedCheck):
             outcome = self._outcome(start, finding)
             notes = [*self.caveats(), outcome.output]
             return attrs.evolve(outcome, output="\n".join(filter(None, notes)))
-        self.learned |= {
-            "signature": finding.signature,
-            "culprit": finding.culprit,
-            "error": str(finding.error),
-        }
+        self._learn_failure(finding.signature, finding.culprit, finding.error)
         if finding.difference and not finding.error:
             self._add_caveat(
                 "The start's wrong values are outside Vulkan's bounds, but only just. Vulkan also "
                 "lets a compiler reorder operations that lack NoContraction, so rule that out."
             )
         return self._outcome(start, finding)
+
+    def _learn_failure(self, signature: str, culprit: Culprit, error: float = 0) -> None:
+        self.learned |= {"signature": signature, "culprit": culprit, "error": str(error)}
 
     def _finding(self, trial: Trial, candidate: Candidate) -> Finding:
         try:

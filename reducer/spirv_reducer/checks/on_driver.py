@@ -14,7 +14,7 @@ from spirv_execution.vulkan.protocol import DEVICE_LOST, RUNNING, Device
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Outcome, Verdict
 from spirv_reducer.checks.comparing import ComparingCheck, driver_failure, failed_reference
-from spirv_reducer.checks.defined import DEFINEDNESS, VERIFIED, candidate_of
+from spirv_reducer.checks.defined import DEFINEDNESS, candidate_of
 from spirv_reducer.checks.finding import Culprit, Finding
 from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.checks.vulkan import VulkanCheck
@@ -49,8 +49,7 @@ class OnDriverCheck(ComparingCheck):
         outcome, start = self._plain.learn_start(trial), candidate_of(trial)
         self.learned = {}
         if outcome.interesting and self._plain.learned["signature"] not in WRONG_OUTPUTS:
-            self._keep_crash()
-            return outcome
+            return self._learn_crash(trial, start, outcome)
         if outcome.verdict is Verdict.CANNOT_TELL:
             return outcome
         return self._learn_wrong_result(trial, start, outcome)
@@ -87,33 +86,36 @@ class OnDriverCheck(ComparingCheck):
         if self._is_plain:
             self._plain.resume(learned, start, others)
 
-    def caveats(self) -> list[str]:
-        return [*super().caveats(), *(self._plain.caveats() if self._is_plain else ())]
-
     def result_caveats(self, result: Candidate) -> list[str]:
-        if not self._is_plain or self.learned.get("phase") != RUNNING:
+        """The plain check's own caveats are guesses, so the interpreter's verdict replaces them."""
+        if not self._is_plain:
             return []
+        if self.learned.get("phase") != RUNNING:
+            return self._plain.caveats()
         execution = self._interpreted(result.module).start
         if execution.status != "undefined":
-            return []
+            return self._plain.caveats() if execution.reason else []
         return [
-            "The failure comes while the shader runs, and the reduced module is undefined, so the "
-            f"driver may not be to blame: {execution.reason}."
+            "The failure comes while the shader runs, and the reduced module is undefined on its "
+            f"inputs, so the driver may not be to blame: {execution.reason}."
         ]
 
     def saved_inputs(self, candidate: Candidate) -> bytes:
         if not self._is_plain:
             return super().saved_inputs(candidate)
         saved = self._plain.saved_inputs(candidate)
-        if not (saved and self.feed.uniforms) or self._original is not None:
-            return saved
-        # A bare module's saved inputs are read without its facts.
-        return inputs_json(self.feed.spelled_out(plan_for(candidate.module, self.feed).interface))
+        # A rejected start and a bare module are run again without their facts.
+        if not self.learned or (saved and self.feed.uniforms and self._original is None):
+            interface = plan_for(candidate.module, self.feed).interface
+            return inputs_json(self.feed.spelled_out(interface))
+        return saved
 
     def fingerprint(self) -> str:
         return self._plain.fingerprint() + (f" against {self._against}" if self._against else "")
 
     def command_for(self, module: Path) -> str:
+        if not self.learned:  # The start has not failed.
+            return self._run_command(module, self._device)
         if self._is_plain:
             return self._plain.command_for(module)
         if self._against and not self.keeps_defined:
@@ -143,21 +145,19 @@ class OnDriverCheck(ComparingCheck):
         self._learn_definedness()
         return self._keep(start, self._finding(trial, start))
 
-    def _keep_crash(self) -> None:
+    def _learn_crash(self, trial: Trial, start: Candidate, plain: Outcome) -> Outcome:
         signature, phase = self._plain.learned["signature"], self._plain.learned.get("phase")
-        self.learned = dict(self._plain.learned)
-        if phase != RUNNING:
-            return
-        execution = self._interpreted(self._start).start
-        if execution.status == "undefined":
-            self._add_caveat(
-                "The failure comes while the shader runs, and the start is undefined on its "
-                f"inputs, so the driver may not be to blame: {execution.reason}."
-            )
-        elif execution.status == "defined" and signature.startswith((HANG, DEVICE_LOST)):
-            # Any endless loop fails in this way too, so the reduction must not make one.
-            kept = {"signature": signature, "culprit": Culprit.DRIVER, "error": "0"}
-            self.learned = {**kept, DEFINEDNESS: VERIFIED}
+        if phase == RUNNING and self.replaced_inputs:  # The default inputs may be the cause.
+            self._learn_definedness()
+            return self._keep(start, self._finding(trial, start))
+        # Any endless loop would hang too, so the reduction must not make one.
+        is_hang = phase == RUNNING and signature.startswith((HANG, DEVICE_LOST))
+        if is_hang and self.reference.start.status == "defined":
+            self._learn_definedness()
+            self._learn_failure(signature, Culprit.DRIVER)
+        else:
+            self.learned = dict(self._plain.learned)
+        return plain
 
     def _compare_drivers(
         self, trial: Trial, candidate: Candidate, other: Device, ran: "Ran", execution: "Execution"

@@ -16,7 +16,7 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import NotInterestingError, UndefinedError, UsageError
 from spirv_reducer.process.runner import Finished
 from tests.support.checks import started
-from tests.support.glsl import compute
+from tests.support.glsl import compute, write_inputs
 from tests.support.tools import icd_file
 
 pytestmark = [pytest.mark.needs("vulkan", "glslangValidator"), pytest.mark.usefixtures("scratch")]
@@ -79,11 +79,19 @@ def test_a_wrong_value_is_kept_and_a_crash_is_another_failure(faults):
 def test_a_crash_of_an_undefined_module_is_kept_with_a_caveat(faults):
     start = compute("int few[2]; data[1] = few[data[0]];")
     faults["A", start] = "SIGSEGV while running"
-    with on_driver(start) as oracle:
+    with on_driver(start, inputs=write_inputs(Path())) as oracle:
         assert not oracle.check.keeps_defined
-        assert "the start is undefined" in oracle.check.caveats()[0]
-        assert "out of bounds" in oracle.check.result_caveats(Candidate(start))[0]
+        (caveat,) = oracle.check.result_caveats(Candidate(start))
+        assert "out of bounds" in caveat
         assert oracle.check.result_caveats(Candidate(storing(1))) == []
+
+
+def test_a_crash_that_the_default_inputs_cause_is_no_failure(lavapipe):
+    declarations = "layout(binding = 0) buffer Data { int data[4]; }; shared int few[4];"
+    loop = "for (int i = 0; i < 500; i++) data[1] += few[(i * data[0]) << 16];"
+    message = refusal_of(compute(f"few[0] = 1; {loop}", declarations))
+    assert "no difference from the interpreter" in message
+    assert "The default inputs were replaced" in message
 
 
 def test_a_hang_of_a_defined_module_does_not_slide_into_an_endless_loop(faults):
