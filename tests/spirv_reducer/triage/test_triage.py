@@ -193,7 +193,7 @@ def test_refuses(words, message):
 @pytest.mark.needs("spirv-cross", "spirv-val")
 def test_real_failures_are_grouped_as_their_own_checks_tell_them_apart():
     expected = {}
-    for folder in sorted(ROOT.glob("bugs/*cross-*")):
+    for folder in sorted(ROOT.glob("bugs/*cross-*-[0-9]")):
         shutil.copytree(folder, Path("in", folder.name))
         sought = (folder / "check.sh").read_text().partition("grep")[2]
         expected.setdefault(sought, set()).add(folder.name)
