@@ -10,7 +10,7 @@ from collections import Counter
 import attrs
 
 from spirv_ir import from_binary, to_binary
-from spirv_reducer.module import PASSES
+from spirv_reducer.module.schedule import PASSES
 from tests.support.conformance import MODULES, recordings
 from tests.support.modules import STAGES, reduced, stage_module
 from tests.support.shaders import complaint

@@ -86,7 +86,7 @@ class ModuleEditor:
         return self._module
 
     def _apply(self, edits: Sequence[Edit]) -> Draft | None:
-        draft = Draft(self._current(), self._only)
+        draft = self._new_draft()
         opaque_uses = OpaqueUses(draft.module)
         with self._counting_errors():
             if self.deletes_unused and self._unused is None:
@@ -98,13 +98,20 @@ class ModuleEditor:
                 if draft.has(edit.subject):
                     edit.action(draft, edit.subject, *edit.details)
             repair(draft)
-            if self.deletes_unused:
-                self._delete_newly_unused(draft)
+            self._finish(draft)
             if draft.last_edit:
                 draft.last_edit(draft.module)
             self._built = edits
             return draft if opaque_uses.are_intact() else None
         return None
+
+    def _new_draft(self) -> Draft:
+        return Draft(self._current(), self._only)
+
+    def _finish(self, draft: Draft) -> None:
+        """Clear up after all edits and their repair."""
+        if self.deletes_unused:
+            self._delete_newly_unused(draft)
 
     def _delete_newly_unused(self, draft: Draft) -> None:
         """What was unused before gets an edit of its own, as the bug may need it."""

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from spirv_ir import from_binary, to_text
-from spirv_reducer.module import PASSES
+from spirv_reducer.module.schedule import PASSES
 from tests.support.modules import assembled, reduced
 from tests.support.shaders import assert_valid, shader
 

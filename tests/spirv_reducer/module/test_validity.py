@@ -1,6 +1,6 @@
 import pytest
 
-from spirv_reducer.module import PASSES
+from spirv_reducer.module.schedule import PASSES
 from tests.support.module_validity import survey, survey_each_pass
 
 pytestmark = pytest.mark.needs("spirv-val", "glslangValidator")

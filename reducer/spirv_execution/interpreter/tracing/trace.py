@@ -1,5 +1,7 @@
 """What a run did: its blocks, branches, loops and values, and what each output depends on."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from spirv_execution.interface.shapes import Shape
@@ -7,6 +9,7 @@ from spirv_execution.interpreter.expected import places
 from spirv_execution.interpreter.memory.resources import PUSH_CONSTANTS
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.stages.stage import Stage
+from spirv_execution.interpreter.tracing.accesses import Access, accesses_in
 from spirv_execution.interpreter.tracing.recorder import Observed, Recorder
 from spirv_execution.interpreter.tracing.slicing import Slice, Walk
 
@@ -23,6 +26,9 @@ class Trace:
         """For each loop header that ran, the most times that one entry took the back edge."""
         self.values: dict[int, Observed] = recorder.values
         """For each result and parameter that was computed, other than pointers and images."""
+        self.invocations: int = stage.invocations
+        """How many invocations the run has, with those that only help a quad."""
+        self.local_size: tuple[int, ...] = recorder.machine.workgroup_size
         self._recorder = recorder
         self._stage = stage
         self._memories = memories
@@ -55,6 +61,10 @@ class Trace:
             read = (source for source in self._memories if source not in self._stage.outputs)
             inputs = {(source, n) for source in read for n in range(len(places(shapes[source])[0]))}
         return Slice(frozenset(positions), frozenset(inputs), writer, self._stage.name(writer))
+
+    def accesses(self) -> Iterator[Access] | None:
+        """Each read and write in order, or None after a run too long to record."""
+        return accesses_in(self._recorder.events) if self._recorder.is_complete else None
 
     def _walk(self, name: str, number: int, offset: int, writer: int) -> Walk:
         machine = self._recorder.machine

@@ -46,7 +46,7 @@ def _edits(view: View) -> list[Edit]:
             + 0.6 * relevance.get(piece, 0)
             for piece in deletable
         }
-    return [_deletion(piece, pieces.owners[piece], risks[piece]) for piece in deletable]
+    return [deletion(piece, pieces.owners[piece], risks[piece]) for piece in deletable]
 
 
 def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
@@ -78,7 +78,8 @@ def _holding(view: View, pieces: Pieces, needed: list[Instruction]) -> dict[Inst
     return held
 
 
-def _deletion(piece: Instruction, owner: Instruction | None, risk: float) -> Edit:
+def deletion(piece: Instruction, owner: Instruction | None, risk: float) -> Edit:
+    """The edit that deletes a piece. `owner` is the construct or function around it."""
     opcode = piece.opcode
     if piece.is_terminator and opcode not in BRANCHES:
         onward = owner.labels[-1:] if owner else ()

@@ -13,9 +13,13 @@ from spirv_reducer.module.findings import TRUTH_VALUES, endless_blocks
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import reshape
-from spirv_reducer.module.rewrite.replacements import declare, has_replacement, number_literal
+from spirv_reducer.module.rewrite.replacements import (
+    FLOAT_ONES,
+    declare,
+    has_replacement,
+    number_literal,
+)
 
-_FLOAT_ONES: dict[tuple[int, ...], int] = {(16,): 0x3C00, (32,): 0x3F80 << 16, (64,): 0x3FF0 << 48}
 _ARITHMETIC = INSTRUCTIONS.in_group("Arithmetic")
 
 
@@ -51,7 +55,7 @@ def _make_specialisable(draft: Draft, value: Instruction) -> None:
     if scalar.opcode == Op.TypeBool:
         _define(draft, value, Op.SpecConstantFalse)
     else:
-        number = 1 if scalar.opcode == Op.TypeInt else _FLOAT_ONES.get(scalar.operands, 0)
+        number = 1 if scalar.opcode == Op.TypeInt else FLOAT_ONES.get(scalar.operands, 0)
         _define(draft, value, Op.SpecConstant, number_literal(scalar, number))
 
 

@@ -59,7 +59,7 @@ def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
         draft.delete(mode)
 
 
-def _whole(module: Module) -> Instruction:
+def whole(module: Module) -> Instruction:
     """The subject of an edit of everything."""
     return module.section(Section.MEMORY_MODEL)[0]
 
@@ -82,7 +82,7 @@ def _hints(view: View) -> list[Edit]:
 
 def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
     """Each instruction that has hints, and its operands without them."""
-    addressing, memory_model = _whole(module).operands
+    addressing, memory_model = whole(module).operands
     accesses_are_plain = (
         addressing == AddressingModel.Logical and memory_model != MemoryModel.Vulkan
     )
@@ -112,7 +112,7 @@ def _drop_function_hint(draft: Draft, definition: Instruction, bit: int) -> None
 
 def _numbering(view: View) -> Iterator[Edit]:
     if view.module.bound > len(view.module.def_use.definitions) + 1:
-        yield Edit(_renumber_at_end, _whole(view.module), 0.05)
+        yield Edit(_renumber_at_end, whole(view.module), 0.05)
 
 
 def _renumber_at_end(draft: Draft, _: Instruction) -> None:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
@@ -10,6 +10,24 @@ from spirv_reducer.module.passes.pieces import Pieces
 
 _LEAST_RELEVANCE = 1e-4
 Link = tuple[Instruction, float]
+
+
+def spread(
+    sources: Iterable[Link], links: Callable[[Instruction], Iterable[Link]]
+) -> dict[Instruction, float]:
+    """For each instruction, the greatest product of shares along a path from a source."""
+    pending = [(-strength, piece.serial, piece) for piece, strength in sources]
+    heapq.heapify(pending)
+    found: dict[Instruction, float] = {}
+    while pending:
+        negated, _, piece = heapq.heappop(pending)
+        if piece in found:
+            continue
+        found[piece] = -negated
+        for linked, share in links(piece):
+            if linked not in found and -negated * share > _LEAST_RELEVANCE:
+                heapq.heappush(pending, (negated * share, linked.serial, linked))
+    return found
 
 
 class Relevance:
@@ -23,18 +41,7 @@ class Relevance:
             self._children[owner].append(piece)
 
     def spread(self, sources: Iterable[Link]) -> dict[Instruction, float]:
-        pending = [(-strength, piece.serial, piece) for piece, strength in sources]
-        heapq.heapify(pending)
-        found: dict[Instruction, float] = {}
-        while pending:
-            negated, _, piece = heapq.heappop(pending)
-            if piece in found:
-                continue
-            found[piece] = -negated
-            for linked, share in self._links(piece):
-                if linked not in found and -negated * share > _LEAST_RELEVANCE:
-                    heapq.heappush(pending, (negated * share, linked.serial, linked))
-        return found
+        return spread(sources, self._links)
 
     def _links(self, piece: Instruction) -> Iterator[Link]:
         module, opcode = self._module, piece.opcode

@@ -48,7 +48,7 @@ def _source(module: Module, value: Instruction) -> int:
     pending, seen = deque([value]), {value}
     while pending and len(seen) < _FARTHEST_SOURCE:
         current = pending.popleft()
-        if current is not value and _can_serve(module, current, value):
+        if current is not value and can_serve(module, current, value):
             return current.result_id
         inputs = current.operand_ids
         if current.opcode == Op.Load:
@@ -61,7 +61,7 @@ def _source(module: Module, value: Instruction) -> int:
     return 0
 
 
-def _can_serve(module: Module, source: Instruction, value: Instruction) -> bool:
+def can_serve(module: Module, source: Instruction, value: Instruction) -> bool:
     if source.type_id != value.type_id or source.opcode in (Op.SampledImage, Op.Function):
         return False
     uses = [use for use in module.uses(value.result_id) if is_code(use[0])]
@@ -70,7 +70,7 @@ def _can_serve(module: Module, source: Instruction, value: Instruction) -> bool:
 
 def _bypass(draft: Draft, value: Instruction, source: int) -> None:
     module = draft.module
-    if source in module and _can_serve(module, module[source], value):
+    if source in module and can_serve(module, module[source], value):
         draft.replace(value, source)
 
 

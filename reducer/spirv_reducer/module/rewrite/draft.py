@@ -95,8 +95,11 @@ class Draft:
             self._replaceable[type_id] = replacements.has_replacement(self.module, type_id)
         return self._replaceable[type_id]
 
-    def replacement(self, type_id: int) -> int:
-        """A value of this type that is available everywhere, or 0 if there can be none."""
+    def replacement(self, type_id: int, of: Instruction | None = None) -> int:
+        """A value of this type that is available everywhere, or 0 if there can be none.
+
+        `of` is the value that it replaces, if there is one.
+        """
         if not self.can_replace(type_id):
             return 0
         known = self.module.get(self._replacements.get(type_id, 0))
@@ -152,7 +155,7 @@ class Draft:
         """Returns False if there is none, and the value is still wanted."""
         users = self.module.users(value.result_id)
         if any(user not in self._deleted for user in users):
-            if not (replacement := self.replacement(value.type_id)):
+            if not (replacement := self.replacement(value.type_id, value)):
                 return False
             self.redirect(value.result_id, replacement)
         return True

@@ -92,7 +92,8 @@ def _match_phis(draft: Draft, function: Function) -> None:
             values = {label: value for value, label in phi_pairs(phi)}
             if values.keys() != sources[block.id].keys():
                 pairs = [
-                    (values.get(s) or draft.replacement(phi.type_id), s) for s in sources[block.id]
+                    (values.get(s) or draft.replacement(phi.type_id, phi), s)
+                    for s in sources[block.id]
                 ]
                 if pairs and all(value for value, _ in pairs):
                     set_phi_pairs(draft.module, phi, pairs)
@@ -132,7 +133,7 @@ def _replace_unavailable(draft: Draft, function: Function) -> None:
                 where = flow.blocks.get(user.operands[position + 1], block) if is_phi else block
                 if reaches(value, where, is_phi):
                     continue
-                if replacement := draft.replacement(value.type_id):
+                if replacement := draft.replacement(value.type_id, value):
                     module.set_operand(user, position, replacement)
                 else:
                     draft.delete(value)

@@ -6,6 +6,9 @@ from spirv_ir.analysis.types import find_constants, is_plain_data
 from spirv_ir.enums import Capability
 from spirv_ir.literals import Literal
 
+FLOAT_ONES: dict[tuple[int, ...], int] = {(16,): 0x3C00, (32,): 0x3F80 << 16, (64,): 0x3FF0 << 48}
+"""The bits of 1.0, by the operands of its type."""
+
 # Without its capability, a narrow number can be loaded and stored but not made up.
 _NARROW = {
     (Op.TypeInt, 8): Capability.Int8,

@@ -1,0 +1,133 @@
+"""What each instruction of a run depended on, through values, memory and control."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir.analysis.blocks import predecessors
+from spirv_ir.analysis.declarations import calls_to
+from spirv_ir.analysis.types import is_pointer
+from spirv_ir.editing import phi_pairs
+from spirv_ir.opcodes import ABORTS, RETURNS
+from spirv_reducer.module.defined.run import Run
+
+Instructions = dict[Instruction, None]
+"""A set with an order, which the search needs in order to be repeatable."""
+
+BARRIERS = frozenset({Op.ControlBarrier, Op.MemoryBarrier})
+_AFFECTING_WHAT_FOLLOWS = RETURNS | ABORTS | BARRIERS | {Op.DemoteToHelperInvocation}
+
+
+class Dependences:
+    """A construct stands in the graph as its merge instruction, and a function as its OpFunction.
+
+    Code that is closed under these dependences computes the same values without the rest.
+    """
+
+    def __init__(self, module: Module, run: Run) -> None:
+        self._module, self._run = module, run
+        self.owners: dict[Instruction, Instruction] = {}
+        """For each instruction in a block, the construct or the function around it."""
+        self.links: dict[Instruction, list[Instruction]] = {}
+        for function in module.functions:
+            self._add_function(function)
+        self._addressing = {
+            store: [self.owners[store], *self._values(store.operands[:1])]
+            for store in run.memory.written
+            if store.opcode == Op.Store
+        }
+
+    def closure(
+        self, roots: Iterable[Instruction], is_leaf: Callable[[Instruction], bool] | None = None
+    ) -> Instructions:
+        found = dict.fromkeys(roots)
+        pending = list(found)
+        while pending:
+            current = pending.pop()
+            if is_leaf and is_leaf(current):
+                continue
+            for linked in self.links.get(current, ()):
+                if linked not in found:
+                    found[linked] = None
+                    pending.append(linked)
+        return found
+
+    def slice(self, roots: Iterable[Instruction]) -> Instructions:
+        """The closure, and the stores just before and after those that it reads from.
+
+        Those stores do not change what is right, but a compiler that misplaces a load sees them.
+        """
+        found, neighbours = self.closure(roots), self._run.memory.neighbours
+        near = [s for i in found for s in neighbours.get(i, ()) if s in self._addressing]
+        addressing = (each for store in near for each in self._addressing[store])
+        return found | dict.fromkeys(near) | self.closure(addressing)
+
+    def _add_function(self, function: Function) -> None:
+        run, definition = self._run, function.definition
+        calls = [call for call in calls_to(self._module, function.id) if run.has_run(call)]
+        self.links[definition] = list(calls)
+        for place, parameter in enumerate(function.parameters, 1):
+            arguments = self._values(call.operands[place] for call in calls)
+            self.links[parameter] = [definition, *arguments]
+        for block in function.blocks:
+            header = function.flow.nesting(block.id).construct
+            around = (header and self._module.block(header).merge) or definition
+            if block.id not in function.flow.structural_dominators:
+                around, self.links[block.label] = block.label, [definition]
+            for instruction in block.instructions:
+                is_inside = block.is_loop_header or instruction is block.terminator
+                owner = block.merge if is_inside and block.merge else around
+                owner = self.owners[instruction] = around if owner is instruction else owner
+                self.links[instruction] = [owner, *self._inputs(instruction, block)]
+                if self._affects_what_follows(instruction, owner):
+                    self.links[definition].append(instruction)
+
+    def _affects_what_follows(self, instruction: Instruction, owner: Instruction) -> bool:
+        is_plain_return = instruction.opcode in RETURNS and owner.opcode == Op.Function
+        return (
+            instruction.opcode in _AFFECTING_WHAT_FOLLOWS
+            and not is_plain_return
+            and self._run.has_run(instruction)
+        )
+
+    def _inputs(self, instruction: Instruction, block: Block) -> Iterator[Instruction]:
+        module, opcode = self._module, instruction.opcode
+        if instruction is block.merge:
+            yield block.terminator
+            yield from self._jumps(instruction)
+        elif opcode == Op.Phi:
+            for value, label in phi_pairs(instruction):
+                is_taken = block.id in self._run.trace.branches.get(label, ())
+                if is_taken or not self._run.has_run(instruction):
+                    yield module.block(label).terminator
+                    yield from self._values([value])
+        elif opcode == Op.FunctionCall:
+            yield from self._values(a for a in instruction.operands[1:] if is_pointer(module, a))
+        elif opcode != Op.ReturnValue:
+            yield from self._values(instruction.operand_ids)
+            yield from self._run.memory.sources.get(instruction, ())
+
+    def _jumps(self, merge: Instruction) -> Iterator[Instruction]:
+        """The branches that cut a construct short. A loop keeps even the exits that never ran."""
+        header, is_loop = merge.home, merge.opcode == Op.LoopMerge
+        for label in merge.labels:
+            for source in predecessors(self._module, label):
+                is_exit = is_loop and label == header.merge_target
+                is_nested = source.flow.nesting(source.id).construct != header.id
+                is_jump = is_nested or len(source.successors) > 1
+                if is_exit or (is_jump and label in self._run.trace.branches.get(source.id, ())):
+                    yield source.terminator
+
+    def _values(self, ids: Iterable[int]) -> Iterator[Instruction]:
+        """The code that computes these ids. For a call, that includes what the callee returns."""
+        for value in map(self._module.get, ids):
+            if value and value.type_id and value.function and value.opcode != Op.Function:
+                yield value
+                if value.opcode == Op.FunctionCall:
+                    yield from self._returned(value)
+
+    def _returned(self, call: Instruction) -> Iterator[Instruction]:
+        for block in self._module.function(call.operands[0]).blocks:
+            ending = block.terminator
+            if ending.opcode == Op.ReturnValue and self._run.has_run(ending):
+                yield ending
+                yield from self._values(ending.operands)

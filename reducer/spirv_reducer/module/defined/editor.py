@@ -1,0 +1,130 @@
+"""Makes edits, then runs the module, repairs it, and deletes what has lost its purpose."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from spirv_execution.interface.inputs import inputs_json
+from spirv_ir import Module, Op, to_binary
+from spirv_ir.analysis.declarations import calls_to
+from spirv_reducer.case.variant import Candidate, Variant
+from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.passes.forwarding import FORWARD
+from spirv_reducer.module.defined.passes.values import load_from_inputs
+from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
+from spirv_reducer.module.defined.run import NoTraceError, Run
+from spirv_reducer.module.defined.slices import Slice
+from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.editor import ModuleEditor
+from spirv_reducer.module.passes.code import deletion
+from spirv_reducer.module.passes.control_flow import BLOCKS
+from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.repair import repair
+
+if TYPE_CHECKING:
+    from spirv_reducer.checks.reference import Reference
+
+_MOST_ROUNDS = 10
+_HARMLESS_RISK = 0.021
+_TIDYING = (FORWARD, BLOCKS)
+
+
+class DefinedEditor(ModuleEditor):
+    def __init__(
+        self,
+        problem: ReductionProblem,
+        module: Module,
+        reference: "Reference",
+        skip: Collection[str],
+        may_change_inputs: bool,
+    ) -> None:
+        super().__init__(problem, module, self._variant)
+        self.deletes_unused = "unused" not in skip
+        self._reference = reference
+        self._may_change_inputs = may_change_inputs
+        self._tidying = [each for each in _TIDYING if each.name not in skip]
+        self._candidate: Candidate | None = None
+        """That of the edits which were made last, unless it is undefined."""
+        self._draft: DefinedDraft | None = None
+        self._learn()
+
+    def bound(self, each: Pass | TracePass) -> Pass:
+        """A pass that sees the facts of the best module."""
+        if isinstance(each, Pass):
+            return each
+        return Pass(each.name, each.description, lambda view: each.edits(view, self.facts))
+
+    def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
+        kept = super().adopt(edits, refused)
+        self._learn()
+        return kept
+
+    def _learn(self) -> None:
+        best, module = self._problem.best, self._module
+        run, outcome = Run(self._reference, module, best.candidate), self._problem.outcome(best)
+        wrong = outcome.wrong_value if outcome else None
+        roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
+        self.facts = Facts(module, Slice(module, run, roots), self._may_change_inputs)
+        self._untidy = set(self._harmless_edits())
+
+    def _new_draft(self) -> Draft:
+        self._draft = DefinedDraft(self._current(), self.facts)
+        return self._draft
+
+    def _variant(self, module: Module) -> Variant | None:
+        if self._candidate is None:
+            return None
+        variant = Variant(to_binary(module), inputs=self._candidate.inputs)
+        return None if self._reference.refusal(variant.candidate) else variant
+
+    def _finish(self, draft: Draft) -> None:
+        """Each round runs the module once. The last finds nothing more to change."""
+        assert isinstance(draft, DefinedDraft)
+        self._candidate, earlier = None, None
+        load_from_inputs(draft)
+        for _ in range(_MOST_ROUNDS):
+            self._tidy(draft)
+            super()._finish(draft)
+            inputs = inputs_json(draft.inputs) if draft.inputs else self.facts.run.candidate.inputs
+            candidate = Candidate(to_binary(draft.module), inputs)
+            if candidate == earlier:
+                self._candidate = candidate
+                return
+            try:
+                draft.run, earlier = Run(self._reference, draft.module, candidate), candidate
+            except NoTraceError:
+                return
+            if keep_input_values(draft) or initialise_new_reads(draft):
+                continue
+            if draft.run.execution.rule or not _delete_outside(draft):
+                return
+
+    def _harmless_edits(self) -> list[Edit]:
+        view = View(self._module, None, {}, ())
+        listed = (edit for each in self._tidying for edit in each.edits(view))
+        return [edit for edit in listed if edit.risk <= _HARMLESS_RISK]
+
+    def _tidy(self, draft: DefinedDraft) -> None:
+        """What could be tidied before keeps an edit of its own, as the bug may need it."""
+        for edit in self._harmless_edits():
+            if edit not in self._untidy and draft.has(edit.subject):
+                edit.action(draft, edit.subject, *edit.details)
+                repair(draft)
+
+
+def _delete_outside(draft: DefinedDraft) -> bool:
+    """Delete the code that need not stay. Returns False if none could show a wrong result."""
+    module, run = draft.module, draft.run
+    draft.roots = [root for root in draft.roots if root in run.memory.written]
+    held = list(filter(draft.has, draft.held))
+    if not draft.roots and not held:
+        return False
+    sliced = Slice(module, run, draft.roots)
+    kept = sliced.inside | sliced.graph.closure(held)
+    for piece, owner in reversed(sliced.outside.items()):
+        calls = calls_to(module, piece.result_id) if piece.opcode == Op.Function else ()
+        if piece not in kept and not any(call in kept for call in calls) and draft.has(piece):
+            edit = deletion(piece, owner, 0)
+            edit.action(draft, piece, *edit.details)
+    repair(draft)
+    return True

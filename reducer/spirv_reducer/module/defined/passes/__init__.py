@@ -1,0 +1,1 @@
+"""The edits that the trace of a run suggests."""

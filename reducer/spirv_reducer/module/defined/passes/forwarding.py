@@ -1,0 +1,86 @@
+"""Using a value in place of one that is bound to equal it."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.types import member_count
+from spirv_reducer.module.defined.building import index_of
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.passes.values import can_serve
+from spirv_reducer.module.rewrite.draft import Draft
+
+_BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
+
+
+def _edits(view: View) -> Iterator[Edit]:
+    for function in view.functions:
+        for value in (i for block in function.blocks for i in block.instructions):
+            if _equal_value(view.module, value):
+                yield Edit(_forward, value, 0.02)
+
+
+def _forward(draft: Draft, value: Instruction) -> None:
+    module = draft.module
+    equal = module.get(_equal_value(module, value))
+    if equal and draft.has(equal) and can_serve(module, equal, value):
+        draft.replace(value, equal.result_id)
+
+
+def _equal_value(module: Module, value: Instruction) -> int:
+    opcode, operands = value.opcode, value.operands
+    if opcode == Op.CopyObject:
+        return operands[0]
+    if opcode == Op.Phi:
+        others = set(operands[::2]) - {value.result_id}
+        return others.pop() if len(others) == 1 else 0
+    if opcode == Op.CompositeExtract:
+        return member_of(module, operands[0], operands[1:])
+    if opcode == Op.CompositeConstruct:
+        return whole_of(module, value.type_id, operands)
+    if opcode == Op.Bitcast:
+        inner = module[operands[0]]
+        found = [inner, *([module[inner.operands[0]]] if inner.opcode == Op.Bitcast else [])]
+        return next((each.result_id for each in found if each.type_id == value.type_id), 0)
+    if opcode == Op.AccessChain and all(index_of(module, n) is not None for n in operands[1:]):
+        alike = (
+            i for i in module.users(operands[0]) if (i.opcode, i.operands) == (opcode, operands)
+        )
+        earlier = (i for i in alike if i is not value and i.function is value.function)
+        return next((i.result_id for i in earlier if can_serve(module, i, value)), 0)
+    return 0
+
+
+def member_of(module: Module, composite: int, path: tuple[int, ...]) -> int:
+    """The id of a part of a composite, if the code that built the composite has one; else 0."""
+    while path:
+        source = module[composite]
+        opcode, operands = source.opcode, source.operands
+        if opcode in _BUILDERS and len(operands) == member_count(module, source.type_id):
+            composite, path = operands[path[0]], path[1:]
+        elif opcode == Op.CompositeInsert and path[: len(operands) - 2] == operands[2:]:
+            composite, path = operands[0], path[len(operands) - 2 :]
+        elif opcode == Op.CompositeInsert and path != operands[2 : 2 + len(path)]:
+            composite = operands[1]
+        elif opcode == Op.VectorShuffle and operands[2 + path[0]] != 0xFFFFFFFF:
+            first, index = member_count(module, module[operands[0]].type_id), operands[2 + path[0]]
+            composite, path = operands[index >= first], (index - first * (index >= first),)
+        else:
+            return 0
+    return composite
+
+
+def whole_of(module: Module, type_id: int, members: tuple[int, ...]) -> int:
+    """The composite that these are all the members of, in order; else 0."""
+    parts = [module[each] for each in members]
+    if any(part.opcode != Op.CompositeExtract for part in parts):
+        return 0
+    whole = parts[0].operands[0]
+    is_whole = [part.operands for part in parts] == [(whole, n) for n in range(len(parts))]
+    return whole if is_whole and module[whole].type_id == type_id else 0
+
+
+FORWARD = Pass(
+    "forward",
+    "replace a copy, a phi, a pointer or a member by the value that it must equal",
+    lambda view: discounted(_edits(view), 0.5),
+)

@@ -1,0 +1,82 @@
+"""Shrinking the inputs, and leaving no value undefined."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from spirv_execution.interface.inputs import Inputs, inputs_json
+from spirv_execution.interface.shapes import runtime_array
+from spirv_ir import Instruction, Op
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.memory import Cell
+from spirv_reducer.module.defined.repairs import initialise
+from spirv_reducer.module.edit import Edit, View, with_total_risk
+from spirv_reducer.module.passes.finishing import whole
+from spirv_reducer.module.rewrite.replacements import has_replacement
+
+
+def _edits(view: View, facts: Facts) -> Iterator[Edit]:
+    """A wrong result may come from an input that a right run never reads, so that is a guess."""
+    if facts.may_change_inputs:
+        edits = (Edit(_shrink, whole(view.module), 0.15, (zeroes,)) for zeroes in (True, False))
+        for edit in (each for each in edits if each not in view.refused):
+            if inputs_json(_shrunk(facts, *edit.details)) != facts.run.candidate.inputs:
+                yield edit
+            break
+
+
+def _shrink(draft: DefinedDraft, _: Instruction, zeroes: int) -> None:
+    draft.inputs = _shrunk(draft.facts, zeroes)
+    draft.is_preferred = True
+
+
+def _shrunk(facts: Facts, zeroes: int) -> Inputs:
+    """Each list ends with the last value that is needed. With `zeroes`, unread values are 0."""
+    contents, inputs, memory = facts.contents, facts.run.inputs, facts.run.memory
+    if not memory.is_complete:
+        return inputs
+    read = {cell for cells in memory.initial_reads.values() for cell in cells}
+    for name in contents.names():
+        values, shape = contents.values(inputs, name), facts.run.planned.shapes.get(name)
+        if not values:
+            continue
+        cells = [Cell(name, offset) for offset in facts.run.offsets(name)[: len(values)]]
+        # The number of values sets the length of a runtime array.
+        needed = memory.touched() if not zeroes or (shape and runtime_array(shape)) else read
+        length = max((n for n, cell in enumerate(cells, 1) if cell in needed), default=0)
+        kept = [
+            0 if zeroes and cell not in read else v for cell, v in zip(cells, values, strict=True)
+        ]
+        inputs = contents.with_values(inputs, name, tuple(kept[:length]))
+    is_listed = all(
+        contents.get(cell) is not None for cell in read if cell.memory in contents.names()
+    )
+    return attrs.evolve(inputs, fill=0, seed=0) if zeroes and is_listed else inputs
+
+
+def _definitions(view: View, facts: Facts) -> Iterator[Edit]:
+    for variable in facts.uninitialised:
+        yield Edit(_initialise, variable, 1)
+    for value in facts.run.instructions:
+        if value.opcode == Op.Undef and has_replacement(view.module, value.type_id):
+            yield Edit(_make_zero, value, 1)
+
+
+def _initialise(draft: DefinedDraft, variable: Instruction) -> None:
+    draft.is_preferred |= initialise(draft, variable, None)
+
+
+def _make_zero(draft: DefinedDraft, value: Instruction) -> None:
+    if value.block:
+        draft.replace(value, draft.replacement(value.type_id))
+    else:
+        draft.module.update(value, opcode=Op.ConstantNull)
+    draft.is_preferred = True
+
+
+INPUTS = TracePass("inputs", "make the inputs that are not read zero, and leave them out", _edits)
+INITIALISE = TracePass(
+    "initialise",
+    "put zero in each variable that is read before it is set, and in place of each OpUndef",
+    lambda view, facts: with_total_risk(0.1, _definitions(view, facts)),
+)

@@ -1,0 +1,80 @@
+"""Running fewer invocations."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
+from spirv_reducer.module.defined.building import constant
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.passes.finishing import whole
+
+_Extent = tuple[int, ...]
+_SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+
+
+def _edits(view: View, facts: Facts) -> Iterator[Edit]:
+    module, plan = view.module, facts.run.planned.plan
+    extents = {}
+    if facts.may_change_inputs and plan.stage == FRAGMENT:
+        extents[_set_image_size] = plan.size
+    if facts.may_change_inputs and plan.stage == COMPUTE:
+        extents[_set_workgroups] = plan.workgroups
+    if plan.stage == COMPUTE:
+        extents[_set_local_size] = facts.run.trace.local_size
+    for action, extent in extents.items():
+        tried = (Edit(action, whole(module), 0.3, each) for each in _smaller(extent))
+        if edit := next((each for each in tried if each not in view.refused), None):
+            yield edit
+
+
+def _smaller(extent: _Extent) -> list[_Extent]:
+    """Each side is cut to 1, then to 2, 4, 16 and so on. Then single sides go to 1, or halve."""
+    limited = [tuple(min(side, limit) for side in extent) for limit in (1, 2, 4, 16, 64)]
+    for cut in (lambda _: 1, lambda side: (side + 1) // 2):
+        limited += [(*extent[:n], cut(side), *extent[n + 1 :]) for n, side in enumerate(extent)]
+    return [each for each in dict.fromkeys(limited) if each != extent]
+
+
+def _set_image_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
+    draft.inputs, draft.is_preferred = attrs.evolve(draft.current_inputs, size=size), True
+
+
+def _set_workgroups(draft: DefinedDraft, _: Instruction, *counts: int) -> None:
+    draft.inputs, draft.is_preferred = attrs.evolve(draft.current_inputs, workgroups=counts), True
+
+
+def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
+    """A constant that is decorated as WorkgroupSize overrides the mode, so it changes too."""
+    module = draft.module
+    for mode in module.section(Section.EXECUTION_MODES):
+        if mode.operands[1] in _SIZE_MODES:
+            operands = (mode.operands[0], ExecutionMode.LocalSize, *size)
+            module.update(mode, opcode=Op.ExecutionMode, operands=operands)
+            draft.is_preferred = True
+    for built_in in _size_constants(module):
+        scalar = module[built_in.type_id].operands[0]
+        sides = [module[constant(module, scalar, [side])] for side in size]
+        for side in (each for each in dict.fromkeys(sides) if each.position > built_in.position):
+            module.remove(side)
+            module.insert_before(built_in, side)
+        module.update(built_in, opcode=Op.ConstantComposite, operands=[i.result_id for i in sides])
+        draft.is_preferred = True
+
+
+def _size_constants(module: Module) -> list[Instruction]:
+    return [
+        i
+        for i in module.section(Section.GLOBALS)
+        if i.opcode in (Op.ConstantComposite, Op.SpecConstantComposite)
+        and decoration(module, i.result_id, Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,)
+    ]
+
+
+INVOCATIONS = TracePass(
+    "invocations", "shrink the workgroups, their number, and the image that is drawn", _edits
+)

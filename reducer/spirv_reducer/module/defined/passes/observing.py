@@ -1,0 +1,162 @@
+"""Finding the first wrong value, by writing earlier values to an output."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.types import pointee_type, scalar_type, vector_size
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import PURE, SCALAR_TYPES
+from spirv_reducer.module.defined.buffers import Place
+from spirv_reducer.module.defined.building import Builder, holds, point_after
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.rewrite.replacements import declare
+
+_MOVING = {Op.Load, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall}
+_DEEPEST_ADDRESS = 12
+_FEWEST_SUSPECTS = 4
+
+
+def _observations(view: View, facts: Facts) -> Iterator[Edit]:
+    """The value that depends on about half of those that may be the first wrong one."""
+    module, sliced = view.module, facts.slice
+    if len(sliced.roots) != 1:
+        return
+    right = sliced.graph.closure(edit.subject for edit in view.refused if edit.action is observe)
+    suspects = [
+        i for i in sliced.graph.closure(sliced.roots) if i not in right and facts.run.bits(i)
+    ]
+    reach = sliced.reach(i for i in suspects if i.opcode not in _MOVING)
+    total = reach[sliced.roots[0]].bit_count()
+    counts = {i: reach[i].bit_count() for i in suspects if can_observe(module, facts, i)}
+    useful = [value for value, count in counts.items() if total / 8 <= count <= total - 2]
+    if useful and total >= _FEWEST_SUSPECTS:
+        yield Edit(observe, min(useful, key=lambda i: abs(2 * counts[i] - total)), 0.7)
+
+
+def can_observe(module: Module, facts: Facts, value: Instruction) -> bool:
+    if next(free_outputs(module, facts, value), None):
+        return True
+    root = facts.slice.roots[0]
+    return (
+        root.opcode == Op.Store
+        and _can_convert(module, value.type_id, module[root.operands[1]].type_id)
+        and _address(module, facts, root.operands[0]) is not None
+    )
+
+
+def free_outputs(module: Module, facts: Facts, value: Instruction) -> Iterator[Place]:
+    """Invocations would race for such a place, so it only serves where there is one."""
+    places = facts.free_places if facts.run.trace.invocations == 1 else ()
+    return (p for p in places if p.is_writable and holds(module, p.type_id, value.type_id))
+
+
+def observe(draft: DefinedDraft, value: Instruction) -> None:
+    module, facts = draft.module, draft.facts
+    builder, root = Builder(module, point_after(value)), facts.slice.roots[0]
+    if place := draft.take_place(free_outputs(module, facts, value)):
+        pointer = builder.pointer(place)
+    elif draft.has(root) and (steps := _address(module, facts, root.operands[0])) is not None:
+        pointer = _rebuilt(draft, builder, steps, root.operands[0])
+        draft.delete(root)
+    else:
+        return
+    shown = _converted(builder, value.result_id, pointee_type(module, module[pointer].type_id))
+    draft.roots = [builder.store(pointer, shown)]
+    draft.replaced.update(facts.slice.inside)
+    draft.is_preferred = True
+
+
+def _address(module: Module, facts: Facts, pointer: int) -> list[Instruction] | None:
+    """The code that gives a pointer from inputs alone, in order. It can be repeated anywhere."""
+    steps: list[Instruction] = []
+    pending = [module[pointer]]
+    while pending and len(steps) < _DEEPEST_ADDRESS:
+        step = pending.pop()
+        if step.function is None:
+            continue
+        steps.append(step)
+        if _is_known(facts, step):
+            continue
+        if stored := _stored_value(module, facts, step):
+            pending.append(stored)
+        elif (step.opcode in PURE and step.opcode != Op.Phi) or _loads_input(module, step):
+            pending += map(module.__getitem__, step.operand_ids)
+        else:
+            return None
+    return None if pending else steps[::-1]
+
+
+def _is_known(facts: Facts, value: Instruction) -> bool:
+    is_alone = facts.run.trace.invocations == 1
+    return facts.run.is_constant(value) or (is_alone and facts.run.bits(value) is not None)
+
+
+def _stored_value(module: Module, facts: Facts, load: Instruction) -> Instruction | None:
+    sources = list(facts.run.memory.sources.get(load, ()))
+    if len(sources) != 1 or sources[0].opcode != Op.Store:
+        return None
+    stored = module[sources[0].operands[1]]
+    return stored if stored.type_id == load.type_id else None
+
+
+def _loads_input(module: Module, step: Instruction) -> bool:
+    is_load = step.opcode == Op.Load
+    return is_load and module.type_of(step.operands[0]).operands[0] == StorageClass.Input
+
+
+def _rebuilt(draft: DefinedDraft, builder: Builder, steps: list[Instruction], pointer: int) -> int:
+    copies: dict[int, int] = {}
+    for step in steps:
+        if _is_known(draft.facts, step):
+            copy = draft.replacement(step.type_id, step)
+        elif stored := _stored_value(draft.module, draft.facts, step):
+            copy = copies.get(stored.result_id, stored.result_id)
+        else:
+            copy = builder.value(step.opcode, step.type_id, *step.renamed_operands(copies))
+        copies[step.result_id] = copy
+    return copies.get(pointer, pointer)
+
+
+def _can_convert(module: Module, source: int, target: int) -> bool:
+    if source == target:
+        return True
+    scalars = [module[scalar_type(module, each)] for each in (source, target)]
+    if any(each.opcode not in SCALAR_TYPES for each in scalars):
+        return False
+    if vector_size(module, source) > 1:
+        return scalars[0] is scalars[1] and vector_size(module, source) < vector_size(
+            module, target
+        )
+    is_shade = scalars[0].opcode != Op.TypeFloat and scalars[1].operands == (32,)
+    return is_shade or holds(module, scalars[1].result_id, source)
+
+
+def _converted(builder: Builder, value: int, target: int) -> int:
+    """A value as one of the output's type. A vector is filled up with its first component."""
+    module = builder.module
+    source, size = module[value].type_id, vector_size(module, target)
+    if source == target:
+        return value
+    if (own := vector_size(module, source)) > 1:
+        components = [*range(own), *[0] * (size - own)]
+        return builder.value(Op.VectorShuffle, target, value, value, *components)
+    scalar = module[scalar_type(module, target)]
+    if scalar.opcode == Op.TypeFloat and module[source].opcode == Op.TypeInt:
+        value = _shade(builder, value, scalar.result_id)
+    else:
+        value = builder.reinterpreted(value, scalar.result_id)
+    return builder.value(Op.CompositeConstruct, target, *[value] * size) if size > 1 else value
+
+
+def _shade(builder: Builder, integer: int, real: int) -> int:
+    """A float from 0 to 1, since an attachment clamps others. It keeps the low bits apart."""
+    module, type_id = builder.module, builder.module[integer].type_id
+    low = builder.value(Op.BitwiseAnd, type_id, integer, builder.constant(type_id, 63))
+    one_64th = declare(module, Op.Constant, real, 0x3C800000)
+    return builder.value(Op.FMul, real, builder.value(Op.ConvertSToF, real, low), one_64th)
+
+
+OBSERVE = TracePass(
+    "observe", "write an earlier value to an output, and delete what came after it", _observations
+)

@@ -1,0 +1,56 @@
+"""Deleting the code that the wrong value does not depend on."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Instruction
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.edit import Edit, View
+
+_RISK_OF_ALL = 0.2
+
+
+def _halves(view: View, facts: Facts) -> Iterator[Edit]:
+    """If the check does not say which output is wrong, it is found by bisection."""
+    roots = facts.slice.roots
+    if len(roots) > 1:
+        first, second = (Edit(_keep_half, roots[0], 0.7, (len(roots), n)) for n in (0, 1))
+        yield second.scaled(0.1) if first in view.refused else first
+
+
+def _keep_half(draft: DefinedDraft, _: Instruction, count: int, half: int) -> None:
+    if len(draft.roots) == count:
+        draft.roots = draft.roots[count // 2 :] if half else draft.roots[: count // 2]
+        draft.is_preferred = True
+
+
+def _releases(view: View, facts: Facts, have_run: bool) -> list[Edit]:
+    """Each edit comes before those of what its code depends on, so any first few are a gain."""
+    sliced = facts.slice
+    kept = sliced.graph.closure(piece for piece in view.needed if piece in sliced.outside)
+    cycles = ([i for i in c if i in sliced.outside and i not in kept] for c in sliced.cycles[::-1])
+    leaders = [pieces[0] for pieces in cycles if pieces]
+    return [
+        Edit(_release, piece, _RISK_OF_ALL / max(len(leaders), 10), deletes=True)
+        for piece in leaders
+        if have_run == facts.run.has_run(piece)
+    ]
+
+
+def _release(draft: DefinedDraft, piece: Instruction) -> None:
+    for each in draft.facts.slice.cycle_of.get(piece, ()):
+        draft.held.pop(each, None)
+
+
+OUTPUTS = TracePass(
+    "outputs", "keep half of the outputs, if the check does not say which is wrong", _halves
+)
+UNREACHED = TracePass(
+    "unreached",
+    "delete code that never ran",
+    lambda view, facts: _releases(view, facts, have_run=False),
+)
+SLICE = TracePass(
+    "slice",
+    "delete code that the wrong value does not depend on",
+    lambda view, facts: _releases(view, facts, have_run=True),
+)

@@ -1,0 +1,104 @@
+"""One interpreted run of a module, told in terms of the module's own instructions."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.planning import Planned
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.enums import StorageClass
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks.check import WrongValue
+from spirv_reducer.module.defined.memory import Cell, MemoryFlow
+
+if TYPE_CHECKING:
+    from spirv_reducer.checks.reference import Reference
+
+
+class NoTraceError(Exception):
+    """The interpreter does not run the module."""
+
+
+class Run:
+    """`module` must be the candidate's at first. The answers stay the same as it is edited."""
+
+    def __init__(self, reference: "Reference", module: Module, candidate: Candidate) -> None:
+        self.candidate = candidate
+        self.execution = reference.execution(candidate, trace=True)
+        if self.execution.trace is None:
+            raise NoTraceError(self.execution.reason)
+        self.trace = self.execution.trace
+        self.instructions = list(module.walk())
+        self.memory = MemoryFlow(self.trace, self.instructions)
+        self._reference = reference
+        self._variables = {i.result_id: i for i in self.instructions if i.opcode == Op.Variable}
+        names = {output.name for output in self.execution.outputs}
+        ids = {n for n, i in self._variables.items() if i.operands[0] == StorageClass.Output}
+        self._outputs: set[int | str] = {*names, *ids}
+
+    @cached_property
+    def planned(self) -> Planned:
+        return self._reference.planned(self.candidate)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return self._reference.inputs_of(self.candidate)
+
+    def has_run(self, instruction: Instruction) -> bool:
+        block = instruction.block or (instruction.function and instruction.function.entry)
+        return block is not None and block.id in self.trace.blocks
+
+    def bits(self, value: Instruction) -> tuple[int, ...] | None:
+        """The scalars of the first value that an instruction gave."""
+        observed = self.trace.values.get(value.result_id)
+        return observed.bits if observed else None
+
+    def is_constant(self, value: Instruction) -> bool:
+        observed = self.trace.values.get(value.result_id)
+        return observed is not None and observed.is_constant
+
+    def output_writers(self) -> list[Instruction]:
+        written = self.memory.written.items()
+        return [i for i, cells in written if any(c.memory in self._outputs for c in cells)]
+
+    def writers_of(self, wrong: WrongValue | None) -> list[Instruction]:
+        """The stores that give the wrong value or, if there is none to tell, any output."""
+        writers = self.output_writers()
+        if wrong is None or wrong.output not in self._outputs:
+            return writers
+        if last := self.memory.last_writers(self.cell_of(wrong.output, wrong.index)):
+            return last
+        sliced = {
+            self.instructions[n] for n in self.trace.slice(wrong.output, wrong.index).positions
+        }
+        return [writer for writer in writers if writer in sliced] or writers
+
+    def cell_of(self, name: str, index: int) -> Cell:
+        return Cell(name, self.offsets(name)[index])
+
+    def offsets(self, name: str) -> list[int]:
+        """The address of each scalar of a buffer, an image or the push constants."""
+        from spirv_execution.interpreter.expected import places  # It loads NumPy.
+
+        shape = self.planned.shapes.get(name) or self.planned.interface.push_constants
+        return places(shape)[0].tolist() if shape else []
+
+    def reads_input(self, reader: Instruction) -> bool:
+        """Whether an instruction read anything that a compiler cannot know."""
+        if any(isinstance(cell.memory, str) for cell in self.memory.initial_reads.get(reader, ())):
+            return True
+        return any(v.operands[0] == StorageClass.Input for v in self._unwritten_variables(reader))
+
+    def unset_reads(self) -> Iterator[tuple[Instruction, Instruction]]:
+        """Each variable that was read before any store to it, with the reader."""
+        for reader, sources in self.memory.sources.items():
+            yield from ((each, reader) for each in sources if each.opcode == Op.Variable)
+        for reader in self.memory.initial_reads:
+            for variable in self._unwritten_variables(reader):
+                if variable.operands[0] != StorageClass.Input:
+                    yield variable, reader
+
+    def _unwritten_variables(self, reader: Instruction) -> list[Instruction]:
+        memories = dict.fromkeys(c.memory for c in self.memory.initial_reads.get(reader, ()))
+        return [self._variables[each] for each in memories if isinstance(each, int)]

@@ -1,0 +1,85 @@
+"""The order of the passes: find the first wrong value, then simplify what leads to it."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from spirv_ir import from_binary
+from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.module.defined.draft import TracePass
+from spirv_reducer.module.defined.editor import DefinedEditor
+from spirv_reducer.module.defined.passes import (
+    control,
+    forwarding,
+    inputs,
+    invocations,
+    observing,
+    promotion,
+    slicing,
+    values,
+)
+from spirv_reducer.module.edit import Pass
+from spirv_reducer.module.passes import (
+    calls,
+    control_flow,
+    debug,
+    declarations,
+    finishing,
+    lengths,
+    types,
+)
+from spirv_reducer.module.passes.values import CONSTANT_VALUES
+from spirv_reducer.search.batches import BatchSearch
+
+if TYPE_CHECKING:
+    from spirv_reducer.checks.reference import Reference
+
+_SLICING = (debug.DEBUG, slicing.UNREACHED, slicing.SLICE, declarations.UNUSED)
+_STRUCTURE = (
+    inputs.INITIALISE,
+    calls.INLINE,
+    promotion.PROMOTE,
+    forwarding.FORWARD,
+    control_flow.BLOCKS,
+)
+_CODE = (
+    values.LOADS,
+    values.FOLD,
+    control.BRANCHES,
+    control.ONCE,
+    control.EFFECTS,
+    values.OPERANDS,
+)
+_DECLARATIONS = (
+    *(control_flow.CASES, calls.SIGNATURES, CONSTANT_VALUES, types.MEMBERS, types.TYPES),
+    *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
+)
+_LAST = (inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
+DEFINED_PASSES: tuple[Pass | TracePass, ...] = (
+    *(invocations.INVOCATIONS, slicing.OUTPUTS, *_SLICING, observing.OBSERVE),
+    *(*_STRUCTURE, *_CODE, *_DECLARATIONS, *_LAST),
+)
+
+
+def reduce_defined_module(
+    problem: ReductionProblem,
+    reference: "Reference",
+    skip: Collection[str] = (),
+    shrink_inputs: bool = True,
+) -> None:
+    """Reduce the problem's best module, which must be defined on its inputs."""
+    editor = DefinedEditor(
+        problem, from_binary(problem.best.binary), reference, skip, shrink_inputs
+    )
+    search = BatchSearch(problem, editor)
+
+    def run(*passes: Pass | TracePass) -> bool:
+        editor.passes = [editor.bound(each) for each in passes if each.name not in skip]
+        return search.run()
+
+    run(invocations.INVOCATIONS)
+    run(*_SLICING, slicing.OUTPUTS)
+    run(observing.OBSERVE)
+    run(*_SLICING, *_STRUCTURE, *_CODE, observing.OBSERVE)
+    while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):
+        pass
+    run(*_LAST)

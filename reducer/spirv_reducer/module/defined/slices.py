@@ -1,0 +1,104 @@
+"""The part of a module that its wrong value depends on, and the rest."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from spirv_execution.interface.reflection import entry_point_of
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.graphs import DominatorTree, Graph
+from spirv_reducer.module.defined.dependences import Dependences
+from spirv_reducer.module.defined.run import Run
+from spirv_reducer.module.edit import View
+from spirv_reducer.module.passes.pieces import Pieces
+
+_MOST_BITS = 4096
+_ROOT = -1
+
+
+class Slice:
+    """Like its run, this is unchanged by edits of the module."""
+
+    def __init__(self, module: Module, run: Run, roots: Iterable[Instruction]) -> None:
+        self.run = run
+        self.graph = Dependences(module, run)
+        self.roots = list(roots)
+        """The stores that give the wrong value."""
+        whole = self.graph.links
+        # Without the flow through memory, nothing is known to be outside.
+        self.inside = self.graph.slice(self.roots if run.memory.is_complete else whole)
+        pieces = Pieces(View(module, None, {}, ())).owners
+        self.inside[module[entry_point_of(module).operands[1]]] = None
+        self.outside = {piece: pieces[piece] for piece in pieces if piece not in self.inside}
+        """The other pieces of code, each with the construct or the function around it."""
+
+    @cached_property
+    def _nodes(self) -> list[Instruction]:
+        return list(self.graph.links)
+
+    @cached_property
+    def _numbers(self) -> dict[Instruction, int]:
+        return {instruction: number for number, instruction in enumerate(self._nodes)}
+
+    def _edges(self, source: Instruction) -> tuple[int, ...]:
+        return tuple(self._numbers[each] for each in self.graph.links[source])
+
+    @cached_property
+    def cycles(self) -> list[list[Instruction]]:
+        """The strongly connected components of the graph, each after those that it depends on."""
+        import networkx as nx  # It is slow to import.
+
+        edges: dict[int, Iterable[int]] = {n: self._edges(i) for i, n in self._numbers.items()}
+        graph: nx.DiGraph[int] = nx.DiGraph(edges)
+        # This algorithm finishes a component only after all that it can reach.
+        found = nx.strongly_connected_components(graph)
+        return [[self._nodes[n] for n in sorted(component)] for component in found]
+
+    @cached_property
+    def cycle_of(self) -> dict[Instruction, list[Instruction]]:
+        return {member: cycle for cycle in self.cycles for member in cycle}
+
+    def reach(self, marked: Iterable[Instruction]) -> dict[Instruction, int]:
+        """For each instruction, a bit for each marked one in its closure. Many are sampled."""
+        listed = list(marked)
+        bits = {i: 1 << n for n, i in enumerate(listed[:: len(listed) // _MOST_BITS + 1])}
+        reached: dict[Instruction, int] = {}
+        for cycle in self.cycles:
+            union = 0
+            for member in cycle:
+                union |= bits.get(member, 0)
+                for linked in self.graph.links[member]:
+                    union |= reached.get(linked, 0)
+            reached.update(dict.fromkeys(cycle, union))
+        return reached
+
+    @cached_property
+    def input_dependent(self) -> set[Instruction]:
+        """The instructions that depend on an input."""
+        readers = filter(self.run.reads_input, self.run.memory.initial_reads)
+        links, found = self.graph.links, set(readers)
+        for cycle in self.cycles:
+            if any(i in found or not found.isdisjoint(links[i]) for i in cycle):
+                found.update(cycle)
+        return found
+
+    @cached_property
+    def _dominators(self) -> DominatorTree:
+        closure = self.graph.closure(self.roots)
+        stores = (i for i in self.inside if i not in closure and i.opcode == Op.Store)
+        tops = tuple(self._numbers[i] for i in (*self.roots, *stores, *self.outside))
+        edges = [(_ROOT, tops), *((n, self._edges(i)) for i, n in self._numbers.items())]
+        return DominatorTree(Graph(edges), _ROOT)
+
+    def exclusive_size(self, instruction: Instruction) -> int:
+        """How many instructions go if this one does."""
+        number, tree = self._numbers[instruction], self._dominators
+        return tree.subtree_size(number) if number in tree else 1
+
+    def carriers(self, needed: Iterable[Instruction]) -> set[Instruction]:
+        """The needed instructions, and those that cannot go without taking one of them along."""
+        found: set[int] = set()
+        for number in (self._numbers.get(each, _ROOT) for each in needed):
+            while number != _ROOT and number not in found:
+                found.add(number)
+                number = self._dominators.parents.get(number, _ROOT)
+        return {self._nodes[number] for number in found}
