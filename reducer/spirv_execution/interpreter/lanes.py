@@ -24,6 +24,8 @@ NO_ERROR: Array = np.zeros(1, np.float32)
 EVERYWHERE: Array = np.ones(1, np.bool_)
 
 _RULES = tuple(Rule)
+_SIGNED = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 class Lanes:
@@ -86,11 +88,11 @@ def pick(array: Array, lanes: Array) -> Array:
 
 
 def signed(data: Array) -> Array:
-    return data.view(f"i{data.itemsize}")
+    return data.view(_SIGNED[data.itemsize])
 
 
 def unsigned(data: Array) -> Array:
-    return data.view(f"u{data.itemsize}")
+    return data.view(_UNSIGNED[data.itemsize])
 
 
 def floats_from_bits(data: Array, taint: Array = CLEAN, error: Array = NO_ERROR) -> Lanes:

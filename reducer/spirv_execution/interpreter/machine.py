@@ -15,6 +15,7 @@ from spirv_execution.interpreter.lanes import (
     Array,
     Lanes,
     Value,
+    signed,
     undefined_where,
     worse,
 )
@@ -144,7 +145,7 @@ class Site:
         if not outside.any():
             return index.data.astype(np.intp)
         if (lane := batch.first_active(outside & (index.taint == 0))) is not None:
-            number = index.data.view(f"i{index.data.itemsize}")[lane % len(index.data)]
+            number = signed(index.data)[lane % len(index.data)]
             detail = f"index {number}, length {length}"
             self.forbid(Rule.OUT_OF_BOUNDS, outside, index.taint, detail)
         return np.where(outside, 0, index.data).astype(np.intp)

@@ -102,17 +102,19 @@ class Recorder:
             self.is_complete, self.events = False, []
 
     def _observe(self, result_id: int, value: Value) -> None:
-        old, batch = self.values.get(result_id), self.machine.batch
-        if not value or not all(isinstance(scalar, Lanes) for scalar in value):
-            return
-        if old and not old.is_constant and not old.is_exact:
-            return
-        columns = [pick(unsigned(scalar.data), batch.active) for scalar in value]
-        bits, is_constant, is_exact = old or (tuple(int(each[0]) for each in columns), True, True)
-        pairs = zip(columns, bits, strict=True)
-        is_constant = is_constant and all((column == first).all() for column, first in pairs)
-        is_exact = is_exact and all(_is_exact(scalar, batch.active) for scalar in value)
-        self.values[result_id] = Observed(bits, is_constant, is_exact)
+        old, active = self.values.get(result_id), self.machine.batch.active
+        if old is None:
+            if not value or not all(isinstance(scalar, Lanes) for scalar in value):
+                return
+            old = Observed(tuple(int(_bits(scalar, active)[0]) for scalar in value), True, True)
+        pairs = zip(value, old.bits, strict=True)
+        is_constant = old.is_constant and all((_bits(x, active) == bits).all() for x, bits in pairs)
+        is_exact = old.is_exact and all(_is_exact(scalar, active) for scalar in value)
+        self.values[result_id] = Observed(old.bits, is_constant, is_exact)
+
+
+def _bits(scalar: Lanes, active: Array) -> Array:
+    return pick(unsigned(scalar.data), active)
 
 
 def _is_exact(scalar: Lanes, active: Array) -> bool:

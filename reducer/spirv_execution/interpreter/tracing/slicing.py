@@ -149,9 +149,9 @@ class Walk:
         return writers
 
     def _read(self, event: Event, touch: Touch, needing: set[int]) -> None:
-        base = np.broadcast_to(touch.base, len(event.mask))
+        base = np.atleast_1d(touch.base)
         for invocation in needing:
-            start = int(base[invocation - event.first])
+            start = int(base[(invocation - event.first) % len(base)])
             for place in range(start, start + touch.length):
                 self.need_address(touch.memory, place, invocation)
 
