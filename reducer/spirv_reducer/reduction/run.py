@@ -28,6 +28,11 @@ from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.omissions import omissions
 from spirv_transformations.replay import ReplayError
 
+_WITHDRAWN = (
+    "The earlier result may blame the driver for legal rounding or for a feature that it lacks, "
+    "so do not file it."
+)
+
 
 def run_reduction(
     case: Case, check: Check, output: Path | None, options: Options, observer: Observer
@@ -109,11 +114,9 @@ def _check_start(best: Best, case: Case, output: Path | None, observer: Observer
                 write_atomically(output / results.REJECTED_INPUTS, inputs)
         raise
     finally:
-        if best.oracle.distrusts_log:
-            observer.notice(
-                f"Starting afresh: the earlier result in {output} may blame the driver for legal "
-                "rounding or for a feature that it lacks. Do not file that result."
-            )
+        if best.writer and best.oracle.distrusts_log:
+            observer.notice(f"Starting afresh. {_WITHDRAWN}")
+            best.writer.withdraw(_WITHDRAWN)
 
 
 def _can_reduce_module(check: Check, observer: Observer) -> bool:

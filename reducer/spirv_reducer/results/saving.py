@@ -15,12 +15,14 @@ from spirv_reducer.results import (
     NAMES,
     REJECTED_INPUTS,
     REJECTED_START,
+    REPORT,
+    REPORT_MARKDOWN,
     SUMMARY,
     VARIANT,
     VERDICT_LOG,
 )
 from spirv_reducer.results.files import ResultFolder, same_file
-from spirv_reducer.results.summary import Summary
+from spirv_reducer.results.summary import State, Summary
 from spirv_transformations.recording import (
     parse_recording,
     to_binary_recording,
@@ -97,6 +99,12 @@ class ResultWriter:
         kept = {*files, *self._saved_names, *self._users_files}
         self._folder.save(files, remove={*NAMES, *LISTED_NAMES} - kept)
         self._saved = variant
+
+    def withdraw(self, reason: str) -> None:
+        """Mark an earlier result as unconfirmed, and remove its reports. Its modules stay."""
+        if summary := self.earlier_summary:
+            summary.state, summary.caveats = State.UNCONFIRMED, [reason]
+            self._folder.save({SUMMARY: summary.to_json().encode()}, (REPORT, REPORT_MARKDOWN))
 
     def earlier(self, name: str) -> Variant | None:
         """What an earlier run left as `VARIANT` or `MINIMAL_MODULE`, if it can still be read."""
