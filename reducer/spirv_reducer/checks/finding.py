@@ -48,3 +48,8 @@ class Finding:
     @property
     def error(self) -> float:
         return self.difference.error if self.difference else 0
+
+
+def compared_nothing(summary: str) -> bool:
+    """Whether a run without a failure could not have shown a wrong result."""
+    return "nothing was compared" in summary

@@ -46,7 +46,12 @@ other commands (each has its own --help):
   shrink replay   apply a recording to its original
   shrink show     print a recording or a module
   shrink run      run a module once, and tell whether it is defined
+  shrink fuzz     make a variant of a shader, with its recording
+  shrink generate write a new compute shader
+  shrink hunt     find, group and reduce bugs
   shrink triage   reduce and group a folder of cases
+  shrink recheck  tell which groups are fixed, and which are back
+  shrink mark     note that a group is known
   shrink export   write a case as an Amber test
 
 exit status:
@@ -88,6 +93,11 @@ def main(words: Sequence[str]) -> int:
         print(f"shrink: {warning}", file=sys.stderr)
     print(*closing_lines(result.summary, output), sep="\n")
     return STATUSES[result.summary.state]
+
+
+def is_reduction(words: Sequence[str]) -> bool:
+    """Whether a reduction has a use for each of these arguments."""
+    return not _parser().parse_known_args(words)[1]
 
 
 def _parser() -> ArgumentParser:

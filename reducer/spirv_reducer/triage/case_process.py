@@ -13,8 +13,7 @@ from typing import Any
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError
 from spirv_reducer.process.runner import Finished
-from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.job import Job, check_fingerprint, perform
+from spirv_reducer.triage.job import Job, Work, check_fingerprint, failed, perform
 
 # With -P, no file in the working directory can hide a module.
 _COMMAND = (sys.executable, "-P", "-m", "spirv_reducer.triage.serve")
@@ -38,12 +37,12 @@ class CaseProcess:
         return self._process.poll() is None
 
     def fileno(self) -> int:
-        """Readable once `entry` has no need to wait."""
+        """Readable once `answer` has no need to wait."""
         return self._replies.fileno()
 
-    def begin(self, job: Job) -> None:
-        self._job = job
-        self._call(partial(perform, job))
+    def begin(self, work: Work) -> None:
+        self.work = work
+        self._call(partial(perform, work) if isinstance(work, Job) else work)
 
     def fingerprint(self, choice: CheckChoice, directory: Path) -> str:
         """`check_fingerprint`, for threads, which must not change directory."""
@@ -60,15 +59,14 @@ class CaseProcess:
         with suppress(BrokenPipeError):
             self._jobs.close()
 
-    def entry(self) -> Entry:
-        """What became of the job. Call it once that has ended, or after `stop`."""
+    def answer(self) -> Any:
+        """As `Pool.serve` gives it. Call it once the work has ended, or after `stop`."""
         if not self.has_ended(_SECONDS_TO_SAVE):
             self._process.kill()
         try:
-            entry: Entry = self._reply()
+            return self._reply()
         except ShrinkError as error:
-            return self._job.ended(Fate.BROKEN, str(error))
-        return entry
+            return failed(self.work, error)
 
     def close(self) -> None:
         self.stop()

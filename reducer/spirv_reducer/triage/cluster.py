@@ -1,10 +1,12 @@
 """Reducing cases on a Dask cluster. Only this process reads the cases and writes the results."""
 
 import logging
-from collections import deque
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import attrs
 from distributed import Client, Event, Future, KilledWorker, wait
@@ -17,7 +19,7 @@ from spirv_reducer.results.files import ResultFolder
 from spirv_reducer.results.saving import require_free, users_files
 from spirv_reducer.triage import remote
 from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.job import Job
+from spirv_reducer.triage.job import Call, Job, Work, failed
 from spirv_reducer.triage.packing import (
     RESULT_NAMES,
     PackedCheck,
@@ -25,6 +27,7 @@ from spirv_reducer.triage.packing import (
     pack_check,
     pack_own_check,
 )
+from spirv_reducer.triage.pool import OnEnd, Supply
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_SAVE = 30
@@ -50,6 +53,8 @@ def connected(address: str, say: Callable[[str], None]) -> Iterator["ClusterPool
 
 
 class ClusterPool:
+    seconds_per_call = 15.0  # Each starts a process.
+
     def __init__(self, client: Client, say: Callable[[str], None]) -> None:
         self._client = client
         self._say = say
@@ -80,37 +85,52 @@ class ClusterPool:
 
     def run(self, jobs: Sequence[Job], on_end: Callable[[Entry], None]) -> None:
         """Dask blames a worker's death on all the cases that it held, so each gets a run alone."""
-        suspects: list[Job] = []
-        self._run(jobs, on_end, suspects.append)
-        for job in suspects:
-            self._run([job], on_end, lambda job: on_end(job.ended(Fate.BROKEN, _KILLS_WORKERS)))
+        suspects: list[Work] = []
+        pending = iter(jobs)
 
-    def _run(
-        self, jobs: Sequence[Job], on_end: Callable[[Entry], None], on_death: Callable[[Job], None]
-    ) -> None:
-        pending, sent = deque(jobs), dict[Future, Job]()
+        def ended(_: Work, entry: Entry) -> None:
+            on_end(entry)
+
+        self._serve(lambda: next(pending, None), ended, suspects.append)
+        for job in suspects:
+            self.serve(partial(next, iter([job]), None), ended)
+
+    def serve(self, supply: Supply, on_end: OnEnd, deadline: float = math.inf) -> None:
+        self._stop = Stop(deadline)
+        self._serve(supply, on_end, lambda w: on_end(w, failed(w, ShrinkError(_KILLS_WORKERS))))
+
+    def _serve(self, supply: Supply, on_end: OnEnd, on_death: Callable[[Work], None]) -> None:
+        sent = dict[Future, Work]()
         try:
-            while pending or sent:
-                room = _SENT_PER_THREAD * sum(self._workers().values()) - len(sent)
-                for job in [pending.popleft() for _ in range(min(room, len(pending)))]:
+            while True:
+                self._stop.raise_if_stopped()
+                room = _SENT_PER_THREAD * sum(self._client.nthreads().values())
+                if sent and not room:
+                    self._workers()
+                while len(sent) < max(1, room) and (work := supply()):
+                    self._workers()
                     try:
-                        sent[self._send(job)] = job
+                        sent[self._send(work)] = work
                     except ShrinkError as error:
-                        on_end(job.ended(Fate.BROKEN, str(error)))
+                        on_end(work, failed(work, error))
+                if not sent:
+                    return
                 for future in _ended(set(sent)):
+                    work = sent.pop(future)
                     if _killed_workers(future):
-                        on_death(sent.pop(future))
+                        on_death(work)
                     else:
-                        on_end(_receive(future, sent.pop(future)))
+                        on_end(work, _receive(future, work))
         except Stopped:
             self._stopping.set()
             if self._client.nthreads():
                 with suppress(TimeoutError):
                     wait(list(sent), _SECONDS_TO_SAVE)
-            for future, job in sent.items():
-                has_ended = future.done() and not _killed_workers(future)
-                if has_ended and (entry := _receive(future, job)).fate is not Fate.WAITING:
-                    on_end(entry)
+            for future, work in sent.items():
+                if future.done() and not _killed_workers(future):
+                    answer = _receive(future, work)
+                    if not isinstance(answer, Entry) or answer.fate is not Fate.WAITING:
+                        on_end(work, answer)
             raise
 
     def _workers(self) -> dict[str, int]:
@@ -123,7 +143,9 @@ class ClusterPool:
             threads = self._client.nthreads()
         return dict(threads)
 
-    def _send(self, job: Job) -> Future:
+    def _send(self, job: Work) -> Future:
+        if isinstance(job, Call):
+            return self._client.submit(remote.call, job, self._check, self._stopping, pure=False)
         require_free(job.output, job.files)
         arguments = job, self._check or pack_own_check(job), pack_case(job), self._stopping
         return self._client.submit(remote.reduce_case, *arguments, pure=False)
@@ -140,10 +162,12 @@ def _killed_workers(future: Future) -> bool:
     return bool(future.status == "error" and isinstance(future.exception(), KilledWorker))
 
 
-def _receive(future: Future, job: Job) -> Entry:
+def _receive(future: Future, job: Work) -> Any:
     if future.status == "error":
         error = future.exception()
-        return job.ended(Fate.BROKEN, f"its worker failed with {type(error).__name__}: {error}")
+        return failed(job, ShrinkError(f"its worker failed with {type(error).__name__}: {error}"))
+    if isinstance(job, Call):
+        return future.result()
     entry: Entry
     entry, files = future.result()
     if wanted := {name: files[name] for name in RESULT_NAMES if name in files}:

@@ -39,6 +39,8 @@ class Reduced:
     module_digest: str
     checks: int
     caveats: list[str] = attrs.Factory(list)
+    operations: list[str] = attrs.Factory(list)
+    """What is left of a bare module with a wrong result."""
 
 
 @attrs.frozen(kw_only=True)
@@ -58,3 +60,11 @@ class Entry:
     """Of the check that was given for all cases, on the machine that ran this one."""
     release: str | None = None
     """The version of shrink that ran it. The first release did not say."""
+    seed: int | None = None
+    """The seed from which a hunt made it."""
+    origin: str = ""
+    """A command that finds it again."""
+    repeats: int = 0
+    """How many more programs of a hunt failed in the same way, and were not kept."""
+    recheck: str = ""
+    """What `shrink recheck` last said of it."""

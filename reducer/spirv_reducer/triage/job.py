@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,12 @@ from spirv_execution.interface.inputs import InputsError
 from spirv_reducer.case.loading import Case, load_case
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.checks.signature import WRONG_OUTPUTS, signature_of
-from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
+from spirv_reducer.errors import (
+    NotInterestingError,
+    OriginalInterestingError,
+    ShrinkError,
+    UndefinedError,
+)
 from spirv_reducer.process.runner import Finished
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
@@ -21,6 +27,7 @@ from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.saving import load_for_result
 from spirv_reducer.results.summary import State
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
+from spirv_reducer.triage.operations import operations_in
 
 RESULTS = "cases"
 _FATES = {
@@ -45,10 +52,31 @@ class Job:
         return attrs.evolve(self.entry, fate=fate, message=message)
 
 
+@attrs.frozen(kw_only=True)
+class Call:
+    """Other work that needs the check. `function` gets it as it is on the machine that runs it."""
+
+    function: Callable[[CheckChoice], object]
+    choice: CheckChoice
+    directory: Path
+
+    def __call__(self) -> object:
+        with contextlib.chdir(self.directory):
+            return self.function(self.choice)
+
+
+Work = Job | Call
+
+
+def failed(work: Work, error: ShrinkError) -> Entry | ShrinkError:
+    """The answer for work that could not be done."""
+    return work.ended(Fate.BROKEN, str(error)) if isinstance(work, Job) else error
+
+
 def check_fingerprint(choice: CheckChoice, directory: Path) -> str:
     """Changes with the check's programs or device. Raises if the check cannot work here."""
     with contextlib.chdir(directory):
-        return choice.build(Case(b"")).fingerprint()
+        return attrs.evolve(choice, seed=None).build(Case(b"")).fingerprint()
 
 
 def perform(job: Job) -> Entry:
@@ -56,7 +84,7 @@ def perform(job: Job) -> Entry:
     try:
         with contextlib.chdir(job.directory):
             return _reduce(job, _load(job, job.files[0]))
-    except NotInterestingError as error:
+    except (NotInterestingError, UndefinedError) as error:
         return job.ended(Fate.NOT_FAILING, str(error))
     except OriginalInterestingError as error:
         return job.ended(Fate.ORIGINAL_FAILS, str(error))
@@ -92,6 +120,7 @@ def _reduced(result: Best, folder: str) -> Reduced:
     summary, original = result.summary, result.summary.original_instructions
     smallest = result.minimal_module or result.variant
     steps = result.variant.steps or ()
+    is_wrong = summary.signature in WRONG_OUTPUTS or result.oracle.check.keeps_defined
     return Reduced(
         folder=folder,
         # A script has no signature, but may print a crash report that has.
@@ -106,4 +135,5 @@ def _reduced(result: Best, folder: str) -> Reduced:
         module_digest=hashlib.sha256(smallest.binary).hexdigest(),
         checks=summary.checks + summary.earlier_checks,
         caveats=summary.caveats,
+        operations=operations_in(smallest.binary) if is_wrong and not steps else [],
     )

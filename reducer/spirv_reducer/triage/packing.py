@@ -38,7 +38,7 @@ def pack_check(choice: CheckChoice) -> PackedCheck:
         files[Path(script.name)] = script
         choice = attrs.evolve(choice, interesting=script.name)
     else:
-        named = map(Path, named_words(choice.run or choice.interesting or ""))
+        named = map(Path, named_words(choice.command or ""))
         files |= {path: path for path in named if not _is_outside(path) and _is_file(path)}
     return PackedCheck(choice, _check_files(files))
 

@@ -5,13 +5,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import attrs
 from distributed import Event, get_worker
 
+from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.triage.case_process import CaseProcess
 from spirv_reducer.triage.entry import Entry
-from spirv_reducer.triage.job import Job
+from spirv_reducer.triage.job import Call, Job, Work
 from spirv_reducer.triage.packing import (
     DIRECTORY,
     OUTPUT,
@@ -41,12 +43,7 @@ def reduce_case(
         if not job.entry.own_check:
             seen = process.fingerprint(here.choice, here.directory)
             here = attrs.evolve(here, entry=attrs.evolve(job.entry, check_fingerprint=seen))
-        process.begin(here)
-        while not process.has_ended(_SECONDS_BETWEEN_LOOKS):
-            if stopping.is_set():
-                process.stop()
-                break
-        entry = process.entry()
+        entry = _answer(process, here, stopping)
         files = {path.name: path.read_bytes() for path in result_files(here.output)}
     message = entry.message
     for ours, theirs in (
@@ -56,6 +53,23 @@ def reduce_case(
     ):
         message = message.replace(os.fspath(ours), os.fspath(theirs))
     return attrs.evolve(entry, message=message), files
+
+
+def call(work: Call, check: PackedCheck, stopping: Event) -> Any:
+    if stopping.is_set():
+        return Stopped("the run was stopped")
+    with _unpacked(check.files) as folder, closing(CaseProcess()) as process:
+        here = attrs.evolve(work, choice=check.choice, directory=folder / DIRECTORY)
+        return _answer(process, here, stopping)
+
+
+def _answer(process: CaseProcess, work: Work, stopping: Event) -> Any:
+    process.begin(work)
+    while not process.has_ended(_SECONDS_BETWEEN_LOOKS):
+        if stopping.is_set():
+            process.stop()
+            break
+    return process.answer()
 
 
 @contextmanager
@@ -74,7 +88,9 @@ def _moved(job: Job, check: PackedCheck, folder: Path) -> Job:
         files=tuple(folder / place for place in places_of(job)),
         output=folder / OUTPUT,
         directory=folder / DIRECTORY,
-        choice=check.choice,
+        choice=attrs.evolve(
+            check.choice, seed=job.choice.seed, keep_defined=job.choice.keep_defined
+        ),
         options=attrs.evolve(
             job.options, settings=settings, shown_directory=job.directory, shown_output=job.output
         ),

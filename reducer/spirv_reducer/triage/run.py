@@ -1,8 +1,9 @@
 """One triage from start to end, with its index kept up to date all along."""
 
-import math
-import time
+import itertools
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import attrs
@@ -10,24 +11,20 @@ import attrs
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.results import REPORT
-from spirv_reducer.results.files import ResultFolder
 from spirv_reducer.triage.discovery import OWN_CHECK, Found, find_cases
 from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.grouping import Group, grouped
-from spirv_reducer.triage.index import INDEX, INDEX_MARKDOWN, index_page
-from spirv_reducer.triage.job import RESULTS, Job
+from spirv_reducer.triage.folder import TriageFolder, open_triage
+from spirv_reducer.triage.job import Job
 from spirv_reducer.triage.planning import Request, plan
 from spirv_reducer.triage.pool import Pool
-from spirv_reducer.triage.triage_json import TRIAGE_JSON, read_entries, to_triage_json
-
-# The index grows with the cases, so it waits this many times as long as its last save took.
-_REST_PER_SAVE = 20
+from spirv_reducer.triage.triage_json import GroupRecord
 
 
 @attrs.frozen
 class Triaged:
     entries: list[Entry]
-    groups: list[Group]
+    """Of the cases that were asked for. The groups hold earlier ones too."""
+    groups: list[GroupRecord]
     done_before: int
     stop_reason: str | None
 
@@ -51,53 +48,76 @@ def run_triage(
 ) -> Triaged:
     """`on_end` hears of each case that this run deals with, and of how many there are."""
     fingerprints = pool.fingerprints(request.choice) if request.choice.is_given else {""}
-    with ResultFolder(request.output) as folder:
-        earlier = _earlier_entries(request.output)
-        index = _Index(folder, request)
-        jobs, broken = [], []
+    with open_triage(request.output, request.command) as folder:
+        earlier = dict(folder.entries)
+        jobs, broken, names = [], [], set[str]()
         for each in found:
+            each = attrs.evolve(each, name=_free_name(each, request, earlier, names))
+            names.add(each.name)
             try:
                 job = plan(each, request)
             except UsageError as error:
                 entry = Entry(name=each.name, input=str(each.path), fate=Fate.BROKEN)
                 broken.append(attrs.evolve(entry, message=str(error)))
-                index.entries[each.name] = broken[-1]
+                folder.entries[each.name] = broken[-1]
                 continue
             if _is_done(job, earlier.get(each.name), fingerprints):
-                index.entries[each.name] = attrs.evolve(
+                folder.entries[each.name] = attrs.evolve(
                     earlier[each.name],
                     input=job.entry.input,
                     check_names_bug=job.entry.check_names_bug,
                 )
             else:
-                index.entries[each.name] = job.entry
+                folder.entries[each.name] = job.entry
                 jobs.append(job)
+        _forget_removed(folder, request.root, names)
 
         def ended(entry: Entry) -> None:
-            index.note(entry)
+            folder.entries[entry.name] = entry
+            folder.note_failure(entry)
+            if folder.is_save_due:
+                folder.save()
             on_end(entry, len(jobs) + len(broken))
 
         stop_reason = None
         try:
-            index.save()
+            folder.save()
             for entry in broken:
                 ended(entry)
             pool.run(jobs, ended)
         except Stopped as stop:
             stop_reason = stop.reason
         finally:
-            index.save()
-    entries = list(index.entries.values())
-    return Triaged(entries, grouped(entries), len(found) - len(jobs) - len(broken), stop_reason)
+            document = folder.save()
+    entries = [entry for entry in document.cases if entry.name in names]
+    return Triaged(entries, document.groups, len(found) - len(jobs) - len(broken), stop_reason)
 
 
-def _earlier_entries(output: Path) -> dict[str, Entry]:
-    if (output / TRIAGE_JSON).exists():
-        return read_entries(output / TRIAGE_JSON)
-    for name in (INDEX, INDEX_MARKDOWN):
-        if (output / name).exists() and not (output / RESULTS).is_dir():
-            raise UsageError(f"{output / name} is not from an earlier triage; choose another -o")
-    return {}
+def _free_name(found: Found, request: Request, earlier: dict[str, Entry], taken: set[str]) -> str:
+    """The case's name, with a number if a case from another folder has had that name."""
+    for number in itertools.count(1):
+        name = found.name if number == 1 else f"{found.name}~{number}"
+        if name in taken:
+            continue
+        other = earlier.get(name)
+        if other is None or _real(other.input) == _real(found.path):
+            break
+        with suppress(UsageError):
+            if other.key == plan(found, request).entry.key:  # It has only moved.
+                break
+    return name
+
+
+def _forget_removed(folder: TriageFolder, root: Path, names: set[str]) -> None:
+    """Drop the cases that have left `root`, except those that a group recommends."""
+    kept = names | {group.members[0][0].name for group in folder.earlier_groups}
+    for entry in list(folder.entries.values()):
+        if entry.name not in kept and _real(entry.input).is_relative_to(_real(root)):
+            del folder.entries[entry.name]
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))  # Unlike `resolve`, it never raises.
 
 
 def _is_done(job: Job, earlier: Entry | None, fingerprints: set[str]) -> bool:
@@ -112,30 +132,3 @@ def _is_done(job: Job, earlier: Entry | None, fingerprints: set[str]) -> bool:
         and not (job.choice.vulkan and earlier.release is None)
         and (earlier.result is None or (job.output / REPORT).is_file())
     )
-
-
-class _Index:
-    def __init__(self, folder: ResultFolder, request: Request) -> None:
-        self.entries: dict[str, Entry] = {}
-        self._folder = folder
-        self._request = request
-        self._next_save = -math.inf
-
-    def note(self, entry: Entry) -> None:
-        self.entries[entry.name] = entry
-        if time.monotonic() >= self._next_save:
-            self.save()
-
-    def save(self) -> None:
-        began = time.monotonic()
-        entries, command = list(self.entries.values()), self._request.command
-        groups = grouped(entries)
-        page = index_page(entries, groups, command)
-        texts = {
-            TRIAGE_JSON: to_triage_json(entries, groups, command),
-            INDEX: page.html,
-            INDEX_MARKDOWN: page.markdown,
-        }
-        self._folder.save({name: text.encode() for name, text in texts.items()})
-        now = time.monotonic()
-        self._next_save = now + _REST_PER_SAVE * (now - began)

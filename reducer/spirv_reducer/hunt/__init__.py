@@ -1,0 +1,1 @@
+"""Finding bugs: making programs, trying them, and reducing what is new. See docs/hunting.md."""

@@ -1,0 +1,52 @@
+"""What the user asks of a hunt, and what they hear of it."""
+
+import shlex
+import time
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.reduction.options import Options
+
+
+@attrs.frozen(kw_only=True)
+class HuntRequest:
+    shaders: tuple[Path, ...]
+    output: Path
+    choice: CheckChoice
+    options: Options
+    """For each reduction, but `max_time` is for the whole hunt."""
+    flags: tuple[str, ...]
+    """The words of the command line that hold for a single reduction too."""
+    seed: int = 0
+    max_programs: int | None = None
+    command: str = ""
+
+    def command_for(self, seed: int) -> str:
+        """The command that tries one seed's program, in a folder of its own."""
+        only = ["--seed", str(seed), "--max-programs", "1", "-o", f"seed-{seed}"]
+        return shlex.join(["shrink", "hunt", *map(str, self.shaders), *self.flags, *only])
+
+
+@attrs.define
+class Progress:
+    """Of this run, except for `groups`."""
+
+    programs: int = 0
+    groups: int = 0
+    new_groups: int = 0
+    reducing: int = 0
+    began: float = attrs.Factory(time.monotonic)
+    last_new_group: float | None = None
+
+
+class HuntObserver:
+    def say(self, line: str) -> None:
+        """Something that the user should know, whether or not they want progress."""
+
+    def progressed(self, progress: Progress) -> None:
+        """Called every few seconds."""
+
+    def found(self, group_id: str, title: str, is_back: bool) -> None:
+        """Called for a group that is new, or that had been fixed."""

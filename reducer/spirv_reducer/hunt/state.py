@@ -1,0 +1,28 @@
+"""`hunt.json`: what the next hunt in a folder goes on from."""
+
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.hunt.backlog import Failure
+from spirv_reducer.hunt.steering import Steering
+from spirv_reducer.triage.triage_json import read_versioned_json, versioned_json
+
+HUNT_JSON = "hunt.json"
+_FORMAT = 1
+
+
+@attrs.define
+class State:
+    next_seeds: dict[int, int] = attrs.Factory(dict)
+    """How far the hunts from each first seed have come."""
+    failures: list[Failure] = attrs.Factory(list)
+    steering: Steering = attrs.Factory(Steering)
+
+    @classmethod
+    def read(cls, folder: Path) -> "State":
+        path = folder / HUNT_JSON
+        return read_versioned_json(path, cls, _FORMAT) if path.exists() else cls()
+
+    def files(self) -> dict[str, bytes]:
+        return {HUNT_JSON: versioned_json(self, _FORMAT)}

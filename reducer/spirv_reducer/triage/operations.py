@@ -1,0 +1,65 @@
+"""What a module does, as a set of names. Wrong results in bare modules are grouped by these."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Instruction, Module, Op, Section, from_binary
+from spirv_ir.enums import LoopControl
+from spirv_ir.grammar import extended_vocabulary, op_name
+from spirv_ir.literals import string_value
+
+_LOOP, _UNROLL = "OpLoopMerge", "Unroll"
+_NOTHING_ELSE = "only loads and stores"
+# No shader with an output can do without most of these.
+_IN_ANY_SHADER = frozenset(
+    f"Op{name}" for name in ("Variable", "AccessChain", "Load", "Store", "Branch", "Return")
+)
+# These carry a wrong value to an output, or keep it from being folded.
+_SUPPORTING = frozenset(
+    f"Op{name}"
+    for name in (
+        *("Bitcast", "CopyObject", "CompositeConstruct", "CompositeExtract", "Select", "Phi"),
+        *("SelectionMerge", "BranchConditional", "ReturnValue", "Unreachable", "ConstantNull"),
+        *("IAdd", "BitwiseXor", "IEqual", "INotEqual", "LogicalNot"),
+    )
+)
+# Any loop has a counter and a test, and one fault shows with many forms of them.
+_COUNTING = frozenset(
+    ["OpISub"]
+    + [
+        f"Op{sign}{order}Than{equal}"
+        for sign in "SU"
+        for order in ("Less", "Greater")
+        for equal in ("", "Equal")
+    ]
+)
+_NOTABLE_CONSTANTS = (Op.SpecConstantOp, Op.ConstantNull)
+
+
+def operations_in(binary: bytes) -> list[str]:
+    """The sorted names of a module's instructions, without those that any shader has."""
+    module = from_binary(binary)
+    blocks = (block for function in module.functions for block in function.blocks)
+    instructions = [each for block in blocks for each in block.instructions]
+    instructions += (i for i in module.section(Section.GLOBALS) if i.opcode in _NOTABLE_CONSTANTS)
+    names = {name for each in instructions for name in _names(module, each)}
+    return sorted(names - _IN_ANY_SHADER) or [_NOTHING_ELSE]
+
+
+def telling(operations: list[str]) -> list[str]:
+    """Those of a reduced module's operations that point to one fault more than to another."""
+    supporting = _SUPPORTING | _COUNTING if _LOOP in operations else _SUPPORTING
+    return [name for name in operations if name not in supporting and name != _NOTHING_ELSE]
+
+
+def _names(module: Module, instruction: Instruction) -> Iterator[str]:
+    opcode, operands = instruction.opcode, instruction.operands
+    if opcode == Op.ExtInst and (imported := module.get(operands[0])):
+        vocabulary = extended_vocabulary(string_value(imported.operands[0]))
+        if vocabulary and (entry := vocabulary.get(operands[1])):
+            yield entry.name
+            return
+    yield op_name(opcode)
+    if opcode == Op.SpecConstantOp:
+        yield op_name(operands[0])
+    if opcode == Op.LoopMerge and operands[2] & LoopControl.Unroll:
+        yield _UNROLL
