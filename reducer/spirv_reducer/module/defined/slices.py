@@ -45,13 +45,18 @@ class Slice:
     @cached_property
     def cycles(self) -> list[list[Instruction]]:
         """The strongly connected components of the graph, each after those that it depends on."""
-        import networkx as nx  # It is slow to import.
-
-        edges: dict[int, Iterable[int]] = {n: self._edges(i) for i, n in self._numbers.items()}
-        graph: nx.DiGraph[int] = nx.DiGraph(edges)
-        # This algorithm finishes a component only after all that it can reach.
-        found = nx.strongly_connected_components(graph)
-        return [[self._nodes[n] for n in sorted(component)] for component in found]
+        everything = (_ROOT, tuple(range(len(self._nodes))))
+        graph = Graph([everything, *((n, self._edges(i)) for i, n in self._numbers.items())])
+        seen, found = {_ROOT}, []
+        for start in reversed(graph.depth_first(_ROOT)[1]):  # Kosaraju's algorithm
+            component = [] if start in seen else [start]
+            seen.add(start)
+            for member in component:
+                further = [each for each in graph.predecessors(member) if each not in seen]
+                seen.update(further)
+                component += further
+            found.append([self._nodes[number] for number in sorted(component)])
+        return [cycle for cycle in reversed(found) if cycle]
 
     @cached_property
     def cycle_of(self) -> dict[Instruction, list[Instruction]]:
