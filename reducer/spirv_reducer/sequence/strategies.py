@@ -23,6 +23,7 @@ def reduce_sequence(
 ) -> None:
     """Make the problem's best as small as it gets. The baseline, ddmin, never edits a step."""
     recording = problem.best.steps or ()
+    candidates.replayer.forbid_new_hazards(recording)
     deletions = StepProblem(problem, candidates, dict(enumerate(recording)))
     problem.begin(strategy.value)
     if strategy is Strategy.DDMIN:

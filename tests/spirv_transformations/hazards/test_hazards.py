@@ -9,6 +9,7 @@ from spirv_transformations import IdUseDescriptor, InstructionDescriptor
 from spirv_transformations.common.instruction_records import InstructionRecord
 from spirv_transformations.registry import kind_class
 from spirv_transformations.replay import Replayer
+from tests.support.sequences import reduce_steps
 from tests.support.shaders import assert_valid, shader
 from tests.support.steps import prepare
 
@@ -376,7 +377,7 @@ def test_a_replayer_can_forbid_the_hazards_that_a_recording_lacks():
     assert "another invocation" in replayer.refusals[0]
 
 
-def test_deleting_a_step_can_give_another_a_hazard():
+def test_the_reducer_keeps_a_step_whose_deletion_would_give_another_a_hazard():
     relevant, irrelevant = (step("add_constant_scalar", 110 + i, 8, (6,), i) for i in (False, True))
     steps = [
         step("add_constant_scalar", 112, 8, (7,)),
@@ -394,3 +395,8 @@ def test_deleting_a_step_can_give_another_a_hazard():
     replayer.forbid_new_hazards(steps)
     assert all(replayer.replay(steps))
     assert not replayer.replay(fewer)[-1]
+
+    result, _ = reduce_steps(
+        Replayer(from_text(TEXT)), steps, lambda m: 100 in m and 111 in m, whole_steps=True
+    )
+    assert relevant in result.steps

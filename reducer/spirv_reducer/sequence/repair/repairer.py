@@ -87,7 +87,7 @@ class StepRepairer:
         module, context = self._replayer.module, self._replayer.context
         forms = other_forms(step, self.sites[number], module, context, self._sources)
         try:
-            form = next((form for form in forms if form.is_applicable(module, context)), None)
+            form = next((form for form in forms if self._replayer.would_apply(form)), None)
         except Exception as error:
             raise ReplayError(len(before), step, error) from error
         return form if form and self._replay([*before, form])[-1] else None
