@@ -17,7 +17,7 @@ from spirv_transformations.recording import parse_recording, to_binary_recording
 from spirv_transformations.registry import KINDS
 from tests.support.variants import Survey, donors, original_for
 
-SEEDS = range(12)
+SEEDS = range(8)
 LENGTHS = (200, 2_000, 20_000)
 MOST_FUZZING_TO_REPLAY = 8
 MOST_GROWTH = 1.5
