@@ -10,13 +10,13 @@ from spirv_execution.interface.inputs import inputs_json
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.vulkan.protocol import DEVICE_LOST, RUNNING, Device
+from spirv_execution.vulkan.protocol import RUNNING, Device
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Outcome, Verdict
 from spirv_reducer.checks.comparing import ComparingCheck, driver_failure, failed_reference
 from spirv_reducer.checks.defined import DEFINEDNESS, candidate_of
 from spirv_reducer.checks.finding import Culprit, Finding
-from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
+from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.checks.vulkan import VulkanCheck
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.runner import Trial
@@ -85,6 +85,8 @@ class OnDriverCheck(ComparingCheck):
         self.learned = learned
         if self._is_plain:
             self._plain.resume(learned, start, others)
+        elif self._against and not self.keeps_defined:
+            self.tool = f"{self._name(self._device)} or {self._name(self._against)}"
 
     def result_caveats(self, result: Candidate) -> list[str]:
         """The plain check's own caveats are guesses, so the interpreter's verdict replaces them."""
@@ -126,12 +128,20 @@ class OnDriverCheck(ComparingCheck):
         if self._is_plain:
             return self._plain.describe()
         if self._against and not self.keeps_defined:
-            return f"{self._device} and {self._against} give different results"
-        agreeing = f", where {self._against} agrees with the interpreter" if self._against else ""
-        return f"{self.learned['signature']} on {self._device.name}{agreeing}"
+            both = f"{self._name(self._device)} and {self._name(self._against)}"
+            return f"{both} give different results"
+        failure = f"{self.learned['signature']} on {self._device.name}"
+        if self._against and self.learned["signature"] in WRONG_OUTPUTS:
+            return f"{failure}, where {self._name(self._against)} agrees with the interpreter"
+        return failure
 
     def compared_outputs(self, original: bytes, variant: bytes) -> list[tuple[Output, Output]]:
         return self._plain.compared_outputs(original, variant) if self._is_plain else []
+
+    def _name(self, device: Device) -> str:
+        """With its driver, if only that tells the two devices apart."""
+        is_ambiguous = self._against and self._against.name == self._device.name
+        return str(device) if is_ambiguous else device.name
 
     def _learn_wrong_result(self, trial: Trial, start: Candidate, plain: Outcome) -> Outcome:
         """`plain` is the outcome of the plain check, which found no crash."""
@@ -146,17 +156,16 @@ class OnDriverCheck(ComparingCheck):
         return self._keep(start, self._finding(trial, start))
 
     def _learn_crash(self, trial: Trial, start: Candidate, plain: Outcome) -> Outcome:
-        signature, phase = self._plain.learned["signature"], self._plain.learned.get("phase")
-        if phase == RUNNING and self.replaced_inputs:  # The default inputs may be the cause.
-            self._learn_definedness()
+        """An undefined module may crash or hang any driver, so a defined start stays defined."""
+        learned = self._plain.learned
+        if learned.get("phase") != RUNNING or self.reference.start.status != "defined":
+            self.learned = dict(learned)
+            return plain
+        self._learn_definedness()
+        if self.replaced_inputs:  # The default inputs may have been the cause.
             return self._keep(start, self._finding(trial, start))
-        # Any endless loop would hang too, so the reduction must not make one.
-        is_hang = phase == RUNNING and signature.startswith((HANG, DEVICE_LOST))
-        if is_hang and self.reference.start.status == "defined":
-            self._learn_definedness()
-            self._learn_failure(signature, Culprit.DRIVER)
-        else:
-            self.learned = dict(self._plain.learned)
+        self._learn_failure(learned["signature"], Culprit.DRIVER)
+        self.learned["phase"] = RUNNING
         return plain
 
     def _compare_drivers(
@@ -174,17 +183,19 @@ class OnDriverCheck(ComparingCheck):
             )
         second = self._run_on(trial, other, planned)
         if second.outputs is None:
-            return failed_reference(second, f"{other} fails")
+            return failed_reference(second, f"{self._name(other)} fails")
         finished = max(ran.finished, second.finished, key=lambda each: each.seconds)
         if execution.status != "defined":
             if wrong := difference_between(second.outputs, outputs):
                 return Finding.wrong(finished, wrong, Culprit.UNKNOWN)
-            return Finding(finished, agreement(second.outputs, outputs, str(other)))
+            return Finding(finished, agreement(second.outputs, outputs, self._name(other)))
         wrong = difference_from(execution, outputs, self._tolerance)
         doubt = difference_from(execution, second.outputs, self._tolerance)
         if doubt and (not wrong or doubt.error >= wrong.error):
-            who = "both devices are" if wrong else f"it is {other} that is"
+            who = "both devices are" if wrong else f"it is {self._name(other)} that is"
             return Finding(finished, f"by the interpreter, {who} wrong", explanation=doubt.text)
         if wrong:
             return Finding.wrong(finished, wrong, Culprit.DRIVER)
-        return Finding(finished, agreement(execution, outputs, f"the interpreter or {other}"))
+        return Finding(
+            finished, agreement(execution, outputs, f"the interpreter or {self._name(other)}")
+        )

@@ -24,7 +24,7 @@ def write_report(best: Best, case: Case) -> None:
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)
     summary.tools = tool_versions(check, programs, best.oracle.validator)
-    device = (check.device_description or "").partition(", ")[0]
+    device = (check.device_description or "").partition(", ")[0].partition(" (")[0]
     summary.tool = check.tool or programs.under_test or device or None
     if command:
         summary.reproduce_command, script = reproduction(command, programs)

@@ -94,18 +94,24 @@ def test_a_crash_that_the_default_inputs_cause_is_no_failure(lavapipe):
     assert "The default inputs were replaced" in message
 
 
-def test_a_hang_of_a_defined_module_does_not_slide_into_an_endless_loop(faults):
-    endless = compute("while (data[0] > 0) data[1]++;")
-    faults |= {("A", each): "hang while running" for each in (storing(1), storing(2), endless)}
+@pytest.mark.parametrize(
+    ("failure", "body"),
+    [("hang", "while (data[0] > 0) data[1]++;"), ("SIGSEGV", "data[data[0]]++;")],
+)
+def test_a_failure_of_a_defined_module_does_not_slide_into_an_undefined_one(faults, failure, body):
+    undefined = compute(body)
+    faults |= {
+        ("A", each): f"{failure} while running" for each in (storing(1), storing(2), undefined)
+    }
     with on_driver(storing(1)) as oracle:
-        assert (oracle.ask(storing(2)), oracle.ask(endless)) == (True, False)
+        assert (oracle.ask(storing(2)), oracle.ask(undefined)) == (True, False)
 
 
 def test_a_second_driver_must_agree_with_the_interpreter(faults):
     faults["A", storing(1)] = storing(2)
     with on_driver(storing(1), against="B") as oracle:
         assert oracle.check.keeps_defined
-    assert "it is A, " in refusal_of(storing(1), device="B", against="A")
+    assert "it is A that is wrong" in refusal_of(storing(1), device="B", against="A")
     faults["B", storing(1)] = storing(2)
     assert "both devices are wrong" in refusal_of(storing(1), against="B")
     with pytest.raises(UsageError, match="the device that is under test"):
