@@ -10,7 +10,7 @@ from typing import Literal
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interface.locations import attribute_shapes, vertex_outputs
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import POSITION, Image, UnsupportedError
@@ -24,7 +24,7 @@ from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.checks import driver
 from spirv_reducer.checks.differences import exactly
 from spirv_reducer.checks.reference import SUBGROUP_SIZE
-from spirv_reducer.errors import ShrinkError
+from spirv_reducer.errors import ShrinkError, UsageError
 
 VERSION = 1
 
@@ -96,17 +96,19 @@ def run(
 ) -> Run:
     """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
 
-    Raises `ShrinkError` if the driver fails.
+    Raises `ShrinkError` for a bad input file, and if the driver fails.
     """
     case = load_bytes(module) if isinstance(module, bytes) else module
-    feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
     found = driver.find_device(device) if vulkan or device is not None else None
     try:
+        feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
         planned = plan_for(module_of(case), feed)
         require_fit(feed, planned.interface)
         return run_planned(planned, found)[0]
     except UnsupportedError as error:
         return Run(str(Status.UNSUPPORTED), str(error))
+    except InputsError as error:
+        raise UsageError(str(error)) from error
 
 
 def module_of(case: Case) -> bytes:

@@ -72,6 +72,8 @@ def test_values_for_a_lost_buffer_are_a_warning_and_others_must_fit():
     write_inputs(Path(), buffers=[{"binding": 0, "values": [1.5]}])
     ran = shrink("run", "module.spv", "--inputs", inputs)
     assert (ran.status, ran.out) == (2, "")
+    with pytest.raises(spirv_reducer.ShrinkError, match="must be of type int32"):
+        spirv_reducer.run(doubling(), inputs=inputs)
 
 
 def test_outputs_are_compared_with_those_of_another_module():
