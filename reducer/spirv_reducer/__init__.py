@@ -11,13 +11,18 @@ from spirv_reducer.errors import (
 )
 
 __all__ = [
+    "Bug",
     "Case",
+    "Hunt",
     "NotInterestingError",
     "OriginalInterestingError",
     "Reduction",
     "Run",
     "ShrinkError",
     "UndefinedError",
+    "fuzz",
+    "generate",
+    "hunt",
     "load",
     "reduce",
     "replay",
@@ -28,13 +33,17 @@ if TYPE_CHECKING:
     from spirv_reducer.api import Reduction, load, reduce, replay
     from spirv_reducer.case.loading import Case
     from spirv_reducer.checks.single_run import Run, run
+    from spirv_reducer.hunting.api import Bug, Hunt, fuzz, generate, hunt
 else:
     # Every command and every Vulkan check imports this package, and few need all of it.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        # Only running a module needs NumPy.
-        source = "checks.single_run" if name in ("Run", "run") else "api"
+        source = "api"
+        if name in ("Run", "run"):  # Only running a module needs NumPy.
+            source = "checks.single_run"
+        elif name in ("Bug", "Hunt", "fuzz", "generate", "hunt"):
+            source = "hunting.api"
         return getattr(importlib.import_module(f"{__name__}.{source}"), name)
 
     def __dir__():

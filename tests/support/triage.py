@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from spirv_ir import Op
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import write_script
 from tests.support.commands import write_case
@@ -12,6 +13,16 @@ grep -q oops "$1" && { echo "error: oops at 0x$$ in $1" >&2; exit 1; }
 grep -q boom "$1" && kill -SEGV $$
 exit 0"""
 RUN = ("--run", "./compiler.sh {}", "--no-validate")
+
+
+def opcode_pattern(opcode):
+    """The first word of an instruction with two operands, as a regular expression."""
+    return rf"\x{opcode:02x}\x00\x05\x00"
+
+
+CRASHES_ON_XOR = f"""\
+LC_ALL=C grep -qaP '{opcode_pattern(Op.BitwiseXor)}' "$1" && kill -SEGV $$
+exit 0"""
 
 
 def write_compiler(before=""):

@@ -11,9 +11,9 @@ from spirv_reducer.checks.validator import Validator
 from spirv_reducer.cli.arguments import add_validator_arguments, make_parser, validator_flags
 from spirv_reducer.cli.notices import Notices
 from spirv_reducer.errors import Status, UsageError, writing
-from spirv_reducer.hunt.case_folder import write_case_folder
-from spirv_reducer.hunt.programs import Program
-from spirv_reducer.hunt.shaders import load_original, load_shaders
+from spirv_reducer.hunting.case_folder import write_case_folder
+from spirv_reducer.hunting.programs import Program
+from spirv_reducer.hunting.shaders import load_original, load_shaders
 from spirv_reducer.report.escaping import visible
 from spirv_reducer.results import VARIANT
 from spirv_reducer.wording import counted

@@ -15,8 +15,8 @@ from spirv_reducer.cli.reduction_arguments import (
 )
 from spirv_reducer.cli.triage_common import add_folder_arguments, group_lines
 from spirv_reducer.errors import Status
-from spirv_reducer.hunt.request import HuntRequest
-from spirv_reducer.hunt.run import Hunted, run_hunt
+from spirv_reducer.hunting.request import HuntRequest
+from spirv_reducer.hunting.run import Hunted, run_hunt
 from spirv_reducer.process.stopping import stop_on_signals
 from spirv_reducer.report.escaping import visible
 from spirv_reducer.triage.entry import Fate
@@ -103,8 +103,9 @@ def _closing_lines(hunted: Hunted, output: Path) -> Iterator[str]:
     groups = f"{counted(len(document.groups), 'group')}, {new:,} new"
     yield f"{counted(progress.programs, 'program')} {spent}: {groups}."
     yield from group_lines(document.groups, output)
-    if unfinished := sum(each.fate in (Fate.STOPPED, Fate.WAITING) for each in document.cases):
-        yield f"Not yet reduced to the end: {counted(unfinished, 'case')}. Run it again to go on."
+    unfinished = sum(each.fate in (Fate.STOPPED, Fate.WAITING) for each in document.cases)
+    if unfinished := unfinished + hunted.waiting:
+        yield f"Not yet reduced to the end: {counted(unfinished, 'failure')}. A rerun goes on."
     if document.hunt and (passed_over := sum(document.hunt.passed_over.values())):
         yield f"{counted(passed_over, 'program')} so far could not count; the index says why."
     yield f"See {visible(str(output / INDEX))}."

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from spirv_reducer.cli.notices import Notices
 from spirv_reducer.cli.triage_common import one_line
-from spirv_reducer.hunt.request import HuntObserver, Progress
+from spirv_reducer.hunting.request import HuntObserver, Progress
 from spirv_reducer.report.escaping import visible
 from spirv_reducer.wording import counted
 

@@ -7,6 +7,7 @@ import pytest
 
 from spirv_ir import from_binary, from_text, to_binary, to_text
 from spirv_reducer.cli.compat import spirv_fuzz, spirv_reduce
+from spirv_reducer.module.render_red import force_render_red
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from spirv_transformations.recording import to_binary_recording
 from tests.support.checks import lines_of, write_script
@@ -22,6 +23,7 @@ from tests.support.commands import (
     steps_in,
     write_check,
 )
+from tests.support.glsl import fragment
 from tests.support.shaders import shader
 
 S = "SRC/variant/shader.frag"
@@ -158,7 +160,11 @@ def test_the_facts_are_those_beside_the_original():
         (fuzz, f"{REPLAY} true", "goes with --shrink"),
         (fuzz, f"{REPLAY} --shrink=x -- true", "not allowed with"),
         (fuzz, f"{REPLAY} --donors=x", "not --donors"),
-        (fuzz, f"{S}.spv -o W/final.spv --force-render-red", "only --replay and --shrink"),
+        (fuzz, f"{REPLAY} --force-render-red", "not allowed with"),
+        (fuzz, f"{S}.spv -o W/final.spv", "fuzzing needs --donors"),
+        (fuzz, f"{S}.spv -o W/final.spv --donors=none.txt", "none.txt: cannot read it"),
+        (fuzz, f"{S}.spv -o W/final.spv --donors=x --fuzzing-target=wgsl", "not supported"),
+        (fuzz, f"{S}.spv -o W/final.spv --donors=x --replay-validation", "goes with --replay"),
         (fuzz, f"{REPLAY} --replay-range=x", "invalid int"),
         (fuzz, f"{REPLAY}_none", "cannot read it"),
         (fuzz, f"{REPLAY} --frobnicate", "unrecognized argument: --frobnicate"),
@@ -222,3 +228,26 @@ def test_a_target_function_spares_the_others():
 def test_help_and_version_succeed(tool, flag):
     ran = tool(flag)
     assert (ran.status, f"shrink-spirv-{tool.__name__} " in ran.out) == (0, True)
+
+
+@pytest.mark.needs("spirv-val")
+def test_fuzzes_as_gfauto_asks_and_the_recording_gives_the_variant():
+    shrink("generate", "--seed", "1", "--size", "200", "-o", "donor.spv")
+    Path("donors.txt").write_text("donor.spv\n")
+    line = f"{S}.spv_orig -o W/final.spv --donors=donors.txt --fuzzer-pass-validation --seed=3"
+    assert fuzz(line).status == 0
+    first = outputs()
+    assert set(first) == {"final.spv", "final.transformations", "final.transformations_json"}
+    assert len(steps_in("W/final.transformations")) >= 250
+    assert (fuzz(line).status, outputs()) == (0, first)
+    assert fuzz(f"{S}.spv_orig -o again.spv --replay=W/final.transformations").status == 0
+    assert Path("again.spv").read_bytes() == first["final.spv"]
+    assert "is an input" in fuzz(f"{S}.spv_orig -o donor.spv --donors=donors.txt --seed=3").err
+
+
+@pytest.mark.needs("glslangValidator", "spirv-val")
+def test_force_render_red_writes_only_the_module():
+    module = fragment("colour = vec4(0, 1, 0, 1);", "layout(location = 0) out vec4 colour;")
+    Path("green.spv").write_bytes(module)
+    assert fuzz("green.spv -o W/final.spv --force-render-red").status == 0
+    assert outputs() == {"final.spv": force_render_red(module, {})}

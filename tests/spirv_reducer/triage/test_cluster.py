@@ -8,9 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from spirv_reducer.hunting import programs
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import files_in, finish, shrink, shrink_running, summary_of
-from tests.support.triage import RUN, fates, members, messages, write_compiler, write_words
+from tests.support.triage import (
+    CRASHES_ON_XOR,
+    RUN,
+    fates,
+    members,
+    messages,
+    write_compiler,
+    write_words,
+)
 
 pytestmark = [pytest.mark.needs("distributed"), pytest.mark.usefixtures("scratch")]
 
@@ -159,3 +168,16 @@ def test_a_case_that_kills_its_workers_does_not_take_its_neighbour_along(tmp_pat
     ):
         assert shrink(*words(one, *RUN)).status == 1
     assert fates() == {"a": "reduced", "b": "broken"}
+
+
+def test_a_hunt_runs_on_the_workers(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(programs, "_SIZES", (100,))
+    places = tmp_path / "places"
+    write_script(Path("tool.sh"), f'echo "$PWD" >> {places}\ncp "$1" "$2"\n{CRASHES_ON_XOR}')
+    ran = shrink(
+        *("hunt", "--through", "./tool.sh {} {out}", "-o", "out", "--no-validate"),
+        *("--max-programs", "4", "--scheduler", cluster.scheduler_address),
+    )
+    assert ran.status == 0, ran.err
+    assert list(fates().values()) == ["reduced"]
+    assert all(line.startswith(str(cluster.home)) for line in lines_of(places))

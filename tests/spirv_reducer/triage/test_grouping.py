@@ -34,6 +34,37 @@ def names(*entries):
     return found[0]
 
 
+def bare(name, *operations):
+    entry = case(name, "wrong result", size=len(name))
+    return attrs.evolve(entry, result=attrs.evolve(entry.result, operations=list(operations)))
+
+
+def test_wrong_results_in_bare_modules_go_by_their_telling_operations():
+    assert names(
+        bare("mod", "OpSMod"),
+        bare("mod and cast", "OpBitcast", "OpSMod"),
+        bare("mod and shift", "OpSMod", "OpShiftLeftLogical"),
+        bare("up", "OpIAdd", "OpLoopMerge", "OpSLessThan", "Unroll"),
+        bare("down", "OpISub", "OpLoopMerge", "OpUGreaterThan", "Unroll"),
+        bare("comparison", "OpSLessThan", "OpSelect"),
+        bare("cast", "OpBitcast"),
+    ) == [["mod", "mod and cast", "mod and shift"], ["up", "down"], ["cast"], ["comparison"]]
+
+
+def test_earlier_groups_keep_their_ids_and_the_case_to_file():
+    first = [case("crash", "SIGSEGV", size=90), case("wrong", "wrong result", "AB")]
+    later = [case("smaller", "SIGSEGV", size=9), case("simpler", "wrong result", "A")]
+    earlier = grouped(first)
+    groups = grouped([*later, *first, case("another", "hang")], earlier)
+    assert [[entry.name for entry, _ in group.members] for group in groups] == [
+        ["crash", "smaller"],
+        ["wrong", "simpler"],
+        ["another"],
+    ]
+    assert [group.id for group in groups[:2]] == [group.id for group in earlier]
+    assert grouped(later[:1])[0].id == earlier[0].id != groups[2].id
+
+
 def test_crashes_go_by_signature_and_the_smallest_finished_one_leads():
     assert names(
         case("large", "SIGSEGV", "A", size=90),

@@ -1,8 +1,10 @@
-"""`shrink-spirv-fuzz`: spirv-fuzz's replay and shrink modes."""
+"""`shrink-spirv-fuzz`: spirv-fuzz's modes, with its flags and outputs."""
 
 from argparse import SUPPRESS, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+
+import attrs
 
 from spirv_reducer.case.loading import Case, facts_beside, load_exactly, sibling
 from spirv_reducer.case.replaying import replay_range, require_valid_original
@@ -12,16 +14,18 @@ from spirv_reducer.cli.arguments import validator_flags
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
 from spirv_reducer.cli.notices import Notices
 from spirv_reducer.cli.replay import require_validator
-from spirv_reducer.errors import Status
+from spirv_reducer.errors import ShrinkError, Status
 from spirv_reducer.results.files import require_not_input, same_file, write_atomically
 from spirv_transformations.recording import to_binary_recording, to_json_recording
 
 _PROGRAM = "shrink-spirv-fuzz"
 _USAGE = """\
-%(prog)s INPUT -o OUTPUT --replay=FILE [options]
+%(prog)s INPUT -o OUTPUT --donors=LIST [--seed=N] [options]
+       %(prog)s INPUT -o OUTPUT --force-render-red
+       %(prog)s INPUT -o OUTPUT --replay=FILE [options]
        %(prog)s INPUT -o OUTPUT --shrink=FILE [options] [--] CHECK [args]"""
 _DESCRIPTION = """\
-Replay or shrink a recording, with spirv-fuzz's flags, outputs and statuses.
+Make, replay or shrink a recording, with spirv-fuzz's flags, outputs and statuses.
 
 INPUT is the original, and its facts are in the .facts file beside it. The variant
 goes to OUTPUT, and its steps to .transformations and .transformations_json beside
@@ -44,6 +48,12 @@ def _run(words: list[str]) -> int:
     each_step = require_validator(flags) if arguments.replay_validation else None
     if not each_step and (validator := Validator.find(flags)):
         require_valid_original(case, validator)
+    if arguments.force_render_red:
+        _force_render_red(case, arguments.output)
+        return Status.DONE
+    if arguments.donors:
+        _fuzz(case, arguments)
+        return Status.DONE
     if arguments.replay:
         variant = replay_range(case, arguments.replay_range, each_step, Notices())
         _write(variant, arguments.output, case)
@@ -55,6 +65,25 @@ def _run(words: list[str]) -> int:
     result = reduce_case(case, arguments, fail_on_invalid=arguments.replay_validation)
     _write(result.variant, arguments.output, case)
     return conclude(result)
+
+
+def _force_render_red(case: Case, output: Path) -> None:
+    from spirv_reducer.case.uniforms import uniforms_in
+    from spirv_reducer.module.render_red import force_render_red
+
+    write_atomically(output, force_render_red(case.module, uniforms_in(case.facts)))
+
+
+def _fuzz(case: Case, arguments: Namespace) -> None:
+    from spirv_reducer.cli.compat.fuzzing import donor_files, fuzzed_variant
+
+    donors = donor_files(arguments.donors)
+    variant = fuzzed_variant(case, donors, arguments)
+    validator = Validator.find(validator_flags(arguments))
+    if arguments.fuzzer_pass_validation and validator and (complaint := validator(variant.binary)):
+        raise ShrinkError(f"spirv-val rejects the variant; is each donor valid?\n{complaint}")
+    inputs = (*case.files, arguments.donors, *donors)
+    _write(variant, arguments.output, attrs.evolve(case, files=inputs))
 
 
 def _write(variant: Variant, output: Path, case: Case) -> None:
@@ -75,12 +104,19 @@ def _write(variant: Variant, output: Path, case: Case) -> None:
 def _parse(words: list[str]) -> Namespace:
     parser = _parser()
     arguments = parser.parse(words)
-    if arguments.donors or arguments.force_render_red or not (arguments.replay or arguments.shrink):
-        parser.error("only --replay and --shrink are here, and not --donors or --force-render-red")
+    has_recording = arguments.replay or arguments.shrink
+    if has_recording and arguments.donors:
+        parser.error("--replay and --shrink take a recording, and not --donors")
+    if not (has_recording or arguments.donors or arguments.force_render_red):
+        parser.error("fuzzing needs --donors, a file that lists modules and may be empty")
+    if arguments.replay_validation and not has_recording:
+        parser.error("--replay-validation goes with --replay or --shrink")
+    if arguments.donors and arguments.fuzzing_target == "wgsl":
+        parser.error("--fuzzing-target=wgsl is not supported")
     if arguments.shrink and not arguments.check:
         parser.error("--shrink needs a check")
-    if arguments.replay and arguments.check:
-        parser.error(f"a check ({arguments.check[0]}) goes with --shrink, and not with --replay")
+    if arguments.check and not arguments.shrink:
+        parser.error(f"a check ({arguments.check[0]}) goes with --shrink")
     return arguments
 
 
@@ -100,9 +136,20 @@ def _parser() -> Parser:
     parser.add_argument(
         "--replay-validation", action="store_true", help="fail if a step makes an invalid module"
     )
-    # The other modes' flags. spirv-fuzz ignores all but the first of each list in these modes.
-    for flag in ("--donors", "--seed", "--fuzzing-target", "--repeated-pass-strategy"):
-        parser.add_argument(flag, help=SUPPRESS)
-    for flag in ("--force-render-red", "--enable-all-passes", "--fuzzer-pass-validation"):
-        parser.add_argument(flag, action="store_true", help=SUPPRESS)
+    mode.add_argument(
+        "--force-render-red", action="store_true", help="make a fragment shader draw only red"
+    )
+    parser.add_argument(
+        "--donors", type=Path, metavar="LIST", help="fuzz, with functions from the listed modules"
+    )
+    parser.add_argument("--seed", type=int, metavar="N", help="for fuzzing (default: at random)")
+    parser.add_argument(
+        "--enable-all-passes", action="store_true", help="fuzz with all kinds, and not a subset"
+    )
+    parser.add_argument(
+        "--fuzzer-pass-validation", action="store_true", help="fail if the variant is invalid"
+    )
+    parser.add_argument("--fuzzing-target", choices=("spir-v", "wgsl"), help=SUPPRESS)
+    strategies = ("looped", "random", "simple")
+    parser.add_argument("--repeated-pass-strategy", choices=strategies, help=SUPPRESS)
     return parser

@@ -8,10 +8,10 @@ import attrs
 from spirv_reducer import results
 from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.checks.template import with_seed
-from spirv_reducer.hunt.backlog import Failure
-from spirv_reducer.hunt.case_folder import write_case_folder
-from spirv_reducer.hunt.confirming import Confirmed
-from spirv_reducer.hunt.request import HuntRequest
+from spirv_reducer.hunting.backlog import Failure
+from spirv_reducer.hunting.case_folder import write_case_folder
+from spirv_reducer.hunting.confirming import Confirmed
+from spirv_reducer.hunting.request import HuntRequest
 from spirv_reducer.triage.discovery import Found
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.folder import TriageFolder

@@ -11,13 +11,13 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.checks.driver import PATIENCE
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.errors import ShrinkError, UsageError
-from spirv_reducer.hunt.confirming import Control, find_control
-from spirv_reducer.hunt.findings import Findings
-from spirv_reducer.hunt.programs import Shader
-from spirv_reducer.hunt.request import HuntObserver, HuntRequest, Progress
-from spirv_reducer.hunt.scheduler import Scheduler
-from spirv_reducer.hunt.shaders import load_shaders
-from spirv_reducer.hunt.state import State
+from spirv_reducer.hunting.confirming import Control, find_control
+from spirv_reducer.hunting.findings import Findings
+from spirv_reducer.hunting.programs import Shader
+from spirv_reducer.hunting.request import HuntObserver, HuntRequest, Progress
+from spirv_reducer.hunting.scheduler import Scheduler
+from spirv_reducer.hunting.shaders import load_shaders
+from spirv_reducer.hunting.state import State
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.triage.folder import open_triage
 from spirv_reducer.triage.job import Call, Work
@@ -34,6 +34,8 @@ class Hunted:
     progress: Progress
     interruption: str | None
     """Why it ended, unless that was for a limit."""
+    waiting: int
+    """How many failures with new signatures are not yet confirmed."""
 
 
 def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted:
@@ -76,7 +78,8 @@ def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted
             document = save()
     if scheduler.fatal_error:
         raise ShrinkError(scheduler.fatal_error)
-    return Hunted(document, scheduler.progress, interruption)
+    waiting = sum(each.name is None and not each.is_wrong_result for each in state.failures)
+    return Hunted(document, scheduler.progress, interruption, waiting)
 
 
 def _require_suitable(choice: CheckChoice) -> None:

@@ -9,9 +9,9 @@ from spirv_ir import count_instructions
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.engine.settings import Settings
-from spirv_reducer.hunt.programs import Recipe
-from spirv_reducer.hunt.steering import is_chosen
-from spirv_reducer.hunt.tester import Attempt, Tester, open_tester, our_fault
+from spirv_reducer.hunting.programs import Recipe
+from spirv_reducer.hunting.steering import is_chosen
+from spirv_reducer.hunting.tester import Attempt, Tester, open_tester, our_fault
 from spirv_reducer.process.stopping import Stop, Stopped
 from spirv_reducer.triage.operations import operations_in
 
@@ -50,7 +50,7 @@ def try_batch(
 
 def _attempts(tester: Tester, cases: Mapping[int, Case]) -> Iterator[tuple[int, Attempt]]:
     if tester.choice.vulkan and tester.choice.through is None:
-        from spirv_reducer.hunt.on_driver import attempts_on_driver
+        from spirv_reducer.hunting.on_driver import attempts_on_driver
 
         yield from attempts_on_driver(tester, cases)
         return

@@ -8,7 +8,7 @@ from spirv_ir import FormatError
 from spirv_reducer.case.loading import Case, facts_beside, load_exactly
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.errors import UsageError
-from spirv_reducer.hunt.programs import Shader
+from spirv_reducer.hunting.programs import Shader
 from spirv_reducer.triage.triage_json import TRIAGE_JSON
 
 _SUFFIXES = (".spv", ".spvasm")

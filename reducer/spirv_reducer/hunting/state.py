@@ -4,8 +4,8 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.hunt.backlog import Failure
-from spirv_reducer.hunt.steering import Steering
+from spirv_reducer.hunting.backlog import Failure
+from spirv_reducer.hunting.steering import Steering
 from spirv_reducer.triage.triage_json import read_versioned_json, versioned_json
 
 HUNT_JSON = "hunt.json"

@@ -12,14 +12,14 @@ import attrs
 
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.hunt.backlog import Backlog, Failure
-from spirv_reducer.hunt.batches import Tried, try_batch
-from spirv_reducer.hunt.confirming import NOT_REPEATED, Confirmed, Control, Dismissed, confirm
-from spirv_reducer.hunt.findings import Findings
-from spirv_reducer.hunt.programs import Recipe, Shader
-from spirv_reducer.hunt.request import HuntObserver, HuntRequest, Progress
-from spirv_reducer.hunt.state import State
-from spirv_reducer.hunt.steering import is_chosen
+from spirv_reducer.hunting.backlog import Backlog, Failure
+from spirv_reducer.hunting.batches import Tried, try_batch
+from spirv_reducer.hunting.confirming import NOT_REPEATED, Confirmed, Control, Dismissed, confirm
+from spirv_reducer.hunting.findings import Findings
+from spirv_reducer.hunting.programs import Recipe, Shader
+from spirv_reducer.hunting.request import HuntObserver, HuntRequest, Progress
+from spirv_reducer.hunting.state import State
+from spirv_reducer.hunting.steering import is_chosen
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.job import Call, Job, Work
@@ -131,16 +131,11 @@ class Scheduler:
         if self._findings.count_if_known(signature):
             return True
         failure = Failure(tried.seed, signature, tried.operations, tried.instructions)
-        if failure.is_wrong_result:
-            self._findings.totals.not_reduced += 1
-            self._backlog.add(failure)
-            return self._backlog.likeness(tried.operations) > 0
-        same = next((f for f in self._backlog.failures if f.signature == signature), None)
-        if same:
-            same.repeats += 1
-        else:
-            self._backlog.add(failure)
-        return same is not None
+        is_repeat = self._backlog.add(failure)
+        if not failure.is_wrong_result:
+            return is_repeat
+        self._findings.totals.not_reduced += 1
+        return self._backlog.likeness(tried.operations) > 0
 
     def _pass_over(self, reason: str, count: int) -> None:
         self._findings.pass_over(reason, count)
@@ -173,12 +168,16 @@ class Scheduler:
 
     def _reduced(self, failure: Failure, entry: Entry, seconds: float) -> None:
         self.progress.reducing -= 1
+        self._backlog.seconds_reducing += seconds
         if entry.fate is Fate.NOT_FAILING:
             self._dismiss(failure, NOT_REPEATED, seconds)
             return
+        is_out_of_time = entry.fate is Fate.STOPPED and entry.message == _OUT_OF_TIME
+        if is_out_of_time or entry.message.startswith("interrupted"):
+            entry = attrs.evolve(entry, message="the hunt will come back to it")
         news = self._findings.add(entry, failure.repeats)
         failure.repeats = 0
-        if entry.fate is Fate.STOPPED and entry.message == _OUT_OF_TIME:
+        if is_out_of_time:
             failure.reductions += 1
             self._backlog.put_back(failure)
         elif entry.fate not in (Fate.STOPPED, Fate.BROKEN):  # Those wait for the next run.

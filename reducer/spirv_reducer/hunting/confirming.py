@@ -15,8 +15,8 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import UsageError
-from spirv_reducer.hunt.programs import Recipe, Shader
-from spirv_reducer.hunt.tester import UNDEFINED, Attempt, Tester, open_tester
+from spirv_reducer.hunting.programs import Recipe, Shader
+from spirv_reducer.hunting.tester import UNDEFINED, Attempt, Tester, open_tester
 
 NOT_REPEATED = "its failure did not come again in a new process"
 _SIMPLEST_SHADER = """\

@@ -9,7 +9,9 @@ from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.triage.grouping import Group
 
 MOST_WRONG_RESULTS = 200
-# Reductions that find no new group may take these shares of the time spent on trying programs.
+# Reductions may take this many times as long as has been spent on trying programs.
+_SHARE_FOR_ALL = 3
+# The same for those that find no new group.
 _SHARE_IF_UNLIKE_ANY_GROUP = 1.5
 _SHARE_OTHERWISE = 0.25
 
@@ -37,9 +39,11 @@ class Backlog:
         self.failures = list(failures)
         """All that are not yet settled."""
         self.seconds_trying = 0.0
+        self.seconds_reducing = 0.0
         self.seconds_wasted = 0.0
         self.dismissals = Counter[str]()
         self._waiting = list(self.failures)
+        self._taken = Counter[bool]()
         self._known: list[tuple[frozenset[str], int]] = []
 
     def learn(self, groups: Iterable[Group]) -> None:
@@ -50,27 +54,30 @@ class Backlog:
         present = set(operations)
         return sum(count for needed, count in self._known if needed <= present)
 
-    def add(self, failure: Failure) -> None:
-        """The least promising wrong result may have to make room."""
+    def add(self, failure: Failure) -> bool:
+        """Returns whether its signature was here already. Of those, the smallest program stays."""
+        same = next((f for f in self.failures if f.signature == failure.signature), None)
+        if same and not failure.is_wrong_result:
+            same.repeats += 1
+            is_untouched = same in self._waiting and same.name is None
+            if is_untouched and failure.instructions < same.instructions:
+                same.seed, same.instructions = failure.seed, failure.instructions
+            return True
         self.failures.append(failure)
         self._waiting.append(failure)
         spare = [each for each in self._waiting if each.is_wrong_result and each.name is None]
         if len(spare) > MOST_WRONG_RESULTS:
             self.remove(max(spare, key=self._rank))
+        return False
 
     def take(self, is_last_chance: bool) -> Failure | None:
         """The most promising failure, unless the time is better spent on more programs."""
-        if not self._waiting:
+        if self.seconds_reducing > _SHARE_FOR_ALL * self.seconds_trying and not is_last_chance:
             return None
-        best = min(self._waiting, key=self._rank)
-        if self._is_doubtful(best):
-            allowed = self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying
-        else:
-            is_cheap = self.seconds_wasted <= _SHARE_IF_UNLIKE_ANY_GROUP * self.seconds_trying
-            allowed = is_cheap or is_last_chance or not best.is_wrong_result
-        if not allowed:
-            return None
-        self._waiting.remove(best)
+        worthwhile = (each for each in self._waiting if self._is_worthwhile(each, is_last_chance))
+        if best := min(worthwhile, key=self._rank, default=None):
+            self._waiting.remove(best)
+            self._taken[best.is_wrong_result] += 1
         return best
 
     def put_back(self, failure: Failure) -> None:
@@ -81,14 +88,24 @@ class Backlog:
         if failure in self._waiting:
             self._waiting.remove(failure)
 
+    def _is_worthwhile(self, failure: Failure, is_last_chance: bool) -> bool:
+        if self._is_doubtful(failure):
+            return self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying
+        if is_last_chance or not failure.is_wrong_result:
+            return True
+        return self.seconds_wasted <= _SHARE_IF_UNLIKE_ANY_GROUP * self.seconds_trying
+
     def _is_doubtful(self, failure: Failure) -> bool:
         if failure.is_wrong_result:
             return bool(failure.reductions or self.likeness(failure.operations))
         return bool(failure.reductions or self.dismissals[failure.signature])
 
-    def _rank(self, failure: Failure) -> tuple[bool, bool, bool, int, int]:
-        """Small programs come first, as they are quick to reduce."""
-        likeness = self.likeness(failure.operations) if failure.is_wrong_result else 0
-        is_begun = failure.name is not None
-        doubtful = self._is_doubtful(failure)
-        return doubtful, failure.is_wrong_result, not is_begun, likeness, failure.instructions
+    def _rank(self, failure: Failure) -> tuple[bool, int, bool, int, int]:
+        """Wrong results and other failures take turns. Small programs are quick to reduce."""
+        return (
+            self._is_doubtful(failure),
+            self._taken[failure.is_wrong_result],
+            failure.name is None,
+            self.likeness(failure.operations) if failure.is_wrong_result else 0,
+            failure.instructions,
+        )

@@ -19,7 +19,7 @@ from spirv_reducer.checks.defined_inputs import defined_reference
 from spirv_reducer.checks.differences import difference_from
 from spirv_reducer.checks.driver import find_device
 from spirv_reducer.checks.reference import Reference
-from spirv_reducer.hunt.tester import ROUNDING, UNDEFINED, Attempt, Tester, reason_in
+from spirv_reducer.hunting.tester import ROUNDING, UNDEFINED, Attempt, Tester, reason_in
 from spirv_reducer.process.stopping import Stop
 
 _SECONDS_PER_PROGRAM = 0.5

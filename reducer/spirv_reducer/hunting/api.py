@@ -1,0 +1,128 @@
+"""The Python API for finding bugs. Import its names from `spirv_reducer`."""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+
+import attrs
+
+from spirv_fuzzer.fuzzing import DEFAULT_STEPS
+from spirv_fuzzer.generation import generate
+from spirv_ir import FormatError
+from spirv_reducer.case.loading import Case, load_bytes
+from spirv_reducer.case.replaying import replay_range
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.checks.validator import Validator
+from spirv_reducer.engine.settings import Settings
+from spirv_reducer.errors import UsageError
+from spirv_reducer.hunting.programs import Program
+from spirv_reducer.hunting.request import HuntObserver, HuntRequest
+from spirv_reducer.hunting.run import run_hunt
+from spirv_reducer.reduction.options import Options
+from spirv_reducer.triage.job import RESULTS
+from spirv_reducer.triage.pools import open_pool
+
+__all__ = ["Bug", "Hunt", "fuzz", "generate", "hunt"]
+
+_Path = str | PathLike[str]
+
+
+@attrs.frozen(kw_only=True)
+class Bug:
+    """A group of failures that are probably one fault."""
+
+    id: str
+    title: str
+    folder: Path
+    """The result to file, which `load` can read."""
+    times_seen: int
+    new: bool
+
+
+@attrs.frozen(kw_only=True)
+class Hunt:
+    """What `hunt` found."""
+
+    programs: int
+    """How many this call tried."""
+    bugs: tuple[Bug, ...]
+    """All in the output folder, whichever run found them."""
+
+
+def fuzz(
+    original: Case | bytes,
+    seed: int,
+    *,
+    steps: int = DEFAULT_STEPS,
+    donors: Sequence[bytes] = (),
+    validate: bool = True,
+) -> Case:
+    """A recording of random steps that keep the meaning of a module, or of a case's variant."""
+    case = load_bytes(original) if isinstance(original, bytes) else original
+    if case.steps is not None:
+        case = Case(replay_range(case).binary, facts=case.facts)
+    modules = {f"donor {n}": load_bytes(each).module for n, each in enumerate(donors, 1)}
+    if validate and (validator := Validator.find()):
+        for name, module in {"the original": case.module, **modules}.items():
+            if complaint := validator(module):
+                raise validator.rejection(name, complaint)
+    try:
+        program = Program.fuzzed(case, seed, steps, list(modules.values()))
+    except FormatError as error:
+        raise UsageError(f"the original: {error}") from error
+    digest = hashlib.sha256(b"".join(program.recording_files().values())).hexdigest()
+    return Case(case.module, program.steps, case.facts, digest=digest)
+
+
+def hunt(
+    shaders: Sequence[_Path] = (),
+    *,
+    output: _Path,
+    run: str | None = None,
+    through: str | None = None,
+    vulkan: bool = False,
+    device: str | None = None,
+    max_time: float | None = None,
+    max_programs: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Hunt:
+    """`shrink hunt`, with no progress shown. Without a limit it runs until Ctrl-C."""
+    if any(limit is not None and not limit > 0 for limit in (max_time, max_programs, jobs)):
+        raise ValueError("max_time, max_programs and jobs must be more than 0")
+    if (run is not None and (through is not None or vulkan)) or (device and not vulkan):
+        raise ValueError("run goes with neither through nor vulkan, and device goes with vulkan")
+    paths = [shaders] if isinstance(shaders, str | PathLike) else shaders
+    flags = ["--vulkan"] * vulkan + _flags(run=run, through=through, device=device)
+    own = _flags(max_time=max_time, max_programs=max_programs, seed=seed, output=fspath(output))
+    request = HuntRequest(
+        shaders=tuple(map(Path, paths)),
+        output=Path(output),
+        choice=CheckChoice(run=run, through=through, vulkan=vulkan, device=device),
+        options=Options(settings=Settings(max_time=max_time)),
+        flags=tuple(flags),
+        seed=seed,
+        max_programs=max_programs,
+        command=shlex.join(["shrink", "hunt", *(fspath(p) for p in paths), *flags, *own]),
+    )
+    observer = HuntObserver()
+    with open_pool(None, jobs, vulkan, observer.say) as pool:
+        hunted = run_hunt(request, pool, observer)
+    bugs = (
+        Bug(
+            id=group.id,
+            title=group.title,
+            folder=request.output / RESULTS / group.recommended,
+            times_seen=group.times_seen,
+            new=group.new,
+        )
+        for group in hunted.document.groups
+    )
+    return Hunt(programs=hunted.progress.programs, bugs=tuple(bugs))
+
+
+def _flags(**values: object) -> list[str]:
+    given = {name.replace("_", "-"): value for name, value in values.items() if value is not None}
+    return [word for name, value in given.items() for word in (f"--{name}", str(value))]

@@ -1,0 +1,46 @@
+from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Failure
+from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
+from spirv_reducer.triage.entry import Entry
+from spirv_reducer.triage.grouping import Group
+
+KNOWN = Group("id", "wrong result", [], ["OpSMod"], [(Entry(name="a", input="a"), None)])
+
+
+def wrong(seed, *operations, size=100):
+    return Failure(seed, "wrong result", list(operations), size)
+
+
+def test_a_signature_waits_once_with_its_smallest_program():
+    backlog = Backlog([])
+    repeats = [backlog.add(Failure(n, "SIGSEGV", [], size)) for n, size in enumerate([50, 10, 30])]
+    (failure,) = backlog.failures
+    assert (repeats, failure.seed, failure.repeats) == ([False, True, True], 1, 2)
+
+
+def test_wrong_results_and_other_failures_take_turns():
+    backlog = Backlog([Failure(1, "a", [], 1), Failure(2, "b", [], 2), wrong(3), wrong(4)])
+    assert [backlog.take(is_last_chance=True).seed for _ in range(4)] == [1, 3, 2, 4]
+
+
+def test_a_frequent_wrong_result_gets_a_bounded_share_of_time_and_room():
+    backlog = Backlog([wrong(0, "OpIMul", size=5000)])
+    backlog.learn([KNOWN])
+    for seed in range(1, 2 * MOST_WRONG_RESULTS):
+        backlog.add(wrong(seed, "OpSMod", "OpIMul"))
+    assert len(backlog.failures) == MOST_WRONG_RESULTS
+    backlog.seconds_trying, backlog.seconds_wasted = 100, 50
+    assert backlog.take(is_last_chance=False).seed == 0
+    assert backlog.take(is_last_chance=False) is None
+    backlog.seconds_trying = 200
+    assert "OpSMod" in backlog.take(is_last_chance=False).operations
+
+
+def test_a_feature_that_keeps_finding_a_known_bug_loses_weight_but_is_not_given_up():
+    steering = Steering()
+    for number in range(400):
+        is_guilty = number % 4 == 0
+        steering.note(["common", *["guilty"] * is_guilty], was_wasted=is_guilty)
+    weights = steering.weights()
+    assert weights == {"guilty": LEAST_WEIGHT}
+    assert all(is_chosen(seed, ["common"], weights) for seed in range(100))
+    assert 50 < sum(is_chosen(seed, ["common", "guilty"], weights) for seed in range(1000)) < 150

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from spirv_reducer.case.loading import Case
+from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.engine.settings import Settings
+from spirv_reducer.hunting import on_driver
+from spirv_reducer.hunting.batches import try_batch
+from spirv_reducer.hunting.confirming import Confirmed, Dismissed, confirm, find_control
+from spirv_reducer.hunting.programs import Recipe, Shader
+from spirv_reducer.hunting.tester import UNDEFINED
+from tests.support.checks import write_script
+from tests.support.glsl import compute
+
+pytestmark = [
+    pytest.mark.usefixtures("scratch"),
+    pytest.mark.needs("glslangValidator", "spirv-val"),
+]
+
+BUFFER = "layout(binding = 0) buffer B { int boom[4]; };"
+CHOICE = CheckChoice(run="./tool.sh")
+
+
+def confirmed(module):
+    write_script(Path("tool.sh"), 'grep -q boom "$1" && kill -SEGV $$\nexit 0')
+    recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
+    return confirm(recipe, "SIGSEGV", find_control([], Settings(), CHOICE), Settings(), CHOICE)
+
+
+def test_only_a_valid_and_defined_program_is_a_finding():
+    module = compute("boom[0] = 1;", BUFFER)
+    assert confirmed(module) == Confirmed({"variant.spv": module}, keeps_defined=False)
+    assert confirmed(compute("int x; boom[0] = x;", BUFFER)) == Dismissed(UNDEFINED)
+    assert confirmed(module[:20] + module[28:]) == Dismissed("spirv-val rejects it")
+
+
+def test_a_tool_that_takes_only_the_users_shaders_can_be_hunted():
+    write_script(Path("tool.sh"), 'grep -q boom "$1"')
+    mine = Shader("mine", Case(compute("boom[0] = 1;", BUFFER)))
+    control = find_control([mine], Settings(), CHOICE)
+    assert (control.case, control.is_generated) == (mine.case, False)
+
+
+@pytest.mark.needs("vulkan")
+def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
+    asked, ask = [], on_driver.ask
+    monkeypatch.setattr(on_driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
+    bodies = ["boom[0] = 1;", "int x; boom[0] = x;", "boom[1] += 2;"]
+    shaders = [Shader(body, Case(compute(body, BUFFER))) for body in bodies]
+    recipes = [Recipe(seed, shader, 100, 0) for seed, shader in enumerate(shaders)]
+    tried = try_batch(recipes, {}, Settings(), CheckChoice(vulkan=True, device="llvmpipe"))
+    assert {each.seed: each.attempt.has_passed for each in tried} == {0: True, 1: False, 2: True}
+    assert [len(jobs) for jobs in asked] == [2]
