@@ -13,6 +13,7 @@ import resource
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from google.protobuf import json_format
@@ -31,6 +32,7 @@ from tests.support.interpreting import DATA, on_driver
 from tests.support.tools import DRIVERS
 
 LARGE_SHADER = DATA / "large.spv"
+MODULES_PER_ROUND = 100
 
 
 def uniforms_of(module):
@@ -39,67 +41,68 @@ def uniforms_of(module):
 
 
 def conformance_cases(variants):
-    """The originals, then distinct variants, taken from each recording in turn."""
-    cases = [(path.stem, path.read_bytes(), uniforms_of(path)) for path in MODULES]
-    seen, wanted = {data for _, data, _ in cases}, len(cases) + variants
+    originals = [(path.stem, path.read_bytes(), uniforms_of(path)) for path in MODULES]
+    return chain(originals, islice(distinct_variants({data for _, data, _ in originals}), variants))
+
+
+def distinct_variants(seen):
+    """The subsets of the recordings, taken from each recording in turn."""
     sources = {each: enumerate(each.subsets()) for each in recordings("core", "all")}
-    while sources and len(cases) < wanted:
+    while sources:
         for recording, subsets in list(sources.items()):
             number, (subset, _, data) = next(subsets, (None, (None, None, None)))
             if subset is None:
                 del sources[recording]
-            elif subset["reference"] == "ok" and data not in seen and len(cases) < wanted:
+            elif subset["reference"] == "ok" and data not in seen:
                 seen.add(data)
-                cases.append((f"{recording.name}#{number}", data, uniforms_of(recording.original)))
-    return cases
+                yield f"{recording.name}#{number}", data, uniforms_of(recording.original)
 
 
 def folder_cases(folder):
-    paths = sorted(folder.rglob("*.spv"))
-    return [(str(path.relative_to(folder)), path.read_bytes(), {}) for path in paths]
+    for path in sorted(folder.rglob("*.spv")):
+        yield str(path.relative_to(folder)), path.read_bytes(), {}
 
 
 def measure_agreement(cases, drivers, side):
-    plans = {}
-    for name, data, uniforms in cases:
-        with suppress(UnsupportedError):
-            plans[name] = plan_for(data, Feed(uniforms, Inputs(size=(side, side))))
-    executions = {name: interpret(planned) for name, planned in plans.items()}
-    print(f"{len(cases)} modules, of which {len(plans)} have a plan")
-    for driver in drivers:
-        # A module that is undefined might hang the driver, unless it ran to its end.
-        safe = [name for name, each in executions.items() if each.rule != "loop-budget"]
-        results = zip(safe, on_driver(driver, [plans[name] for name in safe]), strict=True)
-        counts, shares = Counter(), []
-        for name, outputs in results:
-            execution = executions[name]
-            if isinstance(outputs, str):
-                counts["not run by the driver"] += 1
-                continue
-            if execution.uses_subgroups:
-                execution = interpret(plans[name], subgroup_size=device_of(driver).subgroup_size)
-            counts[str(execution.status)] += 1
-            given = {output.name for output in outputs}
-            shares += [
-                each.compared.mean() if each.name in given else 0
-                for each in execution.outputs
-                if each.compared.size
-            ]
-            if wrong := list(mismatches(execution, outputs)):
-                counts["disagree"] += 1
-                print(f"  {driver}: {name}: {wrong[0]}; {len(wrong)} in all")
-        print(f"{driver}: {dict(counts)}; {sum(shares) / len(shares):.1%} of an output is compared")
-    print_reasons(executions)
+    """Print the totals so far after each round of modules."""
+    counts, reasons = {driver: Counter() for driver in drivers}, defaultdict(list)
+    while given := list(islice(cases, MODULES_PER_ROUND)):
+        plans = {}
+        for name, data, uniforms in given:
+            with suppress(UnsupportedError):
+                plans[name] = plan_for(data, Feed(uniforms, Inputs(size=(side, side))))
+        executions = {name: interpret(planned) for name, planned in plans.items()}
+        for name, execution in executions.items():
+            if execution.status != Status.DEFINED:
+                kind = execution.rule or re.sub(r"%\d+", "%N", execution.reason)
+                reasons[f"{execution.status}: {kind}"].append(name)
+        for driver, totals in counts.items():
+            for name, outputs in zip(plans, on_driver(driver, list(plans.values())), strict=True):
+                execution = executions[name]
+                if execution.uses_subgroups:
+                    size = device_of(driver).subgroup_size
+                    execution = interpret(plans[name], subgroup_size=size)
+                totals += tally(f"{driver}: {name}", execution, outputs)
+            share = totals["compared"] / max(1, totals["outputs"])
+            listed = ", ".join(f"{totals[key]} {key}" for key in (*Status, "not run", "disagree"))
+            print(f"{driver}: {listed}; {share:.1%} of the mean output is compared")
+    for reason, names in sorted(reasons.items()):
+        print(f"{len(names):5} {reason} (such as {names[0]})")
 
 
-def print_reasons(executions):
-    names = defaultdict(list)
-    for name, execution in executions.items():
-        if execution.status != Status.DEFINED:
-            kind = execution.rule or re.sub(r"%\d+", "%N", execution.reason)
-            names[f"{execution.status}: {kind}"].append(name)
-    for reason, found in sorted(names.items()):
-        print(f"{len(found):5} {reason} (such as {found[0]})")
+def tally(title, execution, outputs):
+    if isinstance(outputs, str):
+        if outputs.startswith("failed"):
+            print(f"  {title}: {outputs}")
+        return Counter(["not run"])
+    if wrong := list(mismatches(execution, outputs)):
+        print(f"  {title}: {wrong[0]}; {len(wrong)} in all")
+    given = {output.name for output in outputs}
+    expected = [each for each in execution.outputs if each.compared.size]
+    compared = sum(each.compared.mean() for each in expected if each.name in given)
+    return Counter(
+        [execution.status], disagree=len(wrong[:1]), outputs=len(expected), compared=compared
+    )
 
 
 def cpu_seconds(action):

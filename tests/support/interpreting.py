@@ -1,5 +1,7 @@
 """Running small shaders on the interpreter, and many modules on a driver in few processes."""
 
+import resource
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,14 +11,16 @@ from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import interpret
+from spirv_execution.vulkan.driver import ask
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
 from spirv_ir import from_text, to_binary
-from tests.support.drivers import ask_child, device_of
+from tests.support.drivers import device_of
 from tests.support.glsl import compile_glsl
 
 DATA = Path(__file__).parents[1] / "data" / "interpreter"
 
-_JOBS_PER_CHILD = 50
+_JOBS_PER_CHILD = 25
+_CPU_SECONDS_PER_CHILD = 10
 _EXTENSIONS = (
     "GL_EXT_shader_explicit_arithmetic_types",
     "GL_EXT_demote_to_helper_invocation",
@@ -107,6 +111,12 @@ def values_of(shader):
     return [v if c else None for v, c in zip(expected.values(), expected.compared, strict=True)]
 
 
+def _run_child(words, pass_fds):
+    with subprocess.Popen(words, pass_fds=pass_fds, stderr=subprocess.DEVNULL) as child:
+        resource.prlimit(child.pid, resource.RLIMIT_CPU, (_CPU_SECONDS_PER_CHILD,) * 2)
+    return child
+
+
 def on_driver(driver, shaders):
     """For each shader, its outputs, or else a text that says why it did not run."""
     results, jobs, answers = {}, {}, defaultdict(list)
@@ -117,12 +127,13 @@ def on_driver(driver, shaders):
             results[number] = str(error)
     waiting = [(number, job) for number in jobs for job in jobs[number]]
     while given := waiting[:_JOBS_PER_CHILD]:
-        ending, replies = ask_child([job for _, job in given])
+        ending, replies = ask(_run_child, [job for _, job in given])
         for (number, _), contents in zip(given, replies.answers, strict=False):
             answers[number].append(contents)
         done = len(replies.answers)
-        if done < len(given):
-            results[given[done][0]] = str(replies.refusal or f"status {ending.returncode}")
+        if not done:  # A job that fails after others gets a child of its own first.
+            failure = f"failed with status {ending.returncode} while {replies.phase}"
+            results[given[0][0]] = str(replies.refusal or failure)
         waiting = [pair for pair in waiting[done:] if pair[0] not in results]
     for number in jobs.keys() - results.keys():
         shader = shaders[number]
