@@ -1,5 +1,6 @@
 """The scalars of a module's buffers, as places to keep a value in."""
 
+import struct
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -75,12 +76,23 @@ class Contents:
             for resource in run.planned.plan.resources
             for element in range(len(resource.contents))
         }
+        plan = run.planned.plan
+        self._data: dict[int | str, memoryview] = {
+            resource.name(element): memoryview(data)
+            for resource in plan.resources
+            for element, data in enumerate(resource.contents)
+        }
+        self._data[PUSH_CONSTANTS] = memoryview(plan.push_constants)
         self._indices: dict[int | str, dict[int, int]] = {}
 
-    def get(self, cell: Cell) -> Value | None:
+    def get(self, cell: Cell) -> str | None:
+        """The bits that a cell starts with, as an input file gives bits."""
         values = self.values(self._run.inputs, cell.memory)
         index = self.index(cell) if values else None
-        return values[index] if index is not None and index < len(values) else None
+        if index is None or index >= len(values):
+            return None
+        size = struct.calcsize(self._run.scalars(str(cell.memory))[1][index])
+        return hex(int.from_bytes(self._data[cell.memory][cell.address :][:size], "little"))
 
     def changed(self, inputs: Inputs, changes: dict[Cell, Value]) -> Inputs:
         for name in dict.fromkeys(cell.memory for cell in changes):

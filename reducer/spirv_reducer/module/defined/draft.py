@@ -1,13 +1,14 @@
 """A module being edited, in which a deleted value leaves behind what it held."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from spirv_execution.interface.inputs import Inputs, Value
 from spirv_ir import Instruction, Module
 from spirv_reducer.module.defined.buffers import Contents, Place, places
 from spirv_reducer.module.defined.building import constant
+from spirv_reducer.module.defined.guesses import Guesses
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.slices import Slice
 from spirv_reducer.module.defined.uninitialised import uninitialised
@@ -27,6 +28,10 @@ class Facts:
         touched = self.run.memory.touched()
         self.free_places = [place for place in self.places if place.cell not in touched]
         """The scalars of buffers that the run neither read nor wrote."""
+        self._guesses = lru_cache(1)(partial(Guesses, sliced))
+
+    def guesses(self, view: View) -> Guesses:
+        return self._guesses(tuple(view.needed))
 
     @cached_property
     def contents(self) -> Contents:

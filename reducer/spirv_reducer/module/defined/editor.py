@@ -9,8 +9,8 @@ from spirv_ir.analysis.declarations import calls_to
 from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.loading import load_from_inputs
 from spirv_reducer.module.defined.passes.forwarding import FORWARD
-from spirv_reducer.module.defined.passes.values import load_from_inputs
 from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
 from spirv_reducer.module.defined.run import NoTraceError, Run
 from spirv_reducer.module.defined.slices import Slice

@@ -15,13 +15,13 @@ def keep_input_values(draft: DefinedDraft) -> bool:
     before = facts.run.memory.initial_reads
     if not facts.may_change_inputs or run.memory.initial_reads.keys().isdisjoint(before):
         return False
-    contents, wanted = Contents(run), dict[Cell, list[Value | None]]()
+    contents, wanted = Contents(run), dict[Cell, list[str | None]]()
     for reader, cells in run.memory.initial_reads.items():
         is_alike = len(before.get(reader, ())) == len(cells)
         olds = map(facts.contents.get, before[reader]) if is_alike else map(contents.get, cells)
         for cell, old in zip(cells, olds, strict=True):
             wanted.setdefault(cell, []).append(old)
-    changes = {
+    changes: dict[Cell, Value] = {
         cell: value
         for cell, values in wanted.items()
         if cell not in draft.taken_cells and contents.get(cell) not in (None, *values)

@@ -13,6 +13,7 @@ from spirv_reducer.checks.check import WrongValue
 from spirv_reducer.module.defined.memory import Cell, MemoryFlow
 
 if TYPE_CHECKING:
+    from spirv_execution.interpreter.lanes import Array
     from spirv_reducer.checks.reference import Reference
 
 
@@ -79,10 +80,16 @@ class Run:
 
     def offsets(self, name: str) -> list[int]:
         """The address of each scalar of a buffer, an image or the push constants."""
+        offsets: list[int] = self.scalars(name)[0].tolist()
+        return offsets
+
+    def scalars(self, name: str) -> tuple["Array", "Array"]:
+        """The address and the `struct` code of each scalar of a shared memory."""
         from spirv_execution.interpreter.expected import places  # It loads NumPy.
 
         shape = self.planned.shapes.get(name) or self.planned.interface.push_constants
-        return places(shape)[0].tolist() if shape else []
+        assert shape
+        return places(shape)
 
     def reads_input(self, reader: Instruction) -> bool:
         """Whether an instruction read anything that a compiler cannot know."""

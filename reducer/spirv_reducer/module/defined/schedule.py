@@ -12,8 +12,10 @@ from spirv_reducer.module.defined.passes import (
     forwarding,
     inputs,
     invocations,
+    loops,
     observing,
     promotion,
+    scalars,
     slicing,
     values,
 )
@@ -45,11 +47,13 @@ _CODE = (
     values.LOADS,
     values.FOLD,
     control.BRANCHES,
-    control.ONCE,
+    loops.ONCE,
     control.EFFECTS,
     values.OPERANDS,
+    scalars.SCALARS,
 )
 _DECLARATIONS = (
+    *(loops.TRIPS, scalars.SIGNS),
     *(control_flow.CASES, calls.SIGNATURES, CONSTANT_VALUES, types.MEMBERS, types.TYPES),
     *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
@@ -77,7 +81,8 @@ def reduce_defined_module(
         return search.run()
 
     run(invocations.INVOCATIONS)
-    run(*_SLICING, slicing.OUTPUTS)
+    run(slicing.OUTPUTS)
+    run(*_SLICING)
     run(observing.OBSERVE)
     run(*_SLICING, *_STRUCTURE, *_CODE, observing.OBSERVE)
     while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):

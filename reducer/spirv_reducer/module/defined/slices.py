@@ -99,10 +99,10 @@ class Slice:
         number, tree = self._numbers[instruction], self._dominators
         return tree.subtree_size(number) if number in tree else 1
 
-    def carriers(self, needed: Iterable[Instruction]) -> set[Instruction]:
-        """The needed instructions, and those that cannot go without taking one of them along."""
+    def with_dominators(self, instructions: Iterable[Instruction]) -> set[Instruction]:
+        """These instructions, and those through which every path from a root leads to one."""
         found: set[int] = set()
-        for number in (self._numbers.get(each, _ROOT) for each in needed):
+        for number in (self._numbers.get(each, _ROOT) for each in instructions):
             while number != _ROOT and number not in found:
                 found.add(number)
                 number = self._dominators.parents.get(number, _ROOT)

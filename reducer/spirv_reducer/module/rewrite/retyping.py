@@ -145,7 +145,7 @@ def unnest(draft: Draft, found: Usage) -> None:
             module.update(user, opcode=Op.CopyObject, operands=user.operands[:1])
     for builder in builders(found):
         if not is_code(builder):
-            _replace_declaration(draft, builder, builder.operands[0])
+            replace_declaration(draft, builder, builder.operands[0])
         elif module[builder.operands[0]].type_id == composite.operands[0]:
             draft.replace(builder, builder.operands[0])
         else:
@@ -160,20 +160,30 @@ def substitute(draft: Draft, found: Usage, new: int) -> None:
     for each in found.instructions:
         if each.type_id == old.result_id and each.opcode in _SCALAR_CONSTANTS:
             module.update(each, opcode=Op.ConstantNull, operands=())
+    merge_types(draft, old, new)
+
+
+def merge_types(draft: Draft, old: Instruction, new: int) -> None:
+    """Use a scalar type in place of another, and merge the types that this makes equal."""
+    module = draft.module
     if module[new].position > old.position:  # it is a scalar, so it needs nothing before it
         moved = module[new]
         module.remove(moved)
         module.insert(module.sections[Section.GLOBALS], old.position, moved)
-    _replace_declaration(draft, old, new)
-    for holder in sorted(found.holders[1:], key=lambda each: each.position):
+    holders = [old]
+    for holder in holders:
+        users = module.users(holder.result_id)
+        holders += [user for user in users if user.opcode in _HOLDERS and user not in holders]
+    replace_declaration(draft, old, new)
+    for holder in sorted(holders[1:], key=lambda each: each.position):
         if holder.opcode in _UNIQUE_TYPES and holder.parent:
             alike = module.def_use.declared(holder.opcode, 0, holder.operands)
             first, *others = sorted(alike, key=lambda each: each.position)
             for other in others:
-                _replace_declaration(draft, other, first.result_id)
+                replace_declaration(draft, other, first.result_id)
 
 
-def _replace_declaration(draft: Draft, old: Instruction, new: int) -> None:
+def replace_declaration(draft: Draft, old: Instruction, new: int) -> None:
     strip_annotations(draft.module, old.result_id)
     replace_uses(draft.module, old.result_id, new)
     draft.module.remove(old)

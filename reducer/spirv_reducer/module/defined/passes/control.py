@@ -1,4 +1,4 @@
-"""Simplifying branches and loops, and deleting effects, as far as the trace suggests."""
+"""Simplifying branches and deleting effects, as far as the trace suggests."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ from spirv_ir.analysis.blocks import header_merging_at, predecessors
 from spirv_ir.opcodes import ABORTS, RETURNS
 from spirv_reducer.module.defined.dependences import BARRIERS
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.defined.relevance import relevance
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.rewrite import branching
@@ -15,17 +14,16 @@ from spirv_reducer.module.rewrite import branching
 _EFFECTS = ABORTS | BARRIERS | {Op.FunctionCall, Op.DemoteToHelperInvocation}
 
 
-def _blocks(view: View, facts: Facts) -> Iterator[Block]:
-    sliced = facts.slice
-    kept = sliced.inside | sliced.graph.closure(i for i in view.needed if i in sliced.outside)
+def kept_blocks(view: View, facts: Facts) -> Iterator[Block]:
+    kept = facts.guesses(view).kept
     blocks = (block for function in view.functions for block in function.blocks)
     return (block for block in blocks if block.terminator in kept)
 
 
 def _branches(view: View, facts: Facts) -> Iterator[Edit]:
     """A branch that went one way goes that way. One that went several ways tries each."""
-    module, relevant = view.module, relevance(view, facts.slice)
-    for block in _blocks(view, facts):
+    module, guesses = view.module, facts.guesses(view)
+    for block in kept_blocks(view, facts):
         targets, branch = list(dict.fromkeys(block.successors)), block.terminator
         if len(targets) < 2 and not block.is_selection_header:
             continue
@@ -37,7 +35,7 @@ def _branches(view: View, facts: Facts) -> Iterator[Edit]:
                 len(taken) > 1 and _leaves_loop(module, target)
             ):
                 continue
-            weight = max(relevant.get(branch, 0), relevant.get(block.merge or branch, 0))
+            weight = max(guesses.relevance(branch), guesses.relevance(block.merge or branch))
             risk = 0.01 + 0.6 * weight if len(taken) == 1 else 0.15 + 1.0 * weight
             yield Edit(_take, branch, risk, (target,))
 
@@ -65,32 +63,16 @@ def _take(draft: DefinedDraft, branch: Instruction, target: int) -> None:
         branching.unwrap_selection(draft, block.merge, target)
 
 
-def _loops(view: View, facts: Facts) -> Iterator[Edit]:
-    relevant = relevance(view, facts.slice)
-    for block in _blocks(view, facts):
-        if block.merge and block.is_loop_header:
-            weight = relevant.get(block.merge, 0)
-            is_once = facts.run.trace.trips.get(block.id, 0) <= 1
-            yield Edit(_run_once, block.merge, 0.03 + weight * (0.5 if is_once else 1.0))
-
-
-def _run_once(draft: DefinedDraft, merge: Instruction) -> None:
-    if merge.opcode == Op.LoopMerge:
-        branching.unwrap_loop(draft, merge)
-
-
 def _effects(view: View, facts: Facts) -> Iterator[Edit]:
-    sliced, relevant = facts.slice, relevance(view, facts.slice)
-    carriers, written = sliced.carriers(view.needed), facts.run.memory.written
+    sliced, guesses, written = facts.slice, facts.guesses(view), facts.run.memory.written
     for effect in reversed(facts.run.instructions):
-        if effect not in sliced.inside or effect in carriers or sliced.roots == [effect]:
+        if effect not in sliced.inside or effect in guesses.carriers or sliced.roots == [effect]:
             continue
         owner, is_store = sliced.graph.owners.get(effect), effect in written and not effect.type_id
         is_early_return = effect.opcode in RETURNS and owner and owner.opcode != Op.Function
         if is_store or is_early_return or effect.opcode in _EFFECTS:
-            yield deletion(effect, owner, 0.02 + 1.0 * relevant.get(effect, 0) ** 1.5)
+            yield deletion(effect, owner, 0.02 + guesses.relevance(effect) ** 1.5)
 
 
 BRANCHES = TracePass("branches", "make a branch always go a way that it went", _branches)
-ONCE = TracePass("once", "run the body of a loop once, as straight code", _loops)
 EFFECTS = TracePass("effects", "delete stores, calls, barriers and early returns", _effects)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.availability import first_insertion_point
 from spirv_ir.analysis.types import member_count
-from spirv_reducer.module.defined.building import index_of
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.passes.values import can_serve
 from spirv_reducer.module.rewrite.draft import Draft
@@ -41,13 +41,33 @@ def _equal_value(module: Module, value: Instruction) -> int:
         inner = module[operands[0]]
         found = [inner, *([module[inner.operands[0]]] if inner.opcode == Op.Bitcast else [])]
         return next((each.result_id for each in found if each.type_id == value.type_id), 0)
-    if opcode == Op.AccessChain and all(index_of(module, n) is not None for n in operands[1:]):
-        alike = (
-            i for i in module.users(operands[0]) if (i.opcode, i.operands) == (opcode, operands)
-        )
-        earlier = (i for i in alike if i is not value and i.function is value.function)
-        return next((i.result_id for i in earlier if can_serve(module, i, value)), 0)
     return 0
+
+
+def _repeated_pointers(view: View) -> Iterator[Edit]:
+    for function in view.functions:
+        first: dict[tuple[int, ...], Instruction] = {}
+        for chain in (i for block in function.blocks for i in block.instructions):
+            if _is_fixed_chain(view.module, chain):
+                earlier = first.setdefault(chain.operands, chain)
+                if earlier is not chain and earlier.type_id == chain.type_id:
+                    yield Edit(_share_pointer, chain, 0.05, (earlier.result_id,))
+
+
+def _is_fixed_chain(module: Module, chain: Instruction) -> bool:
+    if chain.opcode != Op.AccessChain or module[chain.operands[0]].opcode != Op.Variable:
+        return False
+    return all(module[index].function is None for index in chain.operands[1:])
+
+
+def _share_pointer(draft: Draft, chain: Instruction, other: int) -> None:
+    module, earlier = draft.module, draft.module.get(other)
+    if earlier and draft.has(earlier) and earlier.operands == chain.operands:
+        if not can_serve(module, earlier, chain):
+            module.remove(earlier)
+            entry = chain.home.function.entry
+            module.insert_before(first_insertion_point(entry.instructions), earlier)
+        draft.replace(chain, other)
 
 
 def member_of(module: Module, composite: int, path: tuple[int, ...]) -> int:
@@ -82,5 +102,5 @@ def whole_of(module: Module, type_id: int, members: tuple[int, ...]) -> int:
 FORWARD = Pass(
     "forward",
     "replace a copy, a phi, a pointer or a member by the value that it must equal",
-    lambda view: discounted(_edits(view), 0.5),
+    lambda view: discounted(_edits(view), 0.5) + discounted(_repeated_pointers(view)),
 )

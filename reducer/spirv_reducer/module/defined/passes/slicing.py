@@ -11,22 +11,25 @@ _RISK_OF_ALL = 0.2
 
 def _halves(view: View, facts: Facts) -> Iterator[Edit]:
     """If the check does not say which output is wrong, it is found by bisection."""
-    roots = facts.slice.roots
-    if len(roots) > 1:
-        first, second = (Edit(_keep_half, roots[0], 0.7, (len(roots), n)) for n in (0, 1))
-        yield second.scaled(0.1) if first in view.refused else first
+    roots, start = facts.slice.roots, 0
+    while start < len(roots) > 1:
+        count = max(1, (len(roots) - start) // 2)
+        edit = Edit(_keep_roots, roots[start], 0.7, (count,))
+        if edit not in view.refused:
+            yield edit
+            return
+        start += count
 
 
-def _keep_half(draft: DefinedDraft, _: Instruction, count: int, half: int) -> None:
-    if len(draft.roots) == count:
-        draft.roots = draft.roots[count // 2 :] if half else draft.roots[: count // 2]
-        draft.is_preferred = True
+def _keep_roots(draft: DefinedDraft, first: Instruction, count: int) -> None:
+    draft.roots = draft.roots[draft.roots.index(first) :][:count]
+    draft.is_preferred = True
 
 
 def _releases(view: View, facts: Facts, have_run: bool) -> list[Edit]:
     """Each edit comes before those of what its code depends on, so any first few are a gain."""
     sliced = facts.slice
-    kept = sliced.graph.closure(piece for piece in view.needed if piece in sliced.outside)
+    kept = facts.guesses(view).kept
     cycles = ([i for i in c if i in sliced.outside and i not in kept] for c in sliced.cycles[::-1])
     leaders = [pieces[0] for pieces in cycles if pieces]
     return [

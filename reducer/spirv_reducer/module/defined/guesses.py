@@ -1,0 +1,58 @@
+"""What the checks so far suggest about each instruction of a slice."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from spirv_ir import Instruction, Op
+from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
+from spirv_reducer.module.defined.dependences import Instructions
+from spirv_reducer.module.defined.slices import Slice
+from spirv_reducer.module.passes.relevance import Link, spread
+
+_COMPUTING_NOTHING = {
+    *(Op.Load, Op.Store, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall),
+    *(Op.CompositeExtract, Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle),
+    *(Op.Phi, *MERGES, *TERMINATORS),
+}
+
+
+class Guesses:
+    """`needed` holds the instructions without which the bug went away."""
+
+    def __init__(self, sliced: Slice, needed: Iterable[Instruction]) -> None:
+        self._slice = sliced
+        self._needed = list(needed)
+
+    @cached_property
+    def kept(self) -> Instructions:
+        """The slice, and what the needed code outside it depends on."""
+        sliced = self._slice
+        return sliced.inside | sliced.graph.closure(i for i in self._needed if i in sliced.outside)
+
+    @cached_property
+    def carriers(self) -> set[Instruction]:
+        """The needed instructions, and those that cannot go without taking one of them along."""
+        return self._slice.with_dominators(self._needed)
+
+    def relevance(self, instruction: Instruction) -> float:
+        """It is 1 at the wrong value and at what is needed, and fades with each link from there."""
+        return self._relevance.get(instruction, 0)
+
+    @cached_property
+    def _relevance(self) -> dict[Instruction, float]:
+        return spread([(each, 1.0) for each in (*self._slice.roots, *self._needed)], self._links)
+
+    def _links(self, instruction: Instruction) -> Iterator[Link]:
+        graph = self._slice.graph
+        owner = graph.owners.get(instruction)
+        inputs = [i for i in graph.links.get(instruction, ()) if i is not owner]
+        data = {i for i in inputs if i.opcode not in ACCESS_CHAINS and i.opcode != Op.Variable}
+        if instruction.opcode == Op.Phi:
+            data = {i for i in data if i.type_id}
+        strength = 0.9 if instruction.opcode in _COMPUTING_NOTHING else 0.65
+        for each in inputs:
+            yield each, strength / len(data) ** 0.6 if each in data else 0.4
+        if owner:
+            yield owner, 0.7 if owner.opcode == Op.LoopMerge else 0.2
+        for store in self._slice.run.memory.neighbours.get(instruction, ()):
+            yield store, 0.4

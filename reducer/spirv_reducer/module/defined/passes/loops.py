@@ -1,0 +1,87 @@
+"""Running loops fewer times."""
+
+from collections.abc import Iterator
+
+from spirv_ir import Block, Instruction, Module, Op
+from spirv_ir.analysis.blocks import predecessors
+from spirv_ir.editing import phi_pairs
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.passes.control import kept_blocks
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.rewrite import branching
+from spirv_reducer.module.rewrite.draft import code_users
+
+_FEWER_TRIPS = (2, 3, 4, 8, 16)
+
+
+def _loops(view: View, facts: Facts) -> Iterator[tuple[Instruction, int]]:
+    """The merge instruction of each loop, with the most times that it went round."""
+    for block in kept_blocks(view, facts):
+        if block.merge and block.is_loop_header:
+            yield block.merge, facts.run.trace.trips.get(block.id, 0)
+
+
+def _unwrappings(view: View, facts: Facts) -> Iterator[Edit]:
+    for merge, trips in _loops(view, facts):
+        weight = facts.guesses(view).relevance(merge)
+        yield Edit(_run_once, merge, 0.03 + weight * (0.5 if trips <= 1 else 1.0), (trips > 0,))
+
+
+def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:
+    """What follows the loop sees the values of its phis as they are after one trip."""
+    module, header = draft.module, merge.home
+    if merge.opcode != Op.LoopMerge:
+        return
+    last = branching.back_edge_block(draft, header)
+    if last and goes_round and header.merge_target not in last.successors:
+        dominates = header.flow.structural_dominators.dominates
+        later = {p.result_id: v for p in header.phis for v, at in phi_pairs(p) if at == last.id}
+        users = dict.fromkeys(user for phi in header.phis for user in code_users(module, phi))
+        for user in users:
+            if dominates(header.merge_target, user.home.id):
+                module.update(user, operands=user.renamed_operands(later))
+    branching.unwrap_loop(draft, merge)
+
+
+def _shortenings(view: View, facts: Facts) -> Iterator[Edit]:
+    """The bound moves towards the counter's first value, as if the counter took even steps."""
+    module = view.module
+    for merge, trips in _loops(view, facts):
+        for test, position in _bounds(module, merge.home):
+            counter, bound = module[test.operands[1 - position]], module[test.operands[position]]
+            if not (bits := facts.run.bits(counter)):
+                continue
+            modulus = 1 << module[bound.type_id].operands[0]
+            distance = (bound.operands[0] - bits[0] + modulus // 2) % modulus - modulus // 2
+            nearer = [round(distance * n / trips) for n in _FEWER_TRIPS if n < trips]
+            edits = (
+                Edit(_set_bound, test, 0.2, (position, (bits[0] + each) % modulus))
+                for each in nearer
+                if abs(each) < abs(distance)
+            )
+            yield from [edit for edit in edits if edit not in view.refused][:1]
+
+
+def _bounds(module: Module, header: Block) -> Iterator[tuple[Instruction, int]]:
+    """Each comparison with an integer constant that ends a loop, and where that constant is."""
+    for block in predecessors(module, header.merge_target):
+        deciding = [block] if len(block.successors) > 1 else predecessors(module, block.id)
+        for branch in (each.terminator for each in deciding):
+            test = module[branch.operands[0]]
+            if (
+                branch.opcode == Op.BranchConditional
+                and Op.IEqual <= test.opcode <= Op.SLessThanEqual
+            ):
+                yield from (
+                    (test, n) for n in (0, 1) if module[test.operands[n]].opcode == Op.Constant
+                )
+
+
+def _set_bound(draft: DefinedDraft, test: Instruction, position: int, bits: int) -> None:
+    type_id = draft.module[test.operands[position]].type_id
+    draft.module.set_operand(test, position, draft.constant(type_id, [bits]))
+    draft.is_preferred = True
+
+
+ONCE = TracePass("once", "run the body of a loop once, as straight code", _unwrappings)
+TRIPS = TracePass("trips", "lower the constant bound of a loop", _shortenings)
