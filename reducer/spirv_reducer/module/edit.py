@@ -7,6 +7,9 @@ import attrs
 
 from spirv_ir import Function, Instruction, Module
 
+ALONE = 0.7
+"""The risk of an edit that is one of several alternatives. It fills a batch by itself."""
+
 
 @attrs.frozen
 class Edit:

@@ -5,7 +5,8 @@ from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from spirv_execution.interface.inputs import Inputs, Value
-from spirv_ir import Instruction, Module
+from spirv_ir import Instruction, Module, Section
+from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_reducer.module.defined.buffers import Contents, Place, places
 from spirv_reducer.module.defined.building import constant
 from spirv_reducer.module.defined.guesses import Guesses
@@ -19,16 +20,26 @@ from spirv_reducer.module.rewrite.draft import Draft
 class Facts:
     """What is known of the best module without a check."""
 
-    def __init__(self, module: Module, sliced: Slice, may_change_inputs: bool) -> None:
+    def __init__(
+        self, module: Module, sliced: Slice, may_change_inputs: bool, shown: Instruction | None
+    ) -> None:
+        self.shown = shown if shown in sliced.inside else None
+        """The value that an edit has written to the wrong output, perhaps by way of conversions."""
         self.slice = sliced
         self.run = sliced.run
         self.may_change_inputs = may_change_inputs
-        self.places = list(places(module, self.run))
         self.uninitialised = uninitialised(module, self.run)
         touched = self.run.memory.touched()
-        self.free_places = [place for place in self.places if place.cell not in touched]
+        known = places(module, self.run) if self.run.memory.is_complete else ()
+        self.free_places = [place for place in known if place.cell not in touched]
         """The scalars of buffers that the run neither read nor wrote."""
+        declared = module.section(Section.GLOBALS)
+        self._layouts = {i: i.operands for i in declared if i.opcode in COMPOSITE_TYPES}
         self._guesses = lru_cache(1)(partial(Guesses, sliced))
+
+    def has_other_layout(self) -> bool:
+        """Whether an edit has changed a composite type, which renumbers the scalars of inputs."""
+        return any(i.parent and i.operands != operands for i, operands in self._layouts.items())
 
     def guesses(self, view: View) -> Guesses:
         return self._guesses(tuple(view.needed))
@@ -62,6 +73,7 @@ class DefinedDraft(Draft):
         self.run = facts.run
         """The latest run, which gives the values that replace deleted ones."""
         self.roots = list(facts.slice.roots)
+        self.shown = facts.shown
         self.held = dict.fromkeys(facts.slice.outside)
         self.inputs: Inputs | None = None
         """None while they are those of the best module."""

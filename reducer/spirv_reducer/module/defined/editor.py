@@ -16,6 +16,7 @@ from spirv_reducer.module.defined.run import NoTraceError, Run
 from spirv_reducer.module.defined.slices import Slice
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.editor import ModuleEditor
+from spirv_reducer.module.findings import has_endless_loop
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.passes.control_flow import BLOCKS
 from spirv_reducer.module.rewrite.draft import Draft
@@ -46,6 +47,8 @@ class DefinedEditor(ModuleEditor):
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
+        self._adopted: set[tuple[Candidate, int]] = set()
+        """Each best module so far, with its number of roots. Going back to one is no gain."""
         self._learn()
 
     def bound(self, each: Pass | TracePass) -> Pass:
@@ -64,7 +67,10 @@ class DefinedEditor(ModuleEditor):
         run, outcome = Run(self._reference, module, best.candidate), self._problem.outcome(best)
         wrong = outcome.wrong_value if outcome else None
         roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
-        self.facts = Facts(module, Slice(module, run, roots), self._may_change_inputs)
+        shown = self._draft.shown if self._draft and self._draft.roots == roots else None
+        self.facts = Facts(module, Slice(module, run, roots), self._may_change_inputs, shown)
+        self._adopted.add((best.candidate, len(roots)))
+        self._was_endless = has_endless_loop(module)
         self._untidy = set(self._harmless_edits())
 
     def _new_draft(self) -> Draft:
@@ -72,9 +78,13 @@ class DefinedEditor(ModuleEditor):
         return self._draft
 
     def _variant(self, module: Module) -> Variant | None:
-        if self._candidate is None:
+        # The interpreter does not see an endless loop that never runs.
+        if self._candidate is None or (has_endless_loop(module) and not self._was_endless):
             return None
+        assert self._draft
         variant = Variant(to_binary(module), inputs=self._candidate.inputs)
+        if (variant.candidate, len(self._draft.roots)) in self._adopted:
+            return None
         return None if self._reference.refusal(variant.candidate) else variant
 
     def _finish(self, draft: Draft) -> None:
@@ -115,7 +125,10 @@ class DefinedEditor(ModuleEditor):
 def _delete_outside(draft: DefinedDraft) -> bool:
     """Delete the code that need not stay. Returns False if none could show a wrong result."""
     module, run = draft.module, draft.run
-    draft.roots = [root for root in draft.roots if root in run.memory.written]
+    if run.memory.is_complete and draft.facts.run.memory.is_complete:
+        draft.roots = [root for root in draft.roots if root in run.memory.written]
+    else:
+        draft.roots = run.output_writers()
     held = list(filter(draft.has, draft.held))
     if not draft.roots and not held:
         return False

@@ -13,7 +13,8 @@ def keep_input_values(draft: DefinedDraft) -> bool:
     """Move an input to where its load now reads. Returns whether any moved."""
     facts, run = draft.facts, draft.run
     before = facts.run.memory.initial_reads
-    if not facts.may_change_inputs or run.memory.initial_reads.keys().isdisjoint(before):
+    has_moved = any(before.get(i, cells) != cells for i, cells in run.memory.initial_reads.items())
+    if not facts.may_change_inputs or not (has_moved or facts.has_other_layout()):
         return False
     contents, wanted = Contents(run), dict[Cell, list[str | None]]()
     for reader, cells in run.memory.initial_reads.items():

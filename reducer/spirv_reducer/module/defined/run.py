@@ -8,6 +8,7 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.planning import Planned
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ATOMICS
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import WrongValue
 from spirv_reducer.module.defined.memory import Cell, MemoryFlow
@@ -15,6 +16,8 @@ from spirv_reducer.module.defined.memory import Cell, MemoryFlow
 if TYPE_CHECKING:
     from spirv_execution.interpreter.lanes import Array
     from spirv_reducer.checks.reference import Reference
+
+_STORES = (Op.Store, Op.CopyMemory, Op.ImageWrite)
 
 
 class NoTraceError(Exception):
@@ -60,13 +63,16 @@ class Run:
         return observed is not None and observed.is_constant
 
     def output_writers(self) -> list[Instruction]:
+        """After a run too long to follow, these are all that may have written anything."""
+        if not self.memory.is_complete:
+            return [i for i in self.instructions if _may_write(i) and self.has_run(i)]
         written = self.memory.written.items()
         return [i for i, cells in written if any(c.memory in self._outputs for c in cells)]
 
     def writers_of(self, wrong: WrongValue | None) -> list[Instruction]:
         """The stores that give the wrong value or, if there is none to tell, any output."""
         writers = self.output_writers()
-        if wrong is None or wrong.output not in self._outputs:
+        if wrong is None or wrong.output not in self._outputs or not self.memory.is_complete:
             return writers
         if last := self.memory.last_writers(self.cell_of(wrong.output, wrong.index)):
             return last
@@ -109,3 +115,7 @@ class Run:
     def _unwritten_variables(self, reader: Instruction) -> list[Instruction]:
         memories = dict.fromkeys(c.memory for c in self.memory.initial_reads.get(reader, ()))
         return [self._variables[each] for each in memories if isinstance(each, int)]
+
+
+def _may_write(instruction: Instruction) -> bool:
+    return instruction.opcode in ATOMICS or instruction.opcode in _STORES

@@ -25,6 +25,7 @@ from spirv_reducer.module.passes import (
     control_flow,
     debug,
     declarations,
+    definedness,
     finishing,
     lengths,
     types,
@@ -51,15 +52,16 @@ _CODE = (
     control.EFFECTS,
     values.OPERANDS,
     scalars.SCALARS,
+    observing.OBSERVE,
 )
 _DECLARATIONS = (
     *(loops.TRIPS, scalars.SIGNS),
     *(control_flow.CASES, calls.SIGNATURES, CONSTANT_VALUES, types.MEMBERS, types.TYPES),
     *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
-_LAST = (inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
+_LAST = (definedness.LOOPS, inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
 DEFINED_PASSES: tuple[Pass | TracePass, ...] = (
-    *(invocations.INVOCATIONS, slicing.OUTPUTS, *_SLICING, observing.OBSERVE),
+    *(invocations.INVOCATIONS, slicing.OUTPUTS, *_SLICING),
     *(*_STRUCTURE, *_CODE, *_DECLARATIONS, *_LAST),
 )
 
@@ -84,7 +86,7 @@ def reduce_defined_module(
     run(slicing.OUTPUTS)
     run(*_SLICING)
     run(observing.OBSERVE)
-    run(*_SLICING, *_STRUCTURE, *_CODE, observing.OBSERVE)
+    run(*_SLICING, *_STRUCTURE, *_CODE)
     while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):
         pass
     run(*_LAST)

@@ -23,9 +23,7 @@ class Slice:
         self.graph = Dependences(module, run)
         self.roots = list(roots)
         """The stores that give the wrong value."""
-        whole = self.graph.links
-        # Without the flow through memory, nothing is known to be outside.
-        self.inside = self.graph.slice(self.roots if run.memory.is_complete else whole)
+        self.inside = self.graph.slice(self.roots)
         pieces = Pieces(View(module, None, {}, ())).owners
         self.inside[module[entry_point_of(module).operands[1]]] = None
         self.outside = {piece: pieces[piece] for piece in pieces if piece not in self.inside}

@@ -1,6 +1,7 @@
 """Simplifying branches and deleting effects, as far as the trace suggests."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_merging_at, predecessors
@@ -30,25 +31,21 @@ def _branches(view: View, facts: Facts) -> Iterator[Edit]:
         taken = [
             each for each in targets if each in facts.run.trace.branches.get(block.id, targets)
         ]
-        for target in taken:
-            if _is_only_exit(module, block, target) or (
-                len(taken) > 1 and _leaves_loop(module, target)
-            ):
-                continue
+        for target in filter(partial(_can_take, module, block, len(taken) > 1), taken):
             weight = max(guesses.relevance(branch), guesses.relevance(block.merge or branch))
             risk = 0.01 + 0.6 * weight if len(taken) == 1 else 0.15 + 1.0 * weight
             yield Edit(_take, branch, risk, (target,))
 
 
-def _leaves_loop(module: Module, label: int) -> bool:
-    header = header_merging_at(module, label)
-    return header is not None and header.is_loop_header
-
-
-def _is_only_exit(module: Module, block: Block, target: int) -> bool:
-    """Whether a loop would be endless if this block always went to `target`."""
-    exits = (each for each in block.successors if each != target and _leaves_loop(module, each))
-    return any(len(predecessors(module, each)) == 1 for each in exits)
+def _can_take(module: Module, block: Block, went_both_ways: bool, target: int) -> bool:
+    """A loop keeps its back edge and an exit. One that went round is left to the pass `once`."""
+    for label in block.successors:
+        header = header_merging_at(module, label)
+        if header and header.is_loop_header:
+            if label == target:
+                return not went_both_ways and header.id not in block.successors
+            return len(predecessors(module, label)) > 1
+    return True
 
 
 def _take(draft: DefinedDraft, branch: Instruction, target: int) -> None:
@@ -64,7 +61,11 @@ def _take(draft: DefinedDraft, branch: Instruction, target: int) -> None:
 
 
 def _effects(view: View, facts: Facts) -> Iterator[Edit]:
-    sliced, guesses, written = facts.slice, facts.guesses(view), facts.run.memory.written
+    sliced, guesses, written = (
+        facts.slice,
+        facts.guesses(view),
+        {*facts.run.memory.written, *facts.slice.roots},
+    )
     for effect in reversed(facts.run.instructions):
         if effect not in sliced.inside or effect in guesses.carriers or sliced.roots == [effect]:
             continue

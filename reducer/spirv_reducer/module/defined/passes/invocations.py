@@ -10,7 +10,7 @@ from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
 from spirv_reducer.module.defined.building import constant
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.edit import ALONE, Edit, View
 from spirv_reducer.module.passes.finishing import whole
 
 _Extent = tuple[int, ...]
@@ -27,9 +27,7 @@ def _edits(view: View, facts: Facts) -> Iterator[Edit]:
     if plan.stage == COMPUTE:
         extents[_set_local_size] = facts.run.trace.local_size
     for action, extent in extents.items():
-        tried = (Edit(action, whole(module), 0.3, each) for each in _smaller(extent))
-        if edit := next((each for each in tried if each not in view.refused), None):
-            yield edit
+        yield from (Edit(action, whole(module), ALONE, each) for each in _smaller(extent))
 
 
 def _smaller(extent: _Extent) -> list[_Extent]:

@@ -7,7 +7,7 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import phi_pairs
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.passes.control import kept_blocks
-from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.edit import ALONE, Edit, View
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import code_users
 
@@ -54,12 +54,11 @@ def _shortenings(view: View, facts: Facts) -> Iterator[Edit]:
             modulus = 1 << module[bound.type_id].operands[0]
             distance = (bound.operands[0] - bits[0] + modulus // 2) % modulus - modulus // 2
             nearer = [round(distance * n / trips) for n in _FEWER_TRIPS if n < trips]
-            edits = (
-                Edit(_set_bound, test, 0.2, (position, (bits[0] + each) % modulus))
+            yield from (
+                Edit(_set_bound, test, ALONE, (position, (bits[0] + each) % modulus))
                 for each in nearer
                 if abs(each) < abs(distance)
             )
-            yield from [edit for edit in edits if edit not in view.refused][:1]
 
 
 def _bounds(module: Module, header: Block) -> Iterator[tuple[Instruction, int]]:

@@ -9,29 +9,41 @@ from spirv_ir.opcodes import PURE, SCALAR_TYPES
 from spirv_reducer.module.defined.buffers import Place
 from spirv_reducer.module.defined.building import Builder, holds, point_after
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.edit import ALONE, Edit, View
 from spirv_reducer.module.rewrite.replacements import declare
 
 _MOVING = {Op.Load, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall}
 _DEEPEST_ADDRESS = 12
-_FEWEST_SUSPECTS = 4
+_FEWEST_SAVED = 5  # instructions; below that, other passes do as well
+_ALTERNATIVES = 3  # in case the best gives no candidate
 
 
 def _observations(view: View, facts: Facts) -> Iterator[Edit]:
     """The value that depends on about half of those that may be the first wrong one."""
     module, sliced = view.module, facts.slice
-    if len(sliced.roots) != 1:
+    if len(sliced.roots) != 1 or not facts.run.memory.is_complete:
         return
     right = sliced.graph.closure(edit.subject for edit in view.refused if edit.action is observe)
-    suspects = [
-        i for i in sliced.graph.closure(sliced.roots) if i not in right and facts.run.bits(i)
-    ]
-    reach = sliced.reach(i for i in suspects if i.opcode not in _MOVING)
-    total = reach[sliced.roots[0]].bit_count()
-    counts = {i: reach[i].bit_count() for i in suspects if can_observe(module, facts, i)}
-    useful = [value for value, count in counts.items() if total / 8 <= count <= total - 2]
-    if useful and total >= _FEWEST_SUSPECTS:
-        yield Edit(observe, min(useful, key=lambda i: abs(2 * counts[i] - total)), 0.7)
+    last = facts.shown or sliced.roots[0]
+    leading = sliced.graph.closure([last])
+    suspects = [i for i in leading if i not in right and facts.run.bits(i)]
+    operations, code = (
+        sliced.reach(i for i in suspects if i.opcode not in _MOVING),
+        sliced.reach(leading),
+    )
+    total = operations[last].bit_count()
+
+    def is_worth_a_check(value: Instruction) -> bool:
+        count, saved = operations[value].bit_count(), (code[last] & ~code[value]).bit_count()
+        return (
+            count >= max(1, total / 8)
+            and saved >= _FEWEST_SAVED
+            and can_observe(module, facts, value)
+        )
+
+    useful = list(filter(is_worth_a_check, suspects))
+    useful.sort(key=lambda i: (abs(2 * operations[i].bit_count() - total), code[i].bit_count()))
+    yield from (Edit(observe, value, ALONE) for value in useful[:_ALTERNATIVES])
 
 
 def can_observe(module: Module, facts: Facts, value: Instruction) -> bool:
@@ -53,6 +65,8 @@ def free_outputs(module: Module, facts: Facts, value: Instruction) -> Iterator[P
 
 def observe(draft: DefinedDraft, value: Instruction) -> None:
     module, facts = draft.module, draft.facts
+    if draft.roots != facts.slice.roots:
+        return
     builder, root = Builder(module, point_after(value)), facts.slice.roots[0]
     if place := draft.take_place(free_outputs(module, facts, value)):
         pointer = builder.pointer(place)
@@ -62,7 +76,7 @@ def observe(draft: DefinedDraft, value: Instruction) -> None:
     else:
         return
     shown = _converted(builder, value.result_id, pointee_type(module, module[pointer].type_id))
-    draft.roots = [builder.store(pointer, shown)]
+    draft.roots, draft.shown = [builder.store(pointer, shown)], value
     draft.replaced.update(facts.slice.inside)
     draft.is_preferred = True
 

@@ -95,9 +95,9 @@ def _signed_types(view: View) -> Iterator[Edit]:
     module = view.module
     for integer in module.def_use.declared_with(Op.TypeInt):
         width, is_signed = integer.operands
-        if is_signed and width >= 32 and find_type(module, Op.TypeInt, width, 0):
-            if not any(user.opcode == Op.TypeImage for user in module.users(integer.result_id)):
-                yield Edit(_make_unsigned, integer, 0.3)
+        is_sampled = any(user.opcode == Op.TypeImage for user in module.users(integer.result_id))
+        if is_signed and width >= 32 and not is_sampled and find_type(module, Op.TypeInt, width, 0):
+            yield Edit(_make_unsigned, integer, 0.3)
 
 
 def _make_unsigned(draft: DefinedDraft, signed: Instruction) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spirv_ir import Instruction
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.edit import ALONE, Edit, View
 
 _RISK_OF_ALL = 0.2
 
@@ -12,18 +12,16 @@ _RISK_OF_ALL = 0.2
 def _halves(view: View, facts: Facts) -> Iterator[Edit]:
     """If the check does not say which output is wrong, it is found by bisection."""
     roots, start = facts.slice.roots, 0
-    while start < len(roots) > 1:
+    while start < len(roots) > 1 and facts.run.memory.is_complete:
         count = max(1, (len(roots) - start) // 2)
-        edit = Edit(_keep_roots, roots[start], 0.7, (count,))
-        if edit not in view.refused:
-            yield edit
-            return
+        yield Edit(_keep_roots, roots[start], ALONE, (count,))
         start += count
 
 
 def _keep_roots(draft: DefinedDraft, first: Instruction, count: int) -> None:
-    draft.roots = draft.roots[draft.roots.index(first) :][:count]
-    draft.is_preferred = True
+    if first in draft.roots:
+        draft.roots = draft.roots[draft.roots.index(first) :][:count]
+        draft.is_preferred = True
 
 
 def _releases(view: View, facts: Facts, have_run: bool) -> list[Edit]:
