@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import attrs
+from attrs.validators import matches_re, optional
 
 from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.triage.grouping import Group
@@ -13,7 +14,7 @@ MOST_WRONG_RESULTS = 200
 _SHARE_FOR_ALL = 3
 # The same for those that find no new group.
 _SHARE_IF_UNLIKE_ANY_GROUP = 1.5
-_SHARE_OTHERWISE = 0.25
+_SHARE_OTHERWISE = 0.5
 
 
 @attrs.define(eq=False)
@@ -23,8 +24,8 @@ class Failure:
     operations: list[str]
     instructions: int
     repeats: int = 0
-    name: str | None = None
-    """Its case's, once it is confirmed."""
+    name: str | None = attrs.field(default=None, validator=optional(matches_re(r"seed-[-~\d]+")))
+    """Its case's, once it is confirmed. A folder of this name may be deleted."""
     reductions: int = 0
     """How many have run out of time."""
 

@@ -32,6 +32,7 @@ OpExecutionMode %main LocalSize 1 1 1
 OpReturn
 OpFunctionEnd"""
 _GENERATED_CONTROLS = 3
+_MOST_HANGS = 2
 
 
 @attrs.frozen
@@ -68,6 +69,8 @@ def find_control(shaders: Sequence[Shader], settings: Settings, choice: CheckCho
             attempts.append(tester.attempt(case, seed))
             if attempts[-1].has_passed:
                 return Control(case, seed, attempts[-1].seconds, seed < len(simple))
+            if sum(each.signature == HANG for each in attempts) >= _MOST_HANGS:
+                break
     raise UsageError(_explained("no shader passes, not even an empty one", attempts[0]))
 
 
@@ -122,4 +125,6 @@ def _definedness(case: Case, only_default_inputs: bool) -> str:
 def _explained(problem: str, attempt: Attempt) -> str:
     cause = attempt.signature or attempt.passed_over
     lines = [f"{problem}, so the command or the device must be at fault ({cause})"]
+    if attempt.signature == HANG:
+        lines.append("If it needs longer, give it a --timeout.")
     return "\n".join([*lines, textwrap.indent(attempt.output, "    ")]).rstrip()

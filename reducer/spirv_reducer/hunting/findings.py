@@ -13,7 +13,7 @@ from spirv_reducer.hunting.case_folder import write_case_folder
 from spirv_reducer.hunting.confirming import Confirmed
 from spirv_reducer.hunting.request import HuntRequest
 from spirv_reducer.triage.discovery import Found
-from spirv_reducer.triage.entry import Entry
+from spirv_reducer.triage.entry import Entry, Fate
 from spirv_reducer.triage.folder import TriageFolder
 from spirv_reducer.triage.grouping import Group, Standing
 from spirv_reducer.triage.job import RESULTS, Job
@@ -23,6 +23,8 @@ from spirv_reducer.triage.triage_json import HuntTotals
 FOUND = "found"
 MOST_CASES_IN_A_GROUP = 3
 _MOST_REASONS = 40
+_FAILED_REDUCTIONS = (Fate.BROKEN, Fate.UNCONFIRMED)
+_MOST_FAILED_REDUCTIONS = 20
 _FIRST_REDUCTION_SECONDS = 150.0
 
 
@@ -95,6 +97,11 @@ class Findings:
             self._delete(entry.name)
             self.groups = folder.settle_groups()
         return None
+
+    def has_room_for(self, entry: Entry) -> bool:
+        """Reductions that go wrong make no group, so nothing else limits their number."""
+        failed = sum(each.fate in _FAILED_REDUCTIONS for each in self._folder.entries.values())
+        return entry.fate not in _FAILED_REDUCTIONS or failed < _MOST_FAILED_REDUCTIONS
 
     def forget(self, name: str | None) -> None:
         """Delete a case that does not fail, unless it has a report from when it did."""

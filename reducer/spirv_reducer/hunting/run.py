@@ -8,7 +8,6 @@ from typing import Any
 import attrs
 
 from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.driver import PATIENCE
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.hunting.confirming import Control, find_control
@@ -25,6 +24,7 @@ from spirv_reducer.triage.pool import Pool
 from spirv_reducer.triage.triage_json import Document
 
 _MOST_SHADERS_AS_CONTROLS = 20
+_SECONDS_FOR_A_CONTROL = 30.0
 _DRIVER_BATCH_FACTOR = 3  # A driver's process is slow to start.
 
 
@@ -93,13 +93,11 @@ def _require_suitable(choice: CheckChoice) -> None:
 
 def _control(request: HuntRequest, shaders: list[Shader], pool: Pool) -> Control:
     settings = request.options.settings
-    settings = attrs.evolve(settings, timeout=settings.timeout or PATIENCE)
+    settings = attrs.evolve(settings, timeout=settings.timeout or _SECONDS_FOR_A_CONTROL)
     function = partial(find_control, shaders[:_MOST_SHADERS_AS_CONTROLS], settings)
     calls = iter([Call(function=function, choice=request.choice, directory=Path.cwd())])
     answers: list[Control | ShrinkError] = []
-    pool.serve(
-        lambda: next(calls, None), lambda _, answer: answers.append(answer), settings.deadline()
-    )
+    pool.serve(lambda: next(calls, None), lambda _, answer: answers.append(answer))
     if isinstance(answers[0], ShrinkError):
         raise answers[0]
     return answers[0]

@@ -172,6 +172,9 @@ class Scheduler:
         if entry.fate is Fate.NOT_FAILING:
             self._dismiss(failure, NOT_REPEATED, seconds)
             return
+        if not self._findings.has_room_for(entry):
+            self._dismiss(failure, f"its reduction ended as {entry.fate}", seconds)
+            return
         is_out_of_time = entry.fate is Fate.STOPPED and entry.message == _OUT_OF_TIME
         if is_out_of_time or entry.message.startswith("interrupted"):
             entry = attrs.evolve(entry, message="the hunt will come back to it")

@@ -9,6 +9,7 @@ from spirv_reducer.case.loading import Case, facts_beside, load_exactly
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.errors import UsageError
 from spirv_reducer.hunting.programs import Shader
+from spirv_reducer.process.stopping import Stop
 from spirv_reducer.triage.triage_json import TRIAGE_JSON
 
 _SUFFIXES = (".spv", ".spvasm")
@@ -27,6 +28,7 @@ def load_shaders(
     for path in paths:
         count = len(shaders)
         for file in _modules_under(path) if path.is_dir() else [path]:
+            Stop().raise_if_stopped()
             try:
                 shaders.append(Shader(str(file), load_original(file, None, validator, target_env)))
             except UsageError as error:

@@ -12,7 +12,7 @@ import attrs
 
 from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
-from spirv_reducer.triage.operations import telling
+from spirv_reducer.triage.operations import structural, telling
 
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
@@ -36,6 +36,7 @@ class _Key(NamedTuple):
     is_bare: bool = False
     is_telling: bool = False
     """Supporting kinds and operations are in most results, so having them proves nothing."""
+    structure: tuple[str, ...] = ()
 
 
 @attrs.define
@@ -129,7 +130,8 @@ def _key(member: Member) -> _Key:
     if result.kinds:
         return key._replace(is_telling=bool(result.telling_kinds))
     if result.operations:
-        return key._replace(is_bare=True, is_telling=bool(telling(result.operations)))
+        is_telling, structure = bool(telling(result.operations)), structural(result.operations)
+        return key._replace(is_bare=True, is_telling=is_telling, structure=structure)
     return key._replace(module_digest=result.module_digest)
 
 

@@ -7,7 +7,9 @@ from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import extended_vocabulary, op_name
 from spirv_ir.literals import string_value
 
-_LOOP, _UNROLL = "OpLoopMerge", "Unroll"
+_LOOP, _UNROLL, _DEPENDENT_PHIS = "OpLoopMerge", "Unroll", "dependent phis"
+# A reduction removes these wherever it can, so a fault that keeps one is not a fault that does not.
+_STRUCTURAL = frozenset([_LOOP, _UNROLL, _DEPENDENT_PHIS, "OpSwitch", "OpFunctionCall"])
 _NOTHING_ELSE = "only loads and stores"
 # No shader with an output can do without most of these.
 _IN_ANY_SHADER = frozenset(
@@ -51,6 +53,11 @@ def telling(operations: list[str]) -> list[str]:
     return [name for name in operations if name not in supporting and name != _NOTHING_ELSE]
 
 
+def structural(operations: list[str]) -> tuple[str, ...]:
+    """Those that two reduced modules of one fault have either both or neither."""
+    return tuple(name for name in operations if name in _STRUCTURAL)
+
+
 def _names(module: Module, instruction: Instruction) -> Iterator[str]:
     opcode, operands = instruction.opcode, instruction.operands
     if opcode == Op.ExtInst and (imported := module.get(operands[0])):
@@ -63,3 +70,7 @@ def _names(module: Module, instruction: Instruction) -> Iterator[str]:
         yield op_name(operands[0])
     if opcode == Op.LoopMerge and operands[2] & LoopControl.Unroll:
         yield _UNROLL
+    if opcode == Op.Phi:
+        sources = (module.get(value) for value in operands[::2] if value != instruction.result_id)
+        if any(s and s.opcode == Op.Phi and s.block is instruction.block for s in sources):
+            yield _DEPENDENT_PHIS

@@ -1,4 +1,8 @@
+import pytest
+
+from spirv_reducer.errors import UsageError
 from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Failure
+from spirv_reducer.hunting.state import HUNT_JSON, State
 from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.grouping import Group
@@ -28,7 +32,7 @@ def test_a_frequent_wrong_result_gets_a_bounded_share_of_time_and_room():
     for seed in range(1, 2 * MOST_WRONG_RESULTS):
         backlog.add(wrong(seed, "OpSMod", "OpIMul"))
     assert len(backlog.failures) == MOST_WRONG_RESULTS
-    backlog.seconds_trying, backlog.seconds_wasted = 100, 50
+    backlog.seconds_trying, backlog.seconds_wasted = 100, 100
     assert backlog.take(is_last_chance=False).seed == 0
     assert backlog.take(is_last_chance=False) is None
     backlog.seconds_trying = 200
@@ -44,3 +48,12 @@ def test_a_feature_that_keeps_finding_a_known_bug_loses_weight_but_is_not_given_
     assert weights == {"guilty": LEAST_WEIGHT}
     assert all(is_chosen(seed, ["common"], weights) for seed in range(100))
     assert 50 < sum(is_chosen(seed, ["common", "guilty"], weights) for seed in range(1000)) < 150
+
+
+def test_a_saved_state_cannot_name_a_folder_that_is_not_a_hunts(tmp_path):
+    state = State(failures=[Failure(1, "SIGSEGV", [], 10, name="seed-1~2")])
+    (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON])
+    assert State.read(tmp_path).failures[0].name == "seed-1~2"
+    (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON].replace(b"~2", b"/../.."))
+    with pytest.raises(UsageError, match="it is damaged"):
+        State.read(tmp_path)

@@ -3,8 +3,10 @@ import random
 import attrs
 import pytest
 
+from spirv_ir import from_text, to_binary
 from spirv_reducer.triage.entry import Entry, Fate, Reduced
 from spirv_reducer.triage.grouping import grouped
+from spirv_reducer.triage.operations import operations_in
 from spirv_reducer.triage.scripts import names_one_bug
 
 
@@ -48,7 +50,39 @@ def test_wrong_results_in_bare_modules_go_by_their_telling_operations():
         bare("down", "OpISub", "OpLoopMerge", "OpUGreaterThan", "Unroll"),
         bare("comparison", "OpSLessThan", "OpSelect"),
         bare("cast", "OpBitcast"),
-    ) == [["mod", "mod and cast", "mod and shift"], ["up", "down"], ["cast"], ["comparison"]]
+        bare("loop", "OpIAdd", "OpLoopMerge", "OpSLessThan"),
+    ) == [
+        ["mod", "mod and cast", "mod and shift"],
+        ["up", "down"],
+        ["cast"],
+        ["comparison"],
+        ["loop"],
+    ]
+
+
+def test_operations_leave_out_what_any_shader_has():
+    swapping = """
+        OpCapability Shader
+        %glsl = OpExtInstImport "GLSL.std.450"
+        OpMemoryModel Logical GLSL450
+        %void = OpTypeVoid
+        %type = OpTypeFunction %void
+        %int = OpTypeInt 32 1
+        %one = OpConstant %int 1
+        %main = OpFunction %void None %type
+        %entry = OpLabel
+        OpBranch %loop
+        %loop = OpLabel
+        %a = OpPhi %int %one %entry %b %loop
+        %b = OpPhi %int %one %entry %c %loop
+        %c = OpExtInst %int %glsl SAbs %a
+        OpLoopMerge %end %loop Unroll
+        OpBranch %loop
+        %end = OpLabel
+        OpReturn
+        OpFunctionEnd"""
+    operations = operations_in(to_binary(from_text(swapping)))
+    assert operations == ["OpLoopMerge", "OpPhi", "SAbs", "Unroll", "dependent phis"]
 
 
 def test_earlier_groups_keep_their_ids_and_the_case_to_file():
