@@ -11,6 +11,8 @@ from typing import Any
 import attrs
 
 from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.checks.driver import PATIENCE
+from spirv_reducer.checks.signature import HANG
 from spirv_reducer.errors import ShrinkError
 from spirv_reducer.hunting.backlog import Backlog, Failure
 from spirv_reducer.hunting.batches import Tried, try_batch
@@ -164,7 +166,15 @@ class Scheduler:
         self._findings.forget(failure.name)
         self._backlog.remove(failure)
         self._backlog.dismissals[failure.signature] += 1
+        if failure.signature.startswith(HANG) and reason == NOT_REPEATED:
+            self._lengthen_timeout()
         self._backlog.seconds_wasted += seconds
+
+    def _lengthen_timeout(self) -> None:
+        """A program was only slow. A reduction waits for `PATIENCE`, so more would not help."""
+        timeout = self._settings.timeout
+        if self._request.options.settings.timeout is None and timeout and timeout < PATIENCE:
+            self._settings = attrs.evolve(self._settings, timeout=min(2 * timeout, PATIENCE))
 
     def _reduced(self, failure: Failure, entry: Entry, seconds: float) -> None:
         self.progress.reducing -= 1
