@@ -1,7 +1,7 @@
 """Whether the fuzzer's variants are right, and what they cost.
 
     python -m benchmarks.fuzzing variants [--count 2000] [--first 0] [--steps 200]
-    python -m benchmarks.fuzzing speed
+    python -m benchmarks.fuzzing speed [--count 8] [--first 0]
 
 The first needs both builds of spirv-val. All times are CPU times.
 """
@@ -17,7 +17,7 @@ from spirv_transformations.recording import parse_recording, to_binary_recording
 from spirv_transformations.registry import KINDS
 from tests.support.variants import Survey, donors, original_for
 
-SEEDS = range(8)
+SEED_COUNTS = {"variants": 2_000, "speed": 8}
 LENGTHS = (200, 2_000, 20_000)
 MOST_FUZZING_TO_REPLAY = 8
 MOST_GROWTH = 1.5
@@ -64,12 +64,12 @@ def seconds_per_step(seed: int, steps: int) -> tuple[float, float]:
     return fuzzing / len(fuzzed.steps), replaying / len(fuzzed.steps)
 
 
-def speed() -> bool:
-    seconds_per_step(0, LENGTHS[1])  # imports
+def speed(seeds: range) -> bool:
+    seconds_per_step(0, LENGTHS[0])  # imports
     print(f"{'steps':>8}{'fuzzing, us':>14}{'replay, us':>13}{'ratio':>8}{'worst seed':>13}")
     costs, ratios = [], []
     for steps in LENGTHS:
-        times = [seconds_per_step(seed, steps) for seed in SEEDS]
+        times = [seconds_per_step(seed, steps) for seed in seeds]
         fuzzing, replaying = (1e6 * sum(each) / len(times) for each in zip(*times, strict=True))
         costs.append(fuzzing)
         ratios.append(max(ours / theirs for ours, theirs in times))
@@ -83,13 +83,13 @@ def speed() -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("variants", "speed"))
-    parser.add_argument("--count", type=int, default=2_000)
+    parser.add_argument("what", choices=SEED_COUNTS)
+    parser.add_argument("--count", type=int, help="how many seeds")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--steps", type=int, default=DEFAULT_STEPS)
     given = parser.parse_args()
-    seeds = range(given.first, given.first + given.count)
-    return 0 if (speed() if given.what == "speed" else variants(seeds, given.steps)) else 1
+    seeds = range(given.first, given.first + (given.count or SEED_COUNTS[given.what]))
+    return 0 if (speed(seeds) if given.what == "speed" else variants(seeds, given.steps)) else 1
 
 
 if __name__ == "__main__":
