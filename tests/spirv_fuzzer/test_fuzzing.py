@@ -21,7 +21,7 @@ FACTS = parse_facts(PATH.with_suffix(".facts").read_bytes())
 DONORS = [
     (DATA / "modules" / f"{name}.spv").read_bytes() for name in ("masked_blur", "prime_sieve")
 ]
-DIGEST = "216470cd4ab7210c873a822ef7b40ef7804e76e8857eb75edede25defefca840"
+DIGEST = "6535f81d776772a075a0d8b30cfef411258a6fb384289448ae8eccfcb7066c1c"
 
 
 def digest():
