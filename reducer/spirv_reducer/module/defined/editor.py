@@ -1,6 +1,6 @@
 """Makes edits, then runs the module, repairs it, and deletes what has lost its purpose."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from spirv_execution.interface.inputs import inputs_json
@@ -47,8 +47,8 @@ class DefinedEditor(ModuleEditor):
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
-        self._adopted: set[tuple[Candidate, int]] = set()
-        """Each best module so far, with its number of roots. Going back to one is no gain."""
+        self._adopted: set[Hashable] = set()
+        """The form of each best module so far. Going back to one could go on for ever."""
         self._learn()
 
     def bound(self, each: Pass | TracePass) -> Pass:
@@ -69,9 +69,9 @@ class DefinedEditor(ModuleEditor):
         roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
         shown = self._draft.shown if self._draft and self._draft.roots == roots else None
         self.facts = Facts(module, Slice(module, run, roots), self._may_change_inputs, shown)
-        self._adopted.add((best.candidate, len(roots)))
+        self._adopted.add((_without_ids(module), best.inputs, len(roots)))
         self._was_endless = has_endless_loop(module)
-        self._untidy = set(self._harmless_edits())
+        self._untidy = set(self._tidying_edits())
 
     def _new_draft(self) -> Draft:
         self._draft = DefinedDraft(self._current(), self.facts)
@@ -83,7 +83,8 @@ class DefinedEditor(ModuleEditor):
             return None
         assert self._draft
         variant = Variant(to_binary(module), inputs=self._candidate.inputs)
-        if (variant.candidate, len(self._draft.roots)) in self._adopted:
+        form = _without_ids(module), variant.inputs, len(self._draft.roots)
+        if form in self._adopted and not self._draft.last_edit:  # That one only renumbers.
             return None
         return None if self._reference.refusal(variant.candidate) else variant
 
@@ -91,6 +92,8 @@ class DefinedEditor(ModuleEditor):
         """Each round runs the module once. The last finds nothing more to change."""
         assert isinstance(draft, DefinedDraft)
         self._candidate, earlier = None, None
+        if draft.to_load and self.facts.has_other_layout():  # The places to load from have moved.
+            return
         load_from_inputs(draft)
         for _ in range(_MOST_ROUNDS):
             self._tidy(draft)
@@ -109,17 +112,25 @@ class DefinedEditor(ModuleEditor):
             if draft.run.execution.rule or not _delete_outside(draft):
                 return
 
-    def _harmless_edits(self) -> list[Edit]:
+    def _tidying_edits(self) -> list[Edit]:
         view = View(self._module, None, {}, ())
-        listed = (edit for each in self._tidying for edit in each.edits(view))
-        return [edit for edit in listed if edit.risk <= _HARMLESS_RISK]
+        return [edit for each in self._tidying for edit in each.edits(view)]
 
     def _tidy(self, draft: DefinedDraft) -> None:
         """What could be tidied before keeps an edit of its own, as the bug may need it."""
-        for edit in self._harmless_edits():
-            if edit not in self._untidy and draft.has(edit.subject):
+        for edit in self._tidying_edits():
+            if edit.risk <= _HARMLESS_RISK and edit not in self._untidy and draft.has(edit.subject):
                 edit.action(draft, edit.subject, *edit.details)
                 repair(draft)
+
+
+def _without_ids(module: Module) -> int:
+    """A hash that is the same however a module's ids are numbered."""
+    everything = list(module.walk())
+    ids = {i.result_id: place for place, i in enumerate(everything) if i.result_id}
+    return hash(
+        tuple((i.opcode, ids.get(i.type_id, 0), *i.renamed_operands(ids)) for i in everything)
+    )
 
 
 def _delete_outside(draft: DefinedDraft) -> bool:

@@ -55,14 +55,14 @@ _CODE = (
     observing.OBSERVE,
 )
 _DECLARATIONS = (
-    *(loops.TRIPS, scalars.SIGNS),
+    scalars.SIGNS,
     *(control_flow.CASES, calls.SIGNATURES, CONSTANT_VALUES, types.MEMBERS, types.TYPES),
     *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
 _LAST = (definedness.LOOPS, inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
 DEFINED_PASSES: tuple[Pass | TracePass, ...] = (
     *(invocations.INVOCATIONS, slicing.OUTPUTS, *_SLICING),
-    *(*_STRUCTURE, *_CODE, *_DECLARATIONS, *_LAST),
+    *(*_STRUCTURE, *_CODE, *_DECLARATIONS, loops.TRIPS, *_LAST),
 )
 
 
@@ -89,4 +89,5 @@ def reduce_defined_module(
     run(*_SLICING, *_STRUCTURE, *_CODE)
     while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):
         pass
+    run(loops.TRIPS)  # only now, since merging constants would undo it
     run(*_LAST)

@@ -107,6 +107,16 @@ def test_code_that_never_ran_stays_if_the_fault_needs_it():
     assert result.best.instructions <= 45
 
 
+def test_lowering_a_bound_and_merging_constants_do_not_undo_each_other():
+    def is_in_loop(_, instruction):
+        return instruction.home.flow.nesting(instruction.home.id).loop
+
+    start = compute("for (int i = 0; i < 40; i++) d[4] = bitfieldReverse(40);", BUFFER)
+    result = reduced(start, mistaking(Op.BitReverse, Op.Not, is_in_loop), most=40)
+    assert len(result.candidates) < 25
+    assert max(result.execution.trace.trips.values()) <= 2
+
+
 def test_the_inputs_can_be_kept():
     result = reduced(compute(HAYSTACK, BUFFER), FAULT, shrink_inputs=False)
     assert {candidate.inputs for candidate in result.candidates} == {b""}

@@ -12,6 +12,7 @@ from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import code_users
 
 _FEWER_TRIPS = (2, 3, 4, 8, 16)
+_FEW_TRIPS = 16  # too few to be worth another constant
 
 
 def _loops(view: View, facts: Facts) -> Iterator[tuple[Instruction, int]]:
@@ -49,7 +50,8 @@ def _shortenings(view: View, facts: Facts) -> Iterator[Edit]:
     for merge, trips in _loops(view, facts):
         for test, position in _bounds(module, merge.home):
             counter, bound = module[test.operands[1 - position]], module[test.operands[position]]
-            if not (bits := facts.run.bits(counter)):
+            is_shared = len(module.uses(bound.result_id)) > 1
+            if not (bits := facts.run.bits(counter)) or (is_shared and trips <= _FEW_TRIPS):
                 continue
             modulus = 1 << module[bound.type_id].operands[0]
             distance = (bound.operands[0] - bits[0] + modulus // 2) % modulus - modulus // 2

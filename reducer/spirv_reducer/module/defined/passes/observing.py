@@ -65,7 +65,7 @@ def free_outputs(module: Module, facts: Facts, value: Instruction) -> Iterator[P
 
 def observe(draft: DefinedDraft, value: Instruction) -> None:
     module, facts = draft.module, draft.facts
-    if draft.roots != facts.slice.roots:
+    if draft.roots != facts.slice.roots or facts.has_other_layout():
         return
     builder, root = Builder(module, point_after(value)), facts.slice.roots[0]
     if place := draft.take_place(free_outputs(module, facts, value)):
