@@ -45,6 +45,8 @@ def test_every_kind_is_applied():
     for name in ("vector_select_ssa", "masked_blur_opt", "matrix_products", "bit_mixer_ssa"):
         survey.add(0, 700, original_named(name), EVERY_KIND)
     survey.add(0, 100, original_named("empty"), EVERY_KIND)
+    # The one shader that samples images has few places for this kind.
+    survey.add(0, 20, original_named("masked_blur"), Mix({"add_image_sample_unused_components": 1}))
     check(survey)
     assert set(KINDS) - set(survey.kinds) == set()
 
