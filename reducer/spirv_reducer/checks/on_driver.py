@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class OnDriverCheck(ComparingCheck):
-    """Judges a driver's outputs by the interpreter, and by the driver `against` if there is one.
+    """Compares the outputs with those of the interpreter, and of `against` if there is one.
 
     `plain` keeps the failures that need no interpreter: a crash, and a variant that differs from
     its original where the interpreter cannot tell more.

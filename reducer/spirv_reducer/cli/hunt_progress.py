@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from spirv_reducer.cli.notices import Notices
 from spirv_reducer.cli.triage_common import one_line
-from spirv_reducer.hunting.request import HuntObserver, Progress
+from spirv_reducer.hunting.request import HuntObserver, HuntProgress
 from spirv_reducer.report.escaping import visible
 from spirv_reducer.wording import counted
 
@@ -23,9 +23,9 @@ class _Quiet(HuntObserver):
 
 
 class _Findings(_Quiet):
-    latest: Progress | None = None
+    latest: HuntProgress | None = None
 
-    def progressed(self, progress: Progress) -> None:
+    def progressed(self, progress: HuntProgress) -> None:
         self.latest = progress
 
     def found(self, group_id: str, title: str, is_back: bool) -> None:
@@ -35,7 +35,7 @@ class _Findings(_Quiet):
 class _PlainLines(_Findings):
     _next_line = 0.0
 
-    def progressed(self, progress: Progress) -> None:
+    def progressed(self, progress: HuntProgress) -> None:
         now = time.monotonic()
         if now >= self._next_line:
             self.say(_described(progress))
@@ -62,11 +62,11 @@ def hunt_display(quiet: bool) -> Iterator[HuntObserver]:
         yield observer
 
 
-def rate_of(progress: Progress) -> str:
+def rate_of(progress: HuntProgress) -> str:
     return f"{progress.programs / (time.monotonic() - progress.began):,.1f} a second"
 
 
-def _described(progress: Progress) -> str:
+def _described(progress: HuntProgress) -> str:
     parts = [
         f"{counted(progress.programs, 'program')}, {rate_of(progress)}",
         f"{counted(progress.groups, 'distinct bug')}, {progress.new_groups:,} new",

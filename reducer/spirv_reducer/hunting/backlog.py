@@ -50,7 +50,7 @@ class Backlog:
     def learn(self, groups: Iterable[Group]) -> None:
         self._known = [(frozenset(g.operations), g.times_seen) for g in groups if g.operations]
 
-    def likeness(self, operations: Iterable[str]) -> int:
+    def groups_matched(self, operations: Iterable[str]) -> int:
         """How many known wrong results need nothing that a program with these operations lacks."""
         present = set(operations)
         return sum(count for needed, count in self._known if needed <= present)
@@ -98,7 +98,7 @@ class Backlog:
 
     def _is_doubtful(self, failure: Failure) -> bool:
         if failure.is_wrong_result:
-            return bool(failure.reductions or self.likeness(failure.operations))
+            return bool(failure.reductions or self.groups_matched(failure.operations))
         return bool(failure.reductions or self.dismissals[failure.signature])
 
     def _rank(self, failure: Failure) -> tuple[bool, int, bool, int, int]:
@@ -107,6 +107,6 @@ class Backlog:
             self._is_doubtful(failure),
             self._taken[failure.is_wrong_result],
             failure.name is None,
-            self.likeness(failure.operations) if failure.is_wrong_result else 0,
+            self.groups_matched(failure.operations) if failure.is_wrong_result else 0,
             failure.instructions,
         )

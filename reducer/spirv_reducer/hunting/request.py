@@ -30,7 +30,7 @@ class HuntRequest:
 
 
 @attrs.define
-class Progress:
+class HuntProgress:
     """Of this run, except for `groups`."""
 
     programs: int = 0
@@ -45,7 +45,7 @@ class HuntObserver:
     def say(self, line: str) -> None:
         """Something that the user should know, whether or not they want progress."""
 
-    def progressed(self, progress: Progress) -> None:
+    def progressed(self, progress: HuntProgress) -> None:
         """Called every few seconds."""
 
     def found(self, group_id: str, title: str, is_back: bool) -> None:

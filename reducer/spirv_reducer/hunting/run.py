@@ -13,10 +13,10 @@ from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.hunting.confirming import Control, find_control
 from spirv_reducer.hunting.findings import Findings
 from spirv_reducer.hunting.programs import Shader
-from spirv_reducer.hunting.request import HuntObserver, HuntRequest, Progress
+from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
 from spirv_reducer.hunting.scheduler import Scheduler
 from spirv_reducer.hunting.shaders import load_shaders
-from spirv_reducer.hunting.state import State
+from spirv_reducer.hunting.state import HuntState
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.triage.folder import open_triage
 from spirv_reducer.triage.job import Call, Work
@@ -31,7 +31,7 @@ _DRIVER_BATCH_FACTOR = 3  # A driver's process is slow to start.
 @attrs.frozen
 class Hunted:
     document: Document
-    progress: Progress
+    progress: HuntProgress
     interruption: str | None
     """Why it ended, unless that was for a limit."""
     waiting: int
@@ -52,7 +52,7 @@ def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted
     if not control.is_generated:
         observer.say("Generated shaders all fail, so only variants of the given ones are tried.")
     with open_triage(request.output, request.command) as folder:
-        state, findings = State.read(request.output), Findings(folder, request)
+        state, findings = HuntState.read(request.output), Findings(folder, request)
         batch_seconds = pool.seconds_per_call * (
             _DRIVER_BATCH_FACTOR if request.choice.vulkan else 1
         )

@@ -19,8 +19,8 @@ from spirv_reducer.hunting.batches import Tried, try_batch
 from spirv_reducer.hunting.confirming import NOT_REPEATED, Confirmed, Control, Dismissed, confirm
 from spirv_reducer.hunting.findings import Findings
 from spirv_reducer.hunting.programs import Recipe, Shader
-from spirv_reducer.hunting.request import HuntObserver, HuntRequest, Progress
-from spirv_reducer.hunting.state import State
+from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
+from spirv_reducer.hunting.state import HuntState
 from spirv_reducer.hunting.steering import is_chosen
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.triage.entry import Entry, Fate
@@ -40,12 +40,12 @@ class Scheduler:
         request: HuntRequest,
         shaders: Sequence[Shader],
         control: Control,
-        state: State,
+        state: HuntState,
         findings: Findings,
         observer: HuntObserver,
         batch_seconds: float,
     ) -> None:
-        self.progress = Progress(groups=len(findings.groups))
+        self.progress = HuntProgress(groups=len(findings.groups))
         self.fatal_error: str | None = None
         self._request, self._shaders, self._control = request, shaders, control
         self._state, self._findings, self._observer = state, findings, observer
@@ -137,7 +137,7 @@ class Scheduler:
         if not failure.is_wrong_result:
             return is_repeat
         self._findings.totals.not_reduced += 1
-        return self._backlog.likeness(tried.operations) > 0
+        return self._backlog.groups_matched(tried.operations) > 0
 
     def _pass_over(self, reason: str, count: int) -> None:
         self._findings.pass_over(reason, count)

@@ -13,14 +13,14 @@ _FORMAT = 1
 
 
 @attrs.define
-class State:
+class HuntState:
     next_seeds: dict[int, int] = attrs.Factory(dict)
     """How far the hunts from each first seed have come."""
     failures: list[Failure] = attrs.Factory(list)
     steering: Steering = attrs.Factory(Steering)
 
     @classmethod
-    def read(cls, folder: Path) -> "State":
+    def read(cls, folder: Path) -> "HuntState":
         path = folder / HUNT_JSON
         return read_versioned_json(path, cls, _FORMAT) if path.exists() else cls()
 

@@ -73,15 +73,15 @@ def around(graph: Graph, wanted: Collection[int]) -> Graph:
     order = list(graph.nodes)
     kept = set(itertools.islice(dict.fromkeys(_by_interest(graph, wanted)), MOST_BLOCKS))
     nodes: dict[int, Node] = {}
-    stand_ins: dict[int, int] = {}
+    representatives: dict[int, int] = {}
     for is_kept, group in itertools.groupby(order, kept.__contains__):
         run = list(group)
         if is_kept or len(run) == 1:
             nodes |= {label: graph.nodes[label] for label in run}
         else:
             nodes[run[0]] = Node(counted(len(run), "block"), "gap")
-            stand_ins |= dict.fromkeys(run, run[0])
-    return Graph(nodes, list(dict.fromkeys(_redirected(graph.edges, stand_ins))))
+            representatives |= dict.fromkeys(run, run[0])
+    return Graph(nodes, list(dict.fromkeys(_redirected(graph.edges, representatives))))
 
 
 def _by_interest(graph: Graph, wanted: Collection[int]) -> Iterator[int]:
@@ -100,10 +100,10 @@ def _by_interest(graph: Graph, wanted: Collection[int]) -> Iterator[int]:
             yield from edge[:2]
 
 
-def _redirected(edges: list[Edge], stand_ins: Mapping[int, int]) -> Iterator[Edge]:
+def _redirected(edges: list[Edge], representatives: Mapping[int, int]) -> Iterator[Edge]:
     for edge in edges:
-        source, target = (stand_ins.get(label, label) for label in edge[:2])
-        if edge.source not in stand_ins:
+        source, target = (representatives.get(label, label) for label in edge[:2])
+        if edge.source not in representatives:
             yield edge._replace(target=target)
         elif source != target and edge.kind == "branch":
             yield Edge(source, target)

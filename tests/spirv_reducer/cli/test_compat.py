@@ -197,7 +197,7 @@ def test_an_invalid_input_is_refused():
 
 
 def test_validation_can_be_made_to_fail_the_run():
-    # Candidates are valid, so the validator is a fussy stand-in.
+    # Candidates are valid, so the validator is a fussy script.
     write_script(Path("bin/spirv-val"), '! grep -q bug1 "$1"')
     ran = fuzz(f"{REPLAY} --replay-validation")
     assert (ran.status, outputs(), "after step 4" in ran.err) == (1, {}, True)

@@ -49,7 +49,7 @@ def test_validation_passes_a_sound_recording_and_takes_flags():
 
 
 def test_validation_names_the_first_step_that_is_rejected(monkeypatch):
-    # No kind makes an invalid module, so the validator is a fussy stand-in.
+    # No kind makes an invalid module, so the validator is a fussy script.
     write_script(Path("spirv-val"), 'if grep -q bug2; then echo "error: bug2"; exit 1; fi')
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
     ran = shrink("replay", "seq.pb", "--validate", "-o", "out.spv")

@@ -197,7 +197,7 @@ def test_a_lost_device_stops_the_run_and_is_not_remembered(monkeypatch):
 
 
 def test_what_the_validator_rejects_is_never_the_result(monkeypatch):
-    # Replay gives valid modules, so the validator is a stand-in that wants the first step.
+    # Replay gives valid modules, so the validator is a script that wants the first step.
     write_script(Path("spirv-val"), 'echo "$1 $2" >> flags; for m; do :; done; grep -q w000 "$m"')
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
     assert shrink(*COMMAND, "--relax-block-layout", "--val-flag=--other").status == 0

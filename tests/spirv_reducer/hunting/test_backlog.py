@@ -2,7 +2,7 @@ import pytest
 
 from spirv_reducer.errors import UsageError
 from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Failure
-from spirv_reducer.hunting.state import HUNT_JSON, State
+from spirv_reducer.hunting.state import HUNT_JSON, HuntState
 from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
 from spirv_reducer.triage.entry import Entry
 from spirv_reducer.triage.grouping import Group
@@ -51,9 +51,9 @@ def test_a_feature_that_keeps_finding_a_known_bug_loses_weight_but_is_not_given_
 
 
 def test_a_saved_state_cannot_name_a_folder_that_is_not_a_hunts(tmp_path):
-    state = State(failures=[Failure(1, "SIGSEGV", [], 10, name="seed-1~2")])
+    state = HuntState(failures=[Failure(1, "SIGSEGV", [], 10, name="seed-1~2")])
     (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON])
-    assert State.read(tmp_path).failures[0].name == "seed-1~2"
+    assert HuntState.read(tmp_path).failures[0].name == "seed-1~2"
     (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON].replace(b"~2", b"/../.."))
     with pytest.raises(UsageError, match="it is damaged"):
-        State.read(tmp_path)
+        HuntState.read(tmp_path)

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from markdown_it import MarkdownIt
@@ -119,7 +120,7 @@ def test_the_index_leads_to_the_report_to_file_whatever_its_name(page):
     assert not overflows(page)
     page.locator("a").first.click()
     assert page.locator(".steps li").count() == 1
-    assert NAME in page.inner_text("main")
+    assert unquote(page.url).endswith(f"/cases/{NAME}/report.html")
 
 
 def test_a_wrong_image_is_shown_beside_the_right_one(page):

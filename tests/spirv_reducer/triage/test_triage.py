@@ -88,7 +88,7 @@ def test_a_rerun_does_only_what_is_new():
     assert [line.split()[1] for line in ran.err.splitlines()] == ["changed:", "deleted:", "new:"]
     assert members() == [["changed", "new"], ["deleted", "same"]]
 
-    write_compiler("exit 0  # The compiler is mended.")
+    write_compiler("exit 0  # The compiler is fixed.")
     assert triage(*RUN).status == 0
     assert set(fates().values()) == {"not failing"}
 

@@ -122,7 +122,7 @@ def test_flattens(step, before, after):
 
 def wrapped(first_id, result, type_id, operation, placeholder):
     """An instruction of the true arm with its five consecutive new ids."""
-    merge, execute, actual, alternative, stand_in = (f"%{first_id + i}" for i in range(5))
+    merge, execute, actual, alternative, substitute = (f"%{first_id + i}" for i in range(5))
     return f"""
         OpSelectionMerge {merge} None
         OpBranchConditional %6 {execute} {alternative}
@@ -130,10 +130,10 @@ def wrapped(first_id, result, type_id, operation, placeholder):
         {actual} = {operation}
         OpBranch {merge}
         {alternative} = OpLabel
-        {stand_in} = {placeholder}
+        {substitute} = {placeholder}
         OpBranch {merge}
         {merge} = OpLabel
-        {result} = OpPhi {type_id} {actual} {execute} {stand_in} {alternative}
+        {result} = OpPhi {type_id} {actual} {execute} {substitute} {alternative}
     """
 
 
