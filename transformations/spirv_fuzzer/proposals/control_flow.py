@@ -4,9 +4,9 @@ from spirv_fuzzer import declare, sample
 from spirv_fuzzer.builder import Builder
 from spirv_fuzzer.splitting import end_with_branch, far_end, split_before, split_step
 from spirv_ir import Block, Op
-from spirv_ir.analysis.blocks import is_merge_or_continue
+from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
 from spirv_ir.enums import LoopControl
-from spirv_transformations import InstructionDescriptor, Transformation
+from spirv_transformations import InstructionDescriptor, Transformation, require
 from spirv_transformations.common.values import returns_void
 from spirv_transformations.control_flow.add_dead_block import AddDeadBlock
 from spirv_transformations.control_flow.add_dead_break import AddDeadBreak
@@ -62,6 +62,9 @@ def add_dead_continue(builder: Builder) -> Transformation:
 def add_loop_preheader(builder: Builder) -> Transformation:
     header = sample.instruction(builder, Op.LoopMerge).home
     builder.require_room(header.function)
+    # spirv-fuzz would send an unreachable back edge to the preheader too.
+    is_reached = all(source.is_reachable for source in predecessors(builder.module, header.id))
+    require(is_reached, "the result would depend on the replayer")
     return AddLoopPreheader(header.id, builder.fresh_id(), builder.fresh_ids(len(header.phis)))
 
 
