@@ -21,10 +21,17 @@ def closing_lines(summary: Summary, output: Path) -> Iterator[str]:
 
 
 def outcome_lines(summary: Summary) -> Iterator[str]:
-    yield from (f"Note: {caveat}" for caveat in summary.caveats)
+    notes = [f"Note: {caveat}" for caveat in summary.caveats]
+    leading = 1 if summary.holds_text else 0
+    yield from notes[:leading]
+    yield from _size_lines(summary)
+    yield from notes[leading:]
     if summary.start_output is not None:
         for role, output in (("start", summary.start_output), ("result", summary.output)):
             yield f"  The {role} printed: {visible(shortened(output, _LONGEST_OUTPUT))}"
+
+
+def _size_lines(summary: Summary) -> Iterator[str]:
     start, result = summary.start, summary.result
     spent = f"{counted(summary.checks, 'check')} and {summary.seconds:.1f} s"
     if summary.earlier_checks:

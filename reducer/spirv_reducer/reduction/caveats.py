@@ -9,7 +9,11 @@ from spirv_reducer.reduction.best import Best
 from spirv_reducer.wording import counted
 
 
-def caveats(best: Best) -> Iterator[str]:
+def note_caveats(best: Best) -> None:
+    best.summary.caveats = list(dict.fromkeys(_caveats(best)))
+
+
+def _caveats(best: Best) -> Iterator[str]:
     if best.minimal_module or best.variant.steps is None:
         yield from _about_the_module(best)
     yield from best.oracle.check.caveats()
@@ -34,6 +38,7 @@ def _about_the_module(best: Best) -> Iterator[str]:
     name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
     module = from_binary(best.smallest.binary)
     if texts := findings.remaining_text(module):
+        best.summary.holds_text = True
         yield (
             f"{name} still holds source text or names ({counted(len(texts), 'string')}). "
             "Read it before you share it."

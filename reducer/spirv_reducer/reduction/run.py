@@ -16,7 +16,7 @@ from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.errors import NotInterestingError, UsageError
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
-from spirv_reducer.reduction.caveats import caveats
+from spirv_reducer.reduction.caveats import note_caveats
 from spirv_reducer.reduction.finished import take_over_if_finished
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.options import Options
@@ -69,7 +69,7 @@ def _conclude(best: Best, case: Case) -> None:
     if case.steps is not None:  # An interrupted search may have left its replayer half done.
         best.summary.omissions = omissions(Candidates(case.replayer()), best.variant, best.oracle)
     best.save()
-    best.summary.caveats = list(dict.fromkeys(caveats(best)))
+    note_caveats(best)
     if best.writer:  # after a save, so that a fault in the report cannot cost the result
         from spirv_reducer.reduction.reporting import write_report
 

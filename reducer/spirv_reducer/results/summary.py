@@ -61,6 +61,7 @@ class Omission:
 @attrs.define(kw_only=True)
 class Summary:
     caveats: list[str] = attrs.Factory(list)
+    holds_text: bool = False
     start: Size
     result: Size
     original_instructions: int | None = None

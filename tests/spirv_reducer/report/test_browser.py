@@ -96,8 +96,9 @@ def test_logs_commands_and_names_in_a_module_stay_text(page, form):
 
     (show if form == "html" else show_markdown)(page, f"out/report.{form}")
     text = page.inner_text("body")
-    for expected in (MARKUP, NAME, command, "# heading", "\\x1b[2J", '"<img src=y.png>boom"'):
+    for expected in (MARKUP, command, "# heading", "\\x1b[2J", '"<img src=y.png>boom"'):
         assert expected in text
+    assert NAME not in text
     assert "The module was not validated." in text
     assert page.locator("script, img, a").count() == 0
     assert page.locator("h1").count() == 1
@@ -124,11 +125,14 @@ def test_the_index_leads_to_the_report_to_file_whatever_its_name(page):
 
 
 def test_a_wrong_image_is_shown_beside_the_right_one(page):
+    from spirv_execution.interface.formats import texels_of
     from spirv_execution.interface.outputs import Output
+    from spirv_execution.interface.plan import COLOUR, Image
     from spirv_reducer.report.markup import page as document
     from spirv_reducer.report.outputs import compared_outputs
 
-    red, green = (Output("location 0", 6 * p, None, (3, 2)) for p in (b"\xff\0\0\xff", b"\0a\0a"))
+    shape = texels_of(Image(COLOUR, "2D", (3, 2, 1)))
+    red, green = (Output("location 0", 6 * p, shape, (3, 2)) for p in (b"\xff\0\0\xff", b"\0a\0a"))
     parts, files = compared_outputs([(red, green)])
     assert files == {"original.png": red.png(), "variant.png": green.png()}
     Path("page.html").write_text(document("Wrong image", parts).html)

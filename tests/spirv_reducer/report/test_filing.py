@@ -105,7 +105,8 @@ def test_a_caveat_comes_first_and_only_when_it_holds(needed, caveat):
     ran = shrink("--interesting", "check.sh", "in.spvasm", "-j", "1", "-o", "out", *skipped)
     (only,) = summary_of("out")["caveats"]
     assert caveat in only
-    assert ran.out.startswith(f"Note: {only}")
+    assert f"Note: {only}" in ran.out
+    assert ran.out.startswith("Note: ") == (needed == "secret")
     assert caveat in report().partition("Minimal.")[0]
 
 
