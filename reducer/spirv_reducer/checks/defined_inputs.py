@@ -20,14 +20,19 @@ _BUDGET = 2 * DEFAULT_BUDGET
 
 
 def defined_reference(start: bytes, feed: Feed, subgroup_size: int) -> tuple[Reference, str] | None:
-    """A reference on which `start` is defined, and what its inputs are. Facts still hold."""
-    budget = _BUDGET
+    """A reference on which `start` is defined, and what its inputs are. Facts still hold.
+
+    Inputs on which no output can be compared come last. They still tell whose fault a crash is.
+    """
+    budget, last_resort = _BUDGET, None
     for inputs, description in _alternatives(plan_for(start, feed).interface):
         reference = Reference(start, Feed(feed.uniforms, inputs), subgroup_size, budget // 4)
-        if reference.start.status is Status.DEFINED and compares_something(reference.start):
-            return reference, description
+        if reference.start.status is Status.DEFINED:
+            if compares_something(reference.start):
+                return reference, description
+            last_resort = last_resort or (reference, description)
         budget -= reference.start.steps
-    return None
+    return last_resort
 
 
 def _alternatives(interface: Interface) -> Iterator[tuple[Inputs, str]]:

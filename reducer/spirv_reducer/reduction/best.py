@@ -15,6 +15,8 @@ from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.results.saving import ResultWriter
 from spirv_reducer.results.summary import Gain, Size, Summary
 
+_STEPS_SAVED_AT_ONCE = 5000
+
 
 class Best:
     """Saves each gain, if there is a `writer`, and tells the observer of it."""
@@ -59,6 +61,8 @@ class Best:
 
     def keep_variant(self, variant: Variant) -> None:
         if variant.size <= self.variant.size and variant is not self.variant:
+            if self.writer and len(variant.steps or ()) > _STEPS_SAVED_AT_ONCE:
+                self.writer.encode_steps(variant)  # If this is cut short, a rerun finds the gain.
             if variant.binary != self.variant.binary:
                 self.minimal_module = None
             self.variant = variant

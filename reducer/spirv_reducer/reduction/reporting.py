@@ -1,5 +1,6 @@
 """Gathering what a report needs when a run ends, and saving the report."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,13 +14,20 @@ from spirv_reducer.report.reduction import render
 from spirv_reducer.report.reproduction import reproduction
 from spirv_reducer.report.tools import tool_versions
 from spirv_reducer.report.wrong_result import Evidence
+from spirv_reducer.results.summary import State
+
+_MOST_INSTRUCTIONS_AFTER_STOP = 20_000
 
 
 def write_report(best: Best, case: Case) -> None:
     check, summary = best.oracle.check, best.summary
-    files = {results.VARIANT_TEXT: _assembly(best.variant.binary)}
-    if best.minimal_module:
-        files[results.MINIMAL_TEXT] = _assembly(best.minimal_module.binary)
+    modules = {results.VARIANT_TEXT: best.variant, results.MINIMAL_TEXT: best.minimal_module}
+    longest = _MOST_INSTRUCTIONS_AFTER_STOP if summary.state is State.STOPPED else math.inf
+    files = {
+        name: _assembly(module.binary)
+        for name, module in modules.items()
+        if module and module.instructions <= longest
+    }
     name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)

@@ -75,6 +75,7 @@ class ResultWriter:
         self._folder = folder
         self._case = case
         self._saved: Variant | None = None
+        self._encoded: tuple[Variant | None, dict[str, bytes]] = None, {}
         self._saved_names: set[str] = set()
 
     def save(
@@ -99,6 +100,13 @@ class ResultWriter:
         kept = {*files, *self._saved_names, *self._users_files}
         self._folder.save(files, remove={*NAMES, *LISTED_NAMES} - kept)
         self._saved = variant
+
+    def encode_steps(self, variant: Variant) -> dict[str, bytes]:
+        """The slow part of a save. Called beforehand, it can be interrupted at no harm."""
+        if variant is not self._encoded[0] and variant.steps is not None:
+            json, binary = to_json_recording(variant.steps), to_binary_recording(variant.steps)
+            self._encoded = variant, {"seq.json": json.encode(), "seq.pb": binary}
+        return self._encoded[1]
 
     def withdraw(self, reason: str) -> None:
         """Mark an earlier result as unconfirmed, and remove its reports. Its modules stay."""
@@ -131,8 +139,7 @@ class ResultWriter:
         elif self._saved is None and facts.fact:
             files["variant.facts"] = to_json_facts(facts).encode()
         if variant.steps is not None:
-            files["seq.json"] = to_json_recording(variant.steps).encode()
-            files["seq.pb"] = to_binary_recording(variant.steps)
+            files |= self.encode_steps(variant)
         return files | {VARIANT: variant.binary}
 
 
