@@ -3,7 +3,7 @@
 import numpy as np
 
 from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Array, cause_of, pick
-from spirv_execution.interpreter.rules import Cause, UndefinedError
+from spirv_execution.interpreter.rules import BrokenRuleError, Cause
 
 
 class Batch:
@@ -44,13 +44,13 @@ class Batch:
     def forbid(self, mask: Array, cause: Cause, detail: str = "") -> None:
         """End the run if an active lane is in `mask`."""
         if (lane := self.first_active(mask)) is not None:
-            raise UndefinedError(cause, self.invocations[lane], detail)
+            raise BrokenRuleError(cause, self.invocations[lane], detail)
 
     def require_defined(self, taint: Array, role: str, position: int) -> None:
         """End the run if an active lane uses an undefined value, such as for "a branch"."""
         if taint is not CLEAN and (lane := self.first_active(taint > UNKNOWN)) is not None:
             cause = cause_of(pick(taint, np.array([lane]))[0])
-            raise UndefinedError(cause, self.invocations[lane], role, is_value=True, use=position)
+            raise BrokenRuleError(cause, self.invocations[lane], role, is_value=True, use=position)
 
     def lose_track(self, taint: Array) -> None:
         """Note that what the active lanes do next depends on a value with this taint."""

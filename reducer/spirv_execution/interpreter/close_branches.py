@@ -7,7 +7,7 @@ selection might have written becomes unknown, and the rest of their results can 
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.lanes import EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
-from spirv_execution.interpreter.rules import UndefinedError
+from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.steps import has_effect, meaning_of, step_for
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Op
@@ -58,7 +58,7 @@ def taint_stores(machine: Machine, body: list[Instruction], lanes: Array) -> Non
         # The second pass finds any address that depends on what the first has made unknown.
         for step in steps * 2:
             step()
-    except (UndefinedError, UnsupportedError):
+    except (BrokenRuleError, UnsupportedError):
         batch.lose_track(unknown_where(EVERYWHERE))
     finally:
         batch.is_probing = False

@@ -62,7 +62,7 @@ class Cause(NamedTuple):
     position: int
 
 
-class UndefinedError(Exception):
+class BrokenRuleError(Exception):
     """Ends a run that broke a rule."""
 
     def __init__(

@@ -13,7 +13,7 @@ from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
 from spirv_execution.interpreter.memory.races import RaceError
 from spirv_execution.interpreter.memory.shared import SharedMemory
-from spirv_execution.interpreter.rules import UndefinedError
+from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.tracing.trace import Trace
 from spirv_ir.disassembly import format_instruction
 
@@ -47,7 +47,7 @@ def interpret(
                     return execution
     except UnsupportedError as error:
         return Execution(Status.UNSUPPORTED, str(error))
-    except (*_MALFORMED, UndefinedError) as error:
+    except (*_MALFORMED, BrokenRuleError) as error:
         return Execution(Status.UNSUPPORTED, f"it is malformed ({error})")
 
 
@@ -58,7 +58,7 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
         execution = _finished(dispatch)
     except RestartError:
         return None
-    except UndefinedError as error:
+    except BrokenRuleError as error:
         if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
             raise UnsupportedError(f"it may rely on {ordering} to order its accesses") from error
         execution = _undefined(dispatch, error)
@@ -110,15 +110,15 @@ def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -
     return Expected(output, np.where(compared, errors, 0), compared)
 
 
-def _undefined_in(output: Output, memory: SharedMemory) -> UndefinedError | None:
+def _undefined_in(output: Output, memory: SharedMemory) -> BrokenRuleError | None:
     words = places(output.shape)[0] // memory.word_size
     for number in np.flatnonzero(memory.taints[words] > UNKNOWN)[:1]:
         cause, writer = cause_of(memory.taints[words[number]]), memory.writers[words[number]]
-        return UndefinedError(cause, writer, f"value {number} of {output.name}", is_value=True)
+        return BrokenRuleError(cause, writer, f"value {number} of {output.name}", is_value=True)
     return None
 
 
-def _undefined(dispatch: Dispatch, error: UndefinedError) -> Execution:
+def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
     machine, (rule, position) = dispatch.machine, error.cause
     instructions = list(machine.positions)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import CLEAN, Array, pick
 from spirv_execution.interpreter.machine import Machine, Site
-from spirv_execution.interpreter.rules import Cause, Rule, UndefinedError
+from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
 
 _NOBODY = np.iinfo(np.int32).max
 
@@ -72,7 +72,7 @@ class Accessors:
         return is_earlier
 
 
-class RaceError(UndefinedError):
+class RaceError(BrokenRuleError):
     """Its `detail` is to be followed by the name of the `rival` invocation."""
 
     rival: int

@@ -13,7 +13,7 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration, decorations
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_reducer.module.defined.memory import Cell
-from spirv_reducer.module.defined.run import Run
+from spirv_reducer.module.defined.run import TracedRun
 
 PUSH_CONSTANTS = "push constants"
 _MOST_SCALARS = 256
@@ -30,7 +30,7 @@ class Place(NamedTuple):
     is_writable: bool
 
 
-def places(module: Module, run: Run) -> Iterator[Place]:
+def places(module: Module, run: TracedRun) -> Iterator[Place]:
     """The first scalars of each buffer that the entry point uses."""
     planned = run.planned
     resources = {(each.set, each.binding): each for each in planned.plan.resources}
@@ -69,7 +69,7 @@ def _type_at(module: Module, composite: Instruction, path: tuple[int, ...]) -> i
 class Contents:
     """The inputs of a run, to read and change by cell. Only what they spell out can be."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: TracedRun) -> None:
         self._run = run
         self._slots: dict[int | str, Slot] = {
             resource.name(element): (resource.set, resource.binding, element)

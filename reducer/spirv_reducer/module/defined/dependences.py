@@ -8,7 +8,7 @@ from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.editing import phi_pairs
 from spirv_ir.opcodes import ABORTS, RETURNS
-from spirv_reducer.module.defined.run import Run
+from spirv_reducer.module.defined.run import TracedRun
 
 Instructions = dict[Instruction, None]
 """A set with an order, which the search needs in order to be repeatable."""
@@ -23,7 +23,7 @@ class Dependences:
     Code that is closed under these dependences computes the same values without the rest.
     """
 
-    def __init__(self, module: Module, run: Run) -> None:
+    def __init__(self, module: Module, run: TracedRun) -> None:
         self._module, self._run = module, run
         self.owners: dict[Instruction, Instruction] = {}
         """For each instruction in a block, the construct or the function around it."""

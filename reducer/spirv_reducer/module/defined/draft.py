@@ -11,7 +11,7 @@ from spirv_reducer.module.defined.buffers import Contents, Place, places
 from spirv_reducer.module.defined.building import constant
 from spirv_reducer.module.defined.guesses import Guesses
 from spirv_reducer.module.defined.memory import Cell
-from spirv_reducer.module.defined.slices import Slice
+from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.defined.uninitialised import uninitialised
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.rewrite.draft import Draft
@@ -21,7 +21,11 @@ class Facts:
     """What is known of the best module without a check."""
 
     def __init__(
-        self, module: Module, sliced: Slice, may_change_inputs: bool, shown: Instruction | None
+        self,
+        module: Module,
+        sliced: ModuleSlice,
+        may_change_inputs: bool,
+        shown: Instruction | None,
     ) -> None:
         self.shown = shown if shown in sliced.inside else None
         """The value that an edit has written to the wrong output, perhaps by way of conversions."""

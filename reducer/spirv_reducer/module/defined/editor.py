@@ -12,8 +12,8 @@ from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.loading import load_from_inputs
 from spirv_reducer.module.defined.passes.forwarding import FORWARD
 from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
-from spirv_reducer.module.defined.run import NoTraceError, Run
-from spirv_reducer.module.defined.slices import Slice
+from spirv_reducer.module.defined.run import NoTraceError, TracedRun
+from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.findings import has_endless_loop
@@ -64,11 +64,14 @@ class DefinedEditor(ModuleEditor):
 
     def _learn(self) -> None:
         best, module = self._problem.best, self._module
-        run, outcome = Run(self._reference, module, best.candidate), self._problem.outcome(best)
+        run, outcome = (
+            TracedRun(self._reference, module, best.candidate),
+            self._problem.outcome(best),
+        )
         wrong = outcome.wrong_value if outcome else None
         roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
         shown = self._draft.shown if self._draft and self._draft.roots == roots else None
-        self.facts = Facts(module, Slice(module, run, roots), self._may_change_inputs, shown)
+        self.facts = Facts(module, ModuleSlice(module, run, roots), self._may_change_inputs, shown)
         self._adopted.add((_without_ids(module), best.inputs, len(roots)))
         self._was_endless = has_endless_loop(module)
         self._untidy = set(self._tidying_edits())
@@ -104,7 +107,7 @@ class DefinedEditor(ModuleEditor):
                 self._candidate = candidate
                 return
             try:
-                draft.run, earlier = Run(self._reference, draft.module, candidate), candidate
+                draft.run, earlier = TracedRun(self._reference, draft.module, candidate), candidate
             except NoTraceError:
                 return
             if keep_input_values(draft) or initialise_new_reads(draft):
@@ -143,7 +146,7 @@ def _delete_outside(draft: DefinedDraft) -> bool:
     held = list(filter(draft.has, draft.held))
     if not draft.roots and not held:
         return False
-    sliced = Slice(module, run, draft.roots)
+    sliced = ModuleSlice(module, run, draft.roots)
     kept = sliced.inside | sliced.graph.closure(held)
     for piece, owner in reversed(sliced.outside.items()):
         calls = calls_to(module, piece.result_id) if piece.opcode == Op.Function else ()

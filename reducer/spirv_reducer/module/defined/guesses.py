@@ -6,7 +6,7 @@ from functools import cached_property
 from spirv_ir import Instruction, Op
 from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
 from spirv_reducer.module.defined.dependences import Instructions
-from spirv_reducer.module.defined.slices import Slice
+from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.passes.relevance import Link, spread
 
 _COMPUTING_NOTHING = {
@@ -19,7 +19,7 @@ _COMPUTING_NOTHING = {
 class Guesses:
     """`needed` holds the instructions without which the bug went away."""
 
-    def __init__(self, sliced: Slice, needed: Iterable[Instruction]) -> None:
+    def __init__(self, sliced: ModuleSlice, needed: Iterable[Instruction]) -> None:
         self._slice = sliced
         self._needed = list(needed)
 

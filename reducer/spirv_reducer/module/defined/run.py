@@ -24,7 +24,7 @@ class NoTraceError(Exception):
     """The interpreter does not run the module."""
 
 
-class Run:
+class TracedRun:
     """`module` must be the candidate's at first. The answers stay the same as it is edited."""
 
     def __init__(self, reference: "Reference", module: Module, candidate: Candidate) -> None:

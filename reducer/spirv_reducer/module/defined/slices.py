@@ -7,7 +7,7 @@ from spirv_execution.interface.reflection import entry_point_of
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.graphs import DominatorTree, Graph
 from spirv_reducer.module.defined.dependences import Dependences
-from spirv_reducer.module.defined.run import Run
+from spirv_reducer.module.defined.run import TracedRun
 from spirv_reducer.module.edit import View
 from spirv_reducer.module.passes.pieces import Pieces
 
@@ -15,10 +15,10 @@ _MOST_BITS = 4096
 _ROOT = -1
 
 
-class Slice:
+class ModuleSlice:
     """Like its run, this is unchanged by edits of the module."""
 
-    def __init__(self, module: Module, run: Run, roots: Iterable[Instruction]) -> None:
+    def __init__(self, module: Module, run: TracedRun, roots: Iterable[Instruction]) -> None:
         self.run = run
         self.graph = Dependences(module, run)
         self.roots = list(roots)

@@ -3,13 +3,13 @@
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS
-from spirv_reducer.module.defined.run import Run
+from spirv_reducer.module.defined.run import TracedRun
 from spirv_reducer.module.rewrite.draft import code_users
 
 _INITIALISABLE = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
 
 
-def uninitialised(module: Module, run: Run) -> dict[Instruction, Instruction | None]:
+def uninitialised(module: Module, run: TracedRun) -> dict[Instruction, Instruction | None]:
     """The variables that are read before they are set, each with its first reader, if one ran."""
     found: dict[Instruction, Instruction | None] = {}
     for variable, reader in run.unset_reads():
