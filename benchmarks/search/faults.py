@@ -1,0 +1,92 @@
+"""The faults that the benchmark reduces: real ones in Debian 12's tools, and planted ones.
+
+A fault is a command and a pattern in its output. Every fault of the cases in bugs/ is in the
+tuning part, since the search was first built on those.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import attrs
+
+TUNING, REPORTING = "tuning", "reporting"
+CHECK_SECONDS = 10
+_PLANTED_BUGS = Path(__file__).with_name("planted_bugs.py")
+
+
+@attrs.frozen
+class Fault:
+    name: str
+    part: str
+    command: str
+    pattern: str
+    """Both Python and `grep -E` read it."""
+    most_cases: int = 16
+
+    @property
+    def is_planted(self) -> bool:
+        return self.name.startswith("planted")
+
+    def shows_in(self, output: str) -> bool:
+        return re.search(self.pattern, output) is not None
+
+
+def output_of(command: str, module: bytes) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "in.spv").write_bytes(module)
+        return subprocess.run(
+            ["timeout", str(CHECK_SECONDS), "sh", "-c", command.replace("{}", "in.spv")],
+            cwd=folder,
+            env=os.environ | {"TMPDIR": folder},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ).stdout
+
+
+def _optimiser(passes: str) -> str:
+    return f"spirv-opt {passes} {{}} -o $TMPDIR/out.spv && spirv-val $TMPDIR/out.spv"
+
+
+def _loop_pass(flag: str) -> str:
+    return _optimiser(f"--ssa-rewrite --eliminate-dead-code-aggressive {flag}")
+
+
+def _planted(bug: str, part: str) -> Fault:
+    command = f"{shlex.join([sys.executable, '-IS', str(_PLANTED_BUGS), bug])} {{}}"
+    return Fault(f"planted-{bug}", part, command, "planted bug", 6)
+
+
+_FOLD = _optimiser("--ssa-rewrite --ccp --simplify-instructions --if-conversion --merge-blocks")
+_PEEL = _loop_pass("--loop-peeling")
+_CROSS = "spirv-cross -V {} --output $TMPDIR/out.comp"
+_ROUND_TRIP = f"{_CROSS} && glslangValidator -V $TMPDIR/out.comp -o $TMPDIR/out.spv"
+_CRASH = "Segmentation fault"
+
+FAULTS = (
+    Fault("opt-continue-construct", TUNING, _FOLD, "is not structurally post dominated"),
+    Fault("opt-return-type", TUNING, _FOLD, "does not match OpFunction.s return type"),
+    Fault("opt-constituent-type", TUNING, _FOLD, "Expected Constituent type to be equal"),
+    Fault("opt-index-type", TUNING, _FOLD, "does not match the type that results from indexing"),
+    Fault("opt-fusion-crash", TUNING, _loop_pass("--loop-fusion=100"), _CRASH),
+    Fault("cross-loop-assert", TUNING, _CROSS, "Assertion .loop_header"),
+    Fault("cross-expression-type", TUNING, _CROSS, "Cannot resolve expression type"),
+    Fault("opt-peeling-crash", REPORTING, _PEEL, _CRASH),
+    Fault("opt-peeling-phi", REPORTING, _PEEL, "OpPhi.s number of incoming blocks"),
+    Fault("opt-fission-crash", REPORTING, _loop_pass("--loop-fission=1"), _CRASH),
+    Fault("opt-unswitch-crash", REPORTING, _loop_pass("--loop-unswitch"), _CRASH),
+    Fault("opt-store-type", REPORTING, _FOLD, "OpStore Pointer .* does not match Object"),
+    Fault("opt-phi-type", REPORTING, _FOLD, "OpPhi.s result type .* does not match"),
+    Fault("cross-array-index", REPORTING, _ROUND_TRIP, "array index out of range", 8),
+    Fault("cross-overload", REPORTING, _ROUND_TRIP, "no matching overloaded function", 8),
+    _planted("count", TUNING),
+    _planted("parity", TUNING),
+    _planted("size", REPORTING),
+    _planted("hash", REPORTING),
+)
+BY_NAME = {fault.name: fault for fault in FAULTS}
