@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from spirv_ir import Instruction
+from spirv_reducer.search import guesses
 from spirv_transformations import Transformation
-
-_DECLARATION_DISCOUNT = 0.03
 
 Features = Mapping[int, set[int]]
 
@@ -21,7 +20,7 @@ def priors(steps: Sequence[Transformation], edits: Sequence[Sequence[Instruction
     for step, edited in zip(steps, edits, strict=True):
         seen[step.kind] += 1
         declares = step.supporting and not any(each.function for each in edited)
-        weights.append((_DECLARATION_DISCOUNT if declares else 1) / seen[step.kind])
+        weights.append((guesses.DECLARATION_WEIGHT if declares else 1) / seen[step.kind])
     return weights
 
 
