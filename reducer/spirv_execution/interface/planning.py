@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import attrs
 
@@ -32,10 +33,14 @@ from spirv_ir.literals import string_value
 MAX_SCALARS = 1 << 21
 MAX_BYTES = 64 << 20
 
+# One check plans the same bytes several times, and parsing is most of a plan's cost.
+_parsed = lru_cache(maxsize=2)(from_binary)
+
 
 @attrs.frozen
 class Planned:
     module: Module
+    """Other plans may share it, so it must not be edited."""
     interface: Interface
     plan: Plan
     shapes: dict[str, Shape]
@@ -45,7 +50,7 @@ class Planned:
 def plan_for(data: bytes, feed: Feed) -> Planned:
     """Raises `UnsupportedError` for a module that no plan can be made for."""
     with reading_module():
-        module = from_binary(data)
+        module = _parsed(data)
         interface = interface_of(module)
         _require_small(interface, feed)
         capabilities = capabilities_of(module)

@@ -68,7 +68,7 @@ class Reference:
         return None
 
     def planned(self, candidate: Candidate) -> Planned:
-        """A new plan, whose module the caller may edit. Raises `UnsupportedError`."""
+        """Raises `UnsupportedError`."""
         return plan_for(candidate.module, self._feed(candidate))
 
     def inputs_of(self, candidate: Candidate) -> Inputs:

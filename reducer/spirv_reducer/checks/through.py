@@ -121,9 +121,10 @@ class ThroughCheck(ComparingCheck):
         )
 
     def _complaint(self, output: bytes) -> str | None:
-        complaint = self.validator(output) if self.validator else None
-        if complaint and "Invalid opcode" not in complaint:  # The tool may be newer than it.
-            return complaint
+        if self.validator:
+            complaint = self.validator(output)
+            if not complaint or "Invalid opcode" not in complaint:  # The tool may be newer than it.
+                return complaint
         try:
             from_binary(output)
         except FormatError as error:
