@@ -33,7 +33,7 @@ _STAGES: dict[str, Callable[[Machine], Stage]] = {
 }
 _BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
-_LANE_BYTES = 28  # of a double with its error, magnitude and taint
+_LANE_BYTES = 29  # of a double with its error, magnitude, additions and taint
 _WORKING_SCALARS = 256  # what one instruction may hold while it runs
 
 

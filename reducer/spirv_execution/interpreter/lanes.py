@@ -21,6 +21,7 @@ The taint of a known value is 0. Greater taints are undefined values, and encode
 """
 CLEAN: Array = np.zeros(1, np.int32)
 NO_ERROR: Array = np.zeros(1, np.float32)
+NO_ADDITIONS: Array = np.zeros(1, np.int8)
 EVERYWHERE: Array = np.ones(1, np.bool_)
 
 _RULES = tuple(Rule)
@@ -44,13 +45,18 @@ class Lanes:
         taint: Array = CLEAN,
         error: Array = NO_ERROR,
         magnitude: Array | None = None,
-        additions: int = 0,
+        additions: Array = NO_ADDITIONS,
     ) -> None:
         self.data = data
         self.taint = taint
         self.error = error
         self.magnitude = magnitude
         self.additions = additions
+
+    @property
+    def is_sum(self) -> bool:
+        """In any lane."""
+        return self.additions is not NO_ADDITIONS
 
     @property
     def size(self) -> Array:
@@ -73,9 +79,9 @@ class Lanes:
             result.taint = tidy(np.where(mask, self.taint, other.taint))
         if self.error is not NO_ERROR or other.error is not NO_ERROR:
             result.error = np.where(mask, self.error, other.error)
-        if self.additions or other.additions:
+        if self.is_sum or other.is_sum:
             result.magnitude = np.where(mask, self.size, other.size)
-            result.additions = max(self.additions, other.additions)
+            result.additions = np.where(mask, self.additions, other.additions)
         return result
 
     def from_lanes(self, sources: Array) -> "Lanes":

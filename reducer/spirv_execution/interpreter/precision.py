@@ -115,9 +115,10 @@ class Real(Lanes):
         if other.error is not NO_ERROR:
             error = error + (a + self.error) * other.error
         # A product may be distributed over the terms of a sum.
-        size = self.size * b if self.additions else a * other.size if other.additions else a * b
-        if self.additions and other.additions:
-            size = size + a * other.size
+        size = self.size * b if self.is_sum else a * other.size
+        if self.is_sum and other.is_sum:
+            are_sums, second = (self.additions > 0) & (other.additions > 0), a * other.size
+            size = np.where(are_sums, size + second, np.maximum(size, second))
 
         def is_exact() -> Array:
             exact: Array = np.multiply(self.data, other.data, dtype=np.float64) == data
@@ -184,8 +185,8 @@ class Real(Lanes):
         a, b = self.size, other.size
         data, magnitude = self.data + addend, a + b
         # In another order, each earlier addition may round at the size of the other terms too.
-        size = magnitude + self.additions * b if self.additions else magnitude
-        size = size + other.additions * a if other.additions else size
+        size = magnitude + self.additions * b if self.is_sum else magnitude
+        size = size + other.additions * a if other.is_sum else size
 
         def is_exact() -> Array:
             """Whether the sum is exact whatever the signs of its terms, and so in any order."""
@@ -195,7 +196,7 @@ class Real(Lanes):
 
         total = self._rounded(data, self.error + other.error, size, is_exact, other)
         total.magnitude = magnitude
-        total.additions = min(self.additions + other.additions + 1, _MAX_REORDERED)
+        total.additions = np.minimum(self.additions + other.additions + 1, _MAX_REORDERED)
         return total
 
     def _rounded(

@@ -60,6 +60,16 @@ def test_a_sum_may_be_reassociated():
     assert low <= 0 < 1 <= high
 
 
+@pytest.mark.parametrize("result", ["s + f[1]", "s * (f[1] + f[2])"])
+def test_a_sum_in_one_invocation_widens_no_bound_in_another(result):
+    body = f"""uint n = gl_LocalInvocationIndex; float s = f[0];
+        if (n == 1) s = s + f[1] + f[2];
+        f[6 + n] = {result};"""
+    shaders = (compute(body, f=(0.1, 0.7, 0.3), local_size=size) for size in (1, 2))
+    alone, together = (interpret(each).outputs[0].bounds(14) for each in shaders)
+    assert alone == together
+
+
 def test_a_product_may_be_fused_into_a_sum():
     x = 1 + 2.0**-12
     low, high = bounds("x * x - y", x, 1 + 2.0**-11)
