@@ -65,6 +65,10 @@ class Outcome:
         """False if a filter rejected the module before a check began."""
         return not self.invalid or self.seconds > 0
 
+    def outlasts(self, earlier: "Outcome") -> bool:
+        """Whether this run ended by itself, later than `earlier` was taken for a hang."""
+        return earlier.timed_out and not self.timed_out and self.seconds > earlier.seconds
+
     @classmethod
     def of(cls, finished: Finished, interesting: bool, summary: str | None = None) -> Self:
         """The outcome of a command. Status 125 means "cannot tell", whatever else it did."""
@@ -86,10 +90,16 @@ class Check(ABC):
     """Whether checks run one at a time unless the user says otherwise."""
     compares_with_original = False
     """Whether `learn_original` must be called before the start is checked."""
+    runs_early = False
+    """Whether `run_early` may be called."""
     first_timeout = 600.0
     """The limit, in seconds, on the checks from which the timeout is calibrated."""
     device_description: str | None = None
     """The device and driver that the check runs on, if it knows them."""
+    device_name = ""
+    """How an error tells this device from the others."""
+    on_other_devices: Sequence["Check"] = ()
+    """The same check for each further device. A report tells of this one's failure."""
     validator: Validator | None = None
     """The one that candidates pass. The oracle sets it before `prepare`."""
     tool: str | None = None
@@ -130,6 +140,16 @@ class Check(ABC):
         """What tells the right result of a candidate. Only for a check that `keeps_defined`."""
         raise NotImplementedError
 
+    @property
+    def module_rules(self) -> object:
+        """Equal for two devices on which the same modules are valid and defined."""
+        return self.target_env, self.validator_flags
+
+    def keeps_failure_of(self, other: "Check") -> bool:
+        """Whether the start has failed in the same way for both."""
+        signatures = {each.learned.get("signature") for each in (self, other)}
+        return len(signatures) == 1
+
     def prepare(self, start: bytes, original: bytes | None) -> None:  # noqa: B027 (optional)
         """Look at the case before the first check of a run, whether or not that run resumes."""
 
@@ -169,6 +189,13 @@ class Check(ABC):
         """Run the original, and note what others are to be compared with."""
         return self.run(trial)
 
+    def run_early(self, trial: Trial) -> Outcome:
+        """Run the original before or beside the start.
+
+        The verdict is "not interesting" only if that holds however the start fails.
+        """
+        return self.run(trial)
+
     def learn_start(self, trial: Trial) -> Outcome:
         """Run the start, and note the failure to keep."""
         return self.run(trial)
@@ -201,6 +228,7 @@ class FunctionCheck(Check):
     """
 
     one_job = True
+    runs_early = True
 
     def __init__(self, function: Callable[[bytes], bool], version: str | None = None) -> None:
         super().__init__()

@@ -39,11 +39,19 @@ class RunCheck(Check):
         self._earlier: EarlierSignature | None = None
         self.compares_with_original = differs or exact
         self._keeps_signature = match is None and not self.compares_with_original
+        self.runs_early = not self.compares_with_original
         if self._keeps_signature:
             self.first_timeout = _HANG_SECONDS
 
     def run(self, trial: Trial) -> Outcome:
         return self._outcome(self._execute(trial))
+
+    def run_early(self, trial: Trial) -> Outcome:
+        finished = self._execute(trial)
+        if self._pattern:
+            return Outcome.of(finished, finished.matched, f"no match, {finished.ending}")
+        signature = signature_of(finished)
+        return Outcome.of(finished, signature is not None, signature or "no failure")
 
     def learn_original(self, trial: Trial) -> Outcome:
         finished = require_started(self._template.text, self._execute(trial))

@@ -18,6 +18,8 @@ _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*(\w+=|!\s)")
 class ScriptCheck(Check):
     """Runs `words` with the module's path after them. `command` is the same for a shell."""
 
+    runs_early = True
+
     def __init__(self, words: Sequence[str], command: str) -> None:
         super().__init__()
         self._words = words

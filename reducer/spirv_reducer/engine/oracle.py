@@ -1,39 +1,30 @@
 """Answers whether a module is interesting: from the log, or else by validating and checking it."""
 
 import json
-import math
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check, Outcome, Verdict
 from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine.settings import Settings, Statistics, cores
+from spirv_reducer.engine.checker import DEVICE_LOST, Checker
+from spirv_reducer.engine.first_checks import FirstChecks, Task
+from spirv_reducer.engine.settings import Settings, Statistics
 from spirv_reducer.engine.timeouts import Timeouts
-from spirv_reducer.engine.verdict_log import Calibration, VerdictLog
-from spirv_reducer.errors import (
-    InvalidCandidateError,
-    NotInterestingError,
-    OriginalInterestingError,
-    UsageError,
-)
-from spirv_reducer.process.runner import Runner, Trial
+from spirv_reducer.engine.verdict_log import VerdictLog
+from spirv_reducer.errors import InvalidCandidateError, OriginalInterestingError
 from spirv_reducer.process.stopping import Stop, Stopped, interruptions
 
 if TYPE_CHECKING:
     from spirv_reducer.engine.workers import Workers
 
-CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
-DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
-OUT_OF_CHECKS = "reached --max-checks"
+ONLY_SLOW = "what counted as a hang is only slow"
 # Beside a slower check, the validator's time is not worth the risk of wasting one.
 QUICK_CHECK_SECONDS = 0.25
-
-_Method = Callable[[Trial], Outcome]
 
 
 class Oracle:
@@ -66,7 +57,11 @@ class Oracle:
             self.validator = self.validator.for_device(check.target_env, check.validator_flags)
         earlier = self.log.all_outcomes()
         self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
-        self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier)
+        guesses = settings.guesses_hangs and not settings.timeout
+        self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier, guesses)
+        self._checker = Checker(check, settings, self.timeouts, self.statistics, on_check)
+        self.jobs = self._checker.jobs
+        """How many checks can run at once."""
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
         self._deadline = settings.deadline()
@@ -74,28 +69,33 @@ class Oracle:
         self.retries = settings.retries
         """How often a "no" is repeated. It rises by itself for a check that is seen to miss."""
         self.distrusts_log = False
-        self.caveats: list[str] = []
-        self._on_check = on_check
+        self._caveats: list[str] = []
         self._lock = threading.RLock()
         self._workers: Workers | None = None
-        self._start: Candidate | None = None
         self._has_original = False
+        self._early_original: Outcome | None = None
+        self._likely_result: Candidate | None = None
+        self._early_confirmations: dict[Candidate, Outcome] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._runner = stack.enter_context(Runner())
-            jobs = self.settings.jobs or (1 if self.check.one_job else cores())
-            if jobs > 1:
+            self._runner = stack.enter_context(self._checker.runner)
+            if self.jobs > 1:
                 # Importing thread pools takes as long as a check, so one job does without.
                 from spirv_reducer.engine.workers import Workers
 
-                self._workers = Workers(self._decide, jobs, self._deadline)
+                self._workers = Workers(self._decide, self.jobs, self._deadline)
                 stack.callback(self._workers.close)
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
+
+    @property
+    def caveats(self) -> list[str]:
+        start = self._checker.start and self.outcome(self._checker.start)
+        return self._caveats + self.timeouts.caveats(start or None, self.log.all_outcomes())
 
     def raise_if_stopped(self) -> None:
         self.stop.raise_if_stopped()
@@ -109,21 +109,17 @@ class Oracle:
         if earlier and not self.check.trusts(earlier.learned, variant, original, outcomes):
             self.log.forget()
             self.statistics.earlier_checks, self.distrusts_log = 0, True
-        calibration = self.log.calibration or self._calibrate(Candidate(variant), original, kept_at)
-        start = self.outcome(variant)
-        self.timeouts.limit = calibration.timeout
-        self.timeouts.adapts = bool(start and start.timed_out and not self.settings.timeout)
-        others = [
-            each for each in self.log.all_outcomes() if each.interesting and each is not start
-        ]
-        self.check.resume(calibration.learned, start, others)
-        self._start, self._has_original = Candidate(variant), original is not None
+        first = FirstChecks(self._checker, self.settings, self.timeouts, variant, original, kept_at)
+        first.run(self.log, self._run_all)
+        self._has_original, self._early_original = original is not None, first.original_outcome
 
     def check_original(self, original: bytes, kept_at: Path) -> None:
         """Make sure that the original does not show the bug too."""
         if self.known(original) is False:
             return
-        outcomes = list(self._check_with_retries(Candidate(original), self.check.run))
+        outcomes = [self._early_original] if self._early_original else []
+        retries = self.retries - len(outcomes)
+        outcomes += self._checker.with_retries(Candidate(original), retries, self.stop)
         if outcomes[-1].interesting:
             # The check is at fault, and may be fixed in a way that its fingerprint misses.
             self.log.forget()
@@ -138,11 +134,31 @@ class Oracle:
         if (answer := self.known(candidate)) is not None:
             self.statistics.cache_hits += 1
             return answer and self.has_accepted(Candidate.of(candidate))
+        candidate = Candidate.of(candidate)
         with interruptions(allowed=False):
-            if self._workers:
-                unknown = self._unknown_among(iter(ahead))
-                return self._workers.decide(Candidate.of(candidate), unknown, self._checks_left)
-            return self._decide(Candidate.of(candidate), self.stop)
+            if not self._workers:
+                return self._decide(candidate, self.stop)
+            unknown, checks_left = self._unknown_among(iter(ahead)), self._checker.checks_left
+            return self._workers.decide([candidate], unknown, checks_left, self._spare_task())[0]
+
+    def ask_all(self, candidates: Sequence[Candidate]) -> list[bool]:
+        """Whether each is interesting. They are decided at once, as far as there are workers."""
+        self.raise_if_stopped()
+        unknown = [each for each in dict.fromkeys(candidates) if self.known(each) is None]
+        answers: dict[Candidate, bool] = {}
+        with interruptions(allowed=False):
+            if self._workers and unknown:
+                left, spare = self._checker.checks_left, self._spare_task()
+                found = self._workers.decide(unknown, iter(()), left, spare)
+                answers = dict(zip(unknown, found, strict=True))
+        for candidate in candidates:
+            if candidate not in answers:
+                answers[candidate] = self.ask(candidate)
+        return [answers[candidate] for candidate in candidates]
+
+    def expect_result(self, candidate: Candidate) -> None:
+        """Name the best candidate so far. A worker that has nothing else to do confirms it."""
+        self._likely_result = candidate
 
     def known(self, candidate: Candidate | bytes) -> bool | None:
         """The answer, if the log has it. With several jobs, this depends on their timing."""
@@ -169,22 +185,65 @@ class Oracle:
         if self.log.is_confirmed(candidate):
             return True
         if self._workers:
+            self._workers.await_spare(candidate)
             self._workers.cancel_speculation()
-        # Small candidates set the timeout, so a large one that is only slow may have passed.
-        self.timeouts.adapts &= self._has_original
-        for outcome in self._check_with_retries(candidate, self.check.run):
-            if outcome.verdict is Verdict.CANNOT_TELL:
-                raise Stopped(DEVICE_LOST)
-            self.log.add(candidate, [outcome], confirmed=outcome.interesting)
+        early = self._early_confirmations.pop(candidate, None)
+        if early:
+            self.log.add(candidate, [early], confirmed=early.interesting)
+        if not (early and early.interesting):
+            self._confirm_now(candidate, self.retries - bool(early))
         return self.log.is_confirmed(candidate)
 
     def check_again(self, candidate: Candidate) -> None:
         """Repeat a check whose "no" is in doubt, unless this or an earlier run has."""
         outcomes = self.log.outcomes(candidate)
         if len(outcomes) == 1 and outcomes[0].verdict is Verdict.NOT_INTERESTING:
-            outcome = self._check(candidate, self.check.run, self.stop)
+            outcome = self._checker.check(candidate, self.stop)
             if outcome.verdict is not Verdict.CANNOT_TELL:
                 self._record(candidate, [outcome])
+
+    def _run_all(self, tasks: Sequence[Task]) -> None:
+        """Run tasks at once if there are workers, and else in turn. An error ends the others."""
+        if self._workers and len(tasks) > 1:
+            self._workers.run_all(tasks)
+        else:
+            for task in tasks:
+                task(self.stop)
+
+    def _confirm_now(self, candidate: Candidate, retries: int) -> None:
+        """On the first worker, since a report names its device."""
+        timeouts, before = self.timeouts, self.outcome(candidate)
+        with ExitStack() as stack:
+            # Short runs set the timeout, so a candidate that is only slow may have passed.
+            if timeouts.guesses or not self._has_original:
+                stack.enter_context(timeouts.at_the_limit())
+            for outcome in self._checker.with_retries(candidate, retries, self.stop, worker=0):
+                if outcome.verdict is Verdict.CANNOT_TELL:
+                    raise Stopped(DEVICE_LOST)
+                is_slow = before and not outcome.interesting and outcome.outlasts(before)
+                if timeouts.guesses and is_slow:
+                    self.log.forget()
+                    # The next run's timeouts allow for this time. It may keep another failure,
+                    # so the verdict is left with no module.
+                    self.log.add(Candidate(b""), [outcome])
+                    raise Stopped(ONLY_SLOW)
+                self.log.add(candidate, [outcome], confirmed=outcome.interesting)
+
+    def _spare_task(self) -> tuple[Candidate, Task] | None:
+        """The last check of the likely result, if checks are slow enough to begin it early."""
+        result = self._likely_result
+        if result is None or result in self._early_confirmations or self.log.is_confirmed(result):
+            return None
+        if self.timeouts.adapts or self.timeouts.all_shorter_than(QUICK_CHECK_SECONDS):
+            return None
+        return result, partial(self._confirm_early, result)
+
+    def _confirm_early(self, result: Candidate, stop: Stop) -> None:
+        """The outcome stays out of the log until `confirm`, so that it changes no search."""
+        worker = 0 if self.check.on_other_devices else None
+        outcome = self._checker.check(result, stop, worker=worker)
+        if outcome.verdict is not Verdict.CANNOT_TELL:
+            self._early_confirmations[result] = outcome
 
     def _unknown_among(self, ahead: Iterator[Candidate | bytes]) -> Iterator[Candidate]:
         while True:
@@ -209,42 +268,17 @@ class Oracle:
             or self.settings.fail_on_invalid
         ):
             raise self.validator.rejection("the start", complaint)
-        self.caveats.append(
+        self._caveats.append(
             f"Nothing was validated, because spirv-val ({self.validator.version}) does not know "
             f"an instruction of the module: {complaint.splitlines()[0]}"
         )
         self.validator = None
 
-    def _calibrate(self, variant: Candidate, original: bytes | None, kept_at: Path) -> Calibration:
-        baseline = self._learn_original(original) if self.check.compares_with_original else 0.0
-        outcomes = list(self._check_with_retries(variant, self.check.learn_start))
-        last = outcomes[-1]
-        if not last.interesting:
-            problem = "the start is not interesting"
-            if last.verdict is Verdict.CANNOT_TELL:
-                problem = "the check cannot tell whether the start is interesting"
-            raise NotInterestingError(self.check.explain(problem, last, kept_at))
-        timeout = self.timeouts.limit
-        if self.settings.timeout is None and not last.timed_out:
-            timeout = Timeouts.after(max(baseline, last.seconds))
-        calibration = Calibration(timeout, self.check.learned)
-        self.log.add(variant, outcomes, calibration=calibration)
-        self.timeouts.note(outcomes)
-        return calibration
-
-    def _learn_original(self, original: bytes | None) -> float:
-        if original is None:
-            raise UsageError("this check compares with an original, and there is none")
-        outcome = self._check_with_pauses(Candidate(original), self.check.learn_original, self.stop)
-        if outcome.verdict is Verdict.CANNOT_TELL:
-            raise Stopped(DEVICE_LOST)
-        return outcome.seconds
-
     def _decide(self, candidate: Candidate, stop: Stop) -> bool:
         """Run whatever the log lacks for a verdict on `candidate`. Workers call this too."""
         checked = None if self.log.outcomes(candidate) else self._filter(candidate, stop)
         while (answer := self.known(candidate)) is None:
-            outcome, checked = checked or self._check(candidate, self.check.run, stop), None
+            outcome, checked = checked or self._checker.check(candidate, stop), None
             if outcome.verdict is Verdict.CANNOT_TELL:
                 with self._lock:
                     self.statistics.undecided += 1
@@ -255,11 +289,11 @@ class Oracle:
     def _filter(self, candidate: Candidate, stop: Stop) -> Outcome | None:
         """Log a candidate that must not be checked. Returns any check run beside the validator."""
         checked = complaint = None
-        refusal = self.check.refusal(candidate)
+        refusal = self._checker.refusal(candidate)
         if self.validator and not refusal:
             with self.validator.start(candidate.module, self._runner, stop) as await_complaint:
                 if self._expect_valid and self.timeouts.all_shorter_than(QUICK_CHECK_SECONDS):
-                    checked = self._check(candidate, self.check.run, stop)
+                    checked = self._checker.check(candidate, stop)
                 complaint = await_complaint()
         if complaint and self.settings.fail_on_invalid:
             raise InvalidCandidateError(candidate.module, complaint)
@@ -278,54 +312,3 @@ class Oracle:
         with self._lock:
             self.log.add(candidate, outcomes)
             self.timeouts.note(outcomes)
-
-    def _check_with_retries(self, candidate: Candidate, method: _Method) -> Iterator[Outcome]:
-        """Check `candidate` afresh until it is interesting or the retries are spent."""
-        for _ in range(self.retries + 1):
-            yield (outcome := self._check(candidate, method, self.stop))
-            if outcome.verdict is not Verdict.NOT_INTERESTING:
-                return
-
-    def _check(self, candidate: Candidate, method: _Method, stop: Stop) -> Outcome:
-        """Answers "cannot tell" only if the check still works on the start. Else the run stops."""
-        outcome = self._check_with_pauses(candidate, method, stop)
-        if outcome.verdict is not Verdict.CANNOT_TELL or self._start is None:
-            return outcome
-        start = self._check_with_pauses(self._start, self.check.run, stop)
-        if start.verdict is Verdict.CANNOT_TELL:
-            raise Stopped(DEVICE_LOST)
-        return self._check_once(candidate, method, stop)  # The device may have only just come back.
-
-    def _check_with_pauses(self, candidate: Candidate, method: _Method, stop: Stop) -> Outcome:
-        """Run a check, and again after each pause for as long as it cannot tell."""
-        for pause in CANNOT_TELL_PAUSES:
-            outcome = self._check_once(candidate, method, stop)
-            if outcome.verdict is not Verdict.CANNOT_TELL:
-                return outcome
-            stop.sleep(pause)
-        return self._check_once(candidate, method, stop)
-
-    def _check_once(self, candidate: Candidate, method: _Method, stop: Stop) -> Outcome:
-        stop.raise_if_stopped()
-        with self._lock:
-            if self._checks_left() <= 0:
-                raise Stopped(OUT_OF_CHECKS)
-            number = self.statistics.checks
-            self.statistics.checks += 1
-        prefix = self.settings.candidate_prefix
-        path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
-        module, inputs = candidate
-        with self._runner.trial(module, self.timeouts.seconds, stop, path, inputs) as trial:
-            began = time.monotonic()
-            try:
-                outcome = method(trial)
-            finally:
-                with self._lock:
-                    self.statistics.seconds_in_checks += time.monotonic() - began
-        with self._lock:
-            self.statistics.timeouts += outcome.timed_out
-            self._on_check(outcome)
-        return outcome
-
-    def _checks_left(self) -> float:
-        return (self.settings.max_checks or math.inf) - self.statistics.checks

@@ -11,9 +11,16 @@ import attrs
 @attrs.frozen(kw_only=True)
 class Settings:
     jobs: int | None = None
-    """Checks at a time. None means all cores, or one for a check that asks for that."""
+    """Checks at a time. None means all cores, or one for each device of a check that asks."""
+    split_rounds: bool = False
+    """Searches ask as many questions at once as there are jobs, which may change the result."""
     timeout: float | None = None
     """Seconds for each check. None calibrates it; `math.inf` sets no limit."""
+    guesses_hangs: bool = False
+    """Without a timeout, only the last check waits long before it takes a run for a hang.
+
+    If that run ends after all, the reduction stops with `ONLY_SLOW`, and must be run again.
+    """
     retries: int = 0
     """How many times a "no" is repeated before it is believed."""
     max_checks: int | None = None

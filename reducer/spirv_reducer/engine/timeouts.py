@@ -1,19 +1,25 @@
 """How long a check may take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from spirv_reducer.checks.check import Outcome
 
 TIMEOUT_FACTOR = 10
 SHORTEST_TIMEOUT = 2.0
+_SHARE_FOR_A_GUESS = 0.1
 
 
 class Timeouts:
-    def __init__(self, limit: float, earlier: Iterable[Outcome]) -> None:
+    """With `guesses`, a run counts as a hang long before the limit, until the last check."""
+
+    def __init__(self, limit: float, earlier: Iterable[Outcome], guesses: bool = False) -> None:
         self.limit = limit
+        self.guesses = guesses
         self.adapts = False
         """Set when the start hangs, which says nothing of how long a healthy run takes."""
         self._slowest: float | None = None
+        self._for_start: float | None = None
         self.note(earlier)
 
     @staticmethod
@@ -22,14 +28,49 @@ class Timeouts:
 
     @property
     def seconds(self) -> float:
+        if self._for_start is not None:
+            return min(self.limit, self._for_start)
         if self.adapts and self._slowest is not None:
             return min(self.limit, self.after(self._slowest))
-        return self.limit
+        return self.limit * (_SHARE_FOR_A_GUESS if self.adapts and self.guesses else 1)
 
     def note(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
             if not outcome.invalid and not outcome.timed_out:
                 self._slowest = max(self._slowest or 0.0, outcome.seconds)
 
+    def note_original(self, outcome: Outcome, growth: float) -> None:
+        """Guess the timeout of a start that is `growth` times as large as the original."""
+        if self.guesses and not outcome.timed_out:
+            self._for_start = max(
+                self._for_start or self.limit * _SHARE_FOR_A_GUESS,
+                outcome.seconds * max(TIMEOUT_FACTOR, 2 * growth),
+                self.after(self._slowest or 0.0),
+            )
+
+    def calibrate(self, limit: float, adapts: bool) -> None:
+        self.limit, self.adapts, self._for_start = limit, adapts, None
+
+    @contextmanager
+    def at_the_limit(self) -> Iterator[None]:
+        adapts, self.adapts = self.adapts, False
+        try:
+            yield
+        finally:
+            self.adapts = adapts
+
     def all_shorter_than(self, seconds: float) -> bool:
         return self._slowest is not None and self._slowest < seconds
+
+    def caveats(self, start: Outcome | None, outcomes: Iterable[Outcome]) -> list[str]:
+        """What was measured of a hang, unless a reduced module has hung for the whole limit."""
+        hangs = [o.seconds for o in outcomes if o.timed_out and o.interesting and o is not start]
+        if not (self.adapts and start) or max(hangs or [start.seconds]) >= self.limit:
+            return []
+        slowest = self._slowest
+        healthy = "" if slowest is None else f" Runs that ended took at most {slowest:.2f} s."
+        return [
+            f"The result may only be slow: it counted as a hang after as little as "
+            f"{min(hangs or [start.seconds]):.1f} s, and the start after {start.seconds:.1f} s."
+            + healthy
+        ]

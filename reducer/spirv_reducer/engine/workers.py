@@ -1,8 +1,9 @@
-"""Checks the candidate that is wanted now and, speculatively, those likely to be wanted next."""
+"""Checks the candidates that are wanted now and, speculatively, those likely to be wanted next."""
 
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import NamedTuple
 
 from spirv_reducer.case.variant import Candidate
@@ -15,9 +16,18 @@ _GRACE_SECONDS = 0.1
 _SWITCH_INTERVAL = 0.0001
 
 
+_Work = Callable[[Stop], object]
+
+
 class _Task(NamedTuple):
-    answer: Future[bool]
+    answer: Future[object]
     cancel: Flag
+
+
+class _Spare(NamedTuple):
+    """The key of work on a candidate that is done only by a worker that would else be idle."""
+
+    candidate: Candidate
 
 
 class Workers:
@@ -28,7 +38,7 @@ class Workers:
         self._count = count
         self._deadline = deadline
         self._pool = ThreadPoolExecutor(count, "check")
-        self._tasks: dict[Candidate, _Task] = {}
+        self._tasks: dict[object, _Task] = {}
         self._usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
 
@@ -40,38 +50,68 @@ class Workers:
             sys.setswitchinterval(self._usual_interval)
 
     def decide(
-        self, candidate: Candidate, ahead: Iterator[Candidate], checks_left: Callable[[], float]
-    ) -> bool:
-        if candidate not in self._running():
-            self.cancel_speculation(keep=self._count - 1)
-            self._submit(candidate)
-        wanted = self._tasks[candidate].answer
-        while candidate in (running := self._running()):
+        self,
+        wanted: Sequence[Candidate],
+        ahead: Iterator[Candidate],
+        checks_left: Callable[[], float],
+        spare: tuple[Candidate, _Work] | None = None,
+    ) -> list[bool]:
+        """Wait for all of `wanted`, which are distinct. `spare` work comes after all of `ahead`."""
+        running = self._running()
+        if any(candidate not in running for candidate in wanted):
+            others = [task for key, task in running.items() if key not in wanted]
+            self._cancel(others[max(0, self._count - len(wanted)) :])
+        tasks = [running.get(each) or self._submit_check(each) for each in wanted]
+        while not all(task.answer.done() for task in tasks):
+            running = self._running()
             # Speculation leaves the last of the budget to checks that are certainly needed.
             idle = len(running) < self._count < checks_left()
-            if not idle or (later := next(ahead, None)) is None:
+            if idle and (later := next(ahead, None)) is not None:
+                if later not in running:
+                    self._submit_check(later)
+            elif idle and spare:
+                if _Spare(spare[0]) not in running:
+                    self._submit(_Spare(spare[0]), spare[1])
+                spare = None
+            elif not all(task.answer.done() for task in tasks):
                 wait([task.answer for task in running.values()], return_when=FIRST_COMPLETED)
-            elif later not in running:
-                self._submit(later)
-        return wanted.result()
+        return [bool(task.answer.result()) for task in tasks]
 
-    def cancel_speculation(self, keep: int = 0) -> None:
-        """Cancel the youngest checks, which have cost least, until only `keep` are running."""
-        surplus = list(self._running().values())[keep:]
-        answers = [task.answer for task in surplus]
+    def run_all(self, work: Sequence[_Work]) -> None:
+        """Do all of it at once, in place of any speculation. An error ends the rest."""
+        self.cancel_speculation()
+        answers = [self._submit(key, each).answer for key, each in enumerate(work)]
+        wait(answers, return_when=FIRST_EXCEPTION)
+        done = [answer for answer in answers if answer.done()]
+        self.cancel_speculation()
+        for answer in done:
+            answer.result()
+
+    def await_spare(self, candidate: Candidate) -> None:
+        if task := self._running().get(_Spare(candidate)):
+            wait([task.answer])
+
+    def cancel_speculation(self) -> None:
+        self._cancel(list(self._running().values()))
+
+    def _cancel(self, tasks: Sequence[_Task]) -> None:
+        answers = [task.answer for task in tasks]
         try:
             wait(answers, _GRACE_SECONDS)
         finally:
-            for task in surplus:
+            for task in tasks:
                 task.cancel.set("no longer wanted")
         wait(answers)
 
-    def _running(self) -> dict[Candidate, _Task]:
-        """Forget finished tasks. A verdict is in the log; an error recurs if it matters."""
+    def _running(self) -> dict[object, _Task]:
+        """Oldest first. A finished task's verdict is logged; its error recurs if it matters."""
         self._tasks = {key: task for key, task in self._tasks.items() if not task.answer.done()}
         return self._tasks
 
-    def _submit(self, candidate: Candidate) -> None:
+    def _submit_check(self, candidate: Candidate) -> _Task:
+        return self._submit(candidate, partial(self._decide, candidate))
+
+    def _submit(self, key: object, work: _Work) -> _Task:
         cancel = Flag()
-        answer = self._pool.submit(self._decide, candidate, Stop(self._deadline, cancel))
-        self._tasks[candidate] = _Task(answer, cancel)
+        self._tasks[key] = _Task(self._pool.submit(work, Stop(self._deadline, cancel)), cancel)
+        return self._tasks[key]

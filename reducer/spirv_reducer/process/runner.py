@@ -1,6 +1,7 @@
 """Running commands so that nothing of them outlives a check."""
 
 import itertools
+import math
 import os
 import re
 import selectors
@@ -10,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -23,9 +24,11 @@ from spirv_reducer.process.output import Capture, excerpt
 from spirv_reducer.process.stopping import Flag, Stop
 
 SHELL = "/bin/sh"
+WORKER_VARIABLE = "SHRINK_WORKER"
 
 _PIPE_CAPACITY = 1024 * 1024
 READ_SIZE = 64 * 1024
+_SECONDS_BETWEEN_LOOKS = 0.25
 # Each line lists the sessions in progress. The input ends only if we die, and only then is
 # an interpreter started: that takes as long as several checks.
 _AWAIT_OUR_DEATH = 'while read -r line; do sessions=$line; done; exec "$@" $sessions'
@@ -127,11 +130,13 @@ class Runner:
         stop: Stop,
         path: Path | None = None,
         inputs: bytes = b"",
+        worker: int = 0,
     ) -> Iterator["Trial"]:
         """Write `module` to `path`, or else to a private folder that goes afterwards."""
         folder = self.fresh_path()
         trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
         trial.inputs = inputs
+        trial.environment[WORKER_VARIABLE] = str(worker)
         try:
             with writing(trial.module):
                 folder.mkdir()
@@ -177,6 +182,8 @@ class Trial:
         self.tmp = tmp
         """The commands' TMPDIR. It lasts until the check returns."""
         self.timeout = timeout
+        self.latest_timeout: Callable[[], float] = lambda: math.inf
+        """Another check may show, while this one runs, that a shorter timeout will do."""
         self._stop = stop
         self._runner = runner
 
@@ -197,7 +204,7 @@ class Trial:
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
             with self._runner.session(process) as exited:
-                in_time = self._read_until(exited, pipes, began + self.timeout)
+                in_time = self._read_until(exited, pipes, began)
                 seconds = time.monotonic() - began
             for pipe, capture in pipes.items():
                 # A daemon may hold the pipe for ever, so take only what is there already.
@@ -214,12 +221,16 @@ class Trial:
             timed_out=not in_time,
         )
 
-    def _read_until(self, exited: Flag, pipes: dict[int, Capture], deadline: float) -> bool:
+    def _read_until(self, exited: Flag, pipes: dict[int, Capture], began: float) -> bool:
         with self._stop.selector() as selector:
             selector.register(exited, selectors.EVENT_READ)
             for pipe in pipes:
                 selector.register(pipe, selectors.EVENT_READ)
-            while exited.reason is None and (ready := self._stop.wait(selector, deadline)):
+            while exited.reason is None:
+                now, deadline = time.monotonic(), began + min(self.timeout, self.latest_timeout())
+                if now >= deadline:
+                    break
+                ready = self._stop.wait(selector, min(deadline, now + _SECONDS_BETWEEN_LOOKS))
                 for pipe in (key.fd for key in ready if key.fd in pipes):
                     if chunk := os.read(pipe, READ_SIZE):
                         pipes[pipe].feed(chunk)

@@ -10,7 +10,7 @@ import pytest
 import spirv_reducer
 from spirv_ir import to_binary
 from spirv_reducer.cli import notices
-from spirv_reducer.engine import oracle as oracle_module
+from spirv_reducer.engine import checker
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (
@@ -60,7 +60,8 @@ def assert_finishes(*flags):
 
 
 def test_a_copy_taken_during_any_check_is_an_interesting_case():
-    write_check('[ $n = 1 ] || { cp -r seq-reduced "part $$"; mv "part $$" "copy $$"; }')
+    # The start and the original are checked at once, before there is a result.
+    write_check('[ $n -le 2 ] || { cp -r seq-reduced "part $$"; mv "part $$" "copy $$"; }')
     assert_finishes("-j", "2")
     lengths = set()
     for copy in Path().glob("copy *"):
@@ -183,7 +184,7 @@ def test_a_result_that_fails_its_last_check_is_reported():
 
 
 def test_a_lost_device_stops_the_run_and_is_not_remembered(monkeypatch):
-    monkeypatch.setattr(oracle_module, "CANNOT_TELL_PAUSES", (0, 0))
+    monkeypatch.setattr(checker, "CANNOT_TELL_PAUSES", (0, 0))
     write_check("[ $n = 3 ] && exit 125; [ $n = 6 ] && touch lost; [ -e lost ] && exit 125")
     ran = shrink(*COMMAND)
     assert (ran.status, "'cannot tell'" in ran.out) == (5, True)

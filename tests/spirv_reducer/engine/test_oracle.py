@@ -2,7 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import FunctionCheck
+from spirv_reducer.engine import checker
 from spirv_reducer.engine import oracle as oracle_module
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError
 from spirv_reducer.process.stopping import Stopped
@@ -14,7 +16,7 @@ EVERY_OTHER_TIME = '[ $(($(grep -cxF "$m" seen) % 2)) = {} ]'
 
 @pytest.fixture
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(oracle_module, "CANNOT_TELL_PAUSES", (0, 0))
+    monkeypatch.setattr(checker, "CANNOT_TELL_PAUSES", (0, 0))
 
 
 def ask_all(oracle):
@@ -32,6 +34,58 @@ def test_jobs_run_at_the_same_time(script):
     waits_for_b = "case $m in a) until grep -qx b seen; do sleep 0.01; done;; esac"
     with started(script(waits_for_b), jobs=2, timeout=30) as oracle:
         assert oracle.ask(b"a", [b"b"])
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_round_is_answered_in_order_and_paid_for_once(script, jobs):
+    modules = [*MODULES, b"bug start", MODULES[0]]
+    with started(script(), jobs=jobs) as oracle:
+        assert oracle.jobs == jobs
+        assert oracle.ask_all(list(map(Candidate, modules))) == [b"bug" in m for m in modules]
+    assert len(lines_of("seen")) == len(MODULES) + 1
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_round_keeps_to_the_budget_and_logs_what_it_paid_for(script, jobs):
+    with started(script(), jobs=jobs, max_checks=5) as oracle:
+        with pytest.raises(Stopped, match="--max-checks"):
+            oracle.ask_all(list(map(Candidate, MODULES)))
+        assert sum(oracle.known(module) is not None for module in MODULES) == 4
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_checks_that_run_at_once_have_different_workers(script, jobs):
+    check = script(f"""
+        mkdir "busy$SHRINK_WORKER" || exit 1; touch "used$SHRINK_WORKER"
+        until [ "$m" = "bug start" ] || [ $(ls | grep -c used) -ge {jobs} ]; do sleep 0.01; done
+        rmdir "busy$SHRINK_WORKER"
+    """)
+    with started(check, jobs=jobs, timeout=30) as oracle:
+        assert all(oracle.ask_all(list(map(Candidate, MODULES))))
+    assert {path.name for path in Path().glob("used*")} == {f"used{n}" for n in range(jobs)}
+
+
+def test_the_original_is_checked_beside_the_start(script):
+    check = script('until [ $(wc -l < seen) = 2 ]; do sleep 0.01; done; grep -q bug "$1"')
+    with started(check, original=b"original", jobs=2, timeout=30) as oracle:
+        oracle.check_original(b"original", KEPT_AT)
+        assert (oracle.known(b"original"), oracle.statistics.checks) == (False, 2)
+
+
+@pytest.mark.parametrize("repeats", [True, False])
+def test_an_idle_worker_makes_the_last_check_of_the_likely_result(script, monkeypatch, repeats):
+    monkeypatch.setattr(oracle_module, "QUICK_CHECK_SECONDS", 0)
+    check = script(f"""case $m in
+        a) [ $(grep -cx a seen) = 1 ] || {str(repeats).lower()};;
+        b) until [ $(grep -cx a seen) = 2 ]; do sleep 0.01; done; false;;
+    esac""")
+    with started(check, jobs=2, timeout=30) as oracle:
+        assert oracle.ask(b"a")
+        oracle.expect_result(Candidate(b"a"))
+        assert not oracle.ask(b"b")
+        assert oracle.log.contradictions == 0
+        assert oracle.confirm(b"a") is repeats
+        assert oracle.statistics.checks == 4
 
 
 def test_speculation_that_hangs_makes_way_and_gets_no_verdict(script):

@@ -12,7 +12,7 @@ from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.cli.arguments import add_validator_arguments, at_least, validator_flags
 from spirv_reducer.cli.closing import outcome_lines, warnings
 from spirv_reducer.cli.progress import display
-from spirv_reducer.engine.oracle import OUT_OF_CHECKS
+from spirv_reducer.engine.checker import OUT_OF_CHECKS
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.command import run_command
