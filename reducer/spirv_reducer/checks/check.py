@@ -145,6 +145,11 @@ class Check(ABC):
         """Equal for two devices on which the same modules are valid and defined."""
         return self.target_env, self.validator_flags
 
+    def fingerprint_on_all_devices(self) -> str:
+        """Devices of one model and driver share their verdicts, however many there are."""
+        texts = (each.fingerprint() for each in (self, *self.on_other_devices))
+        return " and ".join(dict.fromkeys(texts))
+
     def keeps_failure_of(self, other: "Check") -> bool:
         """Whether the start has failed in the same way for both."""
         signatures = {each.learned.get("signature") for each in (self, other)}

@@ -48,7 +48,7 @@ class Oracle:
         self.validator = Validator.find(settings.validator_flags) if settings.validate else None
         validation = settings.validator_flags if self.validator else None
         key = {
-            "check": check.fingerprint() if log else "",
+            "check": check.fingerprint_on_all_devices() if log else "",
             "settings": json.dumps([settings.timeout, validation]),
             "inputs": inputs,
         }
