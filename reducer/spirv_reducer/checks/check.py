@@ -97,7 +97,7 @@ class Check(ABC):
     device_description: str | None = None
     """The device and driver that the check runs on, if it knows them."""
     device_name = ""
-    """How an error tells this device from the others."""
+    """What tells this device from others, even of the same model."""
     on_other_devices: Sequence["Check"] = ()
     """The same check for each further device. A report tells of this one's failure."""
     validator: Validator | None = None

@@ -9,6 +9,7 @@ from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.run import RunCheck
 from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.checks.template import with_seed
+from spirv_reducer.errors import UsageError
 
 _RELEASED_FIELDS = 8
 
@@ -30,6 +31,8 @@ class CheckChoice:
     robust: bool = True
     seed: int | None = None
     """The value of `{seed}` in the command of `run` or `through`."""
+    other_devices: tuple[str, ...] = ()
+    """Those that share the checks with `device`."""
 
     def __repr__(self) -> str:
         """Triage folders hold a digest of this text, so later fields show only if they are set."""
@@ -55,9 +58,22 @@ class CheckChoice:
         return self.interesting is None and self.match is None and not (self.differs or self.exact)
 
     def build(self, case: Case) -> Check:
+        if self.other_devices:
+            return self._on_several_devices(case)
         if self.vulkan or self.through is not None or self.keep_defined:
             return self._running_check(case)
         return self._command_check()
+
+    def _on_several_devices(self, case: Case) -> Check:
+        checks: dict[str, Check] = {}
+        for name in (self.device, *self.other_devices):
+            check = attrs.evolve(self, device=name, other_devices=()).build(case)
+            if checks.setdefault(check.device_name, check) is not check:
+                raise UsageError(f"--device names {check.device_name} twice")
+        first, *others = checks.values()
+        first.on_other_devices = others
+        first.device_description = "; ".join(str(c.device_description) for c in checks.values())
+        return first
 
     def _command_check(self) -> Check:
         if self.run is not None:

@@ -13,7 +13,7 @@ from spirv_execution.interface.planning import Planned
 from spirv_execution.vulkan.protocol import Device
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks import driver
-from spirv_reducer.checks.check import CANNOT_TELL_STATUS, Outcome, WrongValue
+from spirv_reducer.checks.check import CANNOT_TELL_STATUS, Check, Outcome, WrongValue
 from spirv_reducer.checks.defined import DEFINEDNESS, DefinedCheck, candidate_of, run_command
 from spirv_reducer.checks.driver import Ran
 from spirv_reducer.checks.finding import Culprit, Finding
@@ -38,11 +38,23 @@ class ComparingCheck(DefinedCheck):
         if device:
             self.one_job = True
             self.device_description = str(device)
+            self.device_name = f"device {device.icd_file or device.number} ({device.name})"
             self.target_env, self.validator_flags = device.target_env, device.validator_flags
 
     @abstractmethod
     def examine(self, trial: Trial, candidate: Candidate) -> Finding:
         """Run what is under test. Raises `UnsupportedError` if a device cannot take the module."""
+
+    @property
+    def module_rules(self) -> object:
+        return super().module_rules, self._subgroup_size
+
+    def keeps_failure_of(self, other: Check) -> bool:
+        """A result is only as sure as its least sure check, so the blame must be the same too."""
+        if any(self.learned.get(key) != other.learned.get(key) for key in ("culprit", DEFINEDNESS)):
+            return False
+        signatures = {each.learned["signature"] for each in (self, other)}
+        return len(signatures) == 1 or signatures <= set(WRONG_OUTPUTS)
 
     def learn_start(self, trial: Trial) -> Outcome:
         self.learned = {}

@@ -24,6 +24,7 @@ class KeepDefinedCheck(DefinedCheck):
         self._check = check
         self.one_job, self.first_timeout = check.one_job, check.first_timeout
         self.compares_with_original = check.compares_with_original
+        self.runs_early = check.runs_early
         self.output_may_change = check.output_may_change
 
     def prepare(self, start: bytes, original: bytes | None) -> None:
@@ -35,6 +36,9 @@ class KeepDefinedCheck(DefinedCheck):
 
     def learn_original(self, trial: Trial) -> Outcome:
         return self._check.learn_original(self._with_files(trial))
+
+    def run_early(self, trial: Trial) -> Outcome:
+        return self._check.run_early(self._with_files(trial))
 
     def learn_start(self, trial: Trial) -> Outcome:
         outcome = self._check.learn_start(self._with_files(trial))

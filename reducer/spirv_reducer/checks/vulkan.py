@@ -33,6 +33,7 @@ LEAST_SHARE_OF_ERROR = 0.1
 """A candidate must be at least this wrong beside the start, or it may show only rounding."""
 
 _REMEMBERED = 8
+_SECONDS_TO_HANG_AGAIN = driver.PATIENCE / 10
 
 
 class VulkanCheck(Check):
@@ -84,6 +85,8 @@ class VulkanCheck(Check):
         outcome, known.signature = _outcome_of(ran, known)
         known.error, known.phase = largest_error(ran.outputs or [], known.expected), ran.phase
         known.robust = self._robust and "robustBufferAccess" in self.device.offers
+        if ran.finished.seconds >= trial.timeout == self.first_timeout:
+            trial.timeout = _SECONDS_TO_HANG_AGAIN  # One long wait is enough for the start.
         if ran.phase == RUNNING:
             known.fails_on_zeros = self._fails_on_zeros(trial, known)
         self.learned = known.entries() | {VERSION_KEY: VERSION}

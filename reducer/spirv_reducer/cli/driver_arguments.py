@@ -7,9 +7,12 @@ from pathlib import Path
 from spirv_reducer.errors import UsageError
 
 
-def add_driver_arguments(group: _ActionsContainer) -> None:
+def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False) -> None:
     group.add_argument(
-        "--device", help="with --vulkan: its number, a part of its name, or an ICD file"
+        "--device",
+        action="append" if several_devices else "store",
+        help="with --vulkan: its number, a part of its name, or an ICD file"
+        + ". Repeat it to share one reduction among devices" * several_devices,
     )
     group.add_argument(
         "--inputs", type=Path, metavar="FILE", help="the values that the module is run on"

@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.check import Check, Outcome
+from spirv_reducer.checks.signature import HANG
 from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.wording import counted
 
@@ -69,13 +70,16 @@ class PlainLines(Notices):
 
 
 @contextmanager
-def hint_if_the_start_hangs(notices: Notices, limit: float) -> Iterator[None]:
+def hint_if_the_start_hangs(notices: Notices, check: Check) -> Iterator[None]:
     def hint() -> None:
+        limit = f"{check.first_timeout:.0f} s"
         if not notices.start_has_passed:
             notices.say(
-                f"The first check counts as a hang after {limit:.0f} s. "
+                f"The first check counts as a hang after at most {limit}. "
                 "If the bug is a hang, a --timeout saves that wait."
             )
+        elif check.learned.get("signature", "").startswith(HANG):
+            notices.say(f"The last check waits {limit} to be sure of the hang, or for --timeout.")
 
     timer = threading.Timer(_PATIENCE_SECONDS, hint)
     timer.start()

@@ -14,6 +14,7 @@ from spirv_reducer.cli.reduction_arguments import (
     add_reduction_arguments,
     check_choice,
     reduction_options,
+    require_one_device,
 )
 from spirv_reducer.cli.triage_common import one_line
 from spirv_reducer.engine.settings import cores
@@ -49,6 +50,7 @@ exit status:
 def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_args(words)
     output = arguments.folder
+    require_one_device(arguments)
     if _names_check(arguments):  # Bad usage is not to be taken for a case's fault.
         check_fingerprint(check_choice(arguments), Path.cwd())
     with stop_on_signals(), open_triage(output, None) as folder:
@@ -85,6 +87,7 @@ def _setup(output: Path, arguments: Namespace, words: Sequence[str], entry: Entr
             arguments = _parser().parse_args([*recorded, *words])
         except SystemExit:
             raise UsageError("its recorded command cannot be read; give a check") from None
+        arguments.device = arguments.device and arguments.device[-1:]  # The new one replaces it.
     return Setup(check_choice(arguments), reduction_options(arguments, None).settings, directory)
 
 

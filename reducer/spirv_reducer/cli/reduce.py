@@ -12,6 +12,7 @@ from pathlib import Path
 import attrs
 
 from spirv_reducer.case.loading import Case, load_case, main_file
+from spirv_reducer.checks.check import Check
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.closing import closing_lines, warnings
 from spirv_reducer.cli.notices import hint_if_the_start_hangs
@@ -21,8 +22,12 @@ from spirv_reducer.cli.reduction_arguments import (
     check_choice,
     reduction_options,
 )
+from spirv_reducer.engine.oracle import ONLY_SLOW
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.stopping import Stop, Stopped, stop_on_signals
+from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.saving import load_for_result
 from spirv_reducer.results.summary import State
@@ -73,26 +78,40 @@ def main(words: Sequence[str]) -> int:
     if "--list-passes" in words:
         return _list_passes()
     arguments = _parser().parse_args(words)
-    choice = check_choice(arguments)
+    choice = check_choice(arguments, several_devices=True)
     if not choice.is_given:
         raise UsageError("say what the bug is, with --interesting, --run, --through or --vulkan")
     options = reduction_options(arguments, shlex.join(["shrink", *words]))
     output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
-    settings = attrs.evolve(options.settings, began=time.monotonic())
+    settings = attrs.evolve(
+        options.settings, began=time.monotonic(), guesses_hangs=choice.can_keep_a_hang
+    )
     options = attrs.evolve(options, settings=settings, inputs=arguments.inputs)
     with stop_on_signals(), display(quiet=arguments.quiet) as observer, ExitStack() as stack:
         try:
             case = Stop(settings.deadline()).call(lambda: _load(arguments, output))
             check = choice.build(case)
             if choice.can_keep_a_hang and arguments.timeout is None:
-                stack.enter_context(hint_if_the_start_hangs(observer, check.first_timeout))
-            result = run_reduction(case, check, output, options, observer)
+                stack.enter_context(hint_if_the_start_hangs(observer, check))
+            result = _reduce(case, check, output, options, observer)
         except Stopped as stop:
             raise Stopped(f"stopped before the start had passed its check: {stop}") from stop
     for warning in warnings(result.summary):
         print(f"shrink: {warning}", file=sys.stderr)
     print(*closing_lines(result.summary, output), sep="\n")
     return STATUSES[result.summary.state]
+
+
+def _reduce(case: Case, check: Check, output: Path, options: Options, observer: Observer) -> Best:
+    """Begin again if a timeout was guessed too short. The verdict log lengthens the next."""
+    while True:
+        result = run_reduction(case, check, output, options, observer)
+        budget = options.settings.max_checks
+        left = None if budget is None else budget - result.summary.checks
+        if result.summary.stop_reason != ONLY_SLOW or left == 0:
+            return result
+        observer.notice(f"Starting afresh with longer timeouts: {ONLY_SLOW}.")
+        options = attrs.evolve(options, settings=attrs.evolve(options.settings, max_checks=left))
 
 
 def is_reduction(words: Sequence[str]) -> bool:

@@ -73,7 +73,7 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--exact", action="store_true", help="with --run: keep the very same wrong output"
     )
-    add_driver_arguments(group)
+    add_driver_arguments(group, several_devices=True)
 
 
 def _add_search_arguments(parser: ArgumentParser) -> None:
@@ -110,8 +110,8 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
         "--jobs",
         type=at_least(1),
         metavar="N",
-        help="checks at a time; the result is the same for any N. A single device needs -j 1 "
-        "(default: all cores, or 1 with --vulkan)",
+        help="checks at a time; each has its worker's index, 0 to N-1, in $SHRINK_WORKER. The "
+        "result is the same for any N (default: all cores, or one for each device with --vulkan)",
     )
     group.add_argument(
         "--split-rounds",
@@ -139,11 +139,16 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def check_choice(arguments: Namespace) -> CheckChoice:
+def check_choice(arguments: Namespace, several_devices: bool = False) -> CheckChoice:
     for flag, other in _CONFLICTS:
         if getattr(arguments, flag) and getattr(arguments, other) is not None:
             raise UsageError(f"argument --{flag}: not allowed with argument --{other}")
     require_companions(arguments, _COMPANIONS)
+    device, *others = arguments.device or [None]
+    if not several_devices:
+        require_one_device(arguments)
+    if arguments.jobs is not None and arguments.jobs <= len(others):
+        raise UsageError(f"{len(others) + 1} devices need at least -j {len(others) + 1}")
     return CheckChoice(
         interesting=arguments.interesting,
         run=arguments.run,
@@ -151,7 +156,8 @@ def check_choice(arguments: Namespace) -> CheckChoice:
         differs=arguments.differs,
         exact=arguments.exact,
         vulkan=arguments.vulkan,
-        device=arguments.device,
+        device=device,
+        other_devices=tuple(others),
         inputs=arguments.inputs,
         through=arguments.through,
         against=arguments.against,
@@ -159,6 +165,11 @@ def check_choice(arguments: Namespace) -> CheckChoice:
         tolerance=arguments.tolerance,
         robust=not arguments.no_robust_access,
     )
+
+
+def require_one_device(arguments: Namespace) -> None:
+    if len(arguments.device or ()) > 1:
+        raise UsageError("only a single reduction can use several devices, so give one --device")
 
 
 def reduction_options(arguments: Namespace, command: str | None) -> Options:

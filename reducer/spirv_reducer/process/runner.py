@@ -25,6 +25,8 @@ from spirv_reducer.process.stopping import Flag, Stop
 
 SHELL = "/bin/sh"
 WORKER_VARIABLE = "SHRINK_WORKER"
+FIRST_WORKER_VARIABLE = "_SHRINK_FIRST_WORKER"
+"""Set for our own processes that run side by side, so that their workers' indexes differ."""
 
 _PIPE_CAPACITY = 1024 * 1024
 READ_SIZE = 64 * 1024
@@ -78,6 +80,7 @@ class Runner:
         self._sessions: set[int] = set()
         self._lock = threading.Lock()
         self._environment = {**os.environ, watchdog.MARK: str(self.scratch)}
+        self._first_worker = int(self._environment.pop(FIRST_WORKER_VARIABLE, 0))
         clear_up = [sys.executable, "-I", "-S", watchdog.__file__, str(self.scratch)]
         self._watchdog = subprocess.Popen(
             [SHELL, "-c", _AWAIT_OUR_DEATH, "sh", *clear_up],
@@ -136,7 +139,7 @@ class Runner:
         folder = self.fresh_path()
         trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
         trial.inputs = inputs
-        trial.environment[WORKER_VARIABLE] = str(worker)
+        trial.environment[WORKER_VARIABLE] = str(self._first_worker + worker)
         try:
             with writing(trial.module):
                 folder.mkdir()

@@ -1,5 +1,6 @@
 """A child process for reductions, so that a case that crashes or exhausts it harms no other."""
 
+import os
 import pickle
 import select
 import subprocess
@@ -12,7 +13,7 @@ from typing import Any
 
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.runner import FIRST_WORKER_VARIABLE, Finished
 from spirv_reducer.triage.job import Job, Work, check_fingerprint, failed, perform
 
 # With -P, no file in the working directory can hide a module.
@@ -23,10 +24,15 @@ _SECONDS_TO_SAVE = 20
 class CaseProcess:
     """Takes one job at a time, and any number in turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_worker: int = 0) -> None:
+        self.first_worker = first_worker
         # In a session of its own, it hears of Ctrl-C only from us, and so never while it starts.
         self._process = subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            _COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, FIRST_WORKER_VARIABLE: str(first_worker)},
+            start_new_session=True,
         )
         assert self._process.stdin
         assert self._process.stdout

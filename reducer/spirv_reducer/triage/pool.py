@@ -1,8 +1,9 @@
 """Where cases are reduced: the interface, and this machine's cores."""
 
+import itertools
 import math
 import selectors
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Protocol
@@ -51,9 +52,12 @@ class LocalPool:
         # A whole case for each core wastes no check on speculation. Spare cores are shared out.
         share = max(1, self._checks_at_a_time // max(1, len(jobs)))
         pending = (self._prepared(job, share) for job in jobs)
-        self.serve(lambda: next(pending, None), lambda _, entry: on_end(entry))
+        self.serve(lambda: next(pending, None), lambda _, entry: on_end(entry), share=share)
 
-    def serve(self, supply: Supply, on_end: OnEnd, deadline: float = math.inf) -> None:
+    def serve(
+        self, supply: Supply, on_end: OnEnd, deadline: float = math.inf, share: int = 1
+    ) -> None:
+        """`share` is how many checks one piece of work may run at once."""
         idle: list[CaseProcess] = []
         busy: dict[int, CaseProcess] = {}
         stop = Stop(deadline)
@@ -62,7 +66,7 @@ class LocalPool:
             try:
                 while True:
                     while len(busy) < self._checks_at_a_time and (work := supply()):
-                        process = idle.pop() if idle else _started(stack)
+                        process = idle.pop() if idle else _started(stack, busy.values(), share)
                         process.begin(work)
                         busy[selector.register(process, selectors.EVENT_READ).fd] = process
                     if not busy:
@@ -89,7 +93,8 @@ class LocalPool:
         )
 
 
-def _started(stack: ExitStack) -> CaseProcess:
-    process = CaseProcess()
+def _started(stack: ExitStack, others: Iterable[CaseProcess], share: int) -> CaseProcess:
+    taken = {each.first_worker for each in others}
+    process = CaseProcess(next(n for n in itertools.count(0, share) if n not in taken))
     stack.callback(process.close)
     return process

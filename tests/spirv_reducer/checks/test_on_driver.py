@@ -1,5 +1,7 @@
 """Who is blamed for a wrong result on a driver. A planted driver swaps one module for another."""
 
+import re
+import threading
 from pathlib import Path
 
 import attrs
@@ -45,9 +47,10 @@ def faults(cpu_device, monkeypatch):
     return planted
 
 
-def on_driver(start, original=None, **choice):
+def on_driver(start, original=None, log=None, **choice):
     case = Case(original or start, None if original is None else ())
-    return started(CheckChoice(vulkan=True, **choice).build(case), start, original)
+    check = CheckChoice(vulkan=True, **choice).build(case)
+    return started(check, start, original, log=log, jobs=None)
 
 
 def refusal_of(start, original=None, **choice):
@@ -105,6 +108,51 @@ def test_a_failure_of_a_defined_module_does_not_slide_into_an_undefined_one(faul
     }
     with on_driver(storing(1)) as oracle:
         assert (oracle.ask(storing(2)), oracle.ask(undefined)) == (True, False)
+
+
+class TestSeveralDevices:
+    def test_each_worker_has_its_own_and_the_first_confirms(self, faults, monkeypatch):
+        faults |= {(name, storing(n)): storing(0) for name in "AB" for n in (1, 2, 3)}
+        with on_driver(storing(1), other_devices=("B",)) as oracle:
+            assert (oracle.jobs, oracle.statistics.checks) == (2, 2)
+            assert [each.split(",")[0] for each in oracle.check.device_description.split("; ")] == [
+                "A",
+                "B",
+            ]
+            both, used, run_module = threading.Barrier(2, timeout=30), [], driver.run_module
+
+            def beside_the_other(trial, device, planned, **options):
+                used.append((trial.environment["SHRINK_WORKER"], device.name))
+                if len(used) <= 2:
+                    both.wait()
+                return run_module(trial, device, planned, **options)
+
+            monkeypatch.setattr(driver, "run_module", beside_the_other)
+            assert oracle.ask_all([Candidate(storing(2)), Candidate(storing(3))]) == [True, True]
+            assert oracle.confirm(storing(3))
+        assert (sorted(used[:2]), used[2:]) == ([("0", "A"), ("1", "B")], [("0", "A")])
+
+    @pytest.mark.parametrize(
+        ("on_b", "problem"),
+        [(None, "not interesting on"), ("SIGSEGV while running", "fails in another way on")],
+    )
+    def test_one_without_the_same_failure_is_refused(self, faults, on_b, problem):
+        faults |= {("A", storing(1)): storing(0), ("B", storing(1)): on_b or storing(1)}
+        assert re.search(
+            f"{problem} device .* \\(B\\)", refusal_of(storing(1), other_devices=("B",))
+        )
+
+    def test_a_resumed_run_checks_the_start_on_the_others_again(self, faults):
+        faults |= {(name, storing(1)): storing(0) for name in "AB"}
+        for expected in (2, 1):
+            with on_driver(storing(1), log=Path("log"), other_devices=("B",)) as oracle:
+                assert oracle.statistics.checks == expected
+        del faults["B", storing(1)]
+        assert "(B)" in refusal_of(storing(1), log=Path("log"), other_devices=("B",))
+
+    def test_none_may_be_named_twice(self, faults):
+        with pytest.raises(UsageError, match="twice"):
+            on_driver(storing(1), other_devices=("A",))
 
 
 def test_a_second_driver_must_agree_with_the_interpreter(faults):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from spirv_reducer.checks.check import Outcome, Verdict
 from spirv_reducer.checks.run import RunCheck
 from spirv_reducer.engine import timeouts
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, UsageError
@@ -61,6 +62,38 @@ def test_the_hang_of_a_bare_module_takes_its_timeout_from_healthy_candidates(mon
     with started(check, b"sleep 100", log=Path("log")) as oracle:
         assert oracle.ask(b"sleep 0.3")
         assert not oracle.confirm(b"sleep 0.3")  # It is only slow.
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_guessed_hang_is_cut_short_and_only_its_result_waits_for_the_limit(monkeypatch, jobs):
+    monkeypatch.setattr(timeouts, "SHORTEST_TIMEOUT", 0.1)
+    monkeypatch.setattr(timeouts, "TIMEOUT_FACTOR", 0)
+    check, original = RunCheck("sh {}"), b"true # as large as the start"
+    check.first_timeout = 1.5
+    with started(check, b"sleep 100", original, guesses_hangs=True, jobs=jobs) as oracle:
+        oracle.check_original(original, KEPT_AT)
+        assert (oracle.statistics.checks, check.learned["signature"]) == (2, "hang")
+        assert oracle.ask(b"sleep 99")
+        assert "may only be slow" in oracle.caveats[0]
+        assert oracle.confirm(b"sleep 99")
+        assert oracle.caveats == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "growth", "expected"), [(0.01, 100, 6), (0.1, 100, 20), (1, 1, 10), (1, 100, 60)]
+)
+def test_the_start_gets_more_time_the_larger_it_is(seconds, growth, expected):
+    guessed = timeouts.Timeouts(60, [], guesses=True)
+    guessed.note_original(Outcome(Verdict.NOT_INTERESTING, "", seconds=seconds), growth)
+    assert guessed.seconds == expected
+
+
+def test_an_original_that_ran_early_is_still_refused_if_it_fails_as_the_start_does():
+    with (
+        started(RunCheck("sh {}"), CRASH + b" #", CRASH, guesses_hangs=True) as oracle,
+        pytest.raises(OriginalInterestingError),
+    ):
+        oracle.check_original(CRASH, KEPT_AT)
 
 
 def test_a_start_that_does_not_fail_is_not_interesting():

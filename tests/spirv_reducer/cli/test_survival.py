@@ -10,7 +10,7 @@ import pytest
 import spirv_reducer
 from spirv_ir import to_binary
 from spirv_reducer.cli import notices
-from spirv_reducer.engine import checker
+from spirv_reducer.engine import checker, timeouts
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (
@@ -138,10 +138,26 @@ def test_a_hang_is_reduced_under_run():
     assert (summary_of()["signature"], steps_in("seq-reduced/seq.pb")) == ("hang", CULPRITS)
 
 
+def test_a_slow_crash_that_is_taken_for_a_hang_is_reduced_as_a_crash(monkeypatch):
+    # Timeouts are guessed to be 0.25 s, until a run has taken longer.
+    def after(seconds):
+        return 60 if seconds > 0.25 else 0.25
+
+    monkeypatch.setattr(timeouts.Timeouts, "after", staticmethod(after))
+    monkeypatch.setattr(timeouts, "_SHARE_FOR_A_GUESS", 0)
+    monkeypatch.setattr(timeouts, "TIMEOUT_FACTOR", 0)
+    write_check(body=f"if {HAS_BUG}; then sleep 0.6; kill -SEGV $$; fi")
+    write_case(steps=CULPRITS)
+    ran = shrink("--run", "./check.sh", "--whole-steps", "-j", "1", "seq.pb")
+    assert (ran.status, summary_of()["signature"]) == (0, "SIGSEGV")
+    assert "Starting afresh with longer timeouts" in ran.err
+    assert (summary_of()["caveats"], summary_of()["contradictions"]) == ([], 0)
+
+
 def test_a_start_that_seems_to_hang_gets_a_hint(monkeypatch):
     monkeypatch.setattr(notices, "_PATIENCE_SECONDS", 0)
     ran = shrink("--run", "sleep 300; : {}", "--max-time", "0.5", "seq.pb")
-    assert "counts as a hang after 60 s. If the bug is a hang, a --timeout" in ran.err
+    assert "counts as a hang after at most 60 s. If the bug is a hang, a --timeout" in ran.err
 
 
 def test_a_flood_of_output_costs_neither_memory_nor_disk():

@@ -40,6 +40,21 @@ def triage(*words):
     return shrink("triage", "in", "-o", "out", "-j", "1", *words)
 
 
+def test_cases_that_run_at_once_have_different_workers():
+    for name in "ab":
+        write_words(f"in/{name}", "boom")
+    both_have_begun = "touch used$SHRINK_WORKER; until [ -e used0 -a -e used1 ]; do sleep .01; done"
+    write_script(Path("check.sh"), f"{both_have_begun}; false")
+    triage("--interesting", "check.sh", "-j", "2", "--timeout", "30")
+    assert sorted(path.name for path in Path().glob("used*")) == ["used0", "used1"]
+
+
+@pytest.mark.parametrize("command", ["triage in -o out", "hunt -o out", "recheck out"])
+def test_several_devices_are_refused(command):
+    ran = shrink(*command.split(), "--vulkan", "--device", "0", "--device", "1")
+    assert (ran.status, "give one --device" in ran.err) == (2, True)
+
+
 def test_groups_recordings_and_modules_and_carries_on_past_broken_ones():
     write_compiler()
     for name, word in {"a": "oops", "deep/b c": "oops", "d": "boom", "fine": "fine"}.items():
