@@ -1,10 +1,6 @@
 """The installed release."""
 
-from functools import cache
 
-
-@cache
 def version() -> str:
-    from importlib import metadata  # slow to import
-
-    return metadata.version("spirv-shrink")
+    """A test keeps it equal to the package's, which takes as long as several checks to look up."""
+    return "0.2.0"

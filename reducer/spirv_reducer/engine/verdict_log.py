@@ -11,14 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import attrs
-import cattrs
 
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.errors import ShrinkError, writing
 
 _FORMAT = 1
-_CONVERTER = cattrs.Converter(omit_if_default=True)
 
 
 @attrs.frozen
@@ -84,7 +82,7 @@ class VerdictLog:
 
     def _append(self, line: _Line) -> None:
         if self._path:
-            fields = _CONVERTER.unstructure(line)
+            fields = attrs.asdict(line, filter=lambda field, value: value != field.default)
             # The leading newline ends a line that a crash or a full disk tore.
             text = "" if self._header_written else f"\n{json.dumps(self._header)}\n"
             self._header_written = False
@@ -106,6 +104,8 @@ class VerdictLog:
         self.contradictions += _contradictory(after) - _contradictory(before)
 
     def _load(self, path: Path) -> None:
+        import cattrs  # It is slow to import, and a new run only writes.
+
         try:
             lines = path.read_bytes().splitlines()
         except OSError as error:
@@ -117,7 +117,7 @@ class VerdictLog:
                     case {"format": _} as fields:
                         header = fields
                     case dict(fields) if header == self._header:
-                        self._apply(_CONVERTER.structure(fields, _Line))
+                        self._apply(cattrs.structure(fields, _Line))
         if header and not self._outcomes:
             self.changed = tuple(k for k, value in self._header.items() if header.get(k) != value)
 

@@ -5,13 +5,13 @@ from enum import StrEnum
 from typing import Self
 
 import attrs
-import cattrs
 
 from spirv_ir import FormatError
 from spirv_reducer.case.variant import Variant
 
 FORMAT = 1
-DAMAGED_JSON = (ValueError, TypeError, KeyError, RecursionError, cattrs.BaseValidationError)
+DAMAGED_JSON = (ValueError, TypeError, KeyError, RecursionError, ExceptionGroup)
+"""The last is from cattrs."""
 
 
 class State(StrEnum):
@@ -106,11 +106,13 @@ class Summary:
         return self.state is State.MINIMAL
 
     def to_json(self) -> str:
-        fields = {"format": FORMAT, "minimal": self.minimal, **cattrs.unstructure(self)}
+        fields = {"format": FORMAT, "minimal": self.minimal, **attrs.asdict(self)}
         return json.dumps(fields, indent=1) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        import cattrs  # It is slow to import, and a new run only writes.
+
         try:
             fields = json.loads(text)
             if fields["format"] != FORMAT:
