@@ -6,11 +6,13 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.vulkan.memory_limit import limit_memory
 from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, ListDevices
 
 
 def serve(descriptor: int) -> None:
     parent, status = Connection(descriptor), 0
+    limit_memory()
     try:
         with suppress(EOFError):
             _answer_requests(parent)
