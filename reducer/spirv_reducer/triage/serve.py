@@ -3,6 +3,7 @@
 The end of that input means stop, so a job is also cut short and saved if the parent dies.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -30,6 +31,7 @@ def _serve() -> int:
                 reply = error
             pickle.dump(reply, replies)
             replies.flush()
+            gc.collect()  # `run_command` makes full collections too rare for a night's work.
     return 0
 
 
