@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section, from_binary
-from spirv_ir.enums import LoopControl
+from spirv_ir.enums import ExecutionMode, LoopControl
 from spirv_ir.grammar import extended_vocabulary, op_name
 from spirv_ir.literals import string_value
 
 _LOOP, _UNROLL, _DEPENDENT_PHIS = "OpLoopMerge", "Unroll", "dependent phis"
+_INVOCATIONS = "several invocations"
 # A reduction removes these wherever it can, so a fault that keeps one is not a fault that does not.
-_STRUCTURAL = frozenset([_LOOP, _UNROLL, _DEPENDENT_PHIS, "OpSwitch", "OpFunctionCall"])
+_STRUCTURAL = frozenset(
+    [_LOOP, _UNROLL, _DEPENDENT_PHIS, _INVOCATIONS, "OpSwitch", "OpFunctionCall"]
+)
 _NOTHING_ELSE = "only loads and stores"
 # No shader with an output can do without most of these.
 _IN_ANY_SHADER = frozenset(
@@ -44,6 +47,8 @@ def operations_in(binary: bytes) -> list[str]:
     instructions = [each for block in blocks for each in block.instructions]
     instructions += (i for i in module.section(Section.GLOBALS) if i.opcode in _NOTABLE_CONSTANTS)
     names = {name for each in instructions for name in _names(module, each)}
+    if any(map(_has_several_invocations, module.section(Section.EXECUTION_MODES))):
+        names.add(_INVOCATIONS)
     return sorted(names - _IN_ANY_SHADER) or [_NOTHING_ELSE]
 
 
@@ -56,6 +61,10 @@ def telling(operations: list[str]) -> list[str]:
 def structural(operations: list[str]) -> tuple[str, ...]:
     """Those that two reduced modules of one fault have either both or neither."""
     return tuple(name for name in operations if name in _STRUCTURAL)
+
+
+def _has_several_invocations(mode: Instruction) -> bool:
+    return mode.operands[1:2] == (ExecutionMode.LocalSize,) and max(mode.operands[2:]) > 1
 
 
 def _names(module: Module, instruction: Instruction) -> Iterator[str]:

@@ -85,6 +85,29 @@ def test_operations_leave_out_what_any_shader_has():
     assert operations == ["OpLoopMerge", "OpPhi", "SAbs", "Unroll", "dependent phis"]
 
 
+def test_a_wrong_result_that_needs_several_invocations_is_another_fault():
+    def operations(size):
+        text = f"""
+            OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpExecutionMode %main LocalSize 1 {size} 1
+            %void = OpTypeVoid
+            %type = OpTypeFunction %void
+            %main = OpFunction %void None %type
+            %entry = OpLabel
+            OpBranch %loop
+            %loop = OpLabel
+            OpLoopMerge %end %loop None
+            OpBranch %loop
+            %end = OpLabel
+            OpReturn
+            OpFunctionEnd"""
+        return operations_in(to_binary(from_text(text)))
+
+    cases = (bare(f"{size} wide", *operations(size)) for size in (1, 2, 6))
+    assert names(*cases) == [["2 wide", "6 wide"], ["1 wide"]]
+
+
 def test_earlier_groups_keep_their_ids_and_the_case_to_file():
     first = [case("crash", "SIGSEGV", size=90), case("wrong", "wrong result", "AB")]
     later = [case("smaller", "SIGSEGV", size=9), case("simpler", "wrong result", "A")]
