@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
+from spirv_execution.interpreter.aliasing import watching_overlaps
 from spirv_execution.interpreter.close_branches import contained_body, taint_stores
 from spirv_execution.interpreter.endless_loops import is_endless
 from spirv_execution.interpreter.frames import Frame, split_lanes
@@ -69,14 +70,15 @@ class Executor:
             raise UnsupportedError(f"the function %{function_id} is recursive")
         for result_id in structure.outliving:
             machine.values.pop(result_id, None)
-        for parameter, argument in zip(structure.function.parameters, arguments, strict=True):
-            machine.values[parameter.result_id] = argument
+        parameters = [each.result_id for each in structure.function.parameters]
+        machine.values.update(zip(parameters, arguments, strict=True))
         if self._recorder:
             self._recorder.enter(structure.function)
         frame = Frame(structure, batch.active, batch.active_count)
         self._frames.append(frame)
-        while frame.waiting:
-            self._run_block(frame)
+        with watching_overlaps(machine, parameters):
+            while frame.waiting:
+                self._run_block(frame)
         self._frames.pop()
         if frame.returned is None:
             raise _AllKilledError

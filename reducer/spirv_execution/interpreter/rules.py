@@ -27,6 +27,7 @@ class Rule(StrEnum):
     DIVERGENT_DERIVATIVE = "divergent-derivative"
     INACTIVE_INVOCATION = "inactive-invocation"
     ATOMIC_ORDER = "atomic-order"
+    ALIASING = "aliasing"
 
     @property
     def explanation(self) -> str:
@@ -52,6 +53,7 @@ _EXPLANATIONS = {
     Rule.DIVERGENT_DERIVATIVE: "a derivative is taken in divergent control flow",
     Rule.INACTIVE_INVOCATION: "it reads from an invocation that is inactive or does not exist",
     Rule.ATOMIC_ORDER: "the result depends on the order of atomic operations",
+    Rule.ALIASING: "two pointers to it overlap, and they are not both decorated Aliased",
 }
 
 

@@ -52,7 +52,7 @@ def interpret(
 
 
 def _attempt(dispatch: Dispatch) -> Execution | None:
-    """None if the run must start again, now that more is known about its atomics."""
+    """None if the run must start again, now that more is known about the order of accesses."""
     try:
         dispatch.run()
         execution = _finished(dispatch)

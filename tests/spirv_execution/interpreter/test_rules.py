@@ -37,6 +37,30 @@ def wrapping(operation, bad, good, decoration):
     return by_text(assembly, body, bad, good, decorations=f"OpDecorate %result {decoration}")
 
 
+def overlapping(body, *, bad, good):
+    """A callee with the parameters %a and %b. Each twin has its arguments, and what is Aliased."""
+    declarations = f"""%to_private = OpTypePointer Private %int
+        %x = OpVariable %to_private Private %zero
+        %y = OpVariable %to_private Private %zero
+        %takes_two = OpTypeFunction %int %to_private %to_private
+        %callee = OpFunction %int None %takes_two
+        %a = OpFunctionParameter %to_private
+        %b = OpFunctionParameter %to_private
+        %start = OpLabel
+        {body}
+        OpReturnValue %value
+        OpFunctionEnd"""
+
+    def shader(arguments, *aliased):
+        call = f"""%returned = OpFunctionCall %int %callee {arguments}
+            %left = OpLoad %int %x
+            %result = OpIAdd %int %returned %left"""
+        return assembly(call, declarations, "\n".join(f"OpDecorate {n} Aliased" for n in aliased))
+
+    return [partial(shader, *each) for each in (bad, good)]
+
+
+STORE_LOAD = "OpStore %a %one\n%value = OpLoad %int %b"
 UNREACHABLE = """OpSelectionMerge %end None
 OpBranchConditional ? %never %end
 %never = OpLabel
@@ -183,6 +207,23 @@ TWINS = {
             "if (n == 0) i[1] = atomicAdd(i[0], 1); ? if (n == 1) atomicAdd(i[0], 1);",
             "",
             "memoryBarrierBuffer(); barrier();",
+        ),
+    },
+    Rule.ALIASING: {
+        "load after store": overlapping(STORE_LOAD, bad=["%x %x"], good=["%x %y"]),
+        "one decorated": overlapping(STORE_LOAD, bad=["%x %x", "%a"], good=["%x %x", "%a", "%b"]),
+        "store after load": overlapping(
+            "%value = OpLoad %int %b\nOpStore %a %one", bad=["%x %x"], good=["%x %y"]
+        ),
+        "two stores": overlapping(
+            "OpStore %a %one\nOpStore %b %two\n%value = OpCopyObject %int %one",
+            bad=["%x %x"],
+            good=["%y %y"],
+        ),
+        "a global": overlapping(
+            "OpStore %x %one\n%value = OpLoad %int %b",
+            bad=["%y %x", "%b"],
+            good=["%y %x", "%b", "%x"],
         ),
     },
 }

@@ -48,7 +48,7 @@ _SIGNED = (Op.AtomicSMin, Op.AtomicSMax)
 
 
 class RestartError(Exception):
-    """A result that the run has used depends on the order of atomics after all."""
+    """A result that the run has used depends on the order of accesses after all."""
 
 
 class _Atomic:

@@ -21,13 +21,13 @@ class PrivateMemory:
     """A variable as a list of scalars, so that a load or a store copies no lanes."""
 
     def __init__(self, variable: int, cells: Value, scope: Scope) -> None:
-        self._variable = variable
+        self.variable = variable
         self.cells = list(cells)
         self._scope = scope
 
     def load(self, site: Site, pointer: Pointer) -> Value:
         offset, count = pointer.offset, pointer.layout.type.count
-        site.machine.touch(self._variable, offset, count, writes=False)
+        site.machine.touch(self.variable, offset, count, writes=False)
         if isinstance(offset, int):
             value = self.cells[offset : offset + count]
         else:
@@ -43,7 +43,7 @@ class PrivateMemory:
         batch, offset = site.machine.batch, pointer.offset
         if len(value) != pointer.layout.type.count:
             raise TypeError("a store does not match its pointer")
-        site.machine.touch(self._variable, offset, len(value), writes=True)
+        site.machine.touch(self.variable, offset, len(value), writes=True)
         batch.lose_track(pointer.taint)
         if not isinstance(offset, int):
             for start, lanes in _by_offset(site, offset):
