@@ -2,17 +2,20 @@
 
 from argparse import ArgumentParser
 from collections import defaultdict
+from itertools import groupby, islice
 from statistics import geometric_mean
 from typing import NamedTuple
 
+import attrs
+
 from benchmarks.search.cases import Figures, load_cases
 from benchmarks.search.faults import REPORTING, TUNING
-from benchmarks.search.reducing import recording_of, reduce
+from benchmarks.search.reducing import OPTIONS, figures_of, recording_of, reduce
 from benchmarks.search.references import FUZZ, REDUCE
+from spirv_reducer.search import guesses
 
 
 class Pair(NamedTuple):
-    name: str
     ours: Figures
     theirs: Figures
 
@@ -40,24 +43,47 @@ def print_table(by_fault: dict[str, list[Pair]]) -> None:
             print(row(title, [pair for pairs in group.values() for pair in pairs]))
 
 
-def main() -> None:
+def parse_arguments():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--modules", action="store_true", help="reduce each variant as a module")
     parser.add_argument("--part", choices=(TUNING, REPORTING), default=REPORTING)
-    arguments = parser.parse_args()
+    parser.add_argument("--first", type=int, metavar="N", help="only N cases of each fault")
+    parser.add_argument(
+        "--learn", action="store_true", help="prefer the kinds that a fault's earlier cases needed"
+    )
+    parser.add_argument(
+        "--set",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("GUESS", "VALUE"),
+        help="change a number in search/guesses.py",
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    for name, value in arguments.set:
+        setattr(guesses, name, type(getattr(guesses, name))(value))
     reference, by_fault = REDUCE if arguments.modules else FUZZ, defaultdict(list)
-    for case in load_cases():
-        if case.fault.part != arguments.part:
-            continue
-        program = case.remake()
-        ours = reduce(program.case if arguments.modules else recording_of(program), case.fault)
-        if not (theirs := case.references.get(reference)):
-            print(f"{case.name}: {ours}, and {reference} has no result", flush=True)
-            continue
-        limit = theirs.instructions if arguments.modules else 1.5 * max(0, theirs.instructions) + 5
-        if ours.instructions > limit:
-            print(f"{case.name}: {ours} is too large beside {theirs}", flush=True)
-        by_fault[case.fault_name].append(Pair(case.name, ours, theirs))
+    for fault, cases in groupby(load_cases(), lambda case: case.fault):
+        kinds = {}
+        options = attrs.evolve(OPTIONS, kinds_by_signature=kinds)
+        for case in islice(cases, arguments.first) if fault.part == arguments.part else ():
+            if not (theirs := case.references.get(reference)):
+                print(f"{case.name}: {reference} has no result", flush=True)
+                continue
+            program = case.remake()
+            start = program.case if arguments.modules else recording_of(program)
+            ours = figures_of(best := reduce(start, fault, options=options))
+            if arguments.learn:
+                needed = {step.kind for step in best.variant.steps if not step.supporting}
+                kinds[best.signature] = needed.union(kinds.get(best.signature, ()))
+            limit = theirs.instructions
+            if ours.instructions > (limit if arguments.modules else 1.5 * max(0, limit) + 5):
+                print(f"{case.name}: {ours} is too large beside {theirs}", flush=True)
+            by_fault[fault.name].append(Pair(ours, theirs))
     print_table(by_fault)
 
 

@@ -4,12 +4,12 @@ import attrs
 
 from benchmarks.search.cases import Figures
 from benchmarks.search.faults import CHECK_SECONDS, Fault, output_of
-from spirv_ir import count_instructions
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.run import RunCheck
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.hunting.programs import Program
+from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
@@ -23,9 +23,13 @@ def recording_of(program: Program) -> Case:
 
 def reduce(
     case: Case, fault: Fault, check: Check | None = None, options: Options = OPTIONS
-) -> Figures:
+) -> Best:
     check = check or RunCheck(fault.command, match=fault.pattern)
     best = run_reduction(case, check, None, options, Observer())
     assert fault.shows_in(output_of(fault.command, best.variant.binary))
-    original = 0 if case.steps is None else count_instructions(case.module)
+    return best
+
+
+def figures_of(best: Best) -> Figures:
+    original = best.summary.original_instructions or 0
     return Figures(best.summary.checks, best.variant.instructions - original)

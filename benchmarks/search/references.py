@@ -15,6 +15,7 @@ from spirv_ir import count_instructions
 
 FUZZ, REDUCE = "spirv-fuzz", "spirv-reduce"
 _NO_LIMIT = 2**31 - 1
+_MOST_INSTRUCTIONS = 2000  # On larger modules spirv-reduce takes from minutes to hours.
 _ARGUMENTS = {
     FUZZ: ["original.spv", "--shrink=seq.pb", f"--shrinker-step-limit={_NO_LIMIT}"],
     REDUCE: ["variant.spv", f"--step-limit={_NO_LIMIT}"],
@@ -34,6 +35,8 @@ exit $status
 
 def run_reference(case: BenchmarkCase, name: str, path: str) -> Figures | None:
     program = case.remake()
+    if name == REDUCE and count_instructions(program.variant) > _MOST_INSTRUCTIONS:
+        return None
     with tempfile.TemporaryDirectory() as folder:
         for file, contents in program.files().items():
             Path(folder, file).write_bytes(contents)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from spirv_ir import from_binary, from_text, to_binary
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.check import Outcome, Verdict
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.schedule import PASSES, reduce_module
 from tests.support.shaders import shader
@@ -22,11 +23,20 @@ class FunctionOracle:
 
     def __init__(self, check, ahead=0):
         self.answers = {}
+        self.retries, self.is_resumed = 0, False
         self._check = check
         self._ahead = ahead
 
     def raise_if_stopped(self):
         pass
+
+    def doubt(self, candidates, most_repeats):
+        pass
+
+    def outcome(self, candidate):
+        answer = self.answers.get(candidate.module)
+        verdict = Verdict.INTERESTING if answer else Verdict.NOT_INTERESTING
+        return None if answer is None else Outcome(verdict, "")
 
     def ask(self, candidate, ahead=()):
         binary = candidate.module

@@ -11,7 +11,9 @@ from spirv_ir import IdError, Module
 from spirv_protos import pb
 from spirv_transformations.context import Context
 from spirv_transformations.preconditions import Refusal
-from spirv_transformations.records import Record, Role
+from spirv_transformations.records import FreshId, Id, Record, Role
+
+_ID_MAP = tuple[tuple[Id, FreshId], ...]
 
 
 @attrs.frozen
@@ -80,6 +82,11 @@ class Transformation(Record, ABC):
     def used_ids(self) -> set[int]:
         """The ids that the step works on and does not itself set aside."""
         return set(self.ids(Role.USED)) - self.fresh_ids() - {0}
+
+    def counterparts(self) -> dict[int, int]:
+        """For each fresh id that a map of the step sets aside for an old id, that old id."""
+        maps = (field.name for field in attrs.fields(type(self)) if field.type == _ID_MAP)
+        return {fresh: old for name in maps for old, fresh in getattr(self, name)}
 
     @cached_property
     def highest_fresh_id(self) -> int:

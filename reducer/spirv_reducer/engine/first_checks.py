@@ -8,6 +8,7 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check, Outcome, Verdict
 from spirv_reducer.checks.validator import Validator
 from spirv_reducer.engine.checker import DEVICE_LOST, Checker
+from spirv_reducer.engine.flakiness import MOST_REPEATS
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import Calibration, VerdictLog
@@ -98,15 +99,17 @@ class FirstChecks:
         check = self._checker.checks[device]
         if check.compares_with_original:
             self._learn_original(device, stop)
-        self._outcomes[device] = outcomes = list(
-            self._checker.with_retries(
-                Candidate(self._start),
-                self._settings.retries,
-                stop,
-                lambda check, trial: check.learn_start(trial),
-                device,
-            )
-        )
+        self._outcomes[device] = outcomes = []
+        for outcome in self._checker.with_retries(
+            Candidate(self._start),
+            self._settings.retries or MOST_REPEATS,  # The check may be flaky.
+            stop,
+            lambda check, trial: check.learn_start(trial),
+            device,
+        ):
+            outcomes.append(outcome)
+            if outcome.timed_out and not self._settings.retries:
+                break
         last = outcomes[-1]
         if not last.interesting:
             problem = "the start is not interesting"

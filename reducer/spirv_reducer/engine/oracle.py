@@ -2,15 +2,18 @@
 
 import json
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check, Outcome, Verdict
 from spirv_reducer.checks.validator import Validator
+from spirv_reducer.engine import flakiness
 from spirv_reducer.engine.checker import DEVICE_LOST, Checker
 from spirv_reducer.engine.first_checks import FirstChecks, Task
 from spirv_reducer.engine.settings import Settings, Statistics
@@ -57,6 +60,7 @@ class Oracle:
             self.validator = self.validator.for_device(check.target_env, check.validator_flags)
         earlier = self.log.all_outcomes()
         self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
+        self.is_resumed = bool(earlier)
         guesses = settings.guesses_hangs and not settings.timeout
         self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier, guesses)
         self._checker = Checker(check, settings, self.timeouts, self.statistics, on_check)
@@ -73,6 +77,7 @@ class Oracle:
         self._lock = threading.RLock()
         self._workers: Workers | None = None
         self._has_original = False
+        self._doubted = Counter[Candidate]()
         self._early_original: Outcome | None = None
         self._likely_result: Candidate | None = None
         self._early_confirmations: dict[Candidate, Outcome] = {}
@@ -194,13 +199,30 @@ class Oracle:
             self._confirm_now(candidate, self.retries - bool(early))
         return self.log.is_confirmed(candidate)
 
-    def check_again(self, candidate: Candidate) -> None:
-        """Repeat a check whose "no" is in doubt, unless this or an earlier run has."""
-        outcomes = self.log.outcomes(candidate)
-        if len(outcomes) == 1 and outcomes[0].verdict is Verdict.NOT_INTERESTING:
-            outcome = self._checker.check(candidate, self.stop)
-            if outcome.verdict is not Verdict.CANNOT_TELL:
-                self._record(candidate, [outcome])
+    def doubt(self, candidates: Iterable[Candidate], most_repeats: int) -> None:
+        """Repeat checks until one shows a miss, or the run has made `most_repeats` in all."""
+
+        def repeat(candidate: Candidate, stop: Stop) -> None:
+            if not self.log.contradictions:
+                outcome = self._checker.check(candidate, stop)
+                if outcome.verdict is not Verdict.CANNOT_TELL:
+                    self._record(candidate, [outcome])
+
+        tasks: list[Task] = []
+        left = max(0, most_repeats - self._doubted.total())
+        for candidate in islice(candidates, left):
+            self._doubted[candidate] += 1
+            if 0 < len(self.log.outcomes(candidate)) <= self._doubted[candidate]:
+                tasks.append(partial(repeat, candidate))  # Else an earlier run has repeated it.
+        with interruptions(allowed=False):
+            self._run_all(tasks)
+        self.adapt_retries()
+
+    def adapt_retries(self) -> None:
+        """Raise the retries to what the misses so far call for, unless the user has set them."""
+        rate = flakiness.miss_rate(self.log.histories())
+        if rate is not None and not self.settings.retries:
+            self.retries = max(self.retries, flakiness.retries_for(rate))
 
     def _run_all(self, tasks: Sequence[Task]) -> None:
         """Run tasks at once if there are workers, and else in turn. An error ends the others."""

@@ -1,15 +1,23 @@
 """What a search works on: it asks for verdicts here, and the best result is kept here."""
 
+import copy
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Outcome
+from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
+from spirv_reducer.engine.flakiness import MOST_REPEATS
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
 
 _MOST_REFUSED_KEPT = 100
+
+
+class FlakyCheckError(Exception):
+    """The check has been seen to miss the bug, so the search must begin again, with retries."""
 
 
 class ReductionProblem:
@@ -23,8 +31,8 @@ class ReductionProblem:
         self.current_pass = ""
         self.errors = 0
         """Candidates that could not be built."""
-        self.refused: deque[Variant] = deque(maxlen=_MOST_REFUSED_KEPT)
-        """The latest recordings that were not interesting."""
+        self.refused: deque[Refusal] = deque(maxlen=_MOST_REFUSED_KEPT)
+        """The latest candidates that were not interesting."""
         self._oracle = oracle
         self._on_gain = on_gain
         self._asked = {hash(start.candidate)}
@@ -34,11 +42,13 @@ class ReductionProblem:
         self._oracle.raise_if_stopped()
         self.current_pass = name
 
-    def first_interesting(self, candidates: Iterable[Variant | None]) -> tuple[int, Variant] | None:
+    def first_interesting(
+        self, candidates: Iterable[Variant | None], later: Iterable[Variant | None] = ()
+    ) -> tuple[int, Variant] | None:
         """The earliest interesting candidate with its index. If it is a gain, it is saved.
 
         None stands for a candidate that is not worth a check. Idle workers draw candidates
-        ahead of need, so drawing one must not change what the caller does later.
+        ahead of need, and then from `later`. Drawing one must not change what the caller does.
         """
         pending: Iterator[tuple[int, Variant | None]] = enumerate(candidates)
         while numbered := next(pending, None):
@@ -48,24 +58,63 @@ class ReductionProblem:
                 continue
             pending, ahead = itertools.tee(pending)
             counts = self.passes.setdefault(self.current_pass, PassStatistics())
-            answer = self._oracle.ask(variant.candidate, (v.candidate for _, v in ahead if v))
+            coming = itertools.chain((each for _, each in ahead), later)
+            answer = self._oracle.ask(variant.candidate, (v.candidate for v in coming if v))
             counts.checks += hash(variant.candidate) not in self._asked
             self._asked.add(hash(variant.candidate))
             if answer:
-                self._keep_if_smaller(variant, counts)
+                if variant.size < self.best.size:
+                    counts.gains += 1
+                    counts.instructions_removed += self.best.instructions - variant.instructions
+                self._keep_if_smaller(variant)
                 return index, variant
-            if variant.steps is not None:
-                self.refused.append(variant)
+            if (outcome := self.outcome(variant)) and not outcome.invalid:
+                self.refused.append(Refusal(variant, self.best))
         return None
+
+    @contextmanager
+    def with_one_retry(self) -> Iterator[None]:
+        """Repeat a "no" at most once for now. Asking again later makes the rest of its checks."""
+        retries, self._oracle.retries = self._oracle.retries, min(self._oracle.retries, 1)
+        try:
+            yield
+        finally:
+            self._oracle.retries = retries
+
+    def doubt(self, variants: Iterable[Variant], most_repeats: int = MOST_REPEATS) -> None:
+        """Repeat checks that may have missed. Raises `FlakyCheckError` if one is seen to miss."""
+        if not self._oracle.retries:
+            self._oracle.doubt((variant.candidate for variant in variants), most_repeats)
+            if self._oracle.retries:
+                raise FlakyCheckError
+
+    def look_for_a_miss(self) -> None:
+        """When a search has ended, doubt the verdicts that its result makes least credible."""
+        outcome = self.outcome(self.best)
+        if not (self._oracle.retries or (outcome and outcome.timed_out)):
+            doubted, most_repeats = worth_repeating(self.refused, self.best)
+            # A miss cannot have left a step too many in a result of one step.
+            if not (doubted or self._oracle.is_resumed or len(self.best.steps or ()) == 1):
+                doubted = [self.best]
+            self.doubt(itertools.cycle(doubted), most_repeats)
+
+    @property
+    def is_erratic(self) -> bool:
+        """Whether the bug was seen to go away when something was added."""
+        return any(contradicted(self.refused, self.best))
+
+    def attempt_from(self, start: Variant) -> "ReductionProblem":
+        """A problem for another search from an interesting variant. Its gains count here too."""
+        attempt = copy.copy(self)  # It shares the counts of the passes, and the refusals.
+        attempt.best, attempt._on_gain = start, self._keep_if_smaller
+        return attempt
 
     def outcome(self, variant: Variant) -> Outcome | None:
         """What the check said about a variant, if it was asked."""
         return self._oracle.outcome(variant.candidate)
 
-    def _keep_if_smaller(self, candidate: Variant, counts: PassStatistics) -> None:
+    def _keep_if_smaller(self, candidate: Variant) -> None:
         if candidate.size < self.best.size:
-            counts.gains += 1
-            counts.instructions_removed += self.best.instructions - candidate.instructions
             self.best = candidate
             if self._on_gain:
                 self._on_gain(candidate)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from spirv_reducer.case.variant import Candidate
@@ -61,6 +62,10 @@ class Workers:
         if any(candidate not in running for candidate in wanted):
             others = [task for key, task in running.items() if key not in wanted]
             self._cancel(others[max(0, self._count - len(wanted)) :])
+            ahead = islice(ahead, self._count - 1)
+        else:
+            # Checks that began together end together, and their answers tell what to begin next.
+            ahead = iter(())
         tasks = [running.get(each) or self._submit_check(each) for each in wanted]
         while not all(task.answer.done() for task in tasks):
             running = self._running()

@@ -7,9 +7,11 @@ import attrs
 
 from spirv_reducer import results
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.engine.flakiness import miss_rate
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.process.runner import Finished
 from spirv_reducer.process.stopping import interruptions
 from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.results.saving import ResultWriter
@@ -37,6 +39,11 @@ class Best:
     def smallest(self) -> Variant:
         return self.minimal_module or self.variant
 
+    @property
+    def signature(self) -> str | None:
+        """A script has no signature, but may print a crash report that has."""
+        return self.summary.signature or signature_of(Finished(0, stderr=self.summary.output))
+
     def resume(self, then_module: bool) -> None:
         """Take over what an earlier run saved, so that retracing its search never undoes that."""
         self._note_gain(self.start)
@@ -51,6 +58,7 @@ class Best:
         def gained(variant: Variant) -> None:
             self._note_gain(variant)
             keep(variant)
+            self.oracle.expect_result(self.smallest.candidate)
 
         keep(start)
         problem = ReductionProblem(self.oracle, start, gained)

@@ -1,5 +1,6 @@
 """How a reduction is to run."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import attrs
@@ -18,6 +19,8 @@ class Options:
     skipped_passes: tuple[str, ...] = ()
     only_function: int = 0
     check_original: bool = True
+    kinds_by_signature: Mapping[str, frozenset[str]] = attrs.Factory(dict)
+    """The kinds of step that earlier cases of each failure needed. They are tried first."""
     command: str | None = None
     """The command line that repeats this reduction, for the report."""
     inputs: Path | None = None

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.engine import flakiness
-from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.engine.problem import FlakyCheckError, ReductionProblem
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.options import Options
 from spirv_reducer.results.summary import State
@@ -21,40 +20,43 @@ def search_and_confirm(
     if candidates and options.check_original:
         oracle.check_original(candidates.original.binary, folder / "original.spv")
         best.summary.original_passes = oracle.known(candidates.original.binary) is False
-    oracle.stop.call(partial(_search, best, best.start, candidates, options))
-    confirmed = oracle.confirm(best.smallest.candidate)
-    while _raise_retries(best) and (confirmed := oracle.confirm(best.smallest.candidate)):
-        # A miss only ever leaves too much, so the search can go on from its result.
-        oracle.stop.call(partial(_search, best, best.variant, candidates, options))
-        confirmed = oracle.confirm(best.smallest.candidate)
+    oracle.adapt_retries()  # The start may have been missed, or this run may be a resumed one.
+    # Each further search retraces the last one, up to the first "no" that was a miss.
+    while (confirmed := _search_and_confirm_once(best, candidates, options)) is None:
+        pass
     best.summary.state = State.MINIMAL if confirmed else State.UNCONFIRMED
 
 
-def _raise_retries(best: Best) -> bool:
-    """Whether the check misses so often that the search must run again with more retries."""
-    oracle = best.oracle
-    if oracle.settings.retries:
-        return False
-    refused = [variant for problem in best.problems for variant in problem.refused]
-    for variant in flakiness.doubtful(refused, best.variant)[: flakiness.MOST_DOUBTED]:
-        if not oracle.log.contradictions:
-            oracle.check_again(variant.candidate)
-    rate = flakiness.miss_rate(oracle.log.histories())
-    if rate is None or flakiness.retries_for(rate) <= oracle.retries:
-        return False
-    oracle.retries = flakiness.retries_for(rate)
-    return True
+def _search_and_confirm_once(
+    best: Best, candidates: Candidates | None, options: Options
+) -> bool | None:
+    """Whether the result is confirmed, or None if the check turns out to need more retries."""
+    oracle, retries = best.oracle, best.oracle.retries
+    try:
+        oracle.stop.call(partial(_search, best, candidates, options))
+        if not oracle.log.is_confirmed(best.smallest.candidate):
+            best.problems[-1].look_for_a_miss()
+    except FlakyCheckError:
+        return None
+    confirmed = oracle.confirm(best.smallest.candidate)
+    oracle.adapt_retries()
+    if oracle.retries == retries:
+        return confirmed
+    return None if oracle.confirm(best.smallest.candidate) else False
 
 
-def _search(best: Best, start: Variant, candidates: Candidates | None, options: Options) -> None:
+def _search(best: Best, candidates: Candidates | None, options: Options) -> None:
     if candidates is None:
+        # Going on from a module that misses left too large costs less than retracing its search.
+        start = best.variant if best.problems else best.start
         _reduce(best, start, best.keep_variant, partial(_reduce_module, best, options))
         return
 
     def reduce_steps(problem: ReductionProblem) -> None:
-        reduce_sequence(problem, candidates, options.strategy, options.whole_steps)
+        kinds = options.kinds_by_signature.get(best.signature or "", ())
+        reduce_sequence(problem, candidates, options.strategy, options.whole_steps, kinds)
 
-    _reduce(best, start, best.keep_variant, reduce_steps)
+    _reduce(best, best.start, best.keep_variant, reduce_steps)
     if options.then_module:
         variant = Variant(best.variant.binary)
         _reduce(best, variant, best.keep_module, partial(_reduce_module, best, options))

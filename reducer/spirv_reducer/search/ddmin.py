@@ -22,3 +22,19 @@ def delete_chunks(problem: Problem[T], size: int) -> bool:
             break
         end = min(ends[adopted] - size, len(problem.best))
     return len(problem.best) < length
+
+
+def delete_large_chunks(problem: Problem[T]) -> None:
+    """For an erratic bug, where a "no" says little: chunks stay large for as long as some go.
+
+    It ends with pairs, which no deletion of single items can replace if a bug depends on parity.
+    """
+    parts = 2
+    while len(problem.best) > 2:
+        size = max(2, len(problem.best) // parts)
+        if delete_chunks(problem, size):
+            parts = max(2, parts // 2)
+        elif size == 2:
+            return
+        else:
+            parts *= 2

@@ -5,10 +5,9 @@ import attrs
 from spirv_ir import Module, from_binary, to_binary
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.module.schedule import reduce_function_body
+from spirv_reducer.search import guesses
 from spirv_reducer.sequence.editor import StepEditor
 from spirv_transformations.functions.add_function import AddFunction
-
-_CHECKS_PER_DOUBLING = 3
 
 
 def shrink_bodies(editor: StepEditor) -> None:
@@ -29,6 +28,6 @@ def _shrink(editor: StepEditor, number: int, step: AddFunction) -> None:
         return editor.edited({number: step.with_body(module.function(function_id))})
 
     unguarded = from_binary(to_binary(replayer.module))
-    most_checks = _CHECKS_PER_DOUBLING * len(step.instruction).bit_length()
+    most_checks = guesses.CHECKS_PER_DOUBLING * len(step.instruction).bit_length()
     reduce_function_body(editor.problem, unguarded, function_id, to_variant, most_checks)
     editor.restart()

@@ -14,19 +14,26 @@ class StepProblem:
         self._steps = steps
         self._problem = problem
         self._candidates = candidates
+        self.with_one_retry = problem.with_one_retry
         self._numbers = {id(step): number for number, step in steps.items()}
 
     @property
     def best_steps(self) -> Steps:
         return {number: self._steps[number] for number in self.best}
 
-    def adopt_first(self, candidates: Iterable[tuple[int, ...]]) -> int | None:
-        found = self._problem.first_interesting(map(self.build, candidates))
+    def adopt_first(
+        self, candidates: Iterable[tuple[int, ...]], ahead: Iterable[tuple[int, ...]] = ()
+    ) -> int | None:
+        found = self._problem.first_interesting(map(self.build, candidates), map(self.build, ahead))
         if found is None:
             return None
         position, variant = found
         self.best = self.items_of(variant)
         return position
+
+    def doubt(self, items: tuple[int, ...]) -> None:
+        if variant := self.build(items):
+            self._problem.doubt([variant])
 
     def build(self, items: Iterable[int]) -> Variant | None:
         try:

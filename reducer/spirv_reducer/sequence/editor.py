@@ -10,20 +10,11 @@ import attrs
 
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.search import guesses
 from spirv_reducer.sequence.candidates import Candidates, Steps
 from spirv_reducer.sequence.repair.repairer import StepRepairer
-from spirv_reducer.sequence.repair.site import operands
 from spirv_transformations import Transformation
 from spirv_transformations.replay import ReplayError
-
-# The probability that the bug survives each sort of edit.
-_DECLARATION_DELETED = 0.93
-_STEP_DELETED = 0.75
-_OPERAND_SUBSTITUTED = 0.5
-_STEP_SIMPLIFIED = 0.3
-_NEEDED_STEP_DELETED = 0.15
-
-_WORTH_A_CHECK = 0.02  # the share of the added instructions that an unlikely edit must promise
 
 
 @attrs.frozen
@@ -96,19 +87,14 @@ class StepEditor:
         if not (variant := self.build([edit], ())):
             return 0.0
         before, after, best = self.steps, self._steps_of[variant], self.problem.best
-        repaired = [number for number, step in after.items() if step is not before[number]]
-        lost = before.keys() - after.keys() - self._repairer.declarations
-        if edit.form:
-            probability = _STEP_SIMPLIFIED
-        elif edit.number in self._needed:
-            # With nothing to repair it is a plain deletion, which the polish will try.
-            probability = _NEEDED_STEP_DELETED if repaired else 0.0
-        elif not lost:
-            probability = _DECLARATION_DELETED
+        if not edit.form and edit.number not in self._needed:
+            lost = before.keys() - after.keys() - self._repairer.declarations
+            if (probability := guesses.SUPPORT_CAN_GO ** max(1, len(lost))) >= 0.5:
+                return probability
+        elif edit.form or any(step is not before[number] for number, step in after.items()):
+            probability = guesses.STEP_CAN_CHANGE
         else:
-            is_substituted = any(operands(before[n]) != operands(after[n]) for n in repaired)
-            probability = _OPERAND_SUBSTITUTED if is_substituted else _STEP_DELETED
-            probability *= _STEP_DELETED ** (len(lost) - 1)
+            return 0.0  # It is a plain deletion, which the polish will try.
         added = max(1, best.instructions - self.candidates.original.instructions)
         promised = probability * (best.instructions - variant.instructions) / added
-        return probability if probability >= 0.5 or promised >= _WORTH_A_CHECK else 0.0
+        return probability if promised >= guesses.WORTH_A_CHECK else 0.0

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from spirv_reducer.sequence.deleting import StepProblem
 
 
-def polish(problem: StepProblem) -> None:
-    """No check is spent on a deletion that takes along a step whose own deletion was refused."""
+def polish(problem: StepProblem, until_gain: bool = False) -> None:
+    """No check is spent on a deletion that takes along a step whose own deletion was refused.
+
+    With `until_gain`, it ends as soon as a step has gone.
+    """
     refused: set[int] = set()
     order = list(reversed(problem.best))
     while True:
         tried: list[int] = []
         adopted = problem.adopt_first(_deletions(problem, order, set(refused), tried))
-        if adopted is None:
+        if adopted is None or until_gain:
             return
         refused.update(tried[:adopted])
         # Go on from here, and come round to those that were refused before this gain.

@@ -1,14 +1,13 @@
 """Guesses at which steps trigger a bug. A wrong guess costs checks, and nothing else."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence, Set
 
 from spirv_ir import Instruction
 from spirv_reducer.search import guesses
 from spirv_transformations import Transformation
 
-Features = Mapping[int, set[int]]
+Features = Sequence[Set[Hashable]]
 
 
 def priors(steps: Sequence[Transformation], edits: Sequence[Sequence[Instruction]]) -> list[float]:
@@ -25,21 +24,20 @@ def priors(steps: Sequence[Transformation], edits: Sequence[Sequence[Instruction
 
 
 def relatedness(
-    features: Features, kept: Collection[int], rest: Sequence[int], prior: Sequence[float]
+    features: Features, wanted: Collection[Hashable], rest: Sequence[int], prior: Sequence[float]
 ) -> dict[int, float]:
-    """Shares one unit of weight among the steps that have a feature in common with a kept one.
+    """Shares one unit of weight among the steps that have one of the wanted features.
 
     Each such feature gets an equal part, so one that few steps have counts for much.
     """
-    wanted = set().union(*(features[number] for number in kept))
-    holders = defaultdict(list)
+    holders: dict[Hashable, list[int]] = defaultdict(list)
     for number in rest:
-        for feature in sorted(features[number] & wanted):
-            holders[feature].append(number)
+        for feature in features[number]:
+            if feature in wanted:
+                holders[feature].append(number)
     shares = dict.fromkeys(rest, 0.0)
     for group in holders.values():
-        weights = [math.sqrt(prior[number]) for number in group]
-        whole = sum(weights) * len(holders)
-        for number, weight in zip(group, weights, strict=True):
-            shares[number] += weight / whole
+        whole = sum(prior[number] for number in group) * len(holders)
+        for number in group:
+            shares[number] += prior[number] / whole
     return shares

@@ -11,14 +11,13 @@ import attrs
 from spirv_execution.interface.inputs import InputsError
 from spirv_reducer.case.loading import Case, load_case
 from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.signature import WRONG_OUTPUTS, signature_of
+from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.errors import (
     NotInterestingError,
     OriginalInterestingError,
     ShrinkError,
     UndefinedError,
 )
-from spirv_reducer.process.runner import Finished
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
@@ -123,8 +122,7 @@ def _reduced(result: Best, folder: str) -> Reduced:
     is_wrong = summary.signature in WRONG_OUTPUTS or result.oracle.check.keeps_defined
     return Reduced(
         folder=folder,
-        # A script has no signature, but may print a crash report that has.
-        signature=summary.signature or signature_of(Finished(0, stderr=summary.output)),
+        signature=result.signature,
         kinds=summary.kinds,
         telling_kinds=sorted({step.kind for step in steps if not step.supporting}),
         start_steps=summary.start.steps,

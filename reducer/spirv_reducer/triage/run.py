@@ -2,7 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,6 +51,8 @@ def run_triage(
     fingerprints = pool.fingerprints(request.choice) if request.choice.is_given else {""}
     with open_triage(request.output, request.command) as folder:
         earlier = dict(folder.entries)
+        options = attrs.evolve(request.options, kinds_by_signature=_kinds_needed(earlier.values()))
+        request = attrs.evolve(request, options=options)
         jobs, broken, names = [], [], set[str]()
         for each in found:
             each = attrs.evolve(each, name=_free_name(each, request, earlier, names))
@@ -91,6 +94,15 @@ def run_triage(
             document = folder.save()
     entries = [entry for entry in document.cases if entry.name in names]
     return Triaged(entries, document.groups, len(found) - len(jobs) - len(broken), stop_reason)
+
+
+def _kinds_needed(earlier: Iterable[Entry]) -> dict[str, frozenset[str]]:
+    """Only earlier runs count, so that no result depends on which case ends first."""
+    kinds = defaultdict[str, frozenset[str]](frozenset)
+    for entry in earlier:
+        if entry.fate is Fate.REDUCED and entry.result and entry.result.signature:
+            kinds[entry.result.signature] |= frozenset(entry.result.telling_kinds)
+    return dict(kinds)
 
 
 def _free_name(found: Found, request: Request, earlier: dict[str, Entry], taken: set[str]) -> str:

@@ -1,4 +1,8 @@
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from random import Random
+from statistics import geometric_mean
 
 import pytest
 
@@ -21,10 +25,26 @@ def reduced(misses):
     return spirv_reducer.reduce(case, check, validate=False, output="out"), seen
 
 
-def test_a_reliable_check_repeats_only_the_result():
+def test_a_reliable_check_pays_two_checks_beside_the_last():
     result, seen = reduced(misses=())
-    assert (len(result.kinds), len(seen) - len(set(seen))) == (2, 1)
+    assert (len(result.kinds), len(seen) - len(set(seen))) == (2, 3)
     assert (summary_of("out")["miss_rate"], summary_of("out")["caveats"]) == (None, [])
+
+
+def test_a_miss_of_the_start_is_made_good():
+    result, _ = reduced(misses={1})
+    assert (len(result.kinds), result.minimal, summary_of("out")["retries"]) == (2, True, 3)
+
+
+def test_a_check_that_misses_three_times_in_ten_mostly_ends_as_small():
+    case, reliable = spirv_reducer.load(write_case()), reduced(misses=())[0]
+    runs = []
+    for chance in map(Random, range(20)):
+        check = partial(lambda chance, m: has_bug(m) and chance.random() > 0.3, chance)
+        with suppress(spirv_reducer.NotInterestingError):
+            runs.append(spirv_reducer.reduce(case, check, validate=False))
+    assert sum(run.module == reliable.module for run in runs) >= 18
+    assert geometric_mean(run.checks for run in runs) <= 3 * reliable.checks
 
 
 def test_a_miss_during_the_search_is_noticed_and_made_good():
@@ -54,6 +74,6 @@ def test_nobody_who_gave_retries_is_advised_to():
     assert (ran.status, "flaky" in ran.err, "--retries" in ran.out + ran.err) == (0, True, False)
 
 
-@pytest.mark.parametrize(("rate", "retries"), [(0.01, 1), (0.3, 3), (0.5, 6), (0.99, 8)])
+@pytest.mark.parametrize(("rate", "retries"), [(0.01, 3), (0.3, 3), (0.5, 6), (0.99, 8)])
 def test_retries_follow_the_miss_rate(rate, retries):
     assert retries_for(rate) == retries

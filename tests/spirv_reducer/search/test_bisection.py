@@ -5,22 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spirv_reducer.search.bisection import bisect
-from spirv_reducer.search.ddmin import ddmin
-
-
-class Numbers:
-    def __init__(self, count, is_interesting):
-        self.best = tuple(range(count))
-        self.asked = set()
-        self._is_interesting = is_interesting
-
-    def adopt_first(self, candidates):
-        for index, candidate in enumerate(candidates):
-            self.asked.add(candidate)
-            if self._is_interesting(set(candidate)):
-                self.best = candidate
-                return index
-        return None
+from spirv_reducer.search.ddmin import ddmin, delete_large_chunks
+from tests.support.numbers import Numbers
 
 
 class NoIdea:
@@ -32,6 +18,9 @@ class NoIdea:
 
     def complete(self, best, items, needed):
         return items
+
+    def applying(self, items):
+        return set(items)
 
 
 def checks_to_find(culprits, count, search):
@@ -94,3 +83,35 @@ def test_good_guesses_save_checks():
 
     guided = checks_to_find([700], 1000, lambda problem: bisect(problem, Knowing()))
     assert guided <= checks_to_find([700], 1000, blind_bisection) - 5
+
+
+def test_an_item_that_only_lets_the_culprit_work_is_not_blamed():
+    def working(items):
+        return set(items) - ({10} if 50 not in items else set())
+
+    class Unaware(NoIdea):
+        def applying(self, items):
+            return working(items)
+
+        def support(self, best, needed):
+            return needed | ({50} if 10 in needed else set())
+
+        def order_by_prior(self, best, kept):
+            return [(item, 1.0) for item in sorted(set(best) - kept)]
+
+    problem = Numbers(100, lambda items: 10 in working(items))
+    problem.best = (50, *(n for n in range(100) if n != 50))
+    assert (bisect(problem, Unaware()), problem.best) == ({10}, (50, 10))
+
+
+def test_bisection_leaves_an_erratic_bug_to_large_chunks():
+    gave_up = 0
+    for salt in range(10):
+        is_lucky = erratic(400, salt)
+        problem = Numbers(400, lambda items, is_lucky=is_lucky: 7 in items and is_lucky(items))
+        if blind_bisection(problem) is None:
+            gave_up += 1
+            delete_large_chunks(problem)
+            assert len(problem.best) <= 12
+            assert len(problem.asked) <= 200
+    assert gave_up >= 3

@@ -1,10 +1,20 @@
 """Planted culprits in real recordings: what is left, and what it cost."""
 
 import operator
+from array import array
+from zlib import crc32
 
+import attrs
 import pytest
 
+import spirv_reducer
 from spirv_ir import from_binary
+from spirv_reducer.checks.check import FunctionCheck
+from spirv_reducer.engine.settings import Settings
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.options import Options
+from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.search import guesses
 from spirv_reducer.sequence import Strategy
 from spirv_reducer.sequence.candidates import Candidates
 from tests.support.conformance import DATA, Recording
@@ -68,3 +78,38 @@ def test_whole_steps_are_those_of_the_recording(strategy):
     steps = recording.steps()
     result, _ = reduce_steps(recording.replayer(), steps, made_by(recording, ["load"]), *strategy)
     assert list(result.steps) == [step for step in steps if step in result.steps]
+
+
+def test_a_bug_that_depends_on_a_hash_of_all_the_code_does_not_trap_the_search():
+    def code_hash(module):
+        return crc32(array("H", (each.opcode for each in module.walk()))) % 4
+
+    left = []
+    for name, kinds, *_ in PLANTED[:5]:
+        recording = Recording(DATA / "all" / f"{name}.pb")
+        replayer, steps = recording.replayer(), recording.steps()
+        replayer.replay(steps)
+        has_culprit, lucky = made_by(recording, kinds[:1]), code_hash(replayer.module)
+
+        def has_bug(module, has_culprit=has_culprit, lucky=lucky):
+            return has_culprit(module) and code_hash(module) == lucky
+
+        left.append(len(reduce_steps(replayer, steps, has_bug)[0].steps))
+    assert max(left) <= guesses.MANY_STEPS, left
+
+
+def test_an_id_in_the_failure_s_message_saves_checks():
+    recording = Recording(DATA / "all" / "bezout_pairs-1751.pb")
+    *_, last = (step for step in recording.steps() if step.kind == "load")
+    case = spirv_reducer.load(recording.path, original=recording.original)
+    checks = []
+    for message in ("error", f"error: %{last.fresh_id} is invalid"):
+
+        class Complaining(FunctionCheck):
+            def run(self, trial, message=message):
+                return attrs.evolve(super().run(trial), output=message)
+
+        check = Complaining(lambda binary: last.fresh_id in from_binary(binary))
+        options = Options(settings=Settings(jobs=1, validate=False), whole_steps=True)
+        checks.append(run_reduction(case, check, None, options, Observer()).summary.checks)
+    assert checks[1] <= checks[0] - 4

@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from spirv_ir import from_text, to_binary
+from spirv_ir import Op, from_text, to_binary
+from spirv_protos import pb
+from spirv_transformations import InstructionDescriptor
+from spirv_transformations.functions.set_function_control import SetFunctionControl
+from spirv_transformations.synonyms.add_synonym import AddSynonym
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (
     ROOT,
@@ -19,9 +23,11 @@ from tests.support.commands import (
     shrink_running,
     steps_in,
     summary_of,
+    write_case,
 )
 from tests.support.shaders import shader
 from tests.support.triage import (
+    CRASHES_ON_XOR,
     RUN,
     fates,
     members,
@@ -106,6 +112,19 @@ def test_a_rerun_does_only_what_is_new():
     write_compiler("exit 0  # The compiler is fixed.")
     assert triage(*RUN).status == 0
     assert set(fates().values()) == {"not failing"}
+
+
+def test_the_kinds_that_an_earlier_run_needed_save_checks():
+    write_compiler(CRASHES_ON_XOR)
+    steps = [SetFunctionControl(3, n % 3) for n in range(40)]
+    xor = pb.TransformationAddSynonym.BITWISE_XOR
+    steps.insert(25, AddSynonym(11, xor, 100, InstructionDescriptor(4, Op.Return)))
+    for name in ("first", "second"):
+        write_case(Path("in", name), steps)
+        assert triage(*RUN, "-j", "1").status == 0
+    first, second = (case["result"] for case in triage_json()["cases"])
+    assert first["kinds"] == second["kinds"] == ["add_synonym"]
+    assert second["checks"] < first["checks"]
 
 
 def test_each_case_can_have_its_own_check_which_runs_in_its_folder():

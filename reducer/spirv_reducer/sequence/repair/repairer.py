@@ -4,13 +4,15 @@ A repaired step is an ordinary step. It is only taken if its precondition holds,
 guarantees that the variant means what the original means.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 
 from spirv_ir.opcodes import ANNOTATIONS
 from spirv_reducer.sequence.candidates import Steps
 from spirv_reducer.sequence.repair.forms import other_forms
 from spirv_reducer.sequence.repair.site import StepSite
 from spirv_transformations import Transformation
+from spirv_transformations.records import Role
 from spirv_transformations.replay import Replayer, ReplayError
 
 
@@ -24,6 +26,7 @@ class StepRepairer:
         self._reserved = max((step.highest_fresh_id for step in steps.values()), default=0)
         self.sites: dict[int, StepSite] = {}
         self._producers = {i: number for number, step in steps.items() for i in step.fresh_ids()}
+        self._counterparts = {k: v for s in steps.values() for k, v in s.counterparts().items()}
         done: list[Transformation] = []
         self._replay(done)
         for number, step in steps.items():
@@ -86,11 +89,27 @@ class StepRepairer:
         self._replay(before)
         module, context = self._replayer.module, self._replayer.context
         forms = other_forms(step, self.sites[number], module, context, self._sources)
+        if not self.sites[number].may_race:
+            forms = chain(self._on_counterparts(step), forms)
         try:
             form = next((form for form in forms if self._replayer.would_apply(form)), None)
         except Exception as error:
             raise ReplayError(len(before), step, error) from error
         return form if form and self._replay([*before, form])[-1] else None
+
+    def _on_counterparts(self, step: Transformation) -> Iterator[Transformation]:
+        """The step on the code that a deleted step had copied or moved, as inlining does."""
+        module, new_ids = self._replayer.module, {}
+        for old in step.used_ids().union(step.ids(Role.KEY)):
+            new = old
+            for _ in self.steps:  # A copy may have been copied.
+                if new in module or new not in self._counterparts:
+                    break
+                new = self._counterparts[new]
+            if new != old:
+                new_ids[old] = new
+        if new_ids:
+            yield step.substitute(new_ids)
 
     def _sources(self, made_id: int) -> list[int] | None:
         """What the step that made an id worked on, and so on through ids that are gone."""

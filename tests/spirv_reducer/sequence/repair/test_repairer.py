@@ -1,5 +1,6 @@
 """Steps are rewritten when a step that they depended on is deleted."""
 
+import attrs
 import pytest
 
 from spirv_ir import Op, from_text
@@ -7,6 +8,7 @@ from spirv_ir.enums import FunctionControl, StorageClass
 from spirv_protos import pb
 from spirv_reducer.sequence.repair.repairer import StepRepairer
 from spirv_transformations import InstructionDescriptor as Before
+from spirv_transformations.arithmetic.swap_commutable_operands import SwapCommutableOperands
 from spirv_transformations.control_flow.add_dead_block import AddDeadBlock
 from spirv_transformations.control_flow.split_block import SplitBlock
 from spirv_transformations.declarations.add_constant_boolean import AddConstantBoolean
@@ -17,6 +19,7 @@ from spirv_transformations.functions.set_function_control import SetFunctionCont
 from spirv_transformations.memory.load import Load
 from spirv_transformations.memory.mutate_pointer import MutatePointer
 from spirv_transformations.memory.store import Store
+from spirv_transformations.regions.inline_function import InlineFunction
 from spirv_transformations.regions.outline_function import OutlineFunction
 from spirv_transformations.replay import Replayer
 from spirv_transformations.synonyms.add_loop_to_create_int_constant_synonym import (
@@ -69,6 +72,17 @@ def without(deleted, steps, needed=()):
         return None
     assert all(replayer.replay(list(repaired.values())))
     return list(repaired.values())
+
+
+def test_a_step_on_inlined_code_moves_to_the_function_that_it_came_from():
+    outlined = attrs.evolve(outline(32, 50), input_id_to_fresh_id=((31, 56), (30, 57)))
+    replayer = Replayer(from_text(SHADER))
+    assert all(replayer.replay([outlined]))
+    call, last = replayer.module.block(32).instructions
+    split = SplitBlock(Before.of(last), 60)
+    inlined = InlineFunction(call.result_id, ((53, 70), (33, 71)))
+    steps = [outlined, split, inlined, SwapCommutableOperands(Before(71, Op.IMul))]
+    assert without([1, 2], steps) == [outlined, SwapCommutableOperands(AT_PRODUCT)]
 
 
 FIRST_DELETED = {

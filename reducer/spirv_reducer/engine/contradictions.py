@@ -1,0 +1,56 @@
+"""Refusals that a later result contradicts: the refused variant had all that the result has.
+
+Few bugs go away when code is added. So either the check missed the bug, or the bug is erratic.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from spirv_ir import from_binary
+from spirv_reducer.case.variant import Variant
+from spirv_reducer.engine.flakiness import MOST_REPEATS
+
+_MANY_CONTRADICTIONS = 6  # The bug is erratic or the check flaky, and it pays to know which.
+_MOST_INSTRUCTIONS = 2000  # Larger modules take long to parse, and there are smaller ones.
+
+
+class Refusal(NamedTuple):
+    variant: Variant
+    best: Variant
+    """The best at that time, from which the variant was made."""
+
+
+def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Variant]:
+    """The largest comes first: in small ones, an edit more often makes a true difference."""
+    alike = [each for each in refusals if (each.variant.steps is None) == (result.steps is None)]
+    by_size = sorted(alike, key=lambda each: each.variant.size, reverse=True)
+    if needed := _steps(result):
+        yield from (each.variant for each in by_size if needed <= _steps(each.variant))
+    elif alike and result.steps is None and alike[-1].best.instructions <= _MOST_INSTRUCTIONS:
+        # The result has new ids, so the best at the last refusal stands for it.
+        left = _instructions(last := alike[-1].best)
+        for variant, best in by_size:
+            is_worth_reading = best is not last and best.instructions <= _MOST_INSTRUCTIONS
+            if is_worth_reading and left & _instructions(best) <= _instructions(variant):
+                yield variant
+
+
+def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> tuple[list[Variant], int]:
+    """The refusals that are likeliest to have been misses, and how many repeats to allow."""
+    doubted = list(contradicted(refusals, result))
+    most = MOST_REPEATS if len(doubted) < _MANY_CONTRADICTIONS else _MANY_CONTRADICTIONS
+    if telling := tuple(step for step in result.steps or () if not step.supporting):
+        nearly = contradicted(refusals, attrs.evolve(result, steps=telling))
+        doubted += (variant for variant in nearly if variant not in doubted)
+    return doubted, most
+
+
+def _steps(variant: Variant) -> set[Hashable]:
+    """What stays the same when a step is edited, as far as that can be told."""
+    return {(step.kind, step.highest_fresh_id) for step in variant.steps or ()}
+
+
+def _instructions(variant: Variant) -> set[Hashable]:
+    return {(i.opcode, i.result_id, i.operands) for i in from_binary(variant.binary).walk()}
