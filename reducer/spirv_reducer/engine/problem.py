@@ -33,6 +33,8 @@ class ReductionProblem:
         """Candidates that could not be built."""
         self.refused: deque[Refusal] = deque(maxlen=_MOST_REFUSED_KEPT)
         """The latest candidates that were not interesting."""
+        self.next_pass: Callable[[], Iterable[Variant | None]] = tuple
+        """What the next pass will ask first if this one gains no more, for idle workers."""
         self._oracle = oracle
         self._on_gain = on_gain
         self._asked = {hash(start.candidate)}
@@ -58,7 +60,7 @@ class ReductionProblem:
                 continue
             pending, ahead = itertools.tee(pending)
             counts = self.passes.setdefault(self.current_pass, PassStatistics())
-            coming = itertools.chain((each for _, each in ahead), later)
+            coming = itertools.chain((each for _, each in ahead), later, self.next_pass())
             answer = self._oracle.ask(variant.candidate, (v.candidate for v in coming if v))
             counts.checks += hash(variant.candidate) not in self._asked
             self._asked.add(hash(variant.candidate))

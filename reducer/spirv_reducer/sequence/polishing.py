@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from spirv_reducer.case.variant import Variant
 from spirv_reducer.sequence.deleting import StepProblem
 
 
@@ -23,6 +24,11 @@ def polish(problem: StepProblem, until_gain: bool = False) -> None:
         left = set(problem.best)
         order = [number for number in order[turn:] + order[:turn] if number in left]
         refused &= left
+
+
+def first_deletions(problem: StepProblem) -> Iterator[Variant | None]:
+    """What `polish` would check if no step could go."""
+    return map(problem.build, _deletions(problem, list(reversed(problem.best)), set(), []))
 
 
 def _deletions(

@@ -16,7 +16,7 @@ from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.deleting import StepProblem
 from spirv_reducer.sequence.editor import StepEditor
 from spirv_reducer.sequence.guide import StepGuide
-from spirv_reducer.sequence.polishing import polish
+from spirv_reducer.sequence.polishing import first_deletions, polish
 
 
 class Strategy(StrEnum):
@@ -113,13 +113,18 @@ def _edit_steps(editor: StepEditor) -> None:
 
         editor.problem.begin("bodies")
         shrink_bodies(editor)
-    search = BatchSearch(editor.problem, editor, "simplify")
+    problem, search = editor.problem, BatchSearch(editor.problem, editor, "simplify")
+
+    def deletions() -> StepProblem:
+        return StepProblem(problem, editor.candidates, editor.steps)
+
     while True:
+        problem.next_pass = lambda: first_deletions(deletions())
         while search.run():
             pass
-        editor.problem.begin("polish")
-        deletions = StepProblem(editor.problem, editor.candidates, editor.steps)
-        polish(deletions, until_gain=True)
-        if len(deletions.best) == len(editor.steps):
+        problem.next_pass = tuple
+        problem.begin("polish")
+        polish(polished := deletions(), until_gain=True)
+        if len(polished.best) == len(editor.steps):
             return
-        editor.restart(deletions.best_steps)
+        editor.restart(polished.best_steps)

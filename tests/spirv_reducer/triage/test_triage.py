@@ -11,8 +11,8 @@ import pytest
 from spirv_ir import Op, from_text, to_binary
 from spirv_protos import pb
 from spirv_transformations import InstructionDescriptor
-from spirv_transformations.functions.set_function_control import SetFunctionControl
 from spirv_transformations.synonyms.add_synonym import AddSynonym
+from spirv_transformations.synonyms.equation_instruction import EquationInstruction
 from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import (
     ROOT,
@@ -116,9 +116,9 @@ def test_a_rerun_does_only_what_is_new():
 
 def test_the_kinds_that_an_earlier_run_needed_save_checks():
     write_compiler(CRASHES_ON_XOR)
-    steps = [SetFunctionControl(3, n % 3) for n in range(40)]
-    xor = pb.TransformationAddSynonym.BITWISE_XOR
-    steps.insert(25, AddSynonym(11, xor, 100, InstructionDescriptor(4, Op.Return)))
+    xor, end = pb.TransformationAddSynonym.BITWISE_XOR, InstructionDescriptor(4, Op.Return)
+    steps = [EquationInstruction(201 + n, Op.IAdd, (11, 11), end) for n in range(40)]
+    steps.insert(25, AddSynonym(11, xor, 100, end))
     for name in ("first", "second"):
         write_case(Path("in", name), steps)
         assert triage(*RUN, "-j", "1").status == 0
