@@ -21,9 +21,10 @@ FAULTS = STAGES.with_name("faults")
 class FunctionOracle:
     """Answers with `check(binary)`, once for each module, after drawing `ahead` more of them."""
 
-    def __init__(self, check, ahead=0):
+    def __init__(self, check, ahead=0, message=""):
         self.answers = {}
         self.retries, self.is_resumed = 0, False
+        self._message = message
         self._check = check
         self._ahead = ahead
 
@@ -34,9 +35,9 @@ class FunctionOracle:
         pass
 
     def outcome(self, candidate):
-        answer = self.answers.get(candidate.module)
+        answer = self.answers.get(candidate.module, True if self._message else None)
         verdict = Verdict.INTERESTING if answer else Verdict.NOT_INTERESTING
-        return None if answer is None else Outcome(verdict, "")
+        return None if answer is None else Outcome(verdict, "", output=self._message)
 
     def ask(self, candidate, ahead=()):
         binary = candidate.module
@@ -65,11 +66,11 @@ def compiled(path, *flags):
         return module.read_bytes()
 
 
-def reduced(binary, check, *, only=None, ahead=0, until=(), **options):
+def reduced(binary, check, *, only=None, ahead=0, until=(), message="", **options):
     """The problem after a reduction, and each candidate's answer. `only` names passes."""
     if only is not None:
         options["skip"] = {each.name for each in PASSES} - set(only)
-    oracle = FunctionOracle(check, ahead)
+    oracle = FunctionOracle(check, ahead, message)
     problem = ReductionProblem(oracle, Variant(binary))
     with suppress(until):
         reduce_module(problem, **options)

@@ -1,14 +1,14 @@
 """A pass lists edits, each with a guess at how likely it is to lose the bug."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import attrs
 
 from spirv_ir import Function, Instruction, Module
-
-ALONE = 0.7
-"""The risk of an edit that is one of several alternatives. It fills a batch by itself."""
+from spirv_reducer.checks.mentions import Mentions
+from spirv_reducer.search.guesses import SHARING
 
 
 @attrs.frozen
@@ -40,6 +40,10 @@ class View(NamedTuple):
     """The instructions without which the bug went away, in the order of their finding."""
     refused: Collection[Edit]
     """The edits that lost the bug. A pass may list finer ones in their place."""
+    mentions: Mentions = Mentions()
+    """What the check's message about the module speaks of."""
+    once_needed: Collection[Instruction] = ()
+    """The instructions that were needed until the code that used them went."""
 
     @property
     def functions(self) -> list[Function]:
@@ -58,13 +62,18 @@ class Pass(NamedTuple):
     """Whether it can confine itself to the blocks of one function."""
 
 
+def first_allowed(view: View, alternatives: Iterable[Edit]) -> Iterable[Edit]:
+    """The first of them that has not been refused."""
+    return islice((edit for edit in alternatives if edit not in view.refused), 1)
+
+
 def with_total_risk(risk: float, edits: Iterable[Edit]) -> list[Edit]:
     listed = list(edits)
     total = sum(edit.risk for edit in listed)
     return [edit.scaled(risk / total) for edit in listed]
 
 
-def discounted(edits: Iterable[Edit], power: float = 0.8) -> list[Edit]:
+def discounted(edits: Iterable[Edit]) -> list[Edit]:
     """Lower the risks of edits that are alike: however many there are, a bug needs few."""
     listed = list(edits)
-    return [edit.scaled(1 / len(listed) ** power) for edit in listed]
+    return [edit.scaled(1 / len(listed) ** SHARING) for edit in listed]

@@ -1,10 +1,11 @@
 """Makes the edits of passes on a module, and undoes those that are not kept."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from spirv_ir import Instruction, Module, Op
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.preference import as_gain
@@ -12,6 +13,7 @@ from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.opaque import OpaqueUses
 from spirv_reducer.module.rewrite.repair import repair
+from spirv_reducer.search.guesses import HARMLESS
 
 
 class ModuleEditor:
@@ -30,20 +32,28 @@ class ModuleEditor:
         self.passes: Sequence[Pass] = ()
         self.deletes_unused = False
         """Whether the declarations that an edit leaves unused go with it."""
+        self.tidying: Sequence[Pass] = ()
+        """The passes whose harmless edits follow any edit that makes them possible."""
         self._problem = problem
         self._module = module
         self._to_variant = to_variant
         self._only = module.function(only_function) if only_function else None
         self._built: Sequence[Edit] = ()
         self._unused: list[Instruction] | None = None
+        self._needed: dict[Instruction, Edit] = {}
+        self._untidy: set[Edit] | None = None
         self._consumers: dict[Instruction, set[Instruction]] = {}
         """For each needed instruction, its consumers at the time when its deletion was refused."""
+        self._once_needed: dict[Instruction, None] = {}
         self._errors: set[str] = set()
         module.journal.forget()
 
     def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
-        needed = {edit.subject: edit for edit in refused if edit.deletes}
-        view = View(self._current(), self._only, needed, set(refused))
+        outcome = self._problem.outcome(self._problem.best)
+        mentions = Mentions.in_output(outcome.output if outcome else "")
+        view = View(
+            self._current(), self._only, _needed(refused), set(refused), mentions, self._once_needed
+        )
         for instruction in view.needed.keys() - self._consumers.keys():
             self._consumers[instruction] = _consumers(view.module, instruction)
         groups: dict[str, list[Edit]] = {each.name: [] for each in self.passes}
@@ -54,7 +64,7 @@ class ModuleEditor:
 
     def build(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Variant | None:
         """None if the edits are no gain, or delete an instruction that is known to be needed."""
-        draft, needed = self._apply(edits), (edit.subject for edit in refused if edit.deletes)
+        draft, needed = self._apply(edits, refused), _needed(refused)
         if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
             return None
         variant = self._to_variant(self._module)
@@ -62,10 +72,13 @@ class ModuleEditor:
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
         if edits != self._built:
-            self._apply(edits)
+            self._apply(edits, refused)
         self._module.journal.forget()
-        self._built, self._unused = (), None
+        self._built, self._unused, self._untidy = (), None, None
         kept = [edit for edit in refused if not edit.deletes or self._is_still_needed(edit)]
+        self._once_needed |= dict.fromkeys(
+            e.subject for e in refused if e.deletes and e not in kept
+        )
         self._consumers = {e.subject: self._consumers[e.subject] for e in kept if e.deletes}
         return kept
 
@@ -85,12 +98,14 @@ class ModuleEditor:
         self._built = ()
         return self._module
 
-    def _apply(self, edits: Sequence[Edit]) -> Draft | None:
-        draft = self._new_draft()
+    def _apply(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Draft | None:
+        draft, self._needed = self._new_draft(), _needed(refused)
         opaque_uses = OpaqueUses(draft.module)
         with self._counting_errors():
             if self.deletes_unused and self._unused is None:
                 self._unused = unused_declarations(draft.module)
+            if self.tidying and self._untidy is None:
+                self._untidy = {e for each in self.tidying for e in self._tidying_edits(each)}
             for earlier, edit in zip((None, *edits), edits, strict=False):
                 is_in_run = edit.piles_up and earlier and earlier.action is edit.action
                 if not (edit.deletes or is_in_run):
@@ -110,11 +125,24 @@ class ModuleEditor:
 
     def _finish(self, draft: Draft) -> None:
         """Clear up after all edits and their repair."""
-        if self.deletes_unused:
-            self._delete_newly_unused(draft)
+        self._delete_newly_unused(draft)
+        for each in self.tidying:
+            # What could be tidied before keeps an edit of its own, as the bug may need it.
+            edits = [e for e in self._tidying_edits(each) if e not in (self._untidy or ())]
+            for edit in edits:
+                if edit.risk <= HARMLESS and draft.has(edit.subject):
+                    edit.action(draft, edit.subject, *edit.details)
+                    repair(draft)
+            if edits:
+                self._delete_newly_unused(draft)
+
+    def _tidying_edits(self, each: Pass) -> Iterable[Edit]:
+        return each.edits(View(self._module, self._only, self._needed, ()))
 
     def _delete_newly_unused(self, draft: Draft) -> None:
         """What was unused before gets an edit of its own, as the bug may need it."""
+        if not self.deletes_unused:
+            return
         for declaration in unused_declarations(draft.module, filter(draft.has, self._unused or ())):
             if self._only is None or declaration.function is self._only:
                 draft.delete(declaration)
@@ -128,6 +156,10 @@ class ModuleEditor:
         except Exception as error:
             self._problem.errors += repr(error) not in self._errors
             self._errors.add(repr(error))
+
+
+def _needed(refused: Collection[Edit]) -> dict[Instruction, Edit]:
+    return {edit.subject: edit for edit in refused if edit.deletes}
 
 
 def _consumers(module: Module, instruction: Instruction) -> set[Instruction]:

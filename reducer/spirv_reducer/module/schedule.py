@@ -1,6 +1,6 @@
 """The order of the passes: coarse before fine."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from spirv_ir import Module, from_binary, to_binary
 from spirv_reducer.case.variant import Variant
@@ -14,8 +14,10 @@ from spirv_reducer.module.passes import (
     debug,
     declarations,
     definedness,
+    entering,
     finishing,
     lengths,
+    promotion,
     types,
     values,
     variables,
@@ -26,11 +28,12 @@ _SMALL = 500
 _SHARED_CHECKS = 4
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
-    *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES),
-    *(values.BYPASS, values.COPIES, variables.VARIABLES),
+    *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES, entering.ENTER),
+    *(values.BYPASS, values.COPIES, values.SOURCES, variables.VARIABLES, promotion.PROMOTE),
     *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, lengths.LENGTHS),
     *(declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
+_TIDYING = (control_flow.BLOCKS, types.SCALAR_SWAPS, values.DUPLICATES)
 _BODY = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
 _LAST = (
     definedness.UNDEFS,
@@ -56,23 +59,28 @@ def reduce_module(
     editor = ModuleEditor(problem, module, lambda edited: Variant(to_binary(edited)), only_function)
     search = BatchSearch(problem, editor, checks_left=_SHARED_CHECKS, sorts_by_risk=False)
 
+    def allowed(passes: Iterable[Pass]) -> list[Pass]:
+        return [p for p in passes if p.name not in skip and (p.is_local or not only_function)]
+
     def run(*passes: Pass) -> bool:
-        editor.passes = [
-            p for p in passes if p.name not in skip and (p.is_local or not only_function)
-        ]
+        editor.passes = allowed(passes)
         return search.run()
 
     # Debug information goes with the first code to go. It gets its own checks if none goes soon.
-    run(debug.DEBUG, code.CODE)
+    run(debug.DEBUG, code.FIRST_CODE)
     search.checks_left, search.sorts_by_risk = None, True
     run(debug.DEBUG)
     # Unused declarations stay for now: if the bug lies in one, its users would seem to be needed.
-    run(code.CODE)
-    if problem.best.instructions > _SMALL:  # worth a check, to spare the fine passes the work
-        run(declarations.UNUSED)
+    run(code.FIRST_CODE)
     editor.deletes_unused = declarations.UNUSED.name not in skip
+    editor.tidying = allowed(_TIDYING)
+    if sum(len(block.instructions) for f in module.functions for block in f.blocks) > _SMALL:
+        # So much is left only if it forms long chains, of which any link seems to be needed.
+        run(declarations.UNUSED, values.BYPASS, calls.INLINE)
+    search.retries_by = lambda edit: edit.action
     while run(debug.DEBUG, code.CODE, *_FINE):
         pass
+    search.retries_by = None  # A retry could undo the last passes.
     if not keep_valid:
         run(declarations.REQUIRED, declarations.UNUSED)
     run(*_LAST)

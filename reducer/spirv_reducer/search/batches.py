@@ -6,14 +6,26 @@ probabilistic delta debugging (Wang, Shen, Chen, Xiong and Zhang, FSE 2021).
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Generator,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from itertools import groupby, islice, tee
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import attrs
 
+from spirv_reducer.search.retries import Retries
 from spirv_reducer.search.risks import batch_length, half_length
 
+RETRY = "retry"
+"""The pass that the checks of refused edits count for."""
 _WEIGHT_OF_GUESS = 2.0  # how many refusals it takes to outweigh the guessed risks of a group
 
 
@@ -69,6 +81,8 @@ class _State(Generic[E]):
     scores: Mapping[str, tuple[float, float]] = {}
     """For each group, how many refusals it had, and how many its guessed risks predicted."""
 
+    retries: Retries[E] = attrs.Factory(Retries)
+
     def score(self, group: str) -> tuple[float, float]:
         return self.scores.get(group, (_WEIGHT_OF_GUESS, _WEIGHT_OF_GUESS))
 
@@ -78,6 +92,14 @@ class _State(Generic[E]):
             seen, predicted = after.score(group)
             scores[group] = seen + refusals, predicted + edit.risk
         return after
+
+    def blaming(self, offer: _Offer[E]) -> "_State[E]":
+        return attrs.evolve(
+            self.scored([offer], 1),
+            refused=(*self.refused, offer.edit),
+            suspects=(),
+            retries=self.retries.after_refusal(offer.edit, offer.edit.risk),
+        )
 
 
 class _Trial(NamedTuple, Generic[E, C]):
@@ -95,6 +117,8 @@ class BatchSearch(Generic[E, C]):
     checks_left: int | None = None
     sorts_by_risk: bool = True
     """If not, the edits of each group come before those of the next."""
+    retries_by: Callable[[E], Hashable] | None = None
+    """With this, refused edits are retried if the bug seems erratic. It tells which are alike."""
     _state: _State[E] = attrs.field(init=False, factory=_State)
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
@@ -136,9 +160,7 @@ class BatchSearch(Generic[E, C]):
         state, offers = self._state, None
         while True:
             if len(state.suspects) == 1:
-                refused = (*state.refused, state.suspects[0].edit)
-                state = attrs.evolve(state.scored(state.suspects, 1), refused=refused, suspects=())
-                offers = None
+                state, offers = state.blaming(state.suspects[0]), None
             if state.suspects:
                 batch = state.suspects[: half_length([offer.risk for offer in state.suspects])]
             else:
@@ -146,13 +168,28 @@ class BatchSearch(Generic[E, C]):
                 batch = [offer for offer in offers if offer.edit not in state.skipped]
                 batch = batch if all_at_once else batch[: batch_length(o.risk for o in batch)]
             if not batch:
-                break
-            if candidate := self._build(batch, state):
+                again = self.retries_by and state.retries.choose(state.refused, self.retries_by)
+                if not again:
+                    break
+                state = yield from self._retry(again, state)
+            elif candidate := self._build(batch, state):
                 yield _Trial(batch, candidate, state)
                 state, all_at_once = attrs.evolve(state, suspects=batch), False
             else:
                 state = self._skip_one(batch, state)
         self._if_all_refused = state
+
+    def _retry(self, edits: list[E], state: _State[E]) -> Generator[_Trial[E, C], None, _State[E]]:
+        """Returns the state after a "no"."""
+        batch = [_Offer(edit, RETRY, edit.risk) for edit in edits]
+        if_kept = attrs.evolve(
+            state,
+            refused=tuple(edit for edit in state.refused if edit not in edits),
+            retries=attrs.evolve(state.retries, is_erratic=True),
+        )
+        if all(map(self.editor.applies, edits)) and (candidate := self._build(batch, if_kept)):
+            yield _Trial(batch, candidate, if_kept)
+        return attrs.evolve(state, retries=state.retries.having_tried(edits))
 
     def _offers(self, state: _State[E]) -> list[_Offer[E]]:
         groups, refused = self.editor.edits(state.refused), set(state.refused)

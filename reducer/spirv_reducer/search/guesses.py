@@ -23,3 +23,20 @@ MANY_ROUNDS = 6
 """After so many rounds of bisection, the bug either needs many steps or is erratic."""
 MANY_STEPS = 20
 """A larger result for an erratic bug counts as trapped."""
+
+# Modules. A risk is minus the logarithm of the probability that the bug survives an edit.
+
+HARMLESS = 0.02
+"""The risk of an edit that changes nothing which a compiler is likely to see."""
+UNLIKELY = 0.1
+"""The risk of an edit that changes something, though nothing that is known to matter."""
+DOUBTFUL = 0.35
+"""The risk of an edit of what the bug needs, or of what lies next to that."""
+ALONE = 0.7
+"""The risk of an edit that loses the bug as often as not. It fills a batch by itself."""
+STRONG_LINK = 0.8
+"""The share of an instruction's relevance that passes to the instructions that feed it."""
+WEAK_LINK = 0.3
+"""The share that passes to the code around it."""
+SHARING = 0.8
+"""Each of n like edits has the risk of one, divided by n to this power. A bug needs few of them."""

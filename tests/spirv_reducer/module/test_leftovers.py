@@ -166,3 +166,43 @@ def test_deep_nesting_takes_a_few_analyses_for_each_check(tmp_path, monkeypatch,
     assert problem.best.instructions <= 12
     assert len(answers) <= 60
     assert len(analyses) <= 3 * len(answers)
+
+
+@pytest.mark.parametrize("allowed", [(Op.SpecConstant,), (Op.ConstantNull,)])
+def test_a_function_that_only_supplies_a_defined_value_goes(allowed):
+    def reverses_defined_value(binary):
+        module = from_binary(binary)
+        operands = (module[i.operands[0]] for i in all_of(module, Op.BitReverse))
+        return any(each.opcode in (Op.FunctionCall, *allowed) for each in operands)
+
+    text = shader(
+        "%20 = OpFunctionCall %8 %40\n%21 = OpBitReverse %8 %20\nOpReturn",
+        types="%30 = OpTypeFunction %8",
+        functions="%40 = OpFunction %8 None %30\n%41 = OpLabel\nOpReturnValue %11\nOpFunctionEnd",
+    )
+    assert len(result_of(assembled(text), reverses_defined_value).functions) == 1
+
+
+def test_a_function_that_cannot_be_inlined_becomes_the_entry_point():
+    def reverses_in_function_40(binary):
+        reversals = all_of(from_binary(binary), Op.BitReverse)
+        return any(each.function.id == 40 for each in reversals)
+
+    body = "%41 = OpLabel\n%42 = OpBitReverse %8 %11\nOpReturn\nOpFunctionEnd"
+    text = shader(
+        "%20 = OpFunctionCall %1 %40\nOpReturn", functions=f"%40 = OpFunction %1 None %2\n{body}"
+    )
+    assert [f.id for f in result_of(assembled(text), reverses_in_function_40).functions] == [40]
+
+
+def test_a_block_that_unreachable_code_enters_does_not_become_a_continue_target():
+    blocks = {
+        21: "OpLoopMerge %24 %23 None\nOpBranchConditional %6 %22 %24",
+        22: "%50 = OpBitReverse %8 %11\nOpBranch %23",
+        23: "OpBranch %21",
+        24: "OpReturn",
+        25: "OpBranch %22",
+    }
+    body = "\n".join(f"%{label} = OpLabel\n{code}" for label, code in blocks.items())
+    _, answers = reduced(assembled(shader(f"OpBranch %21\n{body}")), bool, only=["blocks"])
+    assert not any(map(complaint, answers))

@@ -53,6 +53,10 @@ def function(body, returned=1, signature=2):
 ARRAY = INT + "%11 = OpConstant %8 1\n%12 = OpConstant %8 3\n"
 INPUT_ARRAY = bare(basics=ARRAY + "%30 = OpTypeArray %8 %12\n%31 = OpTypePointer Input %30")
 
+PRIVATE_STRUCT = INT + "%30 = OpTypeStruct %8\n%31 = OpTypePointer Private %30"
+HOLDING_CULPRIT = function(f"%41 = OpLabel\n{CULPRIT}OpReturn")
+UNCALLED_KILL = bare(functions=function("%41 = OpLabel\nOpKill"), stage="GLCompute")
+
 # The name starts with the pass. Then come the module before and after, and what the bug needs.
 CASES = {
     "debug": (
@@ -242,6 +246,40 @@ CASES = {
             POINTER + "%21 = OpTypePointer Output %8",
         ),
     ),
+    "variables: a private one if a local one will not do": (
+        bare(
+            "OpStore %22 %10\nOpReturn",
+            INT + "%21 = OpTypePointer Output %8\n%22 = OpVariable %21 Output",
+            annotations="OpDecorate %22 Location 0",
+            interface="%22",
+        ),
+        bare(
+            "OpStore %24 %10\nOpReturn",
+            INT + "%21 = OpTypePointer Output %8\n"
+            "%23 = OpTypePointer Private %8\n%24 = OpVariable %23 Private",
+        ),
+        "OpVariable .* (Output|Private)",
+    ),
+    "decorations: the layout of what is in no buffer": (
+        bare(
+            basics=PRIVATE_STRUCT,
+            annotations="OpDecorate %30 Block\nOpMemberDecorate %30 0 Offset 0",
+        ),
+        bare(basics=PRIVATE_STRUCT),
+    ),
+    "promote": (
+        bare(
+            "%21 = OpVariable %20 Function\nOpStore %21 %10\n%22 = OpLoad %8 %21\n"
+            "%50 = OpBitReverse %8 %22\nOpReturn",
+            POINTER,
+        ),
+        bare(CULPRIT + "OpReturn", POINTER + "%51 = OpUndef %8"),
+    ),
+    "enter: a function that nothing calls": (
+        bare("%20 = OpNot %8 %10\nOpReturn", INT, functions=HOLDING_CULPRIT),
+        bare(CULPRIT + "%20 = OpNot %8 %10\nOpReturn", INT),
+    ),
+    "enter: not one that may not suit the stage": (UNCALLED_KILL, UNCALLED_KILL),
     "constants": (
         bare(
             "%50 = OpIAdd %8 %10 %11\nOpReturn",
@@ -346,10 +384,11 @@ CASES = {
     "lengths: not of the pipeline's arrays": (INPUT_ARRAY, INPUT_ARRAY),
     "undefs": (
         bare("%21 = OpUndef %8\n%22 = OpNot %8 %21\nOpReturn", INT + BOOL + "%20 = OpUndef %5"),
-        bare(
-            "%22 = OpNot %8 %23\nOpReturn",
-            INT + BOOL + "%20 = OpConstantNull %5\n%23 = OpConstantNull %8",
-        ),
+        bare("%22 = OpNot %8 %10\nOpReturn", INT + BOOL),
+    ),
+    "undefs: with no constant to share": (
+        bare("%21 = OpUndef %8\n%22 = OpNot %8 %21\nOpReturn", "%8 = OpTypeInt 32 1"),
+        bare("%22 = OpNot %8 %23\nOpReturn", "%8 = OpTypeInt 32 1\n%23 = OpConstantNull %8"),
     ),
     "undefs: no division by zero": (
         bare("%22 = OpSDiv %8 %10 %20\nOpReturn", INT + "%20 = OpUndef %8"),
@@ -419,4 +458,5 @@ def test_a_pass_makes_its_edit(name):
 
 
 def test_every_pass_has_an_example():
-    assert {name.partition(":")[0] for name in CASES} == {each.name for each in PASSES}
+    elsewhere = {"sources"}  # It acts only on what `code` has found to be needed.
+    assert {name.partition(":")[0] for name in CASES} | elsewhere == {each.name for each in PASSES}

@@ -2,6 +2,10 @@
 
 import random
 import struct
+from array import array
+from functools import partial
+from statistics import mean
+from zlib import crc32
 
 import pytest
 
@@ -22,6 +26,7 @@ def test_one_culprit_is_found_in_about_as_many_checks_as_bisection_takes(functio
     problem, answers = reduced(haystack(4_000, functions), having(Op.BitReverse))
     assert problem.best.instructions == SKELETON + 3  # with a type and an operand
     assert len(answers) <= 25
+    assert "retry" not in problem.passes
     assert_valid(problem.best.binary)
 
 
@@ -60,6 +65,44 @@ def test_a_value_that_must_reach_an_output_keeps_no_detours():
         %22 = OpVariable %21 Private"""
     problem, _ = reduced(assembled(shader(body, types=types)), reaches_output, skip=["copies"])
     assert opcodes(problem.best.binary)[-5:-2] == [Op.Label, Op.BitReverse, Op.Store]
+
+
+def test_a_long_chain_between_two_needed_instructions_costs_few_checks():
+    def feeds(binary):
+        module = from_binary(binary)
+        values = [i for i in module.walk() if i.opcode == Op.BitCount]
+        while values and values[-1].opcode in (Op.BitCount, Op.Not):
+            values.append(module[values[-1].operands[0]])
+        return bool(values) and values[-1].opcode == Op.BitReverse
+
+    links = "\n".join(f"%{n + 1} = OpNot %8 %{n}" for n in range(100, 140))
+    body = f"%100 = OpBitReverse %8 %11\n{links}\n%150 = OpBitCount %8 %140\nOpReturn"
+    problem, answers = reduced(assembled(shader(body)), feeds)
+    assert problem.best.instructions == SKELETON + 4
+    assert len(answers) <= 22
+
+
+def test_a_message_that_names_the_culprit_saves_the_bisection():
+    start = haystack(1_000, 5)
+    (culprit,) = (i.result_id for i in from_binary(start).walk() if i.opcode == Op.BitReverse)
+    silent, named, misled = (
+        reduced(start, having(Op.BitReverse), message=message)
+        for message in ("", f"error: bad operand of %{culprit}", f"error: %{culprit + 50} is bad")
+    )
+    assert {problem.best.instructions for problem, _ in (silent, named, misled)} == {SKELETON + 3}
+    assert len(named[1]) <= len(silent[1]) - 5
+
+
+def test_a_bug_that_comes_and_goes_with_unrelated_code_keeps_little_of_it():
+    def check(salt, binary):
+        ops = opcodes(binary)
+        return binary == start or (Op.BitReverse in ops and crc32(array("H", ops), salt) % 2)
+
+    start = haystack(300, 3)
+    runs = {salt: reduced(start, partial(check, salt)) for salt in range(2, 6)}
+    assert mean(problem.best.instructions for problem, _ in runs.values()) <= 2 * SKELETON
+    salt = next(n for n, (problem, _) in runs.items() if "retry" in problem.passes)
+    assert list(runs[salt][1]) == list(reduced(start, partial(check, salt), ahead=3)[1])
 
 
 def test_the_first_candidate_reveals_nothing():

@@ -3,6 +3,7 @@
 from itertools import islice, tee
 from typing import NamedTuple
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -37,16 +38,19 @@ class Numbers:
         return edit.number in self.left
 
     def begin(self, name):
-        assert name == "all"
+        assert name in ("all", "retry")
 
     def first_interesting(self, candidates):
         candidates, drawn = tee(candidates)
         list(islice(drawn, self._ahead))
         for index, candidate in enumerate(candidates):
             self.asked.append(candidate[0])
-            if self._needed <= candidate[0]:
+            if self.has_bug(candidate[0]):
                 return index, candidate
         return None
+
+    def has_bug(self, left):
+        return self._needed <= left
 
     def searched(self, **options):
         BatchSearch(self, self, **options).run()
@@ -84,6 +88,27 @@ def test_an_edit_that_is_no_gain_alone_drags_no_other_down():
             return None if [edit.number for edit in edits] == [0] else super().build(edits, refused)
 
     assert OnlyInCompany(2, [0]).searched().left == {0}
+
+
+class EvenNumbers(Numbers):
+    """The bug needs an even count of the multiples of 100."""
+
+    def has_bug(self, left):
+        return super().has_bug(left) and sum(number % 100 == 0 for number in left) % 2 == 0
+
+
+def test_retries_find_the_edits_that_are_refused_only_alone():
+    assert len(EvenNumbers(1000, [777], risk=0.01).searched().left) > 4
+    assert EvenNumbers(1000, [777], risk=0.01).searched(retries_by=type).left == {777}
+
+
+@pytest.mark.parametrize(("needed", "retries"), [(2, 0), (3, 2), (30, 6)])
+def test_a_steady_bug_pays_for_few_retries(needed, retries):
+    plain, wary = (
+        Numbers(1000, range(0, 30 * needed, 30), risk=0.001).searched(retries_by=kind)
+        for kind in (None, type)
+    )
+    assert (wary.left, len(wary.asked)) == (plain.left, len(plain.asked) + retries)
 
 
 def test_the_search_ends_when_no_checks_are_left():

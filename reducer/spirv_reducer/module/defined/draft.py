@@ -8,12 +8,12 @@ from spirv_execution.interface.inputs import Inputs, Value
 from spirv_ir import Instruction, Module, Section
 from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_reducer.module.defined.buffers import Contents, Place, places
-from spirv_reducer.module.defined.building import constant
 from spirv_reducer.module.defined.guesses import Guesses
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.defined.uninitialised import uninitialised
 from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.module.rewrite.draft import Draft
 
 
@@ -70,6 +70,8 @@ class DefinedDraft(Draft):
     The code that has to stay is the slice of `roots`, and what `held` depends on. The editor
     deletes the rest after the edits.
     """
+
+    keeps_meaning = True
 
     def __init__(self, module: Module, facts: Facts) -> None:
         super().__init__(module)

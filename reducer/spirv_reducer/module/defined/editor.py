@@ -10,15 +10,15 @@ from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.loading import load_from_inputs
-from spirv_reducer.module.defined.passes.forwarding import FORWARD
 from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
 from spirv_reducer.module.defined.run import NoTraceError, TracedRun
 from spirv_reducer.module.defined.slices import ModuleSlice
-from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_reducer.module.edit import Edit, Pass
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.findings import has_endless_loop
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.passes.control_flow import BLOCKS
+from spirv_reducer.module.passes.forwarding import FORWARD
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import repair
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from spirv_reducer.checks.reference import Reference
 
 _MOST_ROUNDS = 10
-_HARMLESS_RISK = 0.021
 _TIDYING = (FORWARD, BLOCKS)
 
 
@@ -43,7 +42,7 @@ class DefinedEditor(ModuleEditor):
         self.deletes_unused = "unused" not in skip
         self._reference = reference
         self._may_change_inputs = may_change_inputs
-        self._tidying = [each for each in _TIDYING if each.name not in skip]
+        self.tidying = [each for each in _TIDYING if each.name not in skip]
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
@@ -74,7 +73,6 @@ class DefinedEditor(ModuleEditor):
         self.facts = Facts(module, ModuleSlice(module, run, roots), self._may_change_inputs, shown)
         self._adopted.add((_without_ids(module), best.inputs, len(roots)))
         self._was_endless = has_endless_loop(module)
-        self._untidy = set(self._tidying_edits())
 
     def _new_draft(self) -> Draft:
         self._draft = DefinedDraft(self._current(), self.facts)
@@ -99,7 +97,6 @@ class DefinedEditor(ModuleEditor):
             return
         load_from_inputs(draft)
         for _ in range(_MOST_ROUNDS):
-            self._tidy(draft)
             super()._finish(draft)
             inputs = inputs_json(draft.inputs) if draft.inputs else self.facts.run.candidate.inputs
             candidate = Candidate(to_binary(draft.module), inputs)
@@ -114,17 +111,6 @@ class DefinedEditor(ModuleEditor):
                 continue
             if draft.run.execution.rule or not _delete_outside(draft):
                 return
-
-    def _tidying_edits(self) -> list[Edit]:
-        view = View(self._module, None, {}, ())
-        return [edit for each in self._tidying for edit in each.edits(view)]
-
-    def _tidy(self, draft: DefinedDraft) -> None:
-        """What could be tidied before keeps an edit of its own, as the bug may need it."""
-        for edit in self._tidying_edits():
-            if edit.risk <= _HARMLESS_RISK and edit not in self._untidy and draft.has(edit.subject):
-                edit.action(draft, edit.subject, *edit.details)
-                repair(draft)
 
 
 def _without_ids(module: Module) -> int:

@@ -4,16 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from spirv_ir import Instruction, Op
-from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
+from spirv_ir.opcodes import ACCESS_CHAINS
 from spirv_reducer.module.defined.dependences import Instructions
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.passes.relevance import Link, spread
-
-_COMPUTING_NOTHING = {
-    *(Op.Load, Op.Store, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall),
-    *(Op.CompositeExtract, Op.CompositeConstruct, Op.CompositeInsert, Op.VectorShuffle),
-    *(Op.Phi, *MERGES, *TERMINATORS),
-}
+from spirv_reducer.search.guesses import SHARING, STRONG_LINK, WEAK_LINK
 
 
 class Guesses:
@@ -49,10 +44,9 @@ class Guesses:
         data = {i for i in inputs if i.opcode not in ACCESS_CHAINS and i.opcode != Op.Variable}
         if instruction.opcode == Op.Phi:
             data = {i for i in data if i.type_id}
-        strength = 0.9 if instruction.opcode in _COMPUTING_NOTHING else 0.65
         for each in inputs:
-            yield each, strength / len(data) ** 0.6 if each in data else 0.4
+            yield each, STRONG_LINK / len(data) ** SHARING if each in data else WEAK_LINK
         if owner:
-            yield owner, 0.7 if owner.opcode == Op.LoopMerge else 0.2
+            yield owner, STRONG_LINK if owner.opcode == Op.LoopMerge else WEAK_LINK
         for store in self._slice.run.memory.neighbours.get(instruction, ()):
-            yield store, 0.4
+            yield store, WEAK_LINK

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from spirv_ir import Op
 from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_reducer.module.defined.building import Builder, holds, member_types, point_after
 from spirv_reducer.module.defined.draft import DefinedDraft
+from spirv_reducer.module.rewrite.building import Builder, holds, member_types, point_after
 
 
 def load_from_inputs(draft: DefinedDraft) -> None:
@@ -34,5 +34,8 @@ def _loaded(draft: DefinedDraft, builder: Builder, type_id: int, bits: Iterator[
         return draft.constant(type_id, [next(bits)])
     draft.set_inputs({place.cell: hex(next(bits))})
     return builder.reinterpreted(
-        builder.value(Op.Load, place.type_id, builder.pointer(place)), type_id
+        builder.value(
+            Op.Load, place.type_id, builder.pointer(place.variable, place.path, place.type_id)
+        ),
+        type_id,
     )

@@ -9,12 +9,10 @@ from spirv_reducer.module.defined.draft import TracePass
 from spirv_reducer.module.defined.editor import DefinedEditor
 from spirv_reducer.module.defined.passes import (
     control,
-    forwarding,
     inputs,
     invocations,
     loops,
     observing,
-    promotion,
     scalars,
     slicing,
     values,
@@ -27,7 +25,9 @@ from spirv_reducer.module.passes import (
     declarations,
     definedness,
     finishing,
+    forwarding,
     lengths,
+    promotion,
     types,
 )
 from spirv_reducer.module.passes.values import CONSTANT_VALUES

@@ -13,11 +13,12 @@ from spirv_reducer.module.rewrite.branching import branch_to, return_from
 from spirv_reducer.module.rewrite.draft import Draft, code_users
 from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import declare, has_replacement
+from spirv_reducer.search.guesses import DOUBTFUL, HARMLESS, UNLIKELY
 
 _EXPOSING = (Op.EntryPoint, Op.ExecutionMode, Op.ExecutionModeId, Op.Decorate)
 
 
-def _is_only_called(module: Module, function: Function, may_be_exposed: bool = False) -> bool:
+def is_only_called(module: Module, function: Function, may_be_exposed: bool = False) -> bool:
     """As opposed to a function whose address is taken, or an entry point or export (exposed)."""
     if any(each.opcode != Op.FunctionParameter for each in function.parameters):
         return False
@@ -37,15 +38,18 @@ def _inlinings(view: View) -> list[Edit]:
     plain: list[Edit] = []
     holding: list[Edit] = []
     for function in view.functions:
-        if call := _inlinable_call(view.module, function):
-            (holding if function in homes else plain).append(Edit(_inline, call, 0.15))
-    return discounted(plain) + [edit.scaled(2) for edit in holding]
+        if call := inlinable_call(view.module, function):
+            if function in homes:
+                holding.append(Edit(inline, call, DOUBTFUL))
+            else:
+                plain.append(Edit(inline, call, UNLIKELY))
+    return discounted(plain) + holding
 
 
-def _inlinable_call(module: Module, callee: Function) -> Instruction | None:
+def inlinable_call(module: Module, callee: Function) -> Instruction | None:
     """Only a function that is called once gets smaller by inlining."""
     calls = calls_to(module, callee.id)
-    if len(calls) != 1 or not callee.blocks or not _is_only_called(module, callee):
+    if len(calls) != 1 or not callee.blocks or not is_only_called(module, callee):
         return None
     block, endings = calls[0].home, [each.terminator.opcode for each in callee.blocks]
     leavings = [opcode for opcode in endings if opcode in RETURNS or opcode in ABORTS]
@@ -65,11 +69,11 @@ def _last_return(function: Function) -> Block | None:
     return next((b for b in returning if not function.flow.nesting(b.id).construct), None)
 
 
-def _inline(draft: Draft, call: Instruction) -> None:
+def inline(draft: Draft, call: Instruction) -> None:
     """The callee's instructions are moved, so what is known of them still holds."""
     module = draft.module
     callee, caller = module.function(call.operands[0]), call.home.function
-    if _inlinable_call(module, callee) is not call:
+    if inlinable_call(module, callee) is not call:
         return
     for parameter, argument in zip(callee.parameters, call.operands[1:], strict=False):
         draft.redirect(parameter.result_id, argument)
@@ -113,17 +117,17 @@ def _move_blocks(draft: Draft, callee: Function, call: Instruction) -> tuple[int
 def _signatures(view: View) -> Iterator[Edit]:
     module = view.module
     for function in view.functions:
-        if not _is_only_called(module, function, may_be_exposed=True):
+        if not is_only_called(module, function, may_be_exposed=True):
             continue
         for parameter in function.parameters:
             if not code_users(module, parameter):
-                yield Edit(_delete_parameter, parameter, 0.02)
+                yield Edit(_delete_parameter, parameter, HARMLESS)
             elif has_replacement(module, parameter.type_id) or _is_local_pointer(module, parameter):
-                yield Edit(_delete_parameter, parameter, 0.45)
+                yield Edit(_delete_parameter, parameter, DOUBTFUL)
         if module[function.return_type].opcode != Op.TypeVoid:
             calls = calls_to(module, function.id)
             if not any(code_users(module, call) for call in calls):
-                yield Edit(_return_nothing, function.definition, 0.35)
+                yield Edit(_return_nothing, function.definition, DOUBTFUL)
 
 
 def _is_local_pointer(module: Module, value: Instruction) -> bool:

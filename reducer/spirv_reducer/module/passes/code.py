@@ -2,57 +2,79 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
+from math import sqrt
 
 from spirv_ir import Instruction, Op, Section
-from spirv_ir.analysis.blocks import is_merge_or_continue
+from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
 from spirv_ir.opcodes import BRANCHES, MERGES
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.passes.pieces import Pieces
-from spirv_reducer.module.passes.relevance import Relevance
+from spirv_reducer.module.passes.relevance import Relevance, mentioned_pieces
 from spirv_reducer.module.rewrite.branching import branch_to, delete_construct, return_from
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.opaque import used_ids
 from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import has_replacement
+from spirv_reducer.search.guesses import ALONE, UNLIKELY
 
-_RISK_OF_ALL = 1.2
-_RISK_OF_UNRELATED = 0.25
+_FEW = 5
+_LONG_CHAIN = 5
 
 
-def _edits(view: View) -> list[Edit]:
-    """Last piece first until one is known to be needed; from then on, least relevant first."""
+def _edits(view: View, spares_chains: bool = False) -> list[Edit]:
+    """Last piece first until one is needed or mentioned; from then on, least relevant first."""
     pieces = Pieces(view)
     needed = [piece for piece in view.needed if piece in pieces.owners]
-    held = _holding(view, pieces, needed)
+    likely = [p for p in view.once_needed if p in pieces.owners and p not in view.needed]
+    likely += [] if needed else mentioned_pieces(view, pieces)
+    held = _holding(view, pieces, needed + likely)
+    offered = set(likely) - _holding(view, pieces, needed).keys() if likely else set()
     deletable = [
         piece
         for piece, owner in reversed(pieces.owners.items())
+        if piece in offered or piece not in held
         # Without its exit a loop would cut off all that follows, so that goes with the loop.
-        if piece not in held and not (_ends_loop(piece, owner) and owner not in held)
+        if not _ends_loop(piece, owner) or (owner in held and not _would_return(view, piece, owner))
     ]
+    related: dict[Instruction, float] = {}
+    if needed or likely:
+        relevance = Relevance(view.module, pieces)
+        related = relevance.risks(deletable, needed, likely)
+        chains = relevance.between(needed)
+        related |= dict.fromkeys((*chains, *likely), ALONE)
+        # A construct or a function is blamed only once all that it holds is gone.
+        for piece, owner in reversed(pieces.owners.items()):
+            if owner in related and piece in related:
+                related[owner] = max(related[owner], related[piece])
+        if spares_chains and len(chains) >= _LONG_CHAIN:
+            spared = _holding(view, pieces, list(chains))
+            deletable = [piece for piece in deletable if piece not in spared]
+        deletable.sort(key=related.__getitem__)
+    # Until a piece is known to be needed, one of these almost surely is.
+    unrelated = UNLIKELY if related or len(deletable) < _FEW else 2 * ALONE
     # An opcode that is rare in this module is more often to blame than a common one.
     counts = Counter(piece.opcode for piece in deletable)
-    weights = {opcode: count**-0.5 for opcode, count in counts.items()}
-    total = sum(count**0.5 for count in counts.values())
-    if not needed:
-        budget = _RISK_OF_ALL if len(deletable) > 4 else _RISK_OF_UNRELATED
-        risks = {piece: budget * weights[piece.opcode] / total for piece in deletable}
-    else:
-        sources = [(piece, 1.0 if piece in view.needed else 0.3) for piece in held]
-        relevance = Relevance(view.module, pieces).spread(sources)
-        deletable.sort(key=lambda piece: relevance.get(piece, 0))
-        risks = {
-            piece: _RISK_OF_UNRELATED * weights[piece.opcode] / total
-            + 0.6 * relevance.get(piece, 0)
-            for piece in deletable
-        }
-    return [deletion(piece, pieces.owners[piece], risks[piece]) for piece in deletable]
+    total = sum(map(sqrt, counts.values()))
+    shares = {opcode: unrelated / sqrt(count) / total for opcode, count in counts.items()}
+    return [
+        deletion(piece, pieces.owners[piece], related.get(piece, 0) + shares[piece.opcode])
+        for piece in deletable
+    ]
 
 
 def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:
     if piece.opcode != Op.BranchConditional or owner is None:
         return False
     return owner.opcode == Op.LoopMerge and owner.operands[0] in piece.labels
+
+
+def _would_return(view: View, branch: Instruction, merge: Instruction) -> bool:
+    """Whether a loop's only exit is where the last passes would put one back."""
+    module, header = view.module, merge.home
+    if view.only or len(predecessors(module, header.merge_target)) > 1:
+        return False
+    return branch.home is header or header.id in branch.labels
 
 
 def _holding(view: View, pieces: Pieces, needed: list[Instruction]) -> dict[Instruction, None]:
@@ -141,3 +163,5 @@ CODE = Pass(
     _edits,
     is_local=True,
 )
+FIRST_CODE = CODE._replace(edits=partial(_edits, spares_chains=True))
+"""It leaves a long chain between two needed pieces to the passes that shorten it."""

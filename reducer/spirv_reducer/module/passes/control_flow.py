@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, is_merge_or_continue, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
+from spirv_ir.opcodes import BRANCHES, MERGES
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.passes.pieces import Pieces
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import can_join, join, reshape
+from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
 
 
 def _blocks(view: View) -> Iterator[Block]:
@@ -43,19 +46,21 @@ def _blocks_above_needed(view: View, function: Function) -> dict[int, set[int]]:
 
 
 def _unwrappings(view: View) -> Iterator[Edit]:
+    owners = Pieces(view).owners if any(i.opcode in MERGES for i in view.needed) else {}
+    filled = {owner for piece, owner in owners.items() if piece.opcode not in BRANCHES}
     for merge, parts in _constructs(view):
         header = merge.home
-        if merge in view.needed and not parts:
+        if merge in view.needed and not parts and merge not in filled:
             continue  # that would be much the same as deleting it
         if header.is_loop_header:
-            yield Edit(_unwrap_loop, merge, 0.6, piles_up=True)
+            yield Edit(_unwrap_loop, merge, ALONE, piles_up=True)
             if header.terminator in view.needed and parts and header.continue_target not in parts:
-                yield Edit(_loop_to_selection, merge, 1.0, piles_up=True)
+                yield Edit(_loop_to_selection, merge, ALONE, piles_up=True)
         else:
             arms = _needed_arms(view.module, header, parts)
             for target in dict.fromkeys(header.successors):
                 if target != header.merge_target and arms <= {target}:
-                    yield Edit(_unwrap_selection, merge, 0.25, (target,), piles_up=True)
+                    yield Edit(_unwrap_selection, merge, UNLIKELY, (target,), piles_up=True)
 
 
 def _unwrap_loop(draft: Draft, merge: Instruction) -> None:
@@ -81,9 +86,9 @@ def _cuts(view: View) -> Iterator[Edit]:
         for block in function.blocks:
             targets = list(dict.fromkeys(block.successors))
             if len(targets) > 1:
-                yield from (Edit(_take, block.terminator, 0.4, (each,)) for each in targets)
+                yield from (Edit(_take, block.terminator, DOUBTFUL, (each,)) for each in targets)
             elif targets and not can_join(view.module, block):
-                yield Edit(_cut, block.terminator, 0.4)
+                yield Edit(_cut, block.terminator, DOUBTFUL)
 
 
 def _take(draft: Draft, branch: Instruction, target: int) -> None:
@@ -100,10 +105,10 @@ def _cases(view: View) -> Iterator[Edit]:
     for block in _blocks(view):
         if (switch := block.terminator).opcode == Op.Switch:
             arms = _needed_arms(view.module, block, parts.get(block, set()))
-            default, edges = switch.operands[1], Counter(switch.labels)
+            edges = Counter(switch.labels)
             cases = zip(switch.operands[2::2], switch.operands[3::2], strict=True)
             yield from discounted(
-                Edit(_delete_case, switch, 0.1 if to == default else 0.6, (literal,), piles_up=True)
+                Edit(_delete_case, switch, DOUBTFUL, (literal,), piles_up=True)
                 for literal, to in cases
                 if to not in arms or edges[to] > 1
             )
@@ -126,18 +131,18 @@ def _joins(view: View) -> list[Edit]:
         if block in followers:
             continue
         if block not in joinable and block.is_reachable and _can_skip(module, block):
-            plain.append(Edit(_skip, block.label, 0.15, piles_up=True))
+            plain.append(Edit(_skip, block.label, HARMLESS, piles_up=True))
         # In a run of blocks, the bug may need two that matter to stay apart, but no more.
         follows_significant = _is_significant(view, block)
         while block in joinable:
             block = joinable[block]
             is_significant = _is_significant(view, block)
             if is_significant and follows_significant:
-                doubtful.append(Edit(_join, block.label, 0.5))
+                doubtful.append(Edit(_join, block.label, DOUBTFUL))
             else:
-                plain.append(Edit(_join, block.label, 0.02))
+                plain.append(Edit(_join, block.label, HARMLESS))
             follows_significant |= is_significant
-    return discounted(plain) + discounted(doubtful, 0.4)
+    return discounted(plain) + discounted(doubtful)
 
 
 def _is_significant(view: View, block: Block) -> bool:

@@ -10,6 +10,7 @@ from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.module.edit import Edit, Pass, View, with_total_risk
 from spirv_reducer.module.findings import is_blank, texts_of
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
 
 _DEBUG_SETS = ("NonSemantic.", "DebugInfo", "OpenCL.DebugInfo")
 _DEBUG_OPCODES = {
@@ -85,7 +86,7 @@ def _empty_source(draft: Draft, _: Instruction, *strings: int) -> None:
 
 def _blankings(view: View, instruction: Instruction, position: int) -> Iterator[Edit]:
     """A short blank; failing that, one of the same shape; failing that, ever fewer lines."""
-    if (blank := Edit(_blank, instruction, 0.1, (position,))) not in view.refused:
+    if (blank := Edit(_blank, instruction, UNLIKELY, (position,))) not in view.refused:
         yield blank
         return
     lines = string_value(instruction.operands[position]).splitlines()
@@ -139,5 +140,5 @@ def _set_text(draft: Draft, instruction: Instruction, position: int, text: str) 
 DEBUG = Pass(
     "debug",
     "delete or blank names, source text, strings, line information and non-semantic instructions",
-    lambda view: with_total_risk(0.002, _edits(view)),
+    lambda view: with_total_risk(HARMLESS, _edits(view)),
 )

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
+from spirv_ir.grammar import op_name
 from spirv_ir.opaque import opaque_instructions
-from spirv_ir.opcodes import GROUP_DECORATIONS
+from spirv_ir.opcodes import COMPOSITE_TYPES, GROUP_DECORATIONS, TYPES
 from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
+from spirv_reducer.module.passes.types import needed_types
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.opaque import is_opaque_declaration
 from spirv_reducer.module.rewrite.requirements import Requirements
+from spirv_reducer.search.guesses import DOUBTFUL, HARMLESS, UNLIKELY
 
 # The others say how a shader meets its pipeline. spirv-val lets many of those go too, but then
 # a driver would be right to crash.
@@ -45,6 +48,11 @@ _OPTIONAL_DECORATIONS = {
         "CounterBuffer",
     ]
 }
+_LAYOUT = {
+    *(Decoration.Block, Decoration.BufferBlock, Decoration.Offset, Decoration.ArrayStride),
+    *(Decoration.MatrixStride, Decoration.RowMajor, Decoration.ColMajor),
+}
+_OWN_STORAGE = (StorageClass.Function, StorageClass.Private)
 _OPTIONAL_MODES = {
     getattr(ExecutionMode, name)
     for name in [
@@ -78,7 +86,18 @@ def _unused(view: View) -> list[Edit]:
     # Opaque instructions that define nothing, such as decorations, keep what they mention in use.
     opaque = (i for i in opaque_instructions(module) if not is_opaque_declaration(module, i))
     unused = [i for i in opaque if not i.function] + unused_declarations(module, view.needed)
-    return _deletions((i for i in unused if view.only is None or i.function is view.only), 0.02)
+    unused = [i for i in unused if view.only is None or i.function is view.only]
+    # Tools mistake one type for another of the same form, even for one that nothing uses.
+    forms = {_form(module, each) for each in needed_types(view) if each in module}
+    twins = [
+        i for i in unused if i.opcode in COMPOSITE_TYPES and _form(module, i.result_id) in forms
+    ]
+    others = [i for i in unused if i not in set(twins)] if twins else unused
+    return _deletions(others, HARMLESS) + _deletions(twins, DOUBTFUL)
+
+
+def _form(module: Module, type_id: int) -> tuple[int, ...]:
+    return module[type_id].opcode, *module[type_id].operands
 
 
 def _is_optional(module: Module, instruction: Instruction) -> bool:
@@ -86,16 +105,31 @@ def _is_optional(module: Module, instruction: Instruction) -> bool:
     if opcode == Op.ExecutionMode:
         return operands[1] in _OPTIONAL_MODES
     if opcode in (Op.Decorate, Op.DecorateId, Op.MemberDecorate):
-        return operands[2 if opcode == Op.MemberDecorate else 1] in _OPTIONAL_DECORATIONS
+        decoration = operands[2 if opcode == Op.MemberDecorate else 1]
+        return decoration in _OPTIONAL_DECORATIONS or (
+            decoration in _LAYOUT and _needs_no_layout(module, module[operands[0]])
+        )
     if opcode in GROUP_DECORATIONS:
         return all(user.opcode in GROUP_DECORATIONS for user in module.users(operands[0]))
     return False
 
 
+def _needs_no_layout(module: Module, declaration: Instruction) -> bool:
+    """Whether only local and private variables hold a type, as when a buffer has become one."""
+    for holder in (holders := [declaration]):
+        if holder.opcode == Op.TypePointer and holder.operands[0] not in _OWN_STORAGE:
+            return False
+        users = module.users(holder.result_id)
+        if any(user.is_opaque or "Untyped" in op_name(user.opcode) for user in users):
+            return False
+        holders += (user for user in users if user.opcode in TYPES and user not in holders)
+    return True
+
+
 def _decorations(view: View) -> list[Edit]:
     sections = map(view.module.section, (Section.ANNOTATIONS, Section.EXECUTION_MODES))
     return _deletions(
-        (i for section in sections for i in section if _is_optional(view.module, i)), 0.1
+        (i for section in sections for i in section if _is_optional(view.module, i)), UNLIKELY
     )
 
 
@@ -104,7 +138,7 @@ def _entry_points(view: View) -> list[Edit]:
     entries = view.module.section(Section.ENTRY_POINTS)
     functions = [entry.operands[1] for entry in entries]
     shared = (e for e in reversed(entries) if functions.count(e.operands[1]) > 1)
-    return discounted(Edit(_delete_entry_point, entry, 0.3) for entry in shared)
+    return discounted(Edit(_delete_entry_point, entry, DOUBTFUL) for entry in shared)
 
 
 def _delete_entry_point(draft: Draft, entry: Instruction) -> None:
@@ -114,7 +148,7 @@ def _delete_entry_point(draft: Draft, entry: Instruction) -> None:
 
 
 def _features(view: View) -> list[Edit]:
-    return _deletions(_spare_features(view, view.module.walk()), 0.03) + list(
+    return _deletions(_spare_features(view, view.module.walk()), HARMLESS) + list(
         _addressings(view.module)
     )
 
@@ -142,7 +176,7 @@ def _addressings(module: Module) -> Iterator[Edit]:
     if model.operands[0] == AddressingModel.PhysicalStorageBuffer64 and not any(
         pointer.operands[0] == StorageClass.PhysicalStorageBuffer for pointer in pointers
     ):
-        yield Edit(_address_logically, model, 0.03)
+        yield Edit(_address_logically, model, HARMLESS)
 
 
 def _address_logically(draft: Draft, model: Instruction) -> None:
@@ -159,7 +193,7 @@ def _required(view: View) -> list[Edit]:
         view, (*section(Section.MEMORY_MODEL), *section(Section.ENTRY_POINTS))
     )
     return _deletions(
-        (*section(Section.ANNOTATIONS), *section(Section.EXECUTION_MODES), *features), 0.5
+        (*section(Section.ANNOTATIONS), *section(Section.EXECUTION_MODES), *features), DOUBTFUL
     )
 
 

@@ -1,14 +1,13 @@
 """Removing undefined values and endless loops, for which a maintainer would dismiss a result."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.types import find_constants
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_reducer.module.edit import Edit, Pass, View, with_total_risk
+from spirv_reducer.module.edit import Edit, Pass, View, first_allowed, with_total_risk
 from spirv_reducer.module.findings import TRUTH_VALUES, endless_blocks
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import Draft
@@ -16,9 +15,11 @@ from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import (
     FLOAT_ONES,
     declare,
+    declared_constant,
     has_replacement,
     number_literal,
 )
+from spirv_reducer.search.guesses import DOUBTFUL, UNLIKELY
 
 _ARITHMETIC = INSTRUCTIONS.in_group("Arithmetic")
 
@@ -28,19 +29,36 @@ def _definitions(view: View) -> Iterator[Edit]:
     for value in module.walk():
         if value.opcode == Op.Undef and has_replacement(module, value.type_id):
             edits = (Edit(way, value, 1) for way in _ways_to_define(module, value))
-            yield from islice((edit for edit in edits if edit not in view.refused), 1)
+            yield from first_allowed(view, edits)
 
 
 def _ways_to_define(module: Module, value: Instruction) -> list[Callable[..., None]]:
     """Arithmetic tends to fold away on a zero, or to divide by it."""
+    shared = module.get(_shared_constant(module, value))
+    ways: list[Callable[..., None]] = [_share] if shared else []
     if module[value.type_id].opcode not in SCALAR_TYPES:
-        return [_make_null]
+        return [*ways, make_null]
     if any(user.opcode in _ARITHMETIC for user in module.users(value.result_id)):
-        return [_make_specialisable, _make_null]
-    return [_make_null, _make_specialisable]
+        if shared and not any(shared.operands):
+            return [make_specialisable, _share]
+        return [*ways, make_specialisable, make_null]
+    return [*ways, make_null, make_specialisable]
 
 
-def _make_null(draft: Draft, value: Instruction) -> None:
+def _shared_constant(module: Module, value: Instruction) -> int:
+    """A constant that the module has anyway, and that can serve for an OpUndef. Else 0."""
+    if all(user.block for user in module.users(value.result_id)):
+        return declared_constant(module, value.type_id)
+    return 0
+
+
+def _share(draft: Draft, value: Instruction) -> None:
+    if constant := _shared_constant(draft.module, value):
+        draft.replace(value, constant)
+        draft.is_preferred = True
+
+
+def make_null(draft: Draft, value: Instruction) -> None:
     nulls = find_constants(draft.module, Op.ConstantNull, value.type_id)
     if nulls and all(user.block for user in draft.module.users(value.result_id)):
         draft.replace(value, nulls[0])
@@ -49,7 +67,7 @@ def _make_null(draft: Draft, value: Instruction) -> None:
         _define(draft, value, Op.ConstantNull)
 
 
-def _make_specialisable(draft: Draft, value: Instruction) -> None:
+def make_specialisable(draft: Draft, value: Instruction) -> None:
     """An optimiser cannot fold a specialisation constant, yet it has a value: false or one."""
     scalar = draft.module[value.type_id]
     if scalar.opcode == Op.TypeBool:
@@ -77,7 +95,7 @@ def _exits(view: View) -> Iterator[Edit]:
                 ways = [_exit_for_continue] if _continues(view.module, header) else []
                 ways += [_exit_at_back_edge, _exit_at_header]
                 edits = (Edit(way, header.merge, 1) for way in ways)
-                yield from islice((edit for edit in edits if edit not in view.refused), 1)
+                yield from first_allowed(view, edits)
 
 
 def _continues(module: Module, header: Block) -> list[Block]:
@@ -138,8 +156,8 @@ def _exit(draft: Draft, merge: Instruction, block: Block, opcode: int, *operands
 UNDEFS = Pass(
     "undefs",
     "replace each OpUndef by a constant",
-    lambda view: with_total_risk(0.3, _definitions(view)),
+    lambda view: with_total_risk(DOUBTFUL, _definitions(view)),
 )
 LOOPS = Pass(
-    "loops", "give each endless loop an exit", lambda view: with_total_risk(0.3, _exits(view))
+    "loops", "give each endless loop an exit", lambda view: with_total_risk(UNLIKELY, _exits(view))
 )

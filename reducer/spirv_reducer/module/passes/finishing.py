@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir import Function, Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.enums import (
     AddressingModel,
@@ -18,6 +18,7 @@ from spirv_ir.opaque import opaque_instructions, pinned_ids
 from spirv_ir.opcodes import MERGES, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.search.guesses import ALONE, HARMLESS
 
 _STAGES_WITH_MODES = (ExecutionModel.Fragment, ExecutionModel.GLCompute)
 _MANDATORY_MODES = (
@@ -36,6 +37,10 @@ _CODE_OF_ANY_STAGE = (
 _BARE_LENGTHS: dict[int, int] = {Op.BranchConditional: 3, Op.Load: 1, Op.Store: 2, Op.CopyMemory: 2}
 
 
+def suits_any_stage(function: Function) -> bool:
+    return all(instruction.opcode in _CODE_OF_ANY_STAGE for instruction in function.walk())
+
+
 def _stage(view: View) -> Iterator[Edit]:
     module = view.module
     entries, modes = module.section(Section.ENTRY_POINTS), module.section(Section.EXECUTION_MODES)
@@ -47,9 +52,9 @@ def _stage(view: View) -> Iterator[Edit]:
         and not opaque_instructions(module)
         and modes[0].operands[1] in _MANDATORY_MODES
         and all(variable.operands[0] in _STORAGE_OF_ANY_STAGE for variable in variables)
-        and all(i.opcode in _CODE_OF_ANY_STAGE for f in module.functions for i in f.walk())
+        and all(map(suits_any_stage, module.functions))
     ):
-        yield Edit(_make_vertex_shader, entries[0], 0.1)
+        yield Edit(_make_vertex_shader, entries[0], HARMLESS)
 
 
 def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
@@ -74,10 +79,10 @@ def _hints(view: View) -> list[Edit]:
             continue
         is_called = bool(calls_to(view.module, instruction.result_id))
         for bit in (1 << n for n in range(32) if instruction.operands[0] >> n & 1):
-            edit = Edit(_drop_function_hint, instruction, 1, (bit,))
+            edit = Edit(_drop_function_hint, instruction, ALONE, (bit,))
             is_likely_needed = is_called and bit == FunctionControl.DontInline
             (likely_needed if is_likely_needed else plain).append(edit)
-    return with_total_risk(0.05, plain) + discounted(likely_needed)
+    return with_total_risk(HARMLESS, plain) + discounted(likely_needed)
 
 
 def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
@@ -112,7 +117,7 @@ def _drop_function_hint(draft: Draft, definition: Instruction, bit: int) -> None
 
 def _numbering(view: View) -> Iterator[Edit]:
     if view.module.bound > len(view.module.def_use.definitions) + 1:
-        yield Edit(_renumber_at_end, whole(view.module), 0.05)
+        yield Edit(_renumber_at_end, whole(view.module), HARMLESS)
 
 
 def _renumber_at_end(draft: Draft, _: Instruction) -> None:

@@ -8,6 +8,7 @@ from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.rewrite import retyping
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.search.guesses import ALONE, HARMLESS
 
 # The pipeline fixes the lengths of these, as of the vertices of a triangle.
 _FIXED_STORAGE = {StorageClass.Input, StorageClass.Output}
@@ -24,7 +25,7 @@ def _edits(view: View) -> Iterator[Edit]:
             low, high = too_short.get(array, 0), member_count(view.module, array.result_id)
             length = (low + high + 1) // 2 if low else 1
             if length > low and _usage(view.module, array, length):
-                yield Edit(_shorten, array, 0.7 if low else 0.1, (length,))
+                yield Edit(_shorten, array, ALONE if low else HARMLESS, (length,))
 
 
 def _usage(module: Module, array: Instruction, length: int) -> retyping.Usage | None:

@@ -12,6 +12,7 @@ from spirv_reducer.module.rewrite import retyping
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.replacements import has_replacement
 from spirv_reducer.module.rewrite.retyping import Usage
+from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
 
 _NESTS = (Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypeVector, Op.TypeMatrix)
 _INTERNAL_STORAGE = {StorageClass.Private, StorageClass.Workgroup}
@@ -26,12 +27,17 @@ def _usages(view: View, *opcodes: int) -> Iterator[Usage]:
 def _members(view: View) -> list[Edit]:
     structs = _usages(view, Op.TypeStruct)
     spare = ((found.holders[0], _spare_members(view.module, found)) for found in structs)
-    listed = [(struct, members) for struct, members in spare if members]
-    return [
-        Edit(_delete_member, struct, 0.15 / len(members) / len(listed) ** 0.8, (member,))
-        for struct, members in listed
-        for member in members
-    ]
+    homes = needed_types(view)
+    listed = [(struct, (member,)) for struct, members in spare for member in members]
+    plain = (Edit(_delete_member, s, UNLIKELY, m) for s, m in listed if s.result_id not in homes)
+    doubtful = (Edit(_delete_member, s, DOUBTFUL, m) for s, m in listed if s.result_id in homes)
+    return discounted(plain) + discounted(doubtful)
+
+
+def needed_types(view: View) -> set[int]:
+    """The types of the needed instructions and of their operands."""
+    operands = (view.module.get(each) for piece in view.needed for each in piece.operand_ids)
+    return {value.type_id for value in (*view.needed, *operands) if value}
 
 
 def _spare_members(module: Module, found: Usage) -> list[int]:
@@ -49,14 +55,24 @@ def _delete_member(draft: Draft, struct: Instruction, member: int) -> None:
 
 def _simplifications(view: View) -> list[Edit]:
     module = view.module
-    nests = [found.holders[0] for found in _usages(view, *_NESTS) if _can_unnest(module, found)]
-    homes = {piece.type_id for piece in view.needed}
-    edits = discounted(Edit(_unnest, each, 0.2) for each in nests if each.result_id not in homes)
-    edits += [Edit(_unnest, each, 0.45) for each in nests if each.result_id in homes]
-    for found in _usages(view, *SCALAR_TYPES):
-        if _other_scalar(module, found):
-            edits.append(Edit(_swap_scalar, found.holders[0], 0.1))
-    return edits
+    nests = [
+        found.holders[0]
+        for found in _usages(view, *_NESTS)
+        # One that nothing uses is deleted instead.
+        if found.instructions or not view.needed.keys().isdisjoint(found.holders)
+        if _can_unnest(module, found)
+    ]
+    homes = needed_types(view)
+    edits = discounted(
+        Edit(_unnest, each, UNLIKELY) for each in nests if each.result_id not in homes
+    )
+    edits += [Edit(_unnest, each, ALONE) for each in nests if each.result_id in homes]
+    return edits + _swaps(view)
+
+
+def _swaps(view: View) -> list[Edit]:
+    scalars = (found for found in _usages(view, *SCALAR_TYPES) if _other_scalar(view.module, found))
+    return [Edit(_swap_scalar, found.holders[0], HARMLESS) for found in scalars]
 
 
 def _can_unnest(module: Module, found: Usage) -> bool:
@@ -114,3 +130,4 @@ TYPES = Pass(
     "replace a composite type by its member, and a scalar type by another",
     _simplifications,
 )
+SCALAR_SWAPS = TYPES._replace(edits=_swaps)

@@ -7,10 +7,13 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.availability import is_available_at_use
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import scalar_type
-from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE
-from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_ir.enums import StorageClass
+from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE, SCALAR_TYPES
+from spirv_reducer.module.edit import Edit, Pass, View, discounted, first_allowed
+from spirv_reducer.module.passes.definedness import make_null, make_specialisable
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_code
 from spirv_reducer.module.rewrite.replacements import has_replacement, undefined
+from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
 
 _FARTHEST_SOURCE = 30
 # Elsewhere an integer may have to be a constant, or a particular one.
@@ -40,7 +43,7 @@ def _bypasses(view: View) -> Iterator[Edit]:
         if not code_users(module, value):
             continue
         if source := _source(module, value):
-            yield Edit(_bypass, value, 0.2 if value.opcode == Op.CopyObject else 0.55, (source,))
+            yield Edit(_bypass, value, DOUBTFUL, (source,))
 
 
 def _source(module: Module, value: Instruction) -> int:
@@ -79,7 +82,7 @@ def _copyings(view: View) -> Iterator[Edit]:
     module = view.module
     for value in _values(view):
         if value.opcode in _COPYABLE and _copied(module, value):
-            yield Edit(_make_copy, value, 0.5)
+            yield Edit(_make_copy, value, ALONE)
 
 
 def _copied(module: Module, value: Instruction) -> Instruction | None:
@@ -104,22 +107,54 @@ def _make_copy(draft: Draft, value: Instruction) -> None:
         module.update(value, opcode=Op.CopyObject, type_id=copied.type_id, operands=(operand,))
 
 
+def _opaque_values(view: View) -> Iterator[Edit]:
+    """A call or an input may be needed only because its value must not be undefined."""
+    module, homes = view.module, {piece.function for piece in view.needed if piece.block}
+    for value in _values(view):
+        if value.opcode == Op.FunctionCall:
+            source, ways = module[value.operands[0]], [make_specialisable, make_null]
+            is_source = source.function not in homes
+        elif value.opcode == Op.Load:
+            source, ways = value, [make_specialisable]
+            is_source = module.type_of(value.operands[0]).operands[0] != StorageClass.Function
+        else:
+            continue
+        is_needed = value in view.needed or source in view.needed
+        if is_source and is_needed and has_replacement(module, value.type_id):
+            is_scalar = module[value.type_id].opcode in SCALAR_TYPES
+            edits = (Edit(way, value, ALONE) for way in ways if is_scalar or way is make_null)
+            yield from first_allowed(view, edits if code_users(module, value) else ())
+
+
 def _constants(view: View) -> list[Edit]:
     module, edits = view.module, []
-    first_of_type: dict[int, int] = {}
+    first_of_type: dict[tuple[int, bool], int] = {}
     declared = [i for i in module.section(Section.GLOBALS) if i.opcode in _DECLARED_VALUES]
     used = [i for i in declared if any(u.opcode not in _ABOUT for u in module.users(i.result_id))]
     free = {i for i in used if _takes_any_value(module, i)}
     # Those that must stay come first, to serve for the others.
     for constant in sorted(used, key=free.__contains__):
-        other = first_of_type.setdefault(constant.type_id, constant.result_id)
+        # An OpUndef becomes a constant in the last passes, where that needs no check of its own.
+        kind = constant.type_id, constant.opcode == Op.Undef
+        other = first_of_type.setdefault(kind, constant.result_id)
         if constant.opcode in _PLAIN_OPCODES:
-            edits.append(Edit(_fix_specialisation, constant, 0.15))
+            edits.append(Edit(_fix_specialisation, constant, UNLIKELY))
         elif constant in free and other != constant.result_id:
-            edits.append(Edit(_merge, constant, 0.3, (other,)))
+            risk = HARMLESS if _are_equal(constant, module[other]) else DOUBTFUL
+            edits.append(Edit(_merge, constant, risk, (other,)))
         elif constant in free and constant.id_positions:
-            edits.append(Edit(_make_null, constant, 0.15))
+            edits.append(Edit(_empty, constant, UNLIKELY))
     return discounted(edits)
+
+
+def _duplicates(view: View) -> Iterator[Edit]:
+    for edit in _constants(view):
+        if edit.action is _merge and _are_equal(edit.subject, view.module[edit.details[0]]):
+            yield edit
+
+
+def _are_equal(constant: Instruction, other: Instruction) -> bool:
+    return (constant.opcode, constant.operands) == (other.opcode, other.operands)
 
 
 def _takes_any_value(module: Module, constant: Instruction) -> bool:
@@ -136,7 +171,7 @@ def _merge(draft: Draft, constant: Instruction, other: int) -> None:
         draft.replace(constant, other)
 
 
-def _make_null(draft: Draft, constant: Instruction) -> None:
+def _empty(draft: Draft, constant: Instruction) -> None:
     if _takes_any_value(draft.module, constant):
         draft.module.update(constant, opcode=Op.ConstantNull, operands=())
 
@@ -150,8 +185,10 @@ def _fix_specialisation(draft: Draft, constant: Instruction) -> None:
 BYPASS = Pass(
     "bypass",
     "replace a value, a phi or a load by one that it is made from",
-    _bypasses,
+    lambda view: discounted(_bypasses(view)),
     is_local=True,
 )
 COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
+SOURCES = Pass("sources", "replace a call or the load of an input by a constant", _opaque_values)
 CONSTANT_VALUES = Pass("constants", "merge constants, and make them null or fixed", _constants)
+DUPLICATES = CONSTANT_VALUES._replace(edits=_duplicates)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import decorations
-from spirv_ir.enums import StorageClass
-from spirv_reducer.module.edit import Edit, Pass, View
+from spirv_ir.analysis.declarations import decorations, has_capability
+from spirv_ir.editing import declare_global_variable
+from spirv_ir.enums import Capability, StorageClass
+from spirv_reducer.module.edit import Edit, Pass, View, first_allowed
 from spirv_reducer.module.rewrite.draft import Draft, code_users
 from spirv_reducer.module.rewrite.replacements import declare, has_replacement
+from spirv_reducer.search.guesses import ALONE, DOUBTFUL, UNLIKELY
 
 _OWN_STORAGE = (StorageClass.Function, StorageClass.Private)
 _CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
@@ -25,12 +27,15 @@ def _edits(view: View) -> Iterator[Edit]:
         if pointer.opcode == Op.Variable and is_own:
             first = first_of_type.setdefault((pointer.function, pointer.type_id), pointer)
             if first is not pointer and pointer.function:
-                yield Edit(_merge, pointer, 0.4, (first.result_id,))
+                yield Edit(_merge, pointer, DOUBTFUL, (first.result_id,))
             if len(pointer.operands) > 1:
-                yield Edit(_drop_initialiser, pointer, 0.1)
+                yield Edit(_drop_initialiser, pointer, UNLIKELY)
         is_local_variable = pointer.opcode == Op.Variable and pointer.function
         if not is_local_variable and _movable_uses(module, pointer) is not None:
-            yield Edit(_make_local, pointer, 0.3 if is_own else 0.65)
+            # An optimiser sees through a local variable, but less often through a private one.
+            is_shader = has_capability(module, Capability.Shader)
+            choices = _OWN_STORAGE[: 2 if is_shader and not is_own else 1]
+            yield from first_allowed(view, (Edit(_move, pointer, ALONE, (s,)) for s in choices))
 
 
 def _movable_uses(module: Module, pointer: Instruction) -> list[Instruction] | None:
@@ -53,10 +58,10 @@ def _movable_uses(module: Module, pointer: Instruction) -> list[Instruction] | N
     return list(uses)
 
 
-def _make_local(draft: Draft, pointer: Instruction) -> None:
-    module, storage = draft.module, StorageClass.Function
+def _move(draft: Draft, pointer: Instruction, storage: int) -> None:
+    module = draft.module
 
-    def local_type(value: Instruction) -> int:
+    def moved_type(value: Instruction) -> int:
         return declare(module, Op.TypePointer, 0, storage, module[value.type_id].operands[1])
 
     uses = _movable_uses(module, pointer)
@@ -66,12 +71,15 @@ def _make_local(draft: Draft, pointer: Instruction) -> None:
         if user.opcode in _ACCESSES:
             module.update(user, operands=user.operands[: _ACCESSES[user.opcode]])
         else:
-            module.update(user, type_id=local_type(user))
+            module.update(user, type_id=moved_type(user))
             for decoration in decorations(module, user.result_id):
                 draft.delete(decoration)
-    type_id = local_type(pointer) if uses else pointer.type_id
+    type_id = moved_type(pointer) if uses else pointer.type_id
     variable = Instruction(Op.Variable, type_id, module.bound, (storage,))
-    module.insert(code_users(module, pointer)[0].home.function.entry, 0, variable)
+    if storage == StorageClass.Function:
+        module.insert(code_users(module, pointer)[0].home.function.entry, 0, variable)
+    else:
+        declare_global_variable(module, variable.result_id, type_id)
     draft.replace(pointer, variable.result_id)
 
 
@@ -87,6 +95,6 @@ def _drop_initialiser(draft: Draft, variable: Instruction) -> None:
 
 VARIABLES = Pass(
     "variables",
-    "use a local variable for a global one or for part of one, merge them, drop initialisers",
+    "use a local or private variable for another or for part of one, merge them, drop initialisers",
     _edits,
 )

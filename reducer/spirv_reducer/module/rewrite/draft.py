@@ -11,6 +11,7 @@ from spirv_ir.opcodes import GROUP_DECORATIONS, MERGES, TERMINATORS
 from spirv_ir.structure import Container
 from spirv_reducer.module.rewrite import replacements
 
+_FARTHEST_SOURCE = 50
 _FRAMES = frozenset({Op.Label, Op.Function, Op.FunctionEnd})
 
 
@@ -35,6 +36,9 @@ class Draft:
     With `only`, nothing is declared: a replacement is a value that the module has, or an OpUndef
     in that function under the id of what it replaces.
     """
+
+    keeps_meaning = False
+    """Whether a deleted value leaves behind what it held."""
 
     def __init__(self, module: Module, only: Function | None = None) -> None:
         self.module = module
@@ -85,9 +89,9 @@ class Draft:
         self.replaced.add(instruction)
         self.delete(instruction)
 
-    def redirect(self, old: int, new: int) -> None:
+    def redirect(self, old: int, new: int, but: Instruction | None = None) -> None:
         for user in self.module.users(old):
-            if is_code(user) and user not in self._deleted:
+            if is_code(user) and user not in self._deleted and user is not but:
                 self.module.update(user, operands=user.renamed_operands({old: new}))
 
     def can_replace(self, type_id: int) -> bool:
@@ -153,12 +157,32 @@ class Draft:
 
     def _replace_uses(self, value: Instruction) -> bool:
         """Returns False if there is none, and the value is still wanted."""
+        if not self.keeps_meaning and (source := self._source(value)):
+            self.redirect(value.result_id, source.result_id, but=source)
         users = self.module.users(value.result_id)
         if any(user not in self._deleted for user in users):
             if not (replacement := self.replacement(value.type_id, value)):
                 return False
             self.redirect(value.result_id, replacement)
         return True
+
+    def _source(self, value: Instruction) -> Instruction | None:
+        """The nearest computed value of its type that a value is made from, and that stays.
+
+        With that in its place, data still flows between the instructions that the bug needs.
+        """
+        for current in (pending := [value]):
+            if current not in self._deleted and current.type_id == value.type_id:
+                return current
+            # The operands of a phi are not available where it is.
+            if current.block and current.opcode != Op.Phi and len(pending) < _FARTHEST_SOURCE:
+                inputs = filter(None, map(self.module.get, current.operand_ids))
+                pending += [
+                    i
+                    for i in inputs
+                    if i.function and i.type_id and i.opcode != Op.Function and i not in pending
+                ]
+        return None
 
     def _remove_deleted(self) -> None:
         module, deleted = self.module, self._deleted

@@ -1,6 +1,7 @@
 """Making a function valid again after its branches have changed."""
 
 from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir.analysis.blocks import header_continuing_at, predecessors
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.merging import merge_obstacle, merge_with_successor
 from spirv_reducer.module.rewrite.draft import Draft
@@ -51,7 +52,11 @@ def can_join(module: Module, block: Block) -> bool:
         return False
     # A loop that nothing enters has its back edge for its only predecessor.
     successor = module.block(block.successors[0])
-    return not (successor.is_loop_header and successor.position < block.position)
+    if successor.is_loop_header and successor.position < block.position:
+        return False
+    # Only a block of a loop may branch to its continue target, and an unreachable one is in none.
+    sources = predecessors(module, block.id) if header_continuing_at(module, successor.id) else []
+    return len(sources) < 2 or all(each.id in block.flow.structural_dominators for each in sources)
 
 
 def join(draft: Draft, label: Instruction) -> None:

@@ -43,7 +43,12 @@ def undefined(module: Module, type_id: int) -> int:
 
 def declared_value(module: Module, type_id: int) -> int:
     """Any constant or OpUndef that the module has of this type, else 0."""
-    for opcode in (Op.Undef, *_CONSTANTS):
+    undefs = find_constants(module, Op.Undef, type_id)
+    return undefs[0] if undefs else declared_constant(module, type_id)
+
+
+def declared_constant(module: Module, type_id: int) -> int:
+    for opcode in _CONSTANTS:
         for declaration in module.def_use.declared_with(opcode):
             if declaration.type_id == type_id:
                 return declaration.result_id

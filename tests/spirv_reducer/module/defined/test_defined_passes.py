@@ -87,7 +87,7 @@ def test_a_pass_makes_its_edit(name):
 def test_every_new_pass_has_a_test():
     elsewhere = {"outputs", "trips", "invocations", "inputs", "initialise"}
     new = {each.name for each in DEFINED_PASSES if each not in schedule.PASSES}
-    assert {name.partition(":")[0] for name in CASES} | elsewhere == new
+    assert {name.partition(":")[0] for name in CASES} | elsewhere == new | {"promote"}
     assert new.isdisjoint(each.name for each in schedule.PASSES)
 
 

@@ -11,6 +11,7 @@ from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.rewrite import branching
+from spirv_reducer.search.guesses import ALONE, HARMLESS, UNLIKELY
 
 _EFFECTS = ABORTS | BARRIERS | {Op.FunctionCall, Op.DemoteToHelperInvocation}
 
@@ -33,7 +34,7 @@ def _branches(view: View, facts: Facts) -> Iterator[Edit]:
         ]
         for target in filter(partial(_can_take, module, block, len(taken) > 1), taken):
             weight = max(guesses.relevance(branch), guesses.relevance(block.merge or branch))
-            risk = 0.01 + 0.6 * weight if len(taken) == 1 else 0.15 + 1.0 * weight
+            risk = (HARMLESS if len(taken) == 1 else UNLIKELY) + ALONE * weight
             yield Edit(_take, branch, risk, (target,))
 
 
@@ -72,7 +73,7 @@ def _effects(view: View, facts: Facts) -> Iterator[Edit]:
         owner, is_store = sliced.graph.owners.get(effect), effect in written and not effect.type_id
         is_early_return = effect.opcode in RETURNS and owner and owner.opcode != Op.Function
         if is_store or is_early_return or effect.opcode in _EFFECTS:
-            yield deletion(effect, owner, 0.02 + guesses.relevance(effect) ** 1.5)
+            yield deletion(effect, owner, HARMLESS + ALONE * guesses.relevance(effect))
 
 
 BRANCHES = TracePass("branches", "make a branch always go a way that it went", _branches)

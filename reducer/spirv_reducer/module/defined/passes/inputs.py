@@ -13,12 +13,13 @@ from spirv_reducer.module.defined.repairs import initialise
 from spirv_reducer.module.edit import Edit, View, with_total_risk
 from spirv_reducer.module.passes.finishing import whole
 from spirv_reducer.module.rewrite.replacements import has_replacement
+from spirv_reducer.search.guesses import UNLIKELY
 
 
 def _edits(view: View, facts: Facts) -> Iterator[Edit]:
     """A wrong result may come from an input that a right run never reads, so that is a guess."""
     if facts.may_change_inputs:
-        edits = (Edit(_shrink, whole(view.module), 0.15, (zeroes,)) for zeroes in (True, False))
+        edits = (Edit(_shrink, whole(view.module), UNLIKELY, (zeroes,)) for zeroes in (True, False))
         for edit in (each for each in edits if each not in view.refused):
             if inputs_json(_shrunk(facts, *edit.details)) != facts.run.candidate.inputs:
                 yield edit
@@ -78,5 +79,5 @@ INPUTS = TracePass("inputs", "make the inputs that are not read zero, and leave 
 INITIALISE = TracePass(
     "initialise",
     "put zero in each variable that is read before it is set, and in place of each OpUndef",
-    lambda view, facts: with_total_risk(0.1, _definitions(view, facts)),
+    lambda view, facts: with_total_risk(UNLIKELY, _definitions(view, facts)),
 )

@@ -8,10 +8,11 @@ from spirv_execution.interface.plan import COMPUTE, FRAGMENT
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
-from spirv_reducer.module.defined.building import constant
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import ALONE, Edit, View
+from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.passes.finishing import whole
+from spirv_reducer.module.rewrite.building import constant
+from spirv_reducer.search.guesses import ALONE
 
 _Extent = tuple[int, ...]
 _SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)

@@ -7,9 +7,10 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import phi_pairs
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.passes.control import kept_blocks
-from spirv_reducer.module.edit import ALONE, Edit, View
+from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import code_users
+from spirv_reducer.search.guesses import ALONE, HARMLESS
 
 _FEWER_TRIPS = (2, 3, 4, 8, 16)
 _FEW_TRIPS = 16  # too few to be worth another constant
@@ -25,7 +26,7 @@ def _loops(view: View, facts: Facts) -> Iterator[tuple[Instruction, int]]:
 def _unwrappings(view: View, facts: Facts) -> Iterator[Edit]:
     for merge, trips in _loops(view, facts):
         weight = facts.guesses(view).relevance(merge)
-        yield Edit(_run_once, merge, 0.03 + weight * (0.5 if trips <= 1 else 1.0), (trips > 0,))
+        yield Edit(_run_once, merge, HARMLESS + ALONE * weight, (trips > 0,))
 
 
 def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:

@@ -7,10 +7,11 @@ from spirv_ir.analysis.types import pointee_type, scalar_type, vector_size
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import PURE, SCALAR_TYPES
 from spirv_reducer.module.defined.buffers import Place
-from spirv_reducer.module.defined.building import Builder, holds, point_after
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import ALONE, Edit, View
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.rewrite.building import Builder, holds, point_after
 from spirv_reducer.module.rewrite.replacements import declare
+from spirv_reducer.search.guesses import ALONE
 
 _MOVING = {Op.Load, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall}
 _DEEPEST_ADDRESS = 12
@@ -69,7 +70,7 @@ def observe(draft: DefinedDraft, value: Instruction) -> None:
         return
     builder, root = Builder(module, point_after(value)), facts.slice.roots[0]
     if place := draft.take_place(free_outputs(module, facts, value)):
-        pointer = builder.pointer(place)
+        pointer = builder.pointer(place.variable, place.path, place.type_id)
     elif draft.has(root) and (steps := _address(module, facts, root.operands[0])) is not None:
         pointer = _rebuilt(draft, builder, steps, root.operands[0])
         draft.delete(root)

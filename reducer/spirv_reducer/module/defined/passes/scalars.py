@@ -7,12 +7,13 @@ from spirv_ir.analysis.types import find_type, scalar_type, vector_size
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS
 from spirv_ir.literals import string_value
-from spirv_reducer.module.defined.building import Builder, point_after
 from spirv_reducer.module.defined.draft import DefinedDraft
-from spirv_reducer.module.defined.passes.forwarding import member_of
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.passes.forwarding import member_of
 from spirv_reducer.module.rewrite import retyping
+from spirv_reducer.module.rewrite.building import Builder, point_after
 from spirv_reducer.module.rewrite.replacements import declare
+from spirv_reducer.search.guesses import DOUBTFUL, UNLIKELY
 
 _GLSL = "GLSL.std.450"
 _GROUPS = ("Arithmetic", "Bit", "Conversion", "Relational_and_Logical")
@@ -33,7 +34,7 @@ def _extractions(view: View) -> Iterator[Edit]:
             if value.opcode == Op.CompositeExtract and _can_split(
                 module, module[value.operands[0]]
             ):
-                yield Edit(_split, value, 0.2)
+                yield Edit(_split, value, UNLIKELY)
 
 
 def _can_split(module: Module, vector: Instruction) -> bool:
@@ -97,7 +98,7 @@ def _signed_types(view: View) -> Iterator[Edit]:
         width, is_signed = integer.operands
         is_sampled = any(user.opcode == Op.TypeImage for user in module.users(integer.result_id))
         if is_signed and width >= 32 and not is_sampled and find_type(module, Op.TypeInt, width, 0):
-            yield Edit(_make_unsigned, integer, 0.3)
+            yield Edit(_make_unsigned, integer, DOUBTFUL)
 
 
 def _make_unsigned(draft: DefinedDraft, signed: Instruction) -> None:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from spirv_ir import Instruction
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import ALONE, Edit, View
-
-_RISK_OF_ALL = 0.2
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.search.guesses import ALONE, UNLIKELY
 
 
 def _halves(view: View, facts: Facts) -> Iterator[Edit]:
@@ -31,7 +30,7 @@ def _releases(view: View, facts: Facts, have_run: bool) -> list[Edit]:
     cycles = ([i for i in c if i in sliced.outside and i not in kept] for c in sliced.cycles[::-1])
     leaders = [pieces[0] for pieces in cycles if pieces]
     return [
-        Edit(_release, piece, _RISK_OF_ALL / max(len(leaders), 10), deletes=True)
+        Edit(_release, piece, UNLIKELY / len(leaders), deletes=True)
         for piece in leaders
         if have_run == facts.run.has_run(piece)
     ]

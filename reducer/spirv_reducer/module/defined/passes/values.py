@@ -6,18 +6,18 @@ import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ATOMICS, SCALAR_TYPES
-from spirv_reducer.module.defined.building import (
+from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.passes.values import can_serve
+from spirv_reducer.module.rewrite.building import (
     holds,
     member_types,
     scalar_count,
 )
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.edit import Edit, View
-from spirv_reducer.module.passes.values import can_serve
 from spirv_reducer.module.rewrite.draft import code_users
 from spirv_reducer.module.rewrite.replacements import has_replacement
+from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
 
-_LEAST_RISK = 0.002
 _SIZE_OF_LOAD = 3  # with its access chain, and a constant for the index
 _LARGE = 60
 
@@ -36,12 +36,12 @@ def _replacements(view: View, facts: Facts, action: Callable[..., None]) -> Iter
     for value in _values(view, facts):
         edit = None if value in guesses.carriers else _replacement(view.module, facts, value)
         if edit and edit.action is action:
-            yield attrs.evolve(edit, risk=edit.risk + 1.2 * guesses.relevance(value) ** 1.5)
+            yield attrs.evolve(edit, risk=edit.risk + ALONE * guesses.relevance(value))
 
 
 def _replacement(module: Module, facts: Facts, value: Instruction) -> Edit | None:
     """A value that depends on an input becomes a load, which a compiler cannot fold either."""
-    sliced, risk = facts.slice, _LEAST_RISK
+    sliced, risk = facts.slice, UNLIKELY / len(facts.run.instructions)
     scalars, size = scalar_count(module, value.type_id), sliced.exclusive_size(value)
     if value in sliced.input_dependent:
         is_input = _is_input(module, facts, value)
@@ -50,7 +50,7 @@ def _replacement(module: Module, facts: Facts, value: Instruction) -> Edit | Non
             is_worth_it = size > _SIZE_OF_LOAD * scalars or len(sliced.inside) > _LARGE
             if is_worth_it:
                 return Edit(_make_load, value, risk, deletes=True)
-        risk = 0.3 if is_input or _can_load(module, facts, value) else 0.02
+        risk = DOUBTFUL if is_input or _can_load(module, facts, value) else HARMLESS
     is_small = scalars <= size or not any(facts.run.bits(value) or ())
     return Edit(_make_constant, value, risk, deletes=True) if is_small else None
 
@@ -100,7 +100,7 @@ def _bypasses(view: View, facts: Facts) -> Iterator[Edit]:
         for source in _sources(module, value):
             if not carrying or carrying <= facts.slice.graph.closure([source]).keys():
                 is_same = run.is_constant(value) and run.bits(value) == run.bits(source)
-                risk = 0.15 if is_same else 0.3 + 0.4 * guesses.relevance(value)
+                risk = UNLIKELY if is_same else DOUBTFUL
                 yield Edit(_bypass, value, risk, (source.result_id,))
 
 

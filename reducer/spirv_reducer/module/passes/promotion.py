@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spirv_execution.interface.reflection import entry_point_of
-from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir import Block, Function, Instruction, Module, Op, Section
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.types import member_type, pointee_type
 from spirv_ir.editing import set_phi_pairs
 from spirv_ir.enums import StorageClass
-from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_reducer.module.defined.building import Builder, index_of, member_types, scalar_count
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
-from spirv_reducer.module.defined.passes.forwarding import member_of, whole_of
-from spirv_reducer.module.edit import Edit, View, discounted
-from spirv_reducer.module.rewrite.draft import code_users
+from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.passes.forwarding import member_of, whole_of
+from spirv_reducer.module.rewrite.building import Builder, index_of, member_types, scalar_count
+from spirv_reducer.module.rewrite.draft import Draft, code_users
 from spirv_reducer.module.rewrite.replacements import has_replacement
+from spirv_reducer.search.guesses import UNLIKELY
 
 _MOST_SCALARS = 16
 _Path = tuple[int, ...]
@@ -28,14 +26,10 @@ class _Uses(NamedTuple):
     chains: list[Instruction]
 
 
-def _edits(view: View, facts: Facts) -> list[Edit]:
-    """A bug that is in how memory is treated is more often about a composite than a scalar."""
+def _edits(view: View) -> list[Edit]:
     module = view.module
-    variables = [i for i in facts.run.instructions if i.opcode == Op.Variable and _uses(module, i)]
-    scalars = {
-        i for i in variables if module[pointee_type(module, i.type_id)].opcode in SCALAR_TYPES
-    }
-    return discounted(Edit(_promote, i, 0.05 if i in scalars else 0.1) for i in variables)
+    variables = [i for i in module.walk() if i.opcode == Op.Variable and _uses(module, i)]
+    return discounted(Edit(_promote, variable, UNLIKELY) for variable in variables)
 
 
 def _uses(module: Module, variable: Instruction) -> _Uses | None:
@@ -58,7 +52,8 @@ def _uses(module: Module, variable: Instruction) -> _Uses | None:
     if len(functions) != 1 or not has_replacement(module, type_id):
         return None
     function = functions.pop()
-    if variable.function is None and function.id != entry_point_of(module).operands[1]:
+    entries = module.section(Section.ENTRY_POINTS)
+    if variable.function is None and all(entry.operands[1] != function.id for entry in entries):
         return None
     if any(paths.values()) and scalar_count(module, type_id) > _MOST_SCALARS:
         return None
@@ -66,7 +61,7 @@ def _uses(module: Module, variable: Instruction) -> _Uses | None:
     return _Uses(function, paths, [chain for chain, _ in chains[1:]]) if is_in_bounds else None
 
 
-def _promote(draft: DefinedDraft, variable: Instruction) -> None:
+def _promote(draft: Draft, variable: Instruction) -> None:
     if uses := _uses(draft.module, variable):
         _Promotion(draft, variable, uses).run()
 
@@ -74,7 +69,7 @@ def _promote(draft: DefinedDraft, variable: Instruction) -> None:
 class _Promotion:
     """A variable that is accessed in parts becomes one value for each of its scalars."""
 
-    def __init__(self, draft: DefinedDraft, variable: Instruction, uses: _Uses) -> None:
+    def __init__(self, draft: Draft, variable: Instruction, uses: _Uses) -> None:
         self._draft, self._module, self._variable, self._uses = draft, draft.module, variable, uses
         self._type = pointee_type(draft.module, variable.type_id)
         self._is_split = any(uses.paths.values())
@@ -101,7 +96,7 @@ class _Promotion:
             draft.delete(gone)
         draft.flush()
         self._delete_idle_phis()
-        draft.is_preferred = True
+        draft.is_preferred |= draft.keeps_meaning  # There, phis let other passes see more.
 
     def _initial_values(self) -> dict[_Path, int]:
         given, values = self._variable.operands[1:], {}
@@ -159,4 +154,4 @@ class _Promotion:
         draft.flush()
 
 
-PROMOTE = TracePass("promote", "turn a variable into plain values and phis", _edits)
+PROMOTE = Pass("promote", "turn a variable into plain values and phis", _edits)

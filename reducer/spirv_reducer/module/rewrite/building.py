@@ -6,7 +6,6 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import first_insertion_point
 from spirv_ir.analysis.types import member_count, member_type
 from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_reducer.module.defined.buffers import Place
 from spirv_reducer.module.rewrite.replacements import FLOAT_ONES, declare, number_literal
 
 
@@ -87,13 +86,13 @@ class Builder:
         self.module.insert_before(self._point, instruction)
         return instruction
 
-    def pointer(self, place: Place) -> int:
-        module, variable = self.module, place.variable
+    def pointer(self, variable: Instruction, path: Iterable[int], type_id: int) -> int:
+        module = self.module
         integers = (i for i in module.def_use.declared_with(Op.TypeInt) if i.operands[0] == 32)
-        types = sorted((i.result_id for i in integers), key=lambda each: each != place.type_id)
+        types = sorted((i.result_id for i in integers), key=lambda each: each != type_id)
         index_type = types[0] if types else declare(module, Op.TypeInt, 0, 32, 1)
-        indices = [constant(module, index_type, [index]) for index in place.path]
-        pointer_type = declare(module, Op.TypePointer, 0, variable.operands[0], place.type_id)
+        indices = [constant(module, index_type, [index]) for index in path]
+        pointer_type = declare(module, Op.TypePointer, 0, variable.operands[0], type_id)
         return self.value(Op.AccessChain, pointer_type, variable.result_id, *indices)
 
     def reinterpreted(self, value: int, type_id: int) -> int:

@@ -8,6 +8,7 @@ from spirv_ir.analysis.types import member_count
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.passes.values import can_serve
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.search.guesses import HARMLESS
 
 _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
 
@@ -16,7 +17,7 @@ def _edits(view: View) -> Iterator[Edit]:
     for function in view.functions:
         for value in (i for block in function.blocks for i in block.instructions):
             if _equal_value(view.module, value):
-                yield Edit(_forward, value, 0.02)
+                yield Edit(_forward, value, HARMLESS)
 
 
 def _forward(draft: Draft, value: Instruction) -> None:
@@ -51,7 +52,7 @@ def _repeated_pointers(view: View) -> Iterator[Edit]:
             if _is_fixed_chain(view.module, chain):
                 earlier = first.setdefault(chain.operands, chain)
                 if earlier is not chain and earlier.type_id == chain.type_id:
-                    yield Edit(_share_pointer, chain, 0.05, (earlier.result_id,))
+                    yield Edit(_share_pointer, chain, HARMLESS, (earlier.result_id,))
 
 
 def _is_fixed_chain(module: Module, chain: Instruction) -> bool:
@@ -102,5 +103,5 @@ def whole_of(module: Module, type_id: int, members: tuple[int, ...]) -> int:
 FORWARD = Pass(
     "forward",
     "replace a copy, a phi, a pointer or a member by the value that it must equal",
-    lambda view: discounted(_edits(view), 0.5) + discounted(_repeated_pointers(view)),
+    lambda view: discounted(_edits(view)) + discounted(_repeated_pointers(view)),
 )
