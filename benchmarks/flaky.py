@@ -1,74 +1,70 @@
 """Reduces real bugs with a check that misses them now and then, and no flag that says so.
 
-Usage: python -m benchmarks.flaky [--runs N] [--miss RATE] [CASE...]
+Usage: python -m benchmarks.flaky [--modules] [--runs N] [--miss RATE] [--first N]
+
+It takes the short recordings of the reporting part of `benchmarks.search`.
 """
 
-import random
-import subprocess
-import tempfile
 from argparse import ArgumentParser
 from functools import cache
-from pathlib import Path
+from itertools import groupby, islice
+from random import Random
 from statistics import geometric_mean
 
 import spirv_reducer
+from benchmarks.search.cases import load_cases, recipe_of
+from benchmarks.search.faults import REPORTING, output_of
+from benchmarks.search.reducing import recording_of
+from spirv_ir import count_instructions
 
-BUGS = Path(__file__).parents[1] / "bugs"
+_MOST_STEPS = 250
 
 
-def reliable_check(folder):
-    @cache
-    def check(module):
-        with tempfile.NamedTemporaryFile(suffix=".spv") as file:
-            file.write(module)
-            file.flush()
-            return (
-                subprocess.run([folder / "check.sh", file.name], capture_output=True).returncode
-                == 0
+def short_cases(per_fault):
+    for fault, cases in groupby(load_cases(), lambda case: case.fault):
+        if fault.part == REPORTING and not fault.is_planted:
+            yield from islice(
+                (c for c in cases if recipe_of(c.seed).steps <= _MOST_STEPS), per_fault
             )
 
-    return check
 
+def runs_of(case, arguments):
+    """The checks and instructions with a reliable check, and then for each flaky run."""
+    program, fault = case.remake(), case.fault
+    start = program.case if arguments.modules else recording_of(program)
+    has_bug = cache(lambda module: fault.shows_in(output_of(fault.command, module)))
+    for seed in range(arguments.runs + 1):
+        chance, miss = Random(f"{case.name} {seed}"), arguments.miss if seed else 0
+        calls = []
 
-def missing(check, rate, seed):
-    """The first check, of the start, never misses."""
-    chance, calls = random.Random(seed), []
+        def check(module, chance=chance, miss=miss, calls=calls):
+            calls.append(module)
+            return chance.random() >= miss and has_bug(module)
 
-    def flaky(module):
-        calls.append(None)
-        return (len(calls) == 1 or chance.random() >= rate) and check(module)
-
-    return flaky
+        try:
+            result = spirv_reducer.reduce(start, check, validate=False).module
+        except spirv_reducer.NotInterestingError:
+            result = program.variant
+        yield len(calls), count_instructions(result)
 
 
 def main():
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "cases", nargs="*", type=Path, default=sorted(BUGS.glob("*cross*/check.sh"))
-    )
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--modules", action="store_true", help="reduce each variant as a module")
+    parser.add_argument("--runs", type=int, default=6)
     parser.add_argument("--miss", type=float, default=0.3)
+    parser.add_argument("--first", type=int, default=3, metavar="N", help="cases of each fault")
     arguments = parser.parse_args()
-    print("| Case | Reliable: checks / steps | Runs as small | Most steps | Ratio of checks |")
-    print("|---|---|---|---|---|")
-    for path in arguments.cases:
-        folder = (path if path.is_dir() else path.parent).absolute()
-        case, check = spirv_reducer.load(folder), reliable_check(folder)
-        base = spirv_reducer.reduce(case, check, validate=False)
-        runs = [
-            spirv_reducer.reduce(case, missing(check, arguments.miss, seed), validate=False)
-            for seed in range(arguments.runs)
-        ]
-        as_small = sum(len(run.kinds) <= len(base.kinds) for run in runs)
-        ratio = geometric_mean(run.checks / base.checks for run in runs)
-        cells = f"{base.checks} / {len(base.kinds)}", f"{as_small} of {len(runs)}"
-        print(
-            f"| `{folder.name}` |",
-            *(f"{cell} |" for cell in cells),
-            max(len(run.kinds) for run in runs),
-            f"| {ratio:.1f} |",
-            flush=True,
-        )
+    as_small, ratios = 0, []
+    for case in short_cases(arguments.first):
+        (checks, instructions), *runs = runs_of(case, arguments)
+        print(case.name, (checks, instructions), *runs, flush=True)
+        as_small += sum(size <= instructions for _, size in runs)
+        ratios += (count / checks for count, _ in runs)
+    print(f"{as_small} of {len(ratios)} runs end as small as with a reliable check.")
+    print(
+        f"They take {geometric_mean(ratios):.2f} times its checks, and at worst {max(ratios):.1f}."
+    )
 
 
 if __name__ == "__main__":

@@ -34,5 +34,5 @@ class Numbers:
         yield
         self._retries = retries
 
-    def doubt(self, items):
+    def doubt(self, items, repeats):
         self.doubted.append(items)

@@ -21,9 +21,8 @@ def shortest_prefix(
         with problem.with_one_retry():
             high, passes = _narrow(problem, prefix, cdf, refused, high)
         # After a miss every longer prefix passes, which is otherwise a rare run of luck.
-        if len(refused) > 1:
-            for _ in range(passes + 1 - _SUSPICIOUS_PASSES):
-                problem.doubt(prefix(refused[-1]))
+        if len(refused) > 1 and passes >= _SUSPICIOUS_PASSES:
+            problem.doubt(prefix(refused[-1]), repeats=passes + 1 - _SUSPICIOUS_PASSES)
         # If the longest refusal is true, so are all shorter ones. Only it needs repeating.
         while len(refused) > 1 and refused[-1] + 1 == high:
             if problem.adopt_first([prefix(refused[-1])]) is None:

@@ -27,5 +27,5 @@ class Problem(Protocol[T]):
     def with_one_retry(self) -> AbstractContextManager[None]:
         """Within this, a flaky check's "no" is repeated only once, so it may well be a miss."""
 
-    def doubt(self, items: tuple[T, ...]) -> None:
-        """Say that the refusal of a list looks like a miss. It may be answered anew."""
+    def doubt(self, items: tuple[T, ...], repeats: int) -> None:
+        """Say that the refusal of a list looks like a miss. It may be checked again so often."""

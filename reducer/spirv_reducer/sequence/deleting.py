@@ -31,9 +31,9 @@ class StepProblem:
         self.best = self.items_of(variant)
         return position
 
-    def doubt(self, items: tuple[int, ...]) -> None:
+    def doubt(self, items: tuple[int, ...], repeats: int) -> None:
         if variant := self.build(items):
-            self._problem.doubt([variant])
+            self._problem.doubt([variant] * repeats)
 
     def build(self, items: Iterable[int]) -> Variant | None:
         try:
