@@ -28,7 +28,6 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", type=Path)
     parser.add_argument("--modules", action="store_true", help="reduce each variant as a module")
-    parser.add_argument("--split-rounds", action="store_true")
     arguments = parser.parse_args()
     cases = arguments.cases or sorted(path.parent for path in BUGS.glob("cross*/seq.pb"))
     ratios = []
@@ -38,9 +37,7 @@ def main() -> None:
             subprocess.run([SHRINK, "replay", case, "-o", module.name], capture_output=True)
             start = Path(module.name) if arguments.modules else case / "seq.pb"
             alone, one = run(case, start, "-j", "1")
-            shared, eight = run(
-                case, start, "-j", "8", *["--split-rounds"] * arguments.split_rounds
-            )
+            shared, eight = run(case, start, "-j", "8")
         ratios.append(shared / alone)
         print(
             f"| `{case.name}` | {alone:.1f} / {shared:.1f} | {one.checks} / {eight.checks} | "

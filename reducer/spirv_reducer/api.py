@@ -55,20 +55,15 @@ def reduce(
     jobs: int = 1,
     max_checks: int | None = None,
     validate: bool = True,
-    split_rounds: bool = False,
 ) -> Reduction:
     """Shrink a case for as long as `check`, given a binary module, returns true.
 
     `output` is a folder in which to save each gain and the reports. With several `jobs`,
-    `check` is called on that many threads. Whatever it raises ends the reduction. With
-    `split_rounds`, the jobs save more time, but the result may depend on their number.
+    `check` is called on that many threads. Whatever it raises ends the reduction.
     """
     if jobs < 1 or (max_checks is not None and max_checks < 1):
         raise ValueError("jobs and max_checks must be 1 or more")
-    settings = Settings(
-        jobs=jobs, split_rounds=split_rounds, max_checks=max_checks, validate=validate
-    )
-    options = Options(settings=settings)
+    options = Options(settings=Settings(jobs=jobs, max_checks=max_checks, validate=validate))
     result = run_reduction(case, FunctionCheck(check), _optional(output), options, Observer())
     return Reduction(
         module=result.variant.binary,

@@ -114,12 +114,6 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
         "result is the same for any N (default: all cores, or one for each device with --vulkan)",
     )
     group.add_argument(
-        "--split-rounds",
-        action="store_true",
-        help="ask N independent questions at once, which is faster for a slow check; the result "
-        "may then depend on N",
-    )
-    group.add_argument(
         "--timeout",
         type=seconds,
         metavar="SECONDS",
@@ -179,7 +173,6 @@ def reduction_options(arguments: Namespace, command: str | None) -> Options:
         _require_known_passes(arguments.skip_pass)
     settings = Settings(
         jobs=arguments.jobs,
-        split_rounds=arguments.split_rounds,
         timeout=arguments.timeout,
         retries=arguments.retries,
         max_checks=arguments.max_checks,

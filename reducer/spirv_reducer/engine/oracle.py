@@ -64,8 +64,6 @@ class Oracle:
         guesses = settings.guesses_hangs and not settings.timeout
         self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier, guesses)
         self._checker = Checker(check, settings, self.timeouts, self.statistics, on_check)
-        self.jobs = self._checker.jobs
-        """How many checks can run at once."""
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
         self._deadline = settings.deadline()
@@ -85,11 +83,11 @@ class Oracle:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._runner = stack.enter_context(self._checker.runner)
-            if self.jobs > 1:
+            if self._checker.jobs > 1:
                 # Importing thread pools takes as long as a check, so one job does without.
                 from spirv_reducer.engine.workers import Workers
 
-                self._workers = Workers(self._decide, self.jobs, self._deadline)
+                self._workers = Workers(self._decide, self._checker.jobs, self._deadline)
                 stack.callback(self._workers.close)
             self._cleanup = stack.pop_all()
         return self
@@ -144,22 +142,7 @@ class Oracle:
             if not self._workers:
                 return self._decide(candidate, self.stop)
             unknown, checks_left = self._unknown_among(iter(ahead)), self._checker.checks_left
-            return self._workers.decide([candidate], unknown, checks_left, self._spare_task())[0]
-
-    def ask_all(self, candidates: Sequence[Candidate]) -> list[bool]:
-        """Whether each is interesting. They are decided at once, as far as there are workers."""
-        self.raise_if_stopped()
-        unknown = [each for each in dict.fromkeys(candidates) if self.known(each) is None]
-        answers: dict[Candidate, bool] = {}
-        with interruptions(allowed=False):
-            if self._workers and unknown:
-                left, spare = self._checker.checks_left, self._spare_task()
-                found = self._workers.decide(unknown, iter(()), left, spare)
-                answers = dict(zip(unknown, found, strict=True))
-        for candidate in candidates:
-            if candidate not in answers:
-                answers[candidate] = self.ask(candidate)
-        return [answers[candidate] for candidate in candidates]
+            return self._workers.decide(candidate, unknown, checks_left, self._spare_task())
 
     def expect_result(self, candidate: Candidate) -> None:
         """Name the best candidate so far. A worker that has nothing else to do confirms it."""

@@ -96,7 +96,7 @@ class ReductionProblem:
         if not (self._oracle.retries or (outcome and outcome.timed_out)):
             doubted, most_repeats = worth_repeating(self.refused, self.best)
             # A miss cannot have left a step too many in a result of one step.
-            if not (doubted or self._oracle.is_resumed or len(self.best.steps or ()) == 1):
+            if len(self.best.steps or ()) > 1 and not (doubted or self._oracle.is_resumed):
                 doubted = [self.best]
             self.doubt(itertools.cycle(doubted), most_repeats)
 

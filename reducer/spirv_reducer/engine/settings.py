@@ -12,8 +12,6 @@ import attrs
 class Settings:
     jobs: int | None = None
     """Checks at a time. None means all cores, or one for each device of a check that asks."""
-    split_rounds: bool = False
-    """Searches ask as many questions at once as there are jobs, which may change the result."""
     timeout: float | None = None
     """Seconds for each check. None calibrates it; `math.inf` sets no limit."""
     guesses_hangs: bool = False

@@ -1,4 +1,4 @@
-"""Checks the candidates that are wanted now and, speculatively, those likely to be wanted next."""
+"""Checks the candidate that is wanted now and, speculatively, those likely to be wanted next."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -52,22 +52,20 @@ class Workers:
 
     def decide(
         self,
-        wanted: Sequence[Candidate],
+        wanted: Candidate,
         ahead: Iterator[Candidate],
         checks_left: Callable[[], float],
         spare: tuple[Candidate, _Work] | None = None,
-    ) -> list[bool]:
-        """Wait for all of `wanted`, which are distinct. `spare` work comes after all of `ahead`."""
+    ) -> bool:
+        """`spare` work comes after all of `ahead`."""
         running = self._running()
-        if any(candidate not in running for candidate in wanted):
-            others = [task for key, task in running.items() if key not in wanted]
-            self._cancel(others[max(0, self._count - len(wanted)) :])
-            ahead = islice(ahead, self._count - 1)
-        else:
+        if task := running.get(wanted):
             # Checks that began together end together, and their answers tell what to begin next.
             ahead = iter(())
-        tasks = [running.get(each) or self._submit_check(each) for each in wanted]
-        while not all(task.answer.done() for task in tasks):
+        else:
+            self._cancel(list(running.values())[self._count - 1 :])
+            task, ahead = self._submit_check(wanted), islice(ahead, self._count - 1)
+        while not task.answer.done():
             running = self._running()
             # Speculation leaves the last of the budget to checks that are certainly needed.
             idle = len(running) < self._count < checks_left()
@@ -78,9 +76,9 @@ class Workers:
                 if _Spare(spare[0]) not in running:
                     self._submit(_Spare(spare[0]), spare[1])
                 spare = None
-            elif not all(task.answer.done() for task in tasks):
-                wait([task.answer for task in running.values()], return_when=FIRST_COMPLETED)
-        return [bool(task.answer.result()) for task in tasks]
+            elif not task.answer.done():
+                wait([each.answer for each in running.values()], return_when=FIRST_COMPLETED)
+        return bool(task.answer.result())
 
     def run_all(self, work: Sequence[_Work]) -> None:
         """Do all of it at once, in place of any speculation. An error ends the rest."""

@@ -114,7 +114,7 @@ class TestSeveralDevices:
     def test_each_worker_has_its_own_and_the_first_confirms(self, faults, monkeypatch):
         faults |= {(name, storing(n)): storing(0) for name in "AB" for n in (1, 2, 3)}
         with on_driver(storing(1), other_devices=("B",)) as oracle:
-            assert (oracle.jobs, oracle.statistics.checks) == (2, 2)
+            assert oracle.statistics.checks == 2
             assert [each.split(",")[0] for each in oracle.check.device_description.split("; ")] == [
                 "A",
                 "B",
@@ -128,7 +128,8 @@ class TestSeveralDevices:
                 return run_module(trial, device, planned, **options)
 
             monkeypatch.setattr(driver, "run_module", beside_the_other)
-            assert oracle.ask_all([Candidate(storing(2)), Candidate(storing(3))]) == [True, True]
+            assert oracle.ask(storing(2), [storing(3)])
+            assert oracle.ask(storing(3))
             assert oracle.confirm(storing(3))
         assert (sorted(used[:2]), used[2:]) == ([("0", "A"), ("1", "B")], [("0", "A")])
 

@@ -37,23 +37,6 @@ def test_jobs_run_at_the_same_time(script):
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
-def test_a_round_is_answered_in_order_and_paid_for_once(script, jobs):
-    modules = [*MODULES, b"bug start", MODULES[0]]
-    with started(script(), jobs=jobs) as oracle:
-        assert oracle.jobs == jobs
-        assert oracle.ask_all(list(map(Candidate, modules))) == [b"bug" in m for m in modules]
-    assert len(lines_of("seen")) == len(MODULES) + 1
-
-
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_a_round_keeps_to_the_budget_and_logs_what_it_paid_for(script, jobs):
-    with started(script(), jobs=jobs, max_checks=5) as oracle:
-        with pytest.raises(Stopped, match="--max-checks"):
-            oracle.ask_all(list(map(Candidate, MODULES)))
-        assert sum(oracle.known(module) is not None for module in MODULES) == 4
-
-
-@pytest.mark.parametrize("jobs", [1, 3])
 def test_checks_that_run_at_once_have_different_workers(script, jobs):
     check = script(f"""
         mkdir "busy$SHRINK_WORKER" || exit 1; touch "used$SHRINK_WORKER"
@@ -61,7 +44,7 @@ def test_checks_that_run_at_once_have_different_workers(script, jobs):
         rmdir "busy$SHRINK_WORKER"
     """)
     with started(check, jobs=jobs, timeout=30) as oracle:
-        assert all(oracle.ask_all(list(map(Candidate, MODULES))))
+        assert all(ask_all(oracle))
     assert {path.name for path in Path().glob("used*")} == {f"used{n}" for n in range(jobs)}
 
 
