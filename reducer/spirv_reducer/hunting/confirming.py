@@ -15,10 +15,12 @@ from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import UsageError
+from spirv_reducer.hunting.constant_indices import is_fair_complaint
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.tester import UNDEFINED, Attempt, Tester, open_tester
 
 NOT_REPEATED = "its failure did not come again in a new process"
+CONSTANT_INDEX = "it has a constant index out of bounds, which a tool may refuse"
 _SIMPLEST_SHADER = """\
 ; Version: 1.0
 OpCapability Shader
@@ -79,6 +81,8 @@ def confirm(
 ) -> Confirmed | Dismissed:
     program = recipe.make()
     case = program.case
+    if is_fair_complaint(signature, case.module):
+        return Dismissed(CONSTANT_INDEX)
     with open_tester(choice, settings) as tester:
         validator = tester.validator_for(choice.build(case))
         if validator and validator(case.module):

@@ -1,13 +1,21 @@
+import re
 from pathlib import Path
 
 import pytest
 
+from spirv_ir import from_binary, from_text, to_binary, to_text
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.choice import CheckChoice
 from spirv_reducer.engine.settings import Settings
 from spirv_reducer.hunting import on_driver
 from spirv_reducer.hunting.batches import try_batch
-from spirv_reducer.hunting.confirming import Confirmed, Dismissed, confirm, find_control
+from spirv_reducer.hunting.confirming import (
+    CONSTANT_INDEX,
+    Confirmed,
+    Dismissed,
+    confirm,
+    find_control,
+)
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.tester import UNDEFINED
 from tests.support.checks import write_script
@@ -33,6 +41,19 @@ def test_only_a_valid_and_defined_program_is_a_finding():
     assert confirmed(module) == Confirmed({"variant.spv": module}, keeps_defined=False)
     assert confirmed(compute("int x; boom[0] = x;", BUFFER)) == Dismissed(UNDEFINED)
     assert confirmed(module[:20] + module[28:]) == Dismissed("spirv-val rejects it")
+
+
+def test_a_tool_may_refuse_a_constant_index_out_of_bounds_in_dead_code():
+    def answer(index):
+        text = to_text(from_binary(compute("if (boom[0] < 0) boom[3] = 1;", BUFFER)))
+        module = to_binary(from_text(re.sub(r"(OpConstant %\w+) 3\n", rf"\1 {index}\n", text)))
+        recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
+        return confirm(recipe, "index out of range", control, Settings(), CHOICE)
+
+    write_script(Path("tool.sh"), '! grep -q boom "$1" || ! echo "error: index out of range"')
+    control = find_control([], Settings(), CHOICE)
+    assert isinstance(answer(3), Confirmed)
+    assert answer(4) == answer(-1) == Dismissed(CONSTANT_INDEX)
 
 
 def test_a_tool_that_takes_only_the_users_shaders_can_be_hunted():
