@@ -52,9 +52,10 @@ def scalar_count(module: Module, type_id: int) -> int:
 
 
 def index_of(module: Module, index_id: int) -> int | None:
-    """The value of an integer constant that no specialisation can change."""
+    """The value of an integer constant that no specialisation can change. An OpUndef may be 0."""
     index = module[index_id]
-    return (*index.operands, 0)[0] if index.opcode in (Op.Constant, Op.ConstantNull) else None
+    is_fixed = index.opcode in (Op.Constant, Op.ConstantNull, Op.Undef)
+    return (*index.operands, 0)[0] if is_fixed else None
 
 
 def point_after(value: Instruction) -> Instruction:
