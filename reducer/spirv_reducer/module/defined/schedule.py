@@ -90,4 +90,5 @@ def reduce_defined_module(
     while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):
         pass
     run(loops.TRIPS)  # only now, since merging constants would undo it
+    search.sorts_by_risk = False  # No refusal may follow the renumbering.
     run(*_LAST)

@@ -18,7 +18,7 @@ from spirv_ir.opaque import opaque_instructions, pinned_ids
 from spirv_ir.opcodes import MERGES, PURE
 from spirv_reducer.module.edit import Edit, Pass, View, discounted, with_total_risk
 from spirv_reducer.module.rewrite.draft import Draft
-from spirv_reducer.search.guesses import ALONE, HARMLESS
+from spirv_reducer.search.guesses import ALONE, HARMLESS, UNLIKELY
 
 _STAGES_WITH_MODES = (ExecutionModel.Fragment, ExecutionModel.GLCompute)
 _MANDATORY_MODES = (
@@ -82,7 +82,7 @@ def _hints(view: View) -> list[Edit]:
             edit = Edit(_drop_function_hint, instruction, ALONE, (bit,))
             is_likely_needed = is_called and bit == FunctionControl.DontInline
             (likely_needed if is_likely_needed else plain).append(edit)
-    return with_total_risk(HARMLESS, plain) + discounted(likely_needed)
+    return with_total_risk(UNLIKELY, plain) + discounted(likely_needed)
 
 
 def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:

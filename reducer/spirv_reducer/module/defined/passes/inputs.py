@@ -13,13 +13,13 @@ from spirv_reducer.module.defined.repairs import initialise
 from spirv_reducer.module.edit import Edit, View, with_total_risk
 from spirv_reducer.module.passes.finishing import whole
 from spirv_reducer.module.rewrite.replacements import has_replacement
-from spirv_reducer.search.guesses import UNLIKELY
+from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
 
 
 def _edits(view: View, facts: Facts) -> Iterator[Edit]:
     """A wrong result may come from an input that a right run never reads, so that is a guess."""
     if facts.may_change_inputs:
-        edits = (Edit(_shrink, whole(view.module), UNLIKELY, (zeroes,)) for zeroes in (True, False))
+        edits = (Edit(_shrink, whole(view.module), HARMLESS, (zeroes,)) for zeroes in (True, False))
         for edit in (each for each in edits if each not in view.refused):
             if inputs_json(_shrunk(facts, *edit.details)) != facts.run.candidate.inputs:
                 yield edit

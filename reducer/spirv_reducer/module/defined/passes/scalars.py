@@ -13,7 +13,7 @@ from spirv_reducer.module.passes.forwarding import member_of
 from spirv_reducer.module.rewrite import retyping
 from spirv_reducer.module.rewrite.building import Builder, point_after
 from spirv_reducer.module.rewrite.replacements import declare
-from spirv_reducer.search.guesses import DOUBTFUL, UNLIKELY
+from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
 
 _GLSL = "GLSL.std.450"
 _GROUPS = ("Arithmetic", "Bit", "Conversion", "Relational_and_Logical")
@@ -98,7 +98,7 @@ def _signed_types(view: View) -> Iterator[Edit]:
         width, is_signed = integer.operands
         is_sampled = any(user.opcode == Op.TypeImage for user in module.users(integer.result_id))
         if is_signed and width >= 32 and not is_sampled and find_type(module, Op.TypeInt, width, 0):
-            yield Edit(_make_unsigned, integer, DOUBTFUL)
+            yield Edit(_make_unsigned, integer, HARMLESS)
 
 
 def _make_unsigned(draft: DefinedDraft, signed: Instruction) -> None:
