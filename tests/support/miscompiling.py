@@ -91,7 +91,9 @@ class CompilerOracle:
 
     def outcome(self, candidate):
         wrong = self.answers.get(candidate) or self.wrong_value(candidate)
-        return SimpleNamespace(output="", wrong_value=wrong if self._tells_value else None)
+        return SimpleNamespace(
+            output="", invalid=False, wrong_value=wrong if self._tells_value else None
+        )
 
     def wrong_value(self, candidate):
         expected = self._reference.execution(candidate)
