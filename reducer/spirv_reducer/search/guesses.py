@@ -13,10 +13,6 @@ KEPT_STEPS_SUFFICE = 0.45
 """The probability, after each round of bisection, that no more steps are needed."""
 SUPPORT_CAN_GO = 0.85
 """The probability that the bug survives the loss of a step that only supports needed ones."""
-STEP_CAN_CHANGE = 0.2
-"""The probability that it survives a simpler form of a step, or the loss of a needed step."""
-WORTH_A_CHECK = 0.02
-"""The share of the added instructions that such an unlikely edit must promise to save."""
 CHECKS_PER_DOUBLING = 3
 """How many checks an added function gets for each doubling of its length."""
 MANY_ROUNDS = 6

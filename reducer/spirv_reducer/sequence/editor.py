@@ -16,6 +16,8 @@ from spirv_reducer.sequence.repair.repairer import StepRepairer
 from spirv_transformations import Transformation
 from spirv_transformations.replay import ReplayError
 
+_EVEN_ODDS = 0.5
+
 
 @attrs.frozen
 class StepEdit:
@@ -86,15 +88,10 @@ class StepEditor:
         """That the bug survives an edit, or 0 if the edit is not worth a check."""
         if not (variant := self.build([edit], ())):
             return 0.0
-        before, after, best = self.steps, self._steps_of[variant], self.problem.best
+        before, after = self.steps, self._steps_of[variant]
         if not edit.form and edit.number not in self._needed:
             lost = before.keys() - after.keys() - self._repairer.declarations
-            if (probability := guesses.SUPPORT_CAN_GO ** max(1, len(lost))) >= 0.5:
-                return probability
-        elif edit.form or any(step is not before[number] for number, step in after.items()):
-            probability = guesses.STEP_CAN_CHANGE
-        else:
-            return 0.0  # It is a plain deletion, which the polish will try.
-        added = max(1, best.instructions - self.candidates.original.instructions)
-        promised = probability * (best.instructions - variant.instructions) / added
-        return probability if promised >= guesses.WORTH_A_CHECK else 0.0
+            return guesses.SUPPORT_CAN_GO ** max(1, len(lost))
+        # With nothing to repair it is a plain deletion, which the polish will try.
+        changes_a_step = any(step is not before[number] for number, step in after.items())
+        return _EVEN_ODDS if changes_a_step else 0.0

@@ -100,11 +100,19 @@ class _Search:
             self.problem.begin("polish")
             polish(deletions)
         else:
+            _try_without_last(deletions, needed)
             _edit_steps(StepEditor(self.problem, self.candidates, deletions.best_steps, needed))
 
 
 def _deletions(problem: ReductionProblem, candidates: Candidates) -> StepProblem:
     return StepProblem(problem, candidates, dict(enumerate(problem.best.steps or ())))
+
+
+def _try_without_last(deletions: StepProblem, needed: set[int]) -> None:
+    """A step that supports the last needed one may be a trigger itself, and editing removes it."""
+    supports = (step for number, step in deletions.best_steps.items() if number not in needed)
+    if len(needed) > 1 and not all(step.supporting for step in supports):
+        deletions.adopt_first([tuple(number for number in deletions.best if number != max(needed))])
 
 
 def _edit_steps(editor: StepEditor) -> None:
