@@ -23,7 +23,7 @@ class FunctionOracle:
 
     def __init__(self, check, ahead=0, message=""):
         self.answers = {}
-        self.retries, self.is_resumed = 0, False
+        self.retries = 0
         self._message = message
         self._check = check
         self._ahead = ahead
@@ -31,7 +31,7 @@ class FunctionOracle:
     def raise_if_stopped(self):
         pass
 
-    def doubt(self, candidates, most_repeats):
+    def doubt(self, candidates):
         pass
 
     def outcome(self, candidate):

@@ -10,9 +10,7 @@ import attrs
 
 from spirv_ir import from_binary
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.engine.flakiness import MOST_REPEATS
 
-_MANY_CONTRADICTIONS = 6  # The bug is erratic or the check flaky, and it pays to know which.
 _MOST_INSTRUCTIONS = 2000  # Larger modules take long to parse, and there are smaller ones.
 
 
@@ -37,14 +35,13 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
                 yield variant
 
 
-def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> tuple[list[Variant], int]:
-    """The refusals that are likeliest to have been misses, and how many repeats to allow."""
+def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> list[Variant]:
+    """The refusals that are likeliest to have been misses."""
     doubted = list(contradicted(refusals, result))
-    most = MOST_REPEATS if len(doubted) < _MANY_CONTRADICTIONS else _MANY_CONTRADICTIONS
     if telling := tuple(step for step in result.steps or () if not step.supporting):
         nearly = contradicted(refusals, attrs.evolve(result, steps=telling))
         doubted += (variant for variant in nearly if variant not in doubted)
-    return doubted, most
+    return doubted
 
 
 def _steps(variant: Variant) -> set[Hashable]:

@@ -60,7 +60,6 @@ class Oracle:
             self.validator = self.validator.for_device(check.target_env, check.validator_flags)
         earlier = self.log.all_outcomes()
         self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
-        self.is_resumed = bool(earlier)
         guesses = settings.guesses_hangs and not settings.timeout
         self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier, guesses)
         self._checker = Checker(check, settings, self.timeouts, self.statistics, on_check)
@@ -182,8 +181,8 @@ class Oracle:
             self._confirm_now(candidate, self.retries - bool(early))
         return self.log.is_confirmed(candidate)
 
-    def doubt(self, candidates: Iterable[Candidate], most_repeats: int) -> None:
-        """Repeat checks until one shows a miss, or the run has made `most_repeats` in all."""
+    def doubt(self, candidates: Iterable[Candidate]) -> None:
+        """Repeat checks until one shows a miss, as far as the run has repeats left."""
 
         def repeat(candidate: Candidate, stop: Stop) -> None:
             if not self.log.contradictions:
@@ -192,7 +191,7 @@ class Oracle:
                     self._record(candidate, [outcome])
 
         tasks: list[Task] = []
-        left = max(0, most_repeats - self._doubted.total())
+        left = flakiness.MOST_REPEATS - self._doubted.total()
         for candidate in islice(candidates, left):
             self._doubted[candidate] += 1
             if 0 < len(self.log.outcomes(candidate)) <= self._doubted[candidate]:

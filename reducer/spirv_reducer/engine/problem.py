@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Outcome
 from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
-from spirv_reducer.engine.flakiness import MOST_REPEATS
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
 
@@ -83,22 +82,17 @@ class ReductionProblem:
         finally:
             self._oracle.retries = retries
 
-    def doubt(self, variants: Iterable[Variant], most_repeats: int = MOST_REPEATS) -> None:
+    def doubt(self, variants: Iterable[Variant]) -> None:
         """Repeat checks that may have missed. Raises `FlakyCheckError` if one is seen to miss."""
         if not self._oracle.retries:
-            self._oracle.doubt((variant.candidate for variant in variants), most_repeats)
+            self._oracle.doubt(variant.candidate for variant in variants)
             if self._oracle.retries:
                 raise FlakyCheckError
 
     def look_for_a_miss(self) -> None:
-        """When a search has ended, doubt the verdicts that its result makes least credible."""
-        outcome = self.outcome(self.best)
-        if not (self._oracle.retries or (outcome and outcome.timed_out)):
-            doubted, most_repeats = worth_repeating(self.refused, self.best)
-            # A miss cannot have left a step too many in a result of one step.
-            if len(self.best.steps or ()) > 1 and not (doubted or self._oracle.is_resumed):
-                doubted = [self.best]
-            self.doubt(itertools.cycle(doubted), most_repeats)
+        """When a search has ended, doubt the refusals that its result makes least credible."""
+        if not self._oracle.retries:
+            self.doubt(itertools.cycle(worth_repeating(self.refused, self.best)))
 
     @property
     def is_erratic(self) -> bool:

@@ -11,7 +11,7 @@ CLUE_WEIGHT = 2.0
 """Of all the steps that one clue points at, beside the weight that all steps share."""
 KEPT_STEPS_SUFFICE = 0.45
 """The probability, after each round of bisection, that no more steps are needed."""
-SUPPORT_CAN_GO = 0.85
+SUPPORT_CAN_GO = 0.8
 """The probability that the bug survives the loss of a step that only supports needed ones."""
 CHECKS_PER_DOUBLING = 3
 """How many checks an added function gets for each doubling of its length."""

@@ -25,9 +25,9 @@ def reduced(misses):
     return spirv_reducer.reduce(case, check, validate=False, output="out"), seen
 
 
-def test_a_reliable_check_pays_two_checks_beside_the_last():
+def test_a_reliable_check_repeats_only_the_result():
     result, seen = reduced(misses=())
-    assert (len(result.kinds), len(seen) - len(set(seen))) == (2, 3)
+    assert (len(result.kinds), len(seen) - len(set(seen))) == (2, 1)
     assert (summary_of("out")["miss_rate"], summary_of("out")["caveats"]) == (None, [])
 
 
