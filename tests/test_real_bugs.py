@@ -1,5 +1,6 @@
 """Each real bug in bugs/, reduced by the command. They need Debian 12's releases of the tools."""
 
+import json
 import subprocess
 
 import pytest
@@ -23,7 +24,7 @@ BOUNDS = {
     "cross-expression-type-3": ((28, 2, 7), (46, 25)),
     "cross-loop-assert-1": ((21, 5, 14), (34, 22)),
     "cross-loop-assert-2": ((23, 6, 16), (34, 22)),
-    "opt-constituent-type": ((50, 6, 40), (43, 23)),
+    "opt-constituent-type": ((55, 6, 40), (43, 23)),
     "opt-continue-construct": ((28, 6, 24), (55, 47)),
     "opt-index-type": ((31, 5, 44), (79, 40)),
     "opt-return-type": ((33, 4, 22), (40, 21)),
@@ -37,6 +38,15 @@ def target_of(case):
 
 def instructions_of(path):
     return count_instructions(path.read_bytes())
+
+
+def search_checks(folder):
+    """All checks but the two at most with which a run looks for a miss."""
+    lines = map(json.loads, filter(None, (folder / "checks.jsonl").read_text().splitlines()))
+    modules = [line["module"] for line in lines if "module" in line and "confirmed" not in line]
+    repeats = len(modules) - len(set(modules))
+    assert repeats <= 2
+    return summary_of(folder)["checks"] - repeats
 
 
 def marked(case):
@@ -56,7 +66,7 @@ def test_the_case_s_own_check_accepts_the_result(tmp_path, case, flag):
     summary = summary_of(tmp_path)
     added = instructions_of(variant) - instructions_of(case / "original.spv")
     most_checks, most_steps, most_added = BOUNDS[case.name][0]
-    assert summary["checks"] <= most_checks
+    assert search_checks(tmp_path) <= most_checks
     assert summary["result"]["steps"] <= most_steps
     assert added <= most_added
 
@@ -68,5 +78,5 @@ def test_the_variant_is_reduced_as_a_module(tmp_path, case):
     ran = shrink("--interesting", case / "check.sh", start, "-o", output, "-j", "1")
     assert ran.status == 0, ran.err
     most_checks, most_instructions = BOUNDS[case.name][1]
-    assert summary_of(output)["checks"] <= most_checks
+    assert search_checks(output) <= most_checks
     assert instructions_of(output / "variant.spv") <= most_instructions

@@ -9,9 +9,11 @@ DECLARATION_WEIGHT = 0.03
 """Of a step that only declares something, beside one that changes a function."""
 CLUE_WEIGHT = 2.0
 """Of all the steps that one clue points at, beside the weight that all steps share."""
+PASSED_ON = 0.5
+"""The share of a clue's weight that a step passes on to the steps that depend on it."""
 KEPT_STEPS_SUFFICE = 0.45
 """The probability, after each round of bisection, that no more steps are needed."""
-SUPPORT_CAN_GO = 0.8
+SUPPORT_CAN_GO = 0.75
 """The probability that the bug survives the loss of a step that only supports needed ones."""
 CHECKS_PER_DOUBLING = 3
 """How many checks an added function gets for each doubling of its length."""

@@ -1,5 +1,6 @@
 """Tells the bisection in which order to try the steps, and what each depends on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 
 from spirv_ir import Module, Op
@@ -47,6 +48,7 @@ class StepGuide:
         for features, wanted in self._clues(kept):
             for number, share in relatedness(features, wanted, rest, self._priors).items():
                 shares[number] += guesses.CLUE_WEIGHT * share
+        self._pass_to_dependants(shares)
         whole = sum(self._priors[number] for number in rest)
         weights = {number: shares[number] + self._priors[number] / whole for number in rest}
         # At first most stay in their order, since prefixes of that apply and are cheap to replay.
@@ -58,6 +60,16 @@ class StepGuide:
             ordered += sorted(group)
             waiting -= group
         return [(number, weights[number]) for number in ordered]
+
+    def _pass_to_dependants(self, shares: dict[int, float]) -> None:
+        """A step that builds on a likely one is somewhat likely too. Earlier steps come first."""
+        dependants = defaultdict(list)
+        for number in shares:
+            for base in self._dependencies.direct[number]:
+                dependants[base].append(number)
+        for base in shares:
+            for number in dependants[base]:
+                shares[number] += guesses.PASSED_ON * shares[base] / len(dependants[base])
 
     def _clues(self, kept: set[int]) -> Iterator[tuple[Features, Collection[Hashable]]]:
         """Each is a feature of the steps, and the values of it that suggest a needed step."""
