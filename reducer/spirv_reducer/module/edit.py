@@ -8,6 +8,7 @@ import attrs
 
 from spirv_ir import Function, Instruction, Module
 from spirv_reducer.checks.mentions import Mentions
+from spirv_reducer.search.guesses import SHARING
 
 
 @attrs.frozen
@@ -73,6 +74,6 @@ def with_total_risk(risk: float, edits: Iterable[Edit]) -> list[Edit]:
 
 
 def discounted(edits: Iterable[Edit]) -> list[Edit]:
-    """Let edits that are alike share one risk: however many there are, a bug needs few."""
+    """Lower the risks of edits that are alike: however many there are, a bug needs few."""
     listed = list(edits)
-    return [edit.scaled(1 / len(listed)) for edit in listed]
+    return [edit.scaled(1 / len(listed) ** SHARING) for edit in listed]

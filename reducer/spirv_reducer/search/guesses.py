@@ -36,3 +36,5 @@ STRONG_LINK = 0.8
 """The share of an instruction's relevance that passes to the instructions that feed it."""
 WEAK_LINK = 0.3
 """The share that passes to the code around it."""
+SHARING = 0.8
+"""Each of n like edits has the risk of one, divided by n to this power. A bug needs few of them."""

@@ -8,7 +8,7 @@ from spirv_ir.opcodes import ACCESS_CHAINS
 from spirv_reducer.module.defined.dependences import Instructions
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.passes.relevance import Link, spread
-from spirv_reducer.search.guesses import STRONG_LINK, WEAK_LINK
+from spirv_reducer.search.guesses import SHARING, STRONG_LINK, WEAK_LINK
 
 
 class Guesses:
@@ -45,7 +45,7 @@ class Guesses:
         if instruction.opcode == Op.Phi:
             data = {i for i in data if i.type_id}
         for each in inputs:
-            yield each, STRONG_LINK / len(data) if each in data else WEAK_LINK
+            yield each, STRONG_LINK / len(data) ** SHARING if each in data else WEAK_LINK
         if owner:
             yield owner, STRONG_LINK if owner.opcode == Op.LoopMerge else WEAK_LINK
         for store in self._slice.run.memory.neighbours.get(instruction, ()):

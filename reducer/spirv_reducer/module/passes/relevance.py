@@ -12,7 +12,7 @@ from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
 from spirv_reducer.module.edit import View
 from spirv_reducer.module.passes.pieces import Pieces
 from spirv_reducer.module.rewrite.draft import code_users
-from spirv_reducer.search.guesses import DOUBTFUL, STRONG_LINK, UNLIKELY, WEAK_LINK
+from spirv_reducer.search.guesses import DOUBTFUL, SHARING, STRONG_LINK, UNLIKELY, WEAK_LINK
 
 _POINTER_STEPS = ACCESS_CHAINS | {Op.CopyObject}
 Link = tuple[Instruction, float]
@@ -153,4 +153,4 @@ class Relevance:
 
 
 def _shared(strength: float, pieces: list[Instruction]) -> Iterator[Link]:
-    return ((piece, strength / len(pieces)) for piece in pieces)
+    return ((piece, strength / len(pieces) ** SHARING) for piece in pieces)
