@@ -3,6 +3,7 @@
 Few bugs go away when code is added. So either the check missed the bug, or the bug is erratic.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -30,9 +31,11 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
         # The result has new ids, so the best at the last refusal stands for it.
         left = _instructions(last := alike[-1].best)
         for variant, best in by_size:
-            is_worth_reading = best is not last and best.instructions <= _MOST_INSTRUCTIONS
-            if is_worth_reading and left & _instructions(best) <= _instructions(variant):
-                yield variant
+            if best is not last and best.instructions <= _MOST_INSTRUCTIONS:
+                had, has = _instructions(best), _instructions(variant)
+                # It must not differ from its own best in any instruction that is left.
+                if all(had.get(key) == has.get(key) for key in left):
+                    yield variant
 
 
 def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> list[Variant]:
@@ -49,5 +52,10 @@ def _steps(variant: Variant) -> set[Hashable]:
     return {(step.kind, step.highest_fresh_id) for step in variant.steps or ()}
 
 
-def _instructions(variant: Variant) -> set[Hashable]:
-    return {(i.opcode, i.result_id, i.operands) for i in from_binary(variant.binary).walk()}
+def _instructions(variant: Variant) -> dict[Hashable, Hashable]:
+    """By id. Those that have none are known by their opcode and first operand."""
+    found: dict[Hashable, list[Hashable]] = defaultdict(list)
+    for each in from_binary(variant.binary).walk():
+        key = each.result_id or (each.opcode, each.operands[:1])
+        found[key].append((each.opcode, each.type_id, each.operands))
+    return {key: tuple(alike) for key, alike in found.items()}
