@@ -38,6 +38,10 @@ class Variant:
         return count_instructions(self.binary)
 
     @property
+    def id_bound(self) -> int:
+        return int.from_bytes(self.binary[12:16], "little")
+
+    @property
     def size(self) -> tuple[int, int, int, int, float]:
         """The one definition of smaller: steps, then instructions, then bytes.
 
@@ -45,6 +49,6 @@ class Variant:
         Next is the id bound of a bare module, so that renumbering it is a gain. Last are its
         inputs, where any of its own count as smaller than the check's.
         """
-        bound = int.from_bytes(self.binary[12:16], "little") if self.steps is None else 0
+        bound = self.id_bound if self.steps is None else 0
         inputs = len(self.inputs) or math.inf
         return len(self.steps or ()), self.instructions, len(self.binary), bound, inputs

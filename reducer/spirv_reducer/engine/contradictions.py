@@ -27,11 +27,15 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
     by_size = sorted(alike, key=lambda each: each.variant.size, reverse=True)
     if needed := _steps(result):
         yield from (each.variant for each in by_size if needed <= _steps(each.variant))
-    elif alike and result.steps is None and alike[-1].best.instructions <= _MOST_INSTRUCTIONS:
-        # The result has new ids, so the best at the last refusal stands for it.
-        left = _instructions(last := alike[-1].best)
+    elif alike and result.steps is None:
+        # Renumbering leaves no id to compare, so the last best before it stands for the result.
+        sparse = (
+            each.best for each in reversed(alike) if each.best.id_bound > each.best.instructions
+        )
+        last = next(sparse, alike[-1].best)
+        left = _instructions(last) if last.instructions <= _MOST_INSTRUCTIONS else {}
         for variant, best in by_size:
-            if best is not last and best.instructions <= _MOST_INSTRUCTIONS:
+            if last.size < best.size and best.instructions <= _MOST_INSTRUCTIONS:
                 had, has = _instructions(best), _instructions(variant)
                 # It must not differ from its own best in any instruction that is left.
                 if all(had.get(key) == has.get(key) for key in left):

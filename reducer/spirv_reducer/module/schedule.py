@@ -83,8 +83,6 @@ def reduce_module(
     search.retries_by = None  # A retry could undo the last passes.
     if not keep_valid:
         run(declarations.REQUIRED, declarations.UNUSED)
-    # Renumbering comes last, since refusals are compared with the result by their ids.
-    search.sorts_by_risk = False
     run(*_LAST)
 
 

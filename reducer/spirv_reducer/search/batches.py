@@ -27,6 +27,7 @@ from spirv_reducer.search.risks import batch_length, half_length
 RETRY = "retry"
 """The pass that the checks of refused edits count for."""
 _WEIGHT_OF_GUESS = 2.0  # how many refusals it takes to outweigh the guessed risks of a group
+_MANY_PASSES = 3
 
 
 class Risky(Protocol):
@@ -78,6 +79,8 @@ class _State(Generic[E]):
     """The edits that were not worth a check."""
     suspects: Sequence[_Offer[E]] = ()
     """Edits of which at least one loses the bug."""
+    passes: int = 0
+    """How many parts of the suspects have passed in a row."""
     scores: Mapping[str, tuple[float, float]] = {}
     """For each group, how many refusals it had, and how many its guessed risks predicted."""
 
@@ -130,7 +133,12 @@ class BatchSearch(Generic[E, C]):
             batch, _, before = trial
             refused = tuple(self.editor.adopt([offer.edit for offer in batch], before.refused))
             suspects = [s for s in before.suspects[len(batch) :] if self.editor.applies(s.edit)]
-            self._state = attrs.evolve(before.scored(batch, 0), refused=refused, suspects=suspects)
+            self._state = attrs.evolve(
+                before.scored(batch, 0),
+                refused=refused,
+                suspects=suspects,
+                passes=before.passes + 1,
+            )
             gained = True
         self._state = self._if_all_refused
         return gained
@@ -161,7 +169,10 @@ class BatchSearch(Generic[E, C]):
         while True:
             if len(state.suspects) == 1:
                 state, offers = state.blaming(state.suspects[0]), None
-            if state.suspects:
+            if state.suspects and state.passes == _MANY_PASSES:
+                # Often no suspect is to blame, but only their loss all together.
+                batch = state.suspects[:-1]
+            elif state.suspects:
                 batch = state.suspects[: half_length([offer.risk for offer in state.suspects])]
             else:
                 offers = self._offers(state) if offers is None else offers
@@ -174,7 +185,7 @@ class BatchSearch(Generic[E, C]):
                 state = yield from self._retry(again, state)
             elif candidate := self._build(batch, state):
                 yield _Trial(batch, candidate, state)
-                state, all_at_once = attrs.evolve(state, suspects=batch), False
+                state, all_at_once = attrs.evolve(state, suspects=batch, passes=0), False
             else:
                 state = self._skip_one(batch, state)
         self._if_all_refused = state

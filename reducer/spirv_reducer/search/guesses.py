@@ -32,7 +32,7 @@ DOUBTFUL = 0.35
 """The risk of an edit of what the bug needs, or of what lies next to that."""
 ALONE = 0.7
 """The risk of an edit that loses the bug as often as not. It fills a batch by itself."""
-STRONG_LINK = 0.8
+STRONG_LINK = 0.7
 """The share of an instruction's relevance that passes to the instructions that feed it."""
 WEAK_LINK = 0.3
 """The share that passes to the code around it."""
