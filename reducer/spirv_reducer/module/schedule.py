@@ -77,10 +77,10 @@ def reduce_module(
     if sum(len(block.instructions) for f in module.functions for block in f.blocks) > _SMALL:
         # So much is left only if it forms long chains, of which any link seems to be needed.
         run(declarations.UNUSED, values.BYPASS, calls.INLINE)
-    search.retries_by = lambda edit: edit.action
+    search.revisits_by = lambda edit: edit.action
     while run(debug.DEBUG, code.CODE, *_FINE):
         pass
-    search.retries_by = None  # A retry could undo the last passes.
+    search.revisits_by = None  # A revisit could undo the last passes.
     if not keep_valid:
         run(declarations.REQUIRED, declarations.UNUSED)
     run(*_LAST)

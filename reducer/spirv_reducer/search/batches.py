@@ -21,10 +21,10 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import attrs
 
-from spirv_reducer.search.retries import Retries
+from spirv_reducer.search.revisits import Revisits
 from spirv_reducer.search.risks import batch_length, half_length
 
-RETRY = "retry"
+REVISIT = "revisit"
 """The pass that the checks of refused edits count for."""
 _WEIGHT_OF_GUESS = 2.0  # how many refusals it takes to outweigh the guessed risks of a group
 _MANY_PASSES = 3
@@ -84,7 +84,7 @@ class _State(Generic[E]):
     scores: Mapping[str, tuple[float, float]] = {}
     """For each group, how many refusals it had, and how many its guessed risks predicted."""
 
-    retries: Retries[E] = attrs.Factory(Retries)
+    revisits: Revisits[E] = attrs.Factory(Revisits)
 
     def score(self, group: str) -> tuple[float, float]:
         return self.scores.get(group, (_WEIGHT_OF_GUESS, _WEIGHT_OF_GUESS))
@@ -101,7 +101,7 @@ class _State(Generic[E]):
             self.scored([offer], 1),
             refused=(*self.refused, offer.edit),
             suspects=(),
-            retries=self.retries.after_refusal(offer.edit, offer.edit.risk),
+            revisits=self.revisits.after_refusal(offer.edit, offer.edit.risk),
         )
 
 
@@ -120,8 +120,8 @@ class BatchSearch(Generic[E, C]):
     checks_left: int | None = None
     sorts_by_risk: bool = True
     """If not, the edits of each group come before those of the next."""
-    retries_by: Callable[[E], Hashable] | None = None
-    """With this, refused edits are retried if the bug seems erratic. It tells which are alike."""
+    revisits_by: Callable[[E], Hashable] | None = None
+    """With this, refused edits are revisited if the bug seems erratic. It tells which are alike."""
     _state: _State[E] = attrs.field(init=False, factory=_State)
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
@@ -179,10 +179,10 @@ class BatchSearch(Generic[E, C]):
                 batch = [offer for offer in offers if offer.edit not in state.skipped]
                 batch = batch if all_at_once else batch[: batch_length(o.risk for o in batch)]
             if not batch:
-                again = self.retries_by and state.retries.choose(state.refused, self.retries_by)
+                again = self.revisits_by and state.revisits.choose(state.refused, self.revisits_by)
                 if not again:
                     break
-                state = yield from self._retry(again, state)
+                state = yield from self._revisit(again, state)
             elif candidate := self._build(batch, state):
                 yield _Trial(batch, candidate, state)
                 state, all_at_once = attrs.evolve(state, suspects=batch, passes=0), False
@@ -190,17 +190,19 @@ class BatchSearch(Generic[E, C]):
                 state = self._skip_one(batch, state)
         self._if_all_refused = state
 
-    def _retry(self, edits: list[E], state: _State[E]) -> Generator[_Trial[E, C], None, _State[E]]:
+    def _revisit(
+        self, edits: list[E], state: _State[E]
+    ) -> Generator[_Trial[E, C], None, _State[E]]:
         """Returns the state after a "no"."""
-        batch = [_Offer(edit, RETRY, edit.risk) for edit in edits]
+        batch = [_Offer(edit, REVISIT, edit.risk) for edit in edits]
         if_kept = attrs.evolve(
             state,
             refused=tuple(edit for edit in state.refused if edit not in edits),
-            retries=attrs.evolve(state.retries, is_erratic=True),
+            revisits=attrs.evolve(state.revisits, is_erratic=True),
         )
         if all(map(self.editor.applies, edits)) and (candidate := self._build(batch, if_kept)):
             yield _Trial(batch, candidate, if_kept)
-        return attrs.evolve(state, retries=state.retries.having_tried(edits))
+        return attrs.evolve(state, revisits=state.revisits.having_tried(edits))
 
     def _offers(self, state: _State[E]) -> list[_Offer[E]]:
         groups, refused = self.editor.edits(state.refused), set(state.refused)

@@ -26,7 +26,7 @@ def test_one_culprit_is_found_in_about_as_many_checks_as_bisection_takes(functio
     problem, answers = reduced(haystack(4_000, functions), having(Op.BitReverse))
     assert problem.best.instructions == SKELETON + 3  # with a type and an operand
     assert len(answers) <= 25
-    assert "retry" not in problem.passes
+    assert "revisit" not in problem.passes
     assert_valid(problem.best.binary)
 
 
@@ -101,7 +101,7 @@ def test_a_bug_that_comes_and_goes_with_unrelated_code_keeps_little_of_it():
     start = haystack(300, 3)
     runs = {salt: reduced(start, partial(check, salt)) for salt in range(2, 6)}
     assert mean(problem.best.instructions for problem, _ in runs.values()) <= 2 * SKELETON
-    salt = next(n for n, (problem, _) in runs.items() if "retry" in problem.passes)
+    salt = next(n for n, (problem, _) in runs.items() if "revisit" in problem.passes)
     assert list(runs[salt][1]) == list(reduced(start, partial(check, salt), ahead=3)[1])
 
 

@@ -14,5 +14,5 @@ def test_all_candidates_are_valid():
         assert found.complaints == []
     exercised = {name for found in surveys for name in found.passes}
     # Few bugs leave these anything to do. test_leftovers.py validates their candidates.
-    rare = {"enter", "sources", "retry"}
+    rare = {"enter", "sources", "revisit"}
     assert exercised - rare == {each.name for each in PASSES} - rare - {"required"}

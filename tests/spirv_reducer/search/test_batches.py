@@ -38,7 +38,7 @@ class Numbers:
         return edit.number in self.left
 
     def begin(self, name):
-        assert name in ("all", "retry")
+        assert name in ("all", "revisit")
 
     def first_interesting(self, candidates):
         candidates, drawn = tee(candidates)
@@ -97,18 +97,18 @@ class EvenNumbers(Numbers):
         return super().has_bug(left) and sum(number % 100 == 0 for number in left) % 2 == 0
 
 
-def test_retries_find_the_edits_that_are_refused_only_alone():
+def test_revisits_find_the_edits_that_are_refused_only_alone():
     assert len(EvenNumbers(1000, [777], risk=0.01).searched().left) > 4
-    assert EvenNumbers(1000, [777], risk=0.01).searched(retries_by=type).left == {777}
+    assert EvenNumbers(1000, [777], risk=0.01).searched(revisits_by=type).left == {777}
 
 
-@pytest.mark.parametrize(("needed", "retries"), [(2, 0), (3, 2), (30, 6)])
-def test_a_steady_bug_pays_for_few_retries(needed, retries):
+@pytest.mark.parametrize(("needed", "revisits"), [(2, 0), (3, 2), (30, 6)])
+def test_a_steady_bug_pays_for_few_revisits(needed, revisits):
     plain, wary = (
-        Numbers(1000, range(0, 30 * needed, 30), risk=0.001).searched(retries_by=kind)
+        Numbers(1000, range(0, 30 * needed, 30), risk=0.001).searched(revisits_by=kind)
         for kind in (None, type)
     )
-    assert (wary.left, len(wary.asked)) == (plain.left, len(plain.asked) + retries)
+    assert (wary.left, len(wary.asked)) == (plain.left, len(plain.asked) + revisits)
 
 
 def test_the_search_ends_when_no_checks_are_left():

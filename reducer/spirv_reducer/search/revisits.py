@@ -14,22 +14,22 @@ from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
 
 E = TypeVar("E")
 
-# A steady bug refuses about this many edits up to each risk, and should not pay for a retry.
+# A steady bug refuses about this many edits up to each risk, and should not pay for a revisit.
 _USUAL_SURPRISES = {HARMLESS: 2, UNLIKELY: 5}
 _MOST_PROBES = 6
-_MOST_RETRIES = 4
+_MOST_REVISITS = 4
 
 
 @attrs.frozen
-class Retries(Generic[E]):
-    """Edits are retried in pairs too, since a bug that depends on a parity minds each alone."""
+class Revisits(Generic[E]):
+    """Edits are revisited in pairs too, since a bug that depends on a parity minds each alone."""
 
     surprises: Mapping[E, float] = {}
     """The refused edits that had seemed safe, with their risks."""
     is_erratic: bool = False
     """Whether the bug has survived an edit that it had refused."""
     tried: frozenset[frozenset[E]] = frozenset()
-    """The retries that lost the bug."""
+    """The revisits that lost the bug."""
 
     def after_refusal(self, edit: E, risk: float) -> Self:
         return (
@@ -42,14 +42,14 @@ class Retries(Generic[E]):
         return attrs.evolve(self, tried=self.tried | {frozenset(edits)})
 
     def choose(self, refused: Sequence[E], kind: Callable[[E], Hashable]) -> list[E]:
-        """What to retry next: singles and pairs in turn, and the least tried first."""
+        """What to revisit next: singles and pairs in turn, and the least tried first."""
         if not self.is_erratic:
             if len(self.tried) >= self._probes():
                 return []
             refused = [edit for edit in refused if edit in self.surprises]
             refused.sort(key=self.surprises.__getitem__, reverse=True)
         counts = Counter(edit for each in self.tried for edit in each)
-        left = [edit for edit in reversed(refused) if counts[edit] < _MOST_RETRIES]
+        left = [edit for edit in reversed(refused) if counts[edit] < _MOST_REVISITS]
         left.sort(key=counts.__getitem__)
         singles = combinations(left, 1)
         pairs = sorted(combinations(left, 2), key=lambda pair: kind(pair[0]) != kind(pair[1]))
@@ -59,7 +59,7 @@ class Retries(Generic[E]):
         return next((list(each) for each in choices if frozenset(each) not in self.tried), [])
 
     def _probes(self) -> int:
-        """How many retries may be spent on finding out whether the bug is erratic."""
+        """How many revisits may be spent on finding out whether the bug is erratic."""
         excess = max(
             sum(risk <= level for risk in self.surprises.values()) - usual
             for level, usual in _USUAL_SURPRISES.items()
