@@ -200,9 +200,10 @@ class BatchSearch(Generic[E, C]):
             refused=tuple(edit for edit in state.refused if edit not in edits),
             revisits=attrs.evolve(state.revisits, is_erratic=True),
         )
-        if all(map(self.editor.applies, edits)) and (candidate := self._build(batch, if_kept)):
+        applies = all(map(self.editor.applies, edits))
+        if candidate := self._build(batch, if_kept) if applies else None:
             yield _Trial(batch, candidate, if_kept)
-        return attrs.evolve(state, revisits=state.revisits.having_tried(edits))
+        return attrs.evolve(state, revisits=state.revisits.having_tried(edits, bool(candidate)))
 
     def _offers(self, state: _State[E]) -> list[_Offer[E]]:
         groups, refused = self.editor.edits(state.refused), set(state.refused)

@@ -17,7 +17,7 @@ E = TypeVar("E")
 # A steady bug refuses about this many edits up to each risk, and should not pay for a revisit.
 _USUAL_SURPRISES = {HARMLESS: 2, UNLIKELY: 5}
 _MOST_PROBES = 6
-_MOST_REVISITS = 4
+_MOST_REVISITS = 10
 
 
 @attrs.frozen
@@ -29,7 +29,8 @@ class Revisits(Generic[E]):
     is_erratic: bool = False
     """Whether the bug has survived an edit that it had refused."""
     tried: frozenset[frozenset[E]] = frozenset()
-    """The revisits that lost the bug."""
+    """The revisits that lost the bug, or could not be made."""
+    checks: int = 0
 
     def after_refusal(self, edit: E, risk: float) -> Self:
         return (
@@ -38,13 +39,14 @@ class Revisits(Generic[E]):
             else self
         )
 
-    def having_tried(self, edits: Sequence[E]) -> Self:
-        return attrs.evolve(self, tried=self.tried | {frozenset(edits)})
+    def having_tried(self, edits: Sequence[E], was_checked: bool) -> Self:
+        tried = self.tried | {frozenset(edits)}
+        return attrs.evolve(self, tried=tried, checks=self.checks + was_checked)
 
     def choose(self, refused: Sequence[E], kind: Callable[[E], Hashable]) -> list[E]:
         """What to revisit next: singles and pairs in turn, and the least tried first."""
         if not self.is_erratic:
-            if len(self.tried) >= self._probes():
+            if self.checks >= self._probes():
                 return []
             refused = [edit for edit in refused if edit in self.surprises]
             refused.sort(key=self.surprises.__getitem__, reverse=True)
@@ -54,7 +56,7 @@ class Revisits(Generic[E]):
         singles = combinations(left, 1)
         pairs = sorted(combinations(left, 2), key=lambda pair: kind(pair[0]) != kind(pair[1]))
         choices: Iterable[tuple[E, ...]] = (
-            chain(pairs, singles) if len(self.tried) % 2 else chain(singles, pairs)
+            chain(pairs, singles) if self.checks % 2 else chain(singles, pairs)
         )
         return next((list(each) for each in choices if frozenset(each) not in self.tried), [])
 

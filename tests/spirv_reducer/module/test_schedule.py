@@ -99,7 +99,7 @@ def test_a_bug_that_comes_and_goes_with_unrelated_code_keeps_little_of_it():
         return binary == start or (Op.BitReverse in ops and crc32(array("H", ops), salt) % 2)
 
     start = haystack(300, 3)
-    runs = {salt: reduced(start, partial(check, salt)) for salt in range(2, 6)}
+    runs = {salt: reduced(start, partial(check, salt)) for salt in range(2, 22)}
     assert mean(problem.best.instructions for problem, _ in runs.values()) <= 2 * SKELETON
     salt = next(n for n, (problem, _) in runs.items() if "revisit" in problem.passes)
     assert list(runs[salt][1]) == list(reduced(start, partial(check, salt), ahead=3)[1])
