@@ -5,6 +5,7 @@ Few bugs go away when code is added. So either the check missed the bug, or the 
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import attrs
@@ -34,9 +35,10 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
         )
         last = next(sparse, alike[-1].best)
         left = _instructions(last) if last.instructions <= _MOST_INSTRUCTIONS else {}
+        instructions_of_best = cache(_instructions)  # Many refusals share one.
         for variant, best in by_size:
             if last.size < best.size and best.instructions <= _MOST_INSTRUCTIONS:
-                had, has = _instructions(best), _instructions(variant)
+                had, has = instructions_of_best(best), _instructions(variant)
                 # It must not differ from its own best in any instruction that is left.
                 if all(had.get(key) == has.get(key) for key in left):
                     yield variant

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
@@ -108,6 +109,11 @@ class ReductionProblem:
     def outcome(self, variant: Variant) -> Outcome | None:
         """What the check said about a variant, if it was asked."""
         return self._oracle.outcome(variant.candidate)
+
+    def mentions(self) -> Mentions:
+        """What the check's message about the best variant speaks of."""
+        outcome = self.outcome(self.best)
+        return Mentions.in_output(outcome.output if outcome else "")
 
     def _keep_if_smaller(self, candidate: Variant) -> None:
         if candidate.size < self.best.size:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from spirv_ir import Instruction, Module, Op
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.preference import as_gain
@@ -49,8 +48,7 @@ class ModuleEditor:
         module.journal.forget()
 
     def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
-        outcome = self._problem.outcome(self._problem.best)
-        mentions = Mentions.in_output(outcome.output if outcome else "")
+        mentions = self._problem.mentions()
         view = View(
             self._current(), self._only, _needed(refused), set(refused), mentions, self._once_needed
         )

@@ -6,7 +6,6 @@ from enum import StrEnum
 import attrs
 
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.search import guesses
 from spirv_reducer.search.batches import BatchSearch
@@ -69,7 +68,7 @@ class _Search:
         self.problem.begin("bisect")
         deletions = _deletions(self.problem, self.candidates)
         steps = self.problem.best.steps or ()
-        guide = StepGuide(self.candidates.replayer, steps, self._mentions, self.likely_kinds)
+        guide = StepGuide(self.candidates.replayer, steps, self.problem.mentions, self.likely_kinds)
         needed = bisect(deletions, guide)
         if needed is None:
             self.problem.look_for_a_miss()
@@ -90,10 +89,6 @@ class _Search:
         deletions = _deletions(attempt, self.candidates)
         if deletions.adopt_first([tuple(n for n in deletions.best if n != needed)]) is not None:
             attrs.evolve(self, problem=attempt).by_bisection()
-
-    def _mentions(self) -> Mentions:
-        outcome = self.problem.outcome(self.problem.best)
-        return Mentions.in_output(outcome.output if outcome else "")
 
     def _finish(self, deletions: StepProblem, needed: set[int]) -> None:
         if self.whole_steps:

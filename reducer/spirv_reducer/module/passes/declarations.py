@@ -92,7 +92,8 @@ def _unused(view: View) -> list[Edit]:
     twins = [
         i for i in unused if i.opcode in COMPOSITE_TYPES and _form(module, i.result_id) in forms
     ]
-    others = [i for i in unused if i not in set(twins)] if twins else unused
+    twin_set = set(twins)
+    others = [i for i in unused if i not in twin_set]
     return _deletions(others, HARMLESS) + _deletions(twins, DOUBTFUL)
 
 
