@@ -284,6 +284,10 @@ def test_the_fingerprint_is_the_one_in_released_folders(lavapipe, tmp_path):
     )
 
 
-def test_the_reducer_does_not_load_the_bindings():
-    source = "import sys, spirv_reducer.oracle.vulkan; sys.exit('vulkan' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", source], check=False).returncode == 0
+def test_the_reducer_does_not_load_the_bindings(scratch):
+    Path("crash.spv").write_bytes(crashing())
+    source = "import sys, spirv_reducer.cli.main as m; m.main(sys.argv[1:]); print(*sys.modules)"
+    words = ["--vulkan", "--device", "llvmpipe", "--max-checks", "2", "crash.spv"]
+    loaded = subprocess.check_output([sys.executable, "-c", source, *words], text=True).split()
+    assert "spirv_reducer.reduction.reporting" in loaded
+    assert "vulkan" not in loaded

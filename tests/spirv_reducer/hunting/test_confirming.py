@@ -17,7 +17,7 @@ from spirv_reducer.hunting.confirming import (
     find_control,
 )
 from spirv_reducer.hunting.programs import Recipe, Shader
-from spirv_reducer.hunting.tester import UNDEFINED
+from spirv_reducer.hunting.tester import ROUNDING, UNDEFINED
 from tests.support.checks import write_script
 from tests.support.glsl import compute
 
@@ -73,3 +73,24 @@ def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
     tried = try_batch(recipes, {}, Settings(), CheckChoice(vulkan=True, device="llvmpipe"))
     assert {each.seed: each.attempt.has_passed for each in tried} == {0: True, 1: False, 2: True}
     assert [len(jobs) for jobs in asked] == [2]
+
+
+def tried_with_output(module, output):
+    Path("prepared.spv").write_bytes(output)
+    recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
+    (tried,) = try_batch([recipe], {}, Settings(), CheckChoice(through="cp prepared.spv {out} #{}"))
+    return tried.attempt
+
+
+def test_a_value_that_is_barely_wrong_is_no_finding():
+    def scaled(factor):
+        floats = "layout(binding = 0) buffer B { float data[4]; };"
+        return compute(f"data[1] = data[0] * {factor};", floats)
+
+    assert tried_with_output(scaled("0.333"), scaled("0.334")).passed_over == ROUNDING
+    assert tried_with_output(scaled("0.333"), scaled("9.0")).signature == "wrong result"
+
+
+def test_a_program_of_which_nothing_was_compared_has_not_passed():
+    moved = compute("boom[0] = 1;", BUFFER.replace("= 0", "= 3"))
+    assert "nothing was compared" in tried_with_output(compute("data[0] = 1;"), moved).passed_over

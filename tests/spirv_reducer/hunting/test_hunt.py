@@ -1,5 +1,6 @@
 """The command, on tools with planted faults."""
 
+import json
 import shlex
 import signal
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from spirv_ir import Op, from_binary
-from spirv_reducer.hunting import programs
+from spirv_reducer.hunting import findings, programs, scheduler
 from tests.support.checks import eventually, lines_of, write_script
-from tests.support.commands import finish, shrink, shrink_running
+from tests.support.commands import finish, shrink, shrink_running, summary_of
+from tests.support.faulty_driver import plant_in_driver
 from tests.support.triage import CRASHES_ON_XOR, opcode_pattern, triage_json
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -68,6 +70,39 @@ def test_a_miscompilation_makes_one_group_that_names_its_instruction():
     (group,) = triage_json()["groups"]
     assert group["title"] == "wrong result with OpISub"
     assert shrink("run", f"out/cases/{group['recommended']}/variant.spv").status == 0
+
+
+@pytest.mark.needs("spirv-val", "vulkan")
+def test_a_drivers_wrong_result_is_reported(monkeypatch):
+    plant_in_driver(monkeypatch, Op.ISub, Op.IAdd)
+    assert hunt("--vulkan", "--device", "llvmpipe", "--max-programs", "4").status == 0
+    assert [group["title"] for group in triage_json()["groups"]] == ["wrong result with OpISub"]
+
+
+def test_seeds_like_those_of_a_known_bug_are_skipped():
+    write_script(Path("tool.sh"), CRASHES_ON_XOR)
+    assert hunt(*RUN, "--max-programs", "60").status == 0
+    assert triage_json()["hunt"]["programs"] == 60
+    assert json.loads(Path("out/hunt.json").read_text())["next_seeds"]["0"] > 70
+
+
+def test_a_reduction_that_runs_out_of_time_is_taken_up_again(monkeypatch):
+    monkeypatch.setattr(findings, "_FIRST_REDUCTION_SECONDS", 3)
+    stalls_once = """case $(ls out/cases/*/variant.spv) in ?*) mkdir once && sleep 100; esac"""
+    write_script(Path("tool.sh"), f"{{ {stalls_once}; }} 2> /dev/null\n{CRASHES_ON_XOR}")
+    assert hunt(*RUN, "--timeout", "200", "--max-programs", "4").status == 0
+    (case,) = triage_json()["cases"]
+    assert summary_of(f"out/cases/{case['name']}")["earlier_checks"] > 0
+
+
+def test_the_timeout_grows_when_a_hang_proves_to_be_only_slow(monkeypatch):
+    monkeypatch.setattr(scheduler, "_SHORTEST_TIMEOUT", 0.5)
+    monkeypatch.setattr(scheduler, "_TIMEOUT_FACTOR", 0)
+    write_script(Path("tool.sh"), '[ "$(wc -c < "$1")" -lt 300 ] || sleep 0.55')
+    assert hunt(*RUN, "--max-programs", "7").status == 0
+    document = triage_json()
+    assert document["groups"] == []
+    assert 0 < sum(document["hunt"]["passed_over"].values()) < 7
 
 
 FALSE_ALARMS = {
