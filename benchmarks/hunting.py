@@ -24,12 +24,12 @@ from pathlib import Path
 from benchmarks.bugs import SHRINK
 from spirv_reducer import hunt
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.checks.failure import Failure, NoFailure
+from spirv_reducer.groups.triage_json import TRIAGE_JSON, read_triage_json
 from spirv_reducer.hunting.programs import Recipe
 from spirv_reducer.hunting.tester import open_tester
-from spirv_reducer.triage.triage_json import TRIAGE_JSON, read_triage_json
+from spirv_reducer.options import Options
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 
 TARGETS = {
     "opt": "spirv-opt -O {} -o {out}",
@@ -59,7 +59,7 @@ def run_shrink(command, seconds, first_seed, output):
 def passing_shaders(tester, first_seed):
     for seed in itertools.count(first_seed):
         original = Recipe.draw(seed, ()).make().original
-        if tester.attempt(original, seed).has_passed:
+        if isinstance(tester.attempt(original, seed), NoFailure):
             yield seed, original.module
 
 
@@ -77,8 +77,8 @@ def reference_variant(program, seed, original, folder):
 
 def run_reference(program, command, seconds, first_seed, output):
     totals, failing = Counter(programs=0), defaultdict(list)
-    settings, choice = Settings(timeout=SECONDS_FOR_A_VARIANT), CheckChoice(through=command)
-    with open_tester(choice, settings) as tester, tempfile.TemporaryDirectory() as name:
+    options = Options(through=command, timeout=SECONDS_FOR_A_VARIANT)
+    with open_tester(options) as tester, tempfile.TemporaryDirectory() as name:
         folder, shaders = Path(name), passing_shaders(tester, first_seed)
         donors = list(itertools.islice(shaders, DONORS))
         for seed, donor in donors:
@@ -88,11 +88,11 @@ def run_reference(program, command, seconds, first_seed, output):
             began = cpu_seconds()
             variant = reference_variant(program, seed, original, folder)
             totals["programs" if variant else "failures of spirv-fuzz itself"] += 1
-            if variant and (signature := tester.attempt(Case(variant), seed).signature):
+            if variant and isinstance(found := tester.attempt(Case(variant), seed), Failure):
                 if tester.validator(variant):
                     totals["invalid variants that fail"] += 1
                 else:
-                    failing[signature].append((len(variant), seed, variant))
+                    failing[found.signature].append((len(variant), seed, variant))
             totals["seconds"] += cpu_seconds() - began
             if totals["seconds"] >= seconds:
                 break

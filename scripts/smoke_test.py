@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
     shrink("run", QUICK_START / "original.spv")
     shrink("run", "--vulkan", QUICK_START / "original.spv")
     # Nothing above draws a live line or a picture.
-    imports = "import spirv_reducer.cli.live, PIL.Image"
+    imports = "import spirv_reducer.cli.display.live, PIL.Image"
     subprocess.run([sys.executable, "-c", imports], check=True)
 
 

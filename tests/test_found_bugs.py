@@ -12,10 +12,9 @@ from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import first_wrong, interpret
 from spirv_ir import from_text, to_binary
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.signature import HANG
-from spirv_reducer.engine.settings import Settings
 from spirv_reducer.hunting.tester import open_tester
+from spirv_reducer.options import Options
+from spirv_reducer.signatures.signature import HANG
 from tests.support.commands import ROOT
 from tests.support.drivers import device_of
 from tests.support.interpreting import on_driver
@@ -36,8 +35,9 @@ def planned(name):
 
 
 def signature_with(name, **target):
-    with open_tester(CheckChoice(inputs=FOUND / name / "inputs.json", **target), Settings()) as t:
-        return t.attempt(Case(binary_of(name)), 0).signature
+    with open_tester(Options(inputs=FOUND / name / "inputs.json", **target)) as t:
+        found = t.attempt(Case(binary_of(name)), 0)
+    return getattr(found, "signature", found)
 
 
 def require_version(wanted, *command):
@@ -82,7 +82,7 @@ def test_the_driver_fails(driver):
             require_version(version, "chromium", "--version")
         elif version not in str(device_of(driver)):
             pytest.skip(f"the faults are in {version}, and another version is installed")
-    target = {"vulkan": True, "device": str(icd_file(driver))}
+    target = {"vulkan": True, "devices": [str(icd_file(driver))]}
     found = {name: signature_with(name, **target) for name in names}
     assert found == {name: CASES[name]["signature"] for name in names}
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.process.runner import Finished
+from spirv_reducer.signatures.signature import signature_of
 from tests.support.commands import ROOT
 
 GDB = """#!/bin/sh

@@ -5,16 +5,15 @@ import attrs
 from benchmarks.search.cases import Figures
 from benchmarks.search.faults import CHECK_SECONDS, Fault, output_of
 from spirv_reducer.case.loading import Case
+from spirv_reducer.checks.building import build_check
 from spirv_reducer.checks.check import Check
-from spirv_reducer.checks.run import RunCheck
-from spirv_reducer.engine.settings import Settings
 from spirv_reducer.hunting.programs import Program
+from spirv_reducer.options import Options
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 
-OPTIONS = Options(settings=Settings(jobs=1, timeout=CHECK_SECONDS))
+OPTIONS = Options(jobs=1, timeout=CHECK_SECONDS)
 
 
 def recording_of(program: Program) -> Case:
@@ -24,7 +23,7 @@ def recording_of(program: Program) -> Case:
 def reduce(
     case: Case, fault: Fault, check: Check | None = None, options: Options = OPTIONS
 ) -> Best:
-    check = check or RunCheck(fault.command, match=fault.pattern)
+    check = check or build_check(Options(run=fault.command, match=fault.pattern))
     best = run_reduction(case, check, None, options, Observer())
     assert fault.shows_in(output_of(fault.command, best.variant.binary))
     return best

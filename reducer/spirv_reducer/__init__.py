@@ -32,8 +32,9 @@ __all__ = [
 if TYPE_CHECKING:
     from spirv_reducer.api import Reduction, load, reduce, replay
     from spirv_reducer.case.loading import Case
-    from spirv_reducer.checks.single_run import Run, run
     from spirv_reducer.hunting.api import Bug, Hunt, fuzz, generate, hunt
+    from spirv_reducer.references.run_json import Run
+    from spirv_reducer.running import run
 else:
     # Every command and every Vulkan check imports this package, and few need all of it.
     def __getattr__(name):
@@ -41,7 +42,7 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         source = "api"
         if name in ("Run", "run"):  # Only running a module needs NumPy.
-            source = "checks.single_run"
+            source = "running"
         elif name in ("Bug", "Hunt", "fuzz", "generate", "hunt"):
             source = "hunting.api"
         return getattr(importlib.import_module(f"{__name__}.{source}"), name)

@@ -7,11 +7,10 @@ from pathlib import Path
 import attrs
 
 from spirv_reducer.case.loading import Case, load_bytes, load_case, read_file
-from spirv_reducer.case.replaying import replay_range
-from spirv_reducer.checks.check import FunctionCheck
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.case.replaying import module_of
+from spirv_reducer.checks.script import FunctionCheck
+from spirv_reducer.options import Options
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 
 _Path = str | PathLike[str]
@@ -44,7 +43,7 @@ def load(path: _Source, *, original: _Source | None = None, facts: _Source | Non
 
 def replay(case: Case) -> bytes:
     """The variant, in binary. Steps that do not apply are skipped."""
-    return case.module if case.steps is None else replay_range(case).binary
+    return module_of(case)
 
 
 def reduce(
@@ -63,7 +62,7 @@ def reduce(
     """
     if jobs < 1 or (max_checks is not None and max_checks < 1):
         raise ValueError("jobs and max_checks must be 1 or more")
-    options = Options(settings=Settings(jobs=jobs, max_checks=max_checks, validate=validate))
+    options = Options(jobs=jobs, max_checks=max_checks, validate=validate)
     result = run_reduction(case, FunctionCheck(check), _optional(output), options, Observer())
     return Reduction(
         module=result.variant.binary,

@@ -2,9 +2,9 @@ import tempfile
 
 import pytest
 
-from spirv_reducer.checks import driver
 from spirv_reducer.checks.script import ScriptCheck
 from spirv_reducer.errors import UsageError
+from spirv_reducer.targets import driver
 from tests.support.checks import write_script
 from tests.support.tools import missing
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from spirv_reducer.engine.oracle import Oracle
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.options import Options
 
 KEPT_AT = Path("kept here.spv")
 _PATIENCE_SECONDS = 30
@@ -28,7 +28,7 @@ def lines_of(name):
 def started(check, start=b"bug start", original=None, inputs="", log=None, **settings):
     """An oracle that has checked its start. Unless told, it has one job and no validator."""
     with Oracle(
-        check, Settings(**{"jobs": 1, "validate": False, **settings}), log, inputs
+        check, Options(**{"jobs": 1, "validate": False, **settings}), log, inputs
     ) as oracle:
         oracle.start(start, original, KEPT_AT)
         yield oracle

@@ -8,10 +8,10 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interpreter import first_wrong
 from spirv_ir import Op, from_binary, to_binary
 from spirv_reducer.case.variant import Candidate, Variant
-from spirv_reducer.checks.check import WrongValue
-from spirv_reducer.checks.reference import Reference
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined import DEFINED_PASSES, reduce_defined_module
+from spirv_reducer.references.interpreter import Interpreter
+from spirv_reducer.results.summary import WrongValue
 
 _MISTAKES = {
     Op.IAdd: Op.ISub,
@@ -43,7 +43,7 @@ def some_fault(binary, chance, inputs=None):
 
     It may do so only while that instruction has a computed operand, or is in a loop.
     """
-    oracle = CompilerOracle(Reference(binary, Feed({}, inputs or Inputs())), None, True, 0, None)
+    oracle = CompilerOracle(Interpreter(binary, Feed({}, inputs or Inputs())), None, True, 0, None)
     module = from_binary(binary)
     suspects = [i for i in module.walk() if i.opcode in _MISTAKES]
     for suspect in chance.sample(suspects, len(suspects)):
@@ -110,7 +110,7 @@ def reduced(
     """The result of a reduction, with each candidate that was checked. `only` names passes."""
     if only is not None:
         options["skip"] = {each.name for each in DEFINED_PASSES} - set(only)
-    reference = Reference(binary, Feed({}, inputs or Inputs()))
+    reference = Interpreter(binary, Feed({}, inputs or Inputs()))
     oracle = CompilerOracle(reference, compiler, tells_value, ahead, most)
     problem = ReductionProblem(oracle, Variant(binary))
     assert oracle.wrong_value(problem.best.candidate)

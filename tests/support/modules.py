@@ -9,7 +9,7 @@ from pathlib import Path
 
 from spirv_ir import from_binary, from_text, to_binary
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.check import Outcome, Verdict
+from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.schedule import PASSES, reduce_module
 from tests.support.shaders import shader

@@ -23,6 +23,9 @@ from spirv_transformations.replay import Replayer
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 256 * 2**20
+RECORDING_SUFFIXES = (".pb", ".transformations", ".transformations_json", ".json")
+MODULE_SUFFIXES = (".spv", ".spvasm")
+CASE_SUFFIXES = (*RECORDING_SUFFIXES, *MODULE_SUFFIXES, ".spv_orig", ".facts")
 
 
 @attrs.frozen

@@ -61,3 +61,8 @@ def require_valid_original(case: Case, validate: Validate) -> None:
 
 def _name(case: Case) -> str:
     return str(case.files[0]) if case.files else "the case"
+
+
+def module_of(case: Case, observer: ReplayObserver | None = None) -> bytes:
+    """A bare module, or a recording's variant."""
+    return case.module if case.steps is None else replay_range(case, observer=observer).binary

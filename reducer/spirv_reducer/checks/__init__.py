@@ -1,1 +1,1 @@
-"""What makes a module interesting: a script, a command or a driver, and failures' signatures."""
+"""Deciding whether a module shows the bug, and whose fault that is."""

@@ -5,6 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable
 from pathlib import Path
 
+from spirv_reducer.options import FLAGS, Options
+
 VALIDATOR_SWITCHES = (
     "--before-hlsl-legalization",
     "--relax-block-layout",
@@ -72,6 +74,19 @@ def add_validator_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def validator_flags(arguments: Namespace) -> tuple[str, ...]:
-    environment = ("--target-env", arguments.target_env) if arguments.target_env else ()
-    return (*(arguments.validator_flags or ()), *environment)
+def options_from(arguments: Namespace) -> Options:
+    """The options that a command's arguments give. It has defaults for those that it lacks."""
+    given = {name: value for name in FLAGS if (value := getattr(arguments, name, None)) is not None}
+    return Options(**given)
+
+
+def add_folder_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="the folder for the results"
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on this Dask cluster, one case on each thread (default: this machine's cores)",
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")

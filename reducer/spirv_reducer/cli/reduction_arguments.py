@@ -2,26 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.cli.arguments import add_validator_arguments, at_least, seconds, validator_flags
-from spirv_reducer.cli.driver_arguments import add_driver_arguments, require_companions
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.cli.arguments import add_validator_arguments, at_least, options_from, seconds
+from spirv_reducer.cli.driver_arguments import add_driver_arguments
 from spirv_reducer.errors import UsageError
-from spirv_reducer.reduction.options import Options
+from spirv_reducer.options import Options
 from spirv_reducer.sequence import Strategy
-
-_CONFLICTS = (("vulkan", "interesting"), ("vulkan", "run"), ("against", "through"))
-_COMPANIONS = {
-    "match": ["run"],
-    "differs": ["run"],
-    "exact": ["run"],
-    "device": ["vulkan"],
-    "against": ["vulkan"],
-    "no_robust_access": ["vulkan"],
-    "tolerance": ["vulkan", "through"],
-    "keep_defined": ["interesting", "run"],
-    "inputs": ["vulkan", "through", "keep_defined"],
-}
 
 
 def add_reduction_arguments(parser: ArgumentParser) -> None:
@@ -80,10 +65,8 @@ def _add_search_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("how to search")
     group.add_argument(
         "--strategy",
-        type=Strategy,
-        choices=list(Strategy),
-        default=Strategy.BISECT,
-        help="ddmin is plain chunk deletion, and needs many more checks (default: %(default)s)",
+        choices=[each.value for each in Strategy],
+        help="ddmin is plain chunk deletion, and needs many more checks (default: bisect)",
     )
     group.add_argument(
         "--whole-steps", action="store_true", help="only delete steps, and never edit one"
@@ -97,7 +80,7 @@ def _add_search_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--skip-pass",
         action="append",
-        default=[],
+        dest="skipped_passes",
         metavar="NAME",
         help="turn off a pass of module reduction (see shrink --list-passes)",
     )
@@ -129,69 +112,19 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--max-checks", type=at_least(1), metavar="N", help="stop after N checks")
     group.add_argument("--max-time", type=seconds, metavar="SECONDS", help="stop after this long")
     group.add_argument(
-        "--no-validate", action="store_true", help="accept candidates that spirv-val rejects"
+        "--no-validate",
+        dest="validate",
+        action="store_false",
+        help="accept candidates that spirv-val rejects",
     )
 
 
-def check_choice(arguments: Namespace, several_devices: bool = False) -> CheckChoice:
-    for flag, other in _CONFLICTS:
-        if getattr(arguments, flag) and getattr(arguments, other) is not None:
-            raise UsageError(f"argument --{flag}: not allowed with argument --{other}")
-    require_companions(arguments, _COMPANIONS)
-    device, *others = arguments.device or [None]
-    if not several_devices:
-        require_one_device(arguments)
-    if arguments.jobs is not None and arguments.jobs <= len(others):
-        raise UsageError(f"{len(others) + 1} devices need at least -j {len(others) + 1}")
-    return CheckChoice(
-        interesting=arguments.interesting,
-        run=arguments.run,
-        match=arguments.match,
-        differs=arguments.differs,
-        exact=arguments.exact,
-        vulkan=arguments.vulkan,
-        device=device,
-        other_devices=tuple(others),
-        inputs=arguments.inputs,
-        through=arguments.through,
-        against=arguments.against,
-        keep_defined=arguments.keep_defined,
-        tolerance=arguments.tolerance,
-        robust=not arguments.no_robust_access,
-    )
+def reduction_options(arguments: Namespace) -> Options:
+    options = options_from(arguments)
+    options.require_consistent()
+    if options.skipped_passes:
+        from spirv_reducer.module import PASSES
 
-
-def require_one_device(arguments: Namespace) -> None:
-    if len(arguments.device or ()) > 1:
-        raise UsageError("only a single reduction can use several devices, so give one --device")
-
-
-def reduction_options(arguments: Namespace, command: str | None) -> Options:
-    if arguments.then_module and (arguments.differs or arguments.exact):
-        raise UsageError("--then-module changes the module's meaning, so it cannot keep --differs")
-    if arguments.skip_pass:
-        _require_known_passes(arguments.skip_pass)
-    settings = Settings(
-        jobs=arguments.jobs,
-        timeout=arguments.timeout,
-        retries=arguments.retries,
-        max_checks=arguments.max_checks,
-        max_time=arguments.max_time,
-        validate=not arguments.no_validate,
-        validator_flags=validator_flags(arguments),
-    )
-    return Options(
-        settings=settings,
-        strategy=arguments.strategy,
-        whole_steps=arguments.whole_steps,
-        then_module=arguments.then_module,
-        skipped_passes=tuple(arguments.skip_pass),
-        command=command,
-    )
-
-
-def _require_known_passes(names: list[str]) -> None:
-    from spirv_reducer.module import PASSES
-
-    if unknown := set(names) - {each.name for each in PASSES}:
-        raise UsageError(f"there is no pass {min(unknown)}; see shrink --list-passes")
+        if unknown := set(options.skipped_passes) - {each.name for each in PASSES}:
+            raise UsageError(f"there is no pass {min(unknown)}; see shrink --list-passes")
+    return options

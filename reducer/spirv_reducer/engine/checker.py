@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import Check, Outcome, Verdict
-from spirv_reducer.engine.settings import Settings, Statistics, cores
+from spirv_reducer.checks.check import Check
+from spirv_reducer.checks.outcome import Outcome, Verdict
+from spirv_reducer.engine.statistics import Statistics
 from spirv_reducer.engine.timeouts import Timeouts
+from spirv_reducer.options import Options, cores
 from spirv_reducer.process.runner import Runner, Trial
-from spirv_reducer.process.stopping import Stop, Stopped
+from spirv_reducer.process.stopping import Stop, Stopped, StopReason
 
 CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
-DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
-OUT_OF_CHECKS = "reached --max-checks"
 
 Method = Callable[[Check, Trial], Outcome]
 
@@ -31,18 +31,18 @@ class Checker:
     def __init__(
         self,
         check: Check,
-        settings: Settings,
+        options: Options,
         timeouts: Timeouts,
         statistics: Statistics,
         on_check: Callable[[Outcome], None],
     ) -> None:
         self.checks = (check, *check.on_other_devices)
         """The workers take these in turn."""
-        self.jobs = settings.jobs or (len(self.checks) if check.one_job else cores())
+        self.jobs = options.jobs or (len(self.checks) if check.one_job else cores())
         self.runner = Runner()
         self.start: Candidate | None = None
         """Once it is known to be interesting, it shows whether a device still works."""
-        self._settings = settings
+        self._options = options
         self._timeouts = timeouts
         self._statistics = statistics
         self._on_check = on_check
@@ -50,16 +50,16 @@ class Checker:
         self._lock = threading.Condition()
 
     def checks_left(self) -> float:
-        return (self._settings.max_checks or math.inf) - self._statistics.checks
+        return (self._options.max_checks or math.inf) - self._statistics.checks
 
-    def refusal(self, candidate: Candidate) -> str | None:
+    def rejection(self, candidate: Candidate) -> str | None:
         """Why a candidate must not be checked. Any device may get it, so each has a say."""
         first, *others = self.checks
-        reason = first.refusal(candidate)
+        reason = first.rejection(candidate)
         for other in others:
-            if not reason and other.module_rules != first.module_rules:
+            if not reason and str(other.device) != str(first.device):
                 complaint = other.validator(candidate.module) if other.validator else None
-                reason = complaint or other.refusal(candidate)
+                reason = complaint or other.rejection(candidate)
         return reason
 
     def check(
@@ -71,7 +71,8 @@ class Checker:
             if outcome.verdict is not Verdict.CANNOT_TELL or self.start is None:
                 return outcome
             if self._with_pauses(self.start, _run, stop, index).verdict is Verdict.CANNOT_TELL:
-                raise Stopped(DEVICE_LOST + f" on worker {index}" * (self.jobs > 1))
+                where = f" on worker {index}" * (self.jobs > 1)
+                raise Stopped(StopReason.DEVICE_LOST, StopReason.DEVICE_LOST + where)
             return self._once(candidate, method, stop, index)  # The device may be just back.
 
     def with_retries(
@@ -116,10 +117,10 @@ class Checker:
         stop.raise_if_stopped()
         with self._lock:
             if self.checks_left() <= 0:
-                raise Stopped(OUT_OF_CHECKS)
+                raise Stopped(StopReason.OUT_OF_CHECKS)
             number = self._statistics.checks
             self._statistics.checks += 1
-        prefix = self._settings.candidate_prefix
+        prefix = self._options.candidate_prefix
         path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
         module, inputs = candidate
         with self.runner.trial(module, self._timeouts.seconds, stop, path, inputs, worker) as trial:

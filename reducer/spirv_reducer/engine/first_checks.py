@@ -5,15 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import Check, Outcome, Verdict
-from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine.checker import DEVICE_LOST, Checker
+from spirv_reducer.checks.check import Check
+from spirv_reducer.checks.outcome import Outcome, Verdict
+from spirv_reducer.engine.checker import Checker
 from spirv_reducer.engine.flakiness import MOST_REPEATS
-from spirv_reducer.engine.settings import Settings
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import Calibration, VerdictLog
 from spirv_reducer.errors import NotInterestingError, UsageError
-from spirv_reducer.process.stopping import Stop, Stopped
+from spirv_reducer.options import Options
+from spirv_reducer.process.stopping import Stop
+from spirv_reducer.targets.validator import Validator
 
 Task = Callable[[Stop], None]
 
@@ -24,7 +25,7 @@ class FirstChecks:
     def __init__(
         self,
         checker: Checker,
-        settings: Settings,
+        options: Options,
         timeouts: Timeouts,
         start: bytes,
         original: bytes | None,
@@ -33,7 +34,7 @@ class FirstChecks:
         self.original_outcome: Outcome | None = None
         """Set if the original has been checked, and is not interesting."""
         self._checker = checker
-        self._settings = settings
+        self._options = options
         self._timeouts = timeouts
         self._start, self._original = start, original
         self._kept_at = kept_at
@@ -44,71 +45,73 @@ class FirstChecks:
         """Make the checks that `log` lacks, and tell the checks and the timeouts what they show."""
         first, *others = self._checker.checks
         for other in others:
-            self._prepare(other, first.validator)
+            self._prepare(other)
         devices = range(1 if log.calibration else 0, 1 + len(others))
-        tasks: list[Task] = [partial(self._learn, device) for device in devices]
-        if self._original is not None and not log.calibration and self._runs_original_early():
-            tasks.insert(0, partial(self._run_original, self._original))
+        tasks: list[Task] = [partial(self._run_start, device) for device in devices]
+        if not log.calibration and first.needs_original:
+            run_all([self._run_original])
+        elif not log.calibration and self._runs_original_early():
+            tasks.insert(0, self._run_original)
         run_all(tasks)
         if not (calibration := log.calibration):
-            calibration = Calibration(self._timeout(), first.learned)
+            calibration = Calibration(self._timeout(), first.failure)
             log.add(Candidate(self._start), self._outcomes[0], calibration=calibration)
         start = next((o for o in log.outcomes(Candidate(self._start)) if o.interesting), None)
         limit = calibration.timeout
         if others:  # They may be slower than the devices of an earlier run.
             limit = max(limit, self._timeout())
         hangs = start is not None and start.timed_out
-        self._timeouts.calibrate(limit, adapts=hangs and not self._settings.timeout)
-        interesting = [o for o in log.all_outcomes() if o.interesting and o is not start]
-        first.resume(calibration.learned, start, interesting)
-        for device, other in enumerate(others, 1):
-            other.resume(other.learned, self._outcomes[device][-1])
-            if not other.keeps_failure_of(first):
+        self._timeouts.calibrate(limit, adapts=hangs and not self._options.timeout)
+        first.failure = calibration.failure
+        for other in others:
+            if not _fails_alike(other, first):
                 raise NotInterestingError(
-                    f"the start fails in another way on {other.device_name}, so leave that device "
-                    f"out\n    first: {first.describe()}\n    there: {other.describe()}"
+                    f"the start fails in another way on {_device_name(other)}, so leave that "
+                    f"device out\n    first: {first.describe()}\n    there: {other.describe()}"
                 )
         self._checker.start = Candidate(self._start)
 
-    def _prepare(self, other: Check, first_validator: Validator | None) -> None:
-        validator = first_validator and Validator.find(self._settings.validator_flags)
-        if validator and other.target_env:
-            other.validator = validator.for_device(other.target_env, other.validator_flags)
-            if complaint := other.validator(self._start):
-                raise other.validator.rejection(f"the start for {other.device_name}", complaint)
-        other.prepare(self._start, self._original)
+    def _prepare(self, other: Check) -> None:
+        validator = Validator.chosen(self._options, other.device)
+        if validator and (complaint := validator(self._start)):
+            raise validator.rejection(f"the start for {_device_name(other)}", complaint)
+        other.prepare(self._start, self._original, validator)
 
     def _runs_original_early(self) -> bool:
         checker = self._checker
         has_spare_worker = checker.jobs > len(checker.checks)
         gives_timeout = self._timeouts.guesses and len(checker.checks) == 1
         # A small budget goes to the start first.
-        has_budget = checker.checks_left() > (self._settings.retries + 1) * len(checker.checks)
-        return checker.checks[0].runs_early and has_budget and (has_spare_worker or gives_timeout)
+        has_budget = checker.checks_left() > (self._options.retries + 1) * len(checker.checks)
+        return self._original is not None and has_budget and (has_spare_worker or gives_timeout)
 
-    def _run_original(self, original: bytes, stop: Stop) -> None:
-        last_worker = self._checker.jobs - 1
+    def _run_original(self, stop: Stop) -> None:
+        if self._original is None:
+            raise UsageError("this check compares with an original, and there is none")
+        original, last_worker = Candidate(self._original), self._checker.jobs - 1
         outcome = self._checker.check(
-            Candidate(original), stop, lambda check, trial: check.run_early(trial), last_worker
+            original, stop, lambda check, trial: check.run_original(trial), last_worker
         )
-        if outcome.verdict is Verdict.NOT_INTERESTING:
+        if outcome.verdict is not Verdict.NOT_INTERESTING:
+            return
+        self._timeouts.note_original(outcome, len(self._start) / len(self._original))
+        if self._checker.checks[0].needs_original:
+            self._seconds.append(outcome.seconds)  # A second run will show if its output varies.
+        else:
             self.original_outcome = outcome
-            self._timeouts.note_original(outcome, len(self._start) / len(original))
 
-    def _learn(self, device: int, stop: Stop) -> None:
+    def _run_start(self, device: int, stop: Stop) -> None:
         check = self._checker.checks[device]
-        if check.compares_with_original:
-            self._learn_original(device, stop)
         self._outcomes[device] = outcomes = []
         for outcome in self._checker.with_retries(
             Candidate(self._start),
-            self._settings.retries or MOST_REPEATS,  # The check may be flaky.
+            self._options.retries or MOST_REPEATS,  # The check may be flaky.
             stop,
-            lambda check, trial: check.learn_start(trial),
+            lambda check, trial: check.run_start(trial),
             device,
         ):
             outcomes.append(outcome)
-            if outcome.timed_out and not self._settings.retries:
+            if outcome.timed_out and not self._options.retries:
                 break
         last = outcomes[-1]
         if not last.interesting:
@@ -116,7 +119,7 @@ class FirstChecks:
             if last.verdict is Verdict.CANNOT_TELL:
                 problem = "the check cannot tell whether the start is interesting"
             if len(self._checker.checks) > 1:
-                problem += f" on {check.device_name}"
+                problem += f" on {_device_name(check)}"
             raise NotInterestingError(check.explain(problem, last, self._kept_at))
         self._seconds.append(last.seconds)
         self._timeouts.note(outcomes)
@@ -124,23 +127,19 @@ class FirstChecks:
             # This limits a check of the original that is still running.
             self._timeouts.calibrate(self._timeout(), adapts=False)
 
-    def _learn_original(self, device: int, stop: Stop) -> None:
-        if self._original is None:
-            raise UsageError("this check compares with an original, and there is none")
-        outcome = self._checker.check(
-            Candidate(self._original),
-            stop,
-            lambda check, trial: check.learn_original(trial),
-            device,
-        )
-        if outcome.verdict is Verdict.CANNOT_TELL:
-            raise Stopped(DEVICE_LOST)
-        self._seconds.append(outcome.seconds)
-        self._timeouts.note_original(outcome, len(self._start) / len(self._original))
-        if device:  # The log will only have the first device's time for the original.
-            self._timeouts.note([outcome])
-
     def _timeout(self) -> float:
-        if self._settings.timeout or any(each[-1].timed_out for each in self._outcomes.values()):
+        if self._options.timeout or any(each[-1].timed_out for each in self._outcomes.values()):
             return self._timeouts.limit
         return Timeouts.after(max(self._seconds))
+
+
+def _fails_alike(one: Check, other: Check) -> bool:
+    """A result is only as sure as its least sure check, so the blame must be the same too."""
+    a, b = one.failure, other.failure
+    return bool(a and b and a.same_as(b) and a.culprit is b.culprit)
+
+
+def _device_name(check: Check) -> str:
+    """What tells a device from others, even of the same model."""
+    assert check.device
+    return f"device {check.device.icd_file or check.device.number} ({check.device.name})"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.outcome import Outcome
 
 MOST_REPEATS = 2
 """How many more checks a reliable check may cost, in looking for a miss."""

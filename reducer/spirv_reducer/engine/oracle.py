@@ -11,21 +11,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import Check, Outcome, Verdict
-from spirv_reducer.checks.validator import Validator
+from spirv_reducer.checks.check import Check
+from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine import flakiness
-from spirv_reducer.engine.checker import DEVICE_LOST, Checker
+from spirv_reducer.engine.checker import Checker
 from spirv_reducer.engine.first_checks import FirstChecks, Task
-from spirv_reducer.engine.settings import Settings, Statistics
+from spirv_reducer.engine.statistics import Statistics
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import VerdictLog
 from spirv_reducer.errors import InvalidCandidateError, OriginalInterestingError
-from spirv_reducer.process.stopping import Stop, Stopped, interruptions
+from spirv_reducer.options import Options
+from spirv_reducer.process.stopping import Stop, Stopped, StopReason, interruptions
+from spirv_reducer.targets.validator import Validator, lacks_opcode
 
 if TYPE_CHECKING:
     from spirv_reducer.engine.workers import Workers
 
-ONLY_SLOW = "what counted as a hang is only slow"
 # Beside a slower check, the validator's time is not worth the risk of wasting one.
 QUICK_CHECK_SECONDS = 0.25
 
@@ -41,35 +42,34 @@ class Oracle:
     def __init__(
         self,
         check: Check,
-        settings: Settings,
+        options: Options,
         log: Path | None = None,
         inputs: str = "",
         on_check: Callable[[Outcome], None] = lambda _: None,
     ) -> None:
         self.check = check
-        self.settings = settings
-        self.validator = Validator.find(settings.validator_flags) if settings.validate else None
-        validation = settings.validator_flags if self.validator else None
+        self.options = options
+        self.validator = Validator.chosen(options, check.device)
+        validation = options.validator_words if self.validator else None
+        # Devices of one model and driver share their verdicts, however many there are.
+        prints = (each.fingerprint() for each in (check, *check.on_other_devices) if log)
         key = {
-            "check": check.fingerprint_on_all_devices() if log else "",
-            "settings": json.dumps([settings.timeout, validation]),
+            "check": " and ".join(dict.fromkeys(prints)),
+            "settings": json.dumps([options.timeout, validation]),
             "inputs": inputs,
         }
-        self.log = VerdictLog(log, key)
-        if self.validator and check.target_env:
-            self.validator = self.validator.for_device(check.target_env, check.validator_flags)
+        self.log = VerdictLog(log, key, check.rules_version)
         earlier = self.log.all_outcomes()
         self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
-        guesses = settings.guesses_hangs and not settings.timeout
-        self.timeouts = Timeouts(settings.timeout or check.first_timeout, earlier, guesses)
-        self._checker = Checker(check, settings, self.timeouts, self.statistics, on_check)
+        guesses = options.guesses_hangs and not options.timeout
+        self.timeouts = Timeouts(options.timeout or check.first_timeout, earlier, guesses)
+        self._checker = Checker(check, options, self.timeouts, self.statistics, on_check)
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
-        self._deadline = settings.deadline()
+        self._deadline = options.deadline()
         self.stop = Stop(self._deadline)
-        self.retries = settings.retries
+        self.retries = options.retries
         """How often a "no" is repeated. It rises by itself for a check that is seen to miss."""
-        self.distrusts_log = False
         self._caveats: list[str] = []
         self._lock = threading.RLock()
         self._workers: Workers | None = None
@@ -105,13 +105,8 @@ class Oracle:
     def start(self, variant: bytes, original: bytes | None, kept_at: Path) -> None:
         """Check the start, and calibrate. An error tells the user to find it at `kept_at`."""
         self._require_valid(variant)
-        self.check.validator = self.validator
-        self.check.prepare(variant, original)
-        earlier, outcomes = self.log.calibration, self.log.all_outcomes()
-        if earlier and not self.check.trusts(earlier.learned, variant, original, outcomes):
-            self.log.forget()
-            self.statistics.earlier_checks, self.distrusts_log = 0, True
-        first = FirstChecks(self._checker, self.settings, self.timeouts, variant, original, kept_at)
+        self.check.prepare(variant, original, self.validator)
+        first = FirstChecks(self._checker, self.options, self.timeouts, variant, original, kept_at)
         first.run(self.log, self._run_all)
         self._has_original, self._early_original = original is not None, first.original_outcome
 
@@ -135,7 +130,7 @@ class Oracle:
         self.raise_if_stopped()
         if (answer := self.known(candidate)) is not None:
             self.statistics.cache_hits += 1
-            return answer and self.has_accepted(Candidate.of(candidate))
+            return answer
         candidate = Candidate.of(candidate)
         with interruptions(allowed=False):
             if not self._workers:
@@ -154,12 +149,6 @@ class Oracle:
             return True
         invalid = any(outcome.invalid for outcome in outcomes)
         return False if invalid or len(outcomes) > self.retries else None
-
-    def has_accepted(self, candidate: Candidate) -> bool:
-        """Whether the log calls it interesting. A release did not validate for the device."""
-        if not self.known(candidate):
-            return False
-        return not (self.validator and self.check.target_env and self.validator(candidate.module))
 
     def outcome(self, candidate: Candidate | bytes) -> Outcome | None:
         """What the check or the validator said about `candidate`, if either has seen it."""
@@ -203,7 +192,7 @@ class Oracle:
     def adapt_retries(self) -> None:
         """Raise the retries to what the misses so far call for, unless the user has set them."""
         rate = flakiness.miss_rate(self.log.histories())
-        if rate is not None and not self.settings.retries:
+        if rate is not None and not self.options.retries:
             self.retries = max(self.retries, flakiness.retries_for(rate))
 
     def _run_all(self, tasks: Sequence[Task]) -> None:
@@ -223,14 +212,14 @@ class Oracle:
                 stack.enter_context(timeouts.at_the_limit())
             for outcome in self._checker.with_retries(candidate, retries, self.stop, worker=0):
                 if outcome.verdict is Verdict.CANNOT_TELL:
-                    raise Stopped(DEVICE_LOST)
+                    raise Stopped(StopReason.DEVICE_LOST)
                 is_slow = before and not outcome.interesting and outcome.outlasts(before)
                 if timeouts.guesses and is_slow:
                     self.log.forget()
                     # The next run's timeouts allow for this time. It may keep another failure,
                     # so the verdict is left with no module.
                     self.log.add(Candidate(b""), [outcome])
-                    raise Stopped(ONLY_SLOW)
+                    raise Stopped(StopReason.ONLY_SLOW)
                 self.log.add(candidate, [outcome], confirmed=outcome.interesting)
 
     def _spare_task(self) -> tuple[Candidate, Task] | None:
@@ -266,11 +255,7 @@ class Oracle:
         if not complaint:
             return
         # What an instruction newer than the validator needs of a device is unknown too.
-        if (
-            "Invalid opcode" not in complaint
-            or self.check.target_env
-            or self.settings.fail_on_invalid
-        ):
+        if not lacks_opcode(complaint) or self.check.device or self.options.fail_on_invalid:
             raise self.validator.rejection("the start", complaint)
         self._caveats.append(
             f"Nothing was validated, because spirv-val ({self.validator.version}) does not know "
@@ -293,15 +278,15 @@ class Oracle:
     def _filter(self, candidate: Candidate, stop: Stop) -> Outcome | None:
         """Log a candidate that must not be checked. Returns any check run beside the validator."""
         checked = complaint = None
-        refusal = self._checker.refusal(candidate)
-        if self.validator and not refusal:
+        rejection = self._checker.rejection(candidate)
+        if self.validator and not rejection:
             with self.validator.start(candidate.module, self._runner, stop) as await_complaint:
                 if self._expect_valid and self.timeouts.all_shorter_than(QUICK_CHECK_SECONDS):
                     checked = self._checker.check(candidate, stop)
                 complaint = await_complaint()
-        if complaint and self.settings.fail_on_invalid:
+        if complaint and self.options.fail_on_invalid:
             raise InvalidCandidateError(candidate.module, complaint)
-        if reason := refusal or complaint:
+        if reason := rejection or complaint:
             summary, seconds = (
                 "invalid" if complaint else "undefined",
                 checked.seconds if checked else 0.0,

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.check import Outcome
-from spirv_reducer.checks.mentions import Mentions
+from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
+from spirv_reducer.signatures.mentions import Mentions
 
 _MOST_REFUSED_KEPT = 100
 

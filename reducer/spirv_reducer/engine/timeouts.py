@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.outcome import Outcome
 
 TIMEOUT_FACTOR = 10
 SHORTEST_TIMEOUT = 2.0

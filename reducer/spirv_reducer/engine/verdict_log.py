@@ -13,7 +13,8 @@ from pathlib import Path
 import attrs
 
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.failure import Evidence, Failure
+from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.errors import ShrinkError, writing
 
 _FORMAT = 1
@@ -24,7 +25,7 @@ class Calibration:
     """What the first checks established."""
 
     timeout: float
-    learned: dict[str, str]
+    failure: Failure | None = None
 
 
 @attrs.frozen
@@ -40,16 +41,19 @@ class _Line:
 class VerdictLog:
     """The outcomes of each module. Without a path, they are kept in memory only."""
 
-    def __init__(self, path: Path | None, key: Mapping[str, str]) -> None:
+    def __init__(self, path: Path | None, key: Mapping[str, str], rules: int | None = None) -> None:
+        """`rules` is the version of a built-in check's rules."""
         self.calibration: Calibration | None = None
         self.changed: tuple[str, ...] = ()
         """The parts of `key` that differ from those of the last run that wrote here."""
+        self.has_other_rules = False
+        """Whether a release with other rules has worked on the same inputs here."""
         self.contradictions = 0
         """How many modules the check has called both interesting and not."""
         self._outcomes: dict[str, list[Outcome]] = {}
         self._confirmed: set[str] = set()
         self._path = path
-        self._header = {"format": _FORMAT, **key}
+        self._header = {"format": _FORMAT, **key, **({"rules": rules} if rules else {})}
         self._header_written = False
         if path and path.exists():
             self._load(path)
@@ -82,7 +86,7 @@ class VerdictLog:
 
     def _append(self, line: _Line) -> None:
         if self._path:
-            fields = attrs.asdict(line, filter=lambda field, value: value != field.default)
+            fields = attrs.asdict(line, filter=lambda f, value: f.eq and value != f.default)
             # The leading newline ends a line that a crash or a full disk tore.
             text = "" if self._header_written else f"\n{json.dumps(self._header)}\n"
             self._header_written = False
@@ -110,16 +114,24 @@ class VerdictLog:
             lines = path.read_bytes().splitlines()
         except OSError as error:
             raise ShrinkError(f"cannot read {path}: {error.strerror}") from error
+        converter = cattrs.Converter()
+        converter.register_structure_hook_func(lambda kind: kind is Evidence, lambda *_: Evidence())
         header = None
         for line in lines:
             with suppress(ValueError, cattrs.BaseValidationError):  # Damage only costs a check.
                 match json.loads(line):
                     case {"format": _} as fields:
                         header = fields
+                        self.has_other_rules |= self._has_other_rules(fields)
                     case dict(fields) if header == self._header:
-                        self._apply(cattrs.structure(fields, _Line))
-        if header and not self._outcomes:
+                        self._apply(converter.structure(fields, _Line))
+        if header and not self._outcomes and not self.has_other_rules:
             self.changed = tuple(k for k, value in self._header.items() if header.get(k) != value)
+
+    def _has_other_rules(self, header: Mapping[str, object]) -> bool:
+        ours = self._header
+        is_same_case = header.get("inputs") == ours.get("inputs")
+        return is_same_case and "rules" in ours and header.get("rules") != ours["rules"]
 
 
 def _digest(candidate: Candidate) -> str:

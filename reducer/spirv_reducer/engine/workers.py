@@ -103,7 +103,7 @@ class Workers:
             wait(answers, _GRACE_SECONDS)
         finally:
             for task in tasks:
-                task.cancel.set("no longer wanted")
+                task.cancel.set()
         wait(answers)
 
     def _running(self) -> dict[object, _Task]:

@@ -13,16 +13,14 @@ from spirv_fuzzer.generation import generate
 from spirv_ir import FormatError
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import replay_range
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine.settings import Settings
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.reducing import RESULTS
 from spirv_reducer.hunting.programs import Program
 from spirv_reducer.hunting.request import HuntObserver, HuntRequest
 from spirv_reducer.hunting.run import run_hunt
-from spirv_reducer.reduction.options import Options
-from spirv_reducer.triage.job import RESULTS
-from spirv_reducer.triage.pools import open_pool
+from spirv_reducer.options import Options
+from spirv_reducer.targets.validator import Validator
+from spirv_reducer.workers.choosing import open_pool
 
 __all__ = ["Bug", "Hunt", "fuzz", "generate", "hunt"]
 
@@ -95,21 +93,22 @@ def hunt(
     if (run is not None and (through is not None or vulkan)) or (device and not vulkan):
         raise ValueError("run goes with neither through nor vulkan, and device goes with vulkan")
     paths = [shaders] if isinstance(shaders, str | PathLike) else shaders
-    flags = ["--vulkan"] * vulkan + _flags(run=run, through=through, device=device)
-    own = _flags(max_time=max_time, max_programs=max_programs, seed=seed, output=fspath(output))
+    devices = (device,) if device else ()
+    options = Options(
+        run=run, through=through, vulkan=vulkan, devices=devices, max_time=max_time, jobs=jobs
+    )
+    own = ["--seed", str(seed), *["--max-programs", str(max_programs)] * bool(max_programs)]
+    words = [*(fspath(path) for path in paths), *options.to_argv(), *own, "-o", fspath(output)]
     request = HuntRequest(
         shaders=tuple(map(Path, paths)),
         output=Path(output),
-        choice=CheckChoice(run=run, through=through, vulkan=vulkan, device=device),
-        options=Options(settings=Settings(max_time=max_time)),
-        flags=tuple(flags),
+        options=options,
         seed=seed,
         max_programs=max_programs,
-        command=shlex.join(["shrink", "hunt", *(fspath(p) for p in paths), *flags, *own]),
+        command=shlex.join(["shrink", "hunt", *words]),
     )
-    observer = HuntObserver()
-    with open_pool(None, jobs, vulkan, observer.say) as pool:
-        hunted = run_hunt(request, pool, observer)
+    with open_pool(options) as pool:
+        hunted = run_hunt(request, pool, HuntObserver())
     bugs = (
         Bug(
             id=group.id,
@@ -121,8 +120,3 @@ def hunt(
         for group in hunted.document.groups
     )
     return Hunt(programs=hunted.progress.programs, bugs=tuple(bugs))
-
-
-def _flags(**values: object) -> list[str]:
-    given = {name.replace("_", "-"): value for name, value in values.items() if value is not None}
-    return [word for name, value in given.items() for word in (f"--{name}", str(value))]

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import attrs
 from attrs.validators import matches_re, optional
 
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
-from spirv_reducer.triage.grouping import Group
+from spirv_reducer.groups.grouping import Group
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 
 MOST_WRONG_RESULTS = 200
 # Reductions may take this many times as long as has been spent on trying programs.
@@ -18,25 +18,27 @@ _SHARE_OTHERWISE = 0.5
 
 
 @attrs.define(eq=False)
-class Failure:
+class Finding:
+    """A program that has failed, and waits to be confirmed and reduced."""
+
     seed: int
     signature: str
     operations: list[str]
     instructions: int
     repeats: int = 0
     name: str | None = attrs.field(default=None, validator=optional(matches_re(r"seed-[-~\d]+")))
-    """Its case's, once it is confirmed. A folder of this name may be deleted."""
+    """The name of its case, once it is confirmed. A folder of this name may be deleted."""
     reductions: int = 0
-    """How many have run out of time."""
+    """How many of its reductions have run out of time."""
 
     @property
     def is_wrong_result(self) -> bool:
-        """If so, only its reduction tells whether it is known."""
+        """Whether it is a wrong result, of which only a reduction tells if it is known."""
         return self.signature in WRONG_OUTPUTS
 
 
 class Backlog:
-    def __init__(self, failures: Iterable[Failure]) -> None:
+    def __init__(self, failures: Iterable[Finding]) -> None:
         self.failures = list(failures)
         """All that are not yet settled."""
         self.seconds_trying = 0.0
@@ -55,23 +57,23 @@ class Backlog:
         present = set(operations)
         return sum(count for needed, count in self._known if needed <= present)
 
-    def add(self, failure: Failure) -> bool:
+    def add(self, finding: Finding) -> bool:
         """Returns whether its signature was here already. Of those, the smallest program stays."""
-        same = next((f for f in self.failures if f.signature == failure.signature), None)
-        if same and not failure.is_wrong_result:
+        same = next((f for f in self.failures if f.signature == finding.signature), None)
+        if same and not finding.is_wrong_result:
             same.repeats += 1
             is_untouched = same in self._waiting and same.name is None
-            if is_untouched and failure.instructions < same.instructions:
-                same.seed, same.instructions = failure.seed, failure.instructions
+            if is_untouched and finding.instructions < same.instructions:
+                same.seed, same.instructions = finding.seed, finding.instructions
             return True
-        self.failures.append(failure)
-        self._waiting.append(failure)
+        self.failures.append(finding)
+        self._waiting.append(finding)
         spare = [each for each in self._waiting if each.is_wrong_result and each.name is None]
         if len(spare) > MOST_WRONG_RESULTS:
             self.remove(max(spare, key=self._rank))
         return False
 
-    def take(self, is_last_chance: bool) -> Failure | None:
+    def take(self, is_last_chance: bool) -> Finding | None:
         """The most promising failure, unless the time is better spent on more programs."""
         if self.seconds_reducing > _SHARE_FOR_ALL * self.seconds_trying and not is_last_chance:
             return None
@@ -81,32 +83,32 @@ class Backlog:
             self._taken[best.is_wrong_result] += 1
         return best
 
-    def put_back(self, failure: Failure) -> None:
-        self._waiting.append(failure)
+    def put_back(self, finding: Finding) -> None:
+        self._waiting.append(finding)
 
-    def remove(self, failure: Failure) -> None:
-        self.failures.remove(failure)
-        if failure in self._waiting:
-            self._waiting.remove(failure)
+    def remove(self, finding: Finding) -> None:
+        self.failures.remove(finding)
+        if finding in self._waiting:
+            self._waiting.remove(finding)
 
-    def _is_worthwhile(self, failure: Failure, is_last_chance: bool) -> bool:
-        if self._is_doubtful(failure):
+    def _is_worthwhile(self, finding: Finding, is_last_chance: bool) -> bool:
+        if self._is_doubtful(finding):
             return self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying
-        if is_last_chance or not failure.is_wrong_result:
+        if is_last_chance or not finding.is_wrong_result:
             return True
         return self.seconds_wasted <= _SHARE_IF_UNLIKE_ANY_GROUP * self.seconds_trying
 
-    def _is_doubtful(self, failure: Failure) -> bool:
-        if failure.is_wrong_result:
-            return bool(failure.reductions or self.groups_matched(failure.operations))
-        return bool(failure.reductions or self.dismissals[failure.signature])
+    def _is_doubtful(self, finding: Finding) -> bool:
+        if finding.is_wrong_result:
+            return bool(finding.reductions or self.groups_matched(finding.operations))
+        return bool(finding.reductions or self.dismissals[finding.signature])
 
-    def _rank(self, failure: Failure) -> tuple[bool, int, bool, int, int]:
+    def _rank(self, finding: Finding) -> tuple[bool, int, bool, int, int]:
         """Wrong results and other failures take turns. Small programs are quick to reduce."""
         return (
-            self._is_doubtful(failure),
-            self._taken[failure.is_wrong_result],
-            failure.name is None,
-            self.groups_matched(failure.operations) if failure.is_wrong_result else 0,
-            failure.instructions,
+            self._is_doubtful(finding),
+            self._taken[finding.is_wrong_result],
+            finding.name is None,
+            self.groups_matched(finding.operations) if finding.is_wrong_result else 0,
+            finding.instructions,
         )

@@ -5,21 +5,17 @@ from collections.abc import Sequence
 
 import attrs
 
-from spirv_execution.interface.feed import Feed
-from spirv_execution.vulkan.protocol import RUNNING
 from spirv_fuzzer.generation import MIN_SIZE, generate
 from spirv_ir import from_text, to_binary
 from spirv_reducer.case.loading import Case
-from spirv_reducer.case.uniforms import uniforms_in
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.signature import HANG, WRONG_OUTPUTS
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.checks.failure import Failure, NoFailure
 from spirv_reducer.errors import UsageError
 from spirv_reducer.hunting.constant_indices import is_fair_complaint
 from spirv_reducer.hunting.programs import Recipe, Shader
-from spirv_reducer.hunting.tester import UNDEFINED, Attempt, Tester, open_tester
+from spirv_reducer.hunting.tester import UNDEFINED, Tester, open_tester
+from spirv_reducer.options import Options
+from spirv_reducer.targets.target import Cause, Inconclusive, Phase
 
-NOT_REPEATED = "its failure did not come again in a new process"
 CONSTANT_INDEX = "it has a constant index out of bounds, which a tool may refuse"
 _SIMPLEST_SHADER = """\
 ; Version: 1.0
@@ -61,74 +57,69 @@ class Dismissed:
     """Whether the command has stopped working."""
 
 
-def find_control(shaders: Sequence[Shader], settings: Settings, choice: CheckChoice) -> Control:
+NOT_REPEATED = Dismissed("its failure did not come again in a new process")
+
+
+def find_control(shaders: Sequence[Shader], options: Options) -> Control:
     """Raises `UsageError` if even the simplest programs fail."""
-    simple = [to_binary(from_text(_SIMPLEST_SHADER))]
-    simple += (generate(seed, MIN_SIZE) for seed in range(_GENERATED_CONTROLS))
-    attempts = []
-    with open_tester(choice, settings) as tester:
+    simple = [
+        to_binary(from_text(_SIMPLEST_SHADER)),
+        *(generate(seed, MIN_SIZE) for seed in range(_GENERATED_CONTROLS)),
+    ]
+    problems, hangs = [], 0
+    with open_tester(options) as tester:
         for seed, case in enumerate([*map(Case, simple), *(each.case for each in shaders)]):
-            attempts.append(tester.attempt(case, seed))
-            if attempts[-1].has_passed:
-                return Control(case, seed, attempts[-1].seconds, seed < len(simple))
-            if sum(each.signature == HANG for each in attempts) >= _MOST_HANGS:
+            found = tester.attempt(case, seed)
+            if isinstance(found, NoFailure) or (
+                isinstance(found, Inconclusive) and found.cause is Cause.NOT_COMPARED
+            ):
+                return Control(case, seed, tester.last.seconds, seed < len(simple))
+            problems.append(_explained("no shader passes, not even an empty one", found, tester))
+            if (hangs := hangs + tester.last.timed_out) >= _MOST_HANGS:
                 break
-    raise UsageError(_explained("no shader passes, not even an empty one", attempts[0]))
+    raise UsageError(problems[0])
 
 
 def confirm(
-    recipe: Recipe, signature: str, control: Control, settings: Settings, choice: CheckChoice
+    recipe: Recipe, signature: str, control: Control, options: Options
 ) -> Confirmed | Dismissed:
-    program = recipe.make()
+    program, earlier = recipe.make(), Failure(signature)
     case = program.case
     if is_fair_complaint(signature, case.module):
         return Dismissed(CONSTANT_INDEX)
-    with open_tester(choice, settings) as tester:
-        validator = tester.validator_for(choice.build(case))
-        if validator and validator(case.module):
+    with open_tester(options) as tester:
+        if tester.validator and tester.validator(case.module):
             return Dismissed("spirv-val rejects it")
-        attempt = tester.attempt(case, recipe.seed)
-        if attempt.signature != signature:
-            return Dismissed(attempt.passed_over or NOT_REPEATED)
-        if dismissed := _fault_of_command(tester, control, recipe.seed, signature):
+        found = tester.attempt(case, recipe.seed)
+        if not (isinstance(found, Failure) and found.same_as(earlier)):
+            return Dismissed(found.summary) if isinstance(found, Inconclusive) else NOT_REPEATED
+        if dismissed := _fault_of_command(tester, control, recipe.seed, earlier):
             return dismissed
-    comes_from_running = choice.run is not None and signature in (*WRONG_OUTPUTS, HANG)
-    status = _definedness(case, only_default_inputs=attempt.phase == RUNNING)
+        status = tester.references_for(case).interpreter.start.status
     if status == "undefined":
-        return Dismissed(UNDEFINED)
-    if status != "defined" and (attempt.phase == RUNNING or signature in WRONG_OUTPUTS):
+        return Dismissed(UNDEFINED.summary)
+    if status != "defined" and (found.phase is Phase.RUNNING or found.is_wrong_result):
         return Dismissed("the interpreter cannot tell whether it is defined")
+    comes_from_running = options.run is not None and (found.is_wrong_result or found.is_hang)
     return Confirmed(program.files(), comes_from_running and status == "defined")
 
 
 def _fault_of_command(
-    tester: Tester, control: Control, seed: int, signature: str
+    tester: Tester, control: Control, seed: int, failure: Failure
 ) -> Dismissed | None:
     """The options that `{seed}` picks may be wrong for any input, or the tool may be gone."""
-    if tester.attempt(control.case, seed).signature != signature:
+    found = tester.attempt(control.case, seed)
+    if not (isinstance(found, Failure) and found.same_as(failure)):
         return None
-    usual = tester.attempt(control.case, control.seed)
-    if usual.signature == signature:
-        return Dismissed(_explained("a shader that passed now fails", usual), is_fatal=True)
-    return Dismissed(f"the command fails in this way on any shader: {signature}")
+    found = tester.attempt(control.case, control.seed)
+    if isinstance(found, Failure) and found.same_as(failure):
+        return Dismissed(_explained("a shader that passed now fails", found, tester), is_fatal=True)
+    return Dismissed(f"the command fails in this way on any shader: {failure.signature}")
 
 
-def _definedness(case: Case, only_default_inputs: bool) -> str:
-    """The interpreter's status for a program, on the inputs that suit it best."""
-    from spirv_reducer.checks.defined_inputs import defined_reference
-    from spirv_reducer.checks.reference import Reference
-
-    feed = Feed(uniforms_in(case.facts), None)
-    reference = Reference(case.module, feed)
-    if reference.start.status != "undefined" or only_default_inputs:
-        return reference.start.status
-    found = defined_reference(case.module, feed, reference.subgroup_size)
-    return "defined" if found else "undefined"
-
-
-def _explained(problem: str, attempt: Attempt) -> str:
-    cause = attempt.signature or attempt.passed_over
+def _explained(problem: str, found: Failure | Inconclusive, tester: Tester) -> str:
+    cause = found.signature if isinstance(found, Failure) else found.summary
     lines = [f"{problem}, so the command or the device must be at fault ({cause})"]
-    if attempt.signature == HANG:
+    if tester.last.timed_out:
         lines.append("If it needs longer, give it a --timeout.")
-    return "\n".join([*lines, textwrap.indent(attempt.output, "    ")]).rstrip()
+    return "\n".join([*lines, textwrap.indent(tester.last.output, "    ")]).rstrip()

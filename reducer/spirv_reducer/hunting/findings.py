@@ -6,24 +6,23 @@ import shutil
 import attrs
 
 from spirv_reducer import results
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
-from spirv_reducer.checks.template import with_seed
-from spirv_reducer.hunting.backlog import Failure
+from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.folder import TriageFolder
+from spirv_reducer.groups.grouping import Group, GroupState
+from spirv_reducer.groups.planning import Found, PlannedCase, plan
+from spirv_reducer.groups.reducing import RESULTS
+from spirv_reducer.groups.triage_json import HuntTotals
+from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.hunting.case_folder import write_case_folder
 from spirv_reducer.hunting.confirming import Confirmed
 from spirv_reducer.hunting.request import HuntRequest
-from spirv_reducer.triage.discovery import Found
-from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.folder import TriageFolder
-from spirv_reducer.triage.grouping import Group, Standing
-from spirv_reducer.triage.job import RESULTS, Job
-from spirv_reducer.triage.planning import Request, plan
-from spirv_reducer.triage.triage_json import HuntTotals
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.targets.template import with_seed
 
 FOUND = "found"
 MOST_CASES_IN_A_GROUP = 3
 _MOST_REASONS = 40
-_FAILED_REDUCTIONS = (Fate.BROKEN, Fate.UNCONFIRMED)
+_FAILED_REDUCTIONS = (CaseState.BROKEN, CaseState.UNCONFIRMED)
 _MOST_FAILED_REDUCTIONS = 20
 _FIRST_REDUCTION_SECONDS = 150.0
 
@@ -37,10 +36,10 @@ class Findings:
 
     @property
     def open_groups(self) -> list[Group]:
-        return [g for g in self.groups if self._folder.standings.get(g.id) is not Standing.FIXED]
+        return [g for g in self.groups if self._folder.states.get(g.id) is not GroupState.FIXED]
 
     def count_if_known(self, signature: str) -> bool:
-        """A group that was fixed is not known: if it is back, it needs a case that fails now."""
+        """Count a failure for its group, if it has one that is not thought fixed."""
         if signature in WRONG_OUTPUTS:
             return False
         group = next((each for each in self.open_groups if each.signature == signature), None)
@@ -54,32 +53,29 @@ class Findings:
             reason = "other reasons"
         counts[reason] = counts.get(reason, 0) + count
 
-    def keep(self, failure: Failure, confirmed: Confirmed) -> Job:
+    def keep(self, finding: Finding, confirmed: Confirmed) -> PlannedCase:
         """Save a failure's program, and plan its reduction. Each further one gets twice as long."""
-        request, seed = self._request, failure.seed
-        name = failure.name = failure.name or self._free_name(seed)
+        request, seed = self._request, finding.seed
+        name = finding.name = finding.name or self._free_name(seed)
         found = request.output / FOUND / name
         shutil.rmtree(found, ignore_errors=True)
         write_case_folder(found, confirmed.files)
-        choice, flags = request.choice, [with_seed(word, seed) for word in request.flags]
-        if confirmed.keeps_defined and not choice.keep_defined:
-            choice, flags = attrs.evolve(choice, keep_defined=True), [*flags, "--keep-defined"]
-        seconds = _FIRST_REDUCTION_SECONDS * 2**failure.reductions
-        settings = attrs.evolve(request.options.settings, jobs=1, max_time=seconds)
-        triage = Request(
-            root=found.parent,
-            output=request.output,
-            choice=attrs.evolve(choice, seed=seed),
-            options=attrs.evolve(request.options, settings=settings),
-            flags=tuple(flags),
+        options = attrs.evolve(
+            with_seed(request.options, seed),
+            keep_defined=request.options.keep_defined or confirmed.keeps_defined,
+            max_time=_FIRST_REDUCTION_SECONDS * 2**finding.reductions,
+            jobs=None,
         )
-        job = plan(Found(name, found / results.VARIANT, None), triage)
-        entry = attrs.evolve(job.entry, seed=seed, origin=request.command_for(seed))
+        case = plan(Found(name, found / results.VARIANT), request.output, options)
+        entry = attrs.evolve(case.entry, seed=seed, origin=request.command_for(seed))
         self._folder.entries.setdefault(name, entry)
-        return attrs.evolve(job, entry=entry)
+        return case._replace(entry=entry)
 
     def add(self, entry: Entry, repeats: int) -> tuple[Group, bool] | None:
-        """File a reduced case. Returns its group, and whether that is back, if it is news."""
+        """Add a reduced case to its group.
+
+        If the group is new or was thought fixed, this returns it, and whether it is the latter.
+        """
         folder, known = self._folder, {group.id for group in self.open_groups}
         earlier = folder.entries[entry.name]
         if earlier.result and not entry.result:  # It was stopped before it could resume.
@@ -91,7 +87,7 @@ class Findings:
         if group is None:
             return None
         if group.id not in known:
-            return group, folder.standings.get(group.id) is Standing.BACK
+            return group, folder.states.get(group.id) is GroupState.BACK
         if len(group.members) > MOST_CASES_IN_A_GROUP and group.members[0][0] != entry:
             self._add_repeats(group, 1 + entry.repeats)
             self._delete(entry.name)
@@ -99,9 +95,9 @@ class Findings:
         return None
 
     def has_room_for(self, entry: Entry) -> bool:
-        """Reductions that go wrong make no group, so nothing else limits their number."""
-        failed = sum(each.fate in _FAILED_REDUCTIONS for each in self._folder.entries.values())
-        return entry.fate not in _FAILED_REDUCTIONS or failed < _MOST_FAILED_REDUCTIONS
+        """Whether to keep a case. Those whose reductions go wrong have no group to limit them."""
+        failed = sum(each.state in _FAILED_REDUCTIONS for each in self._folder.entries.values())
+        return entry.state not in _FAILED_REDUCTIONS or failed < _MOST_FAILED_REDUCTIONS
 
     def forget(self, name: str | None) -> None:
         """Delete a case that does not fail, unless it has a report from when it did."""

@@ -6,19 +6,15 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.reduction.options import Options
+from spirv_reducer.options import Options
 
 
 @attrs.frozen(kw_only=True)
 class HuntRequest:
     shaders: tuple[Path, ...]
     output: Path
-    choice: CheckChoice
     options: Options
-    """For each reduction, but `max_time` is for the whole hunt."""
-    flags: tuple[str, ...]
-    """The words of the command line that hold for a single reduction too."""
+    """For each reduction, but `max_time` and `jobs` are for the whole hunt."""
     seed: int = 0
     max_programs: int | None = None
     command: str = ""
@@ -26,7 +22,8 @@ class HuntRequest:
     def command_for(self, seed: int) -> str:
         """The command that tries one seed's program, in a folder of its own."""
         only = ["--seed", str(seed), "--max-programs", "1", "-o", f"seed-{seed}"]
-        return shlex.join(["shrink", "hunt", *map(str, self.shaders), *self.flags, *only])
+        flags = attrs.evolve(self.options, max_time=None, jobs=None).to_argv()
+        return shlex.join(["shrink", "hunt", *map(str, self.shaders), *flags, *only])
 
 
 @attrs.define

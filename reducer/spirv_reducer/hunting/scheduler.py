@@ -5,16 +5,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import attrs
 
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.driver import PATIENCE
-from spirv_reducer.checks.signature import HANG
+from spirv_reducer.checks.failure import Failure
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.hunting.backlog import Backlog, Failure
+from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.planning import PlannedCase
+from spirv_reducer.hunting.backlog import Backlog, Finding
 from spirv_reducer.hunting.batches import Tried, try_batch
 from spirv_reducer.hunting.confirming import NOT_REPEATED, Confirmed, Control, Dismissed, confirm
 from spirv_reducer.hunting.findings import Findings
@@ -22,18 +21,22 @@ from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
 from spirv_reducer.hunting.state import HuntState
 from spirv_reducer.hunting.steering import is_chosen
-from spirv_reducer.process.stopping import Stopped
-from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.job import Call, Job, Work
+from spirv_reducer.process.stopping import Stopped, StopReason
+from spirv_reducer.signatures.signature import HANG
+from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive
+from spirv_reducer.workers.pool import Pool
+from spirv_reducer.workers.task import Task
 
 _FIRST_BATCH, _LARGEST_BATCH = 4, 200
 _SHORTEST_TIMEOUT, _TIMEOUT_FACTOR = 10.0, 20
 _MOST_PASSED_OVER_IN_A_ROW = 300
-_OUT_OF_TIME = "reached --max-time"
+_DRIVER_BATCH_FACTOR = 3  # A driver's process is slow to start.
+
+T = TypeVar("T")
 
 
 class Scheduler:
-    """Gives a pool its work through `supply`, and learns from it through `ended`."""
+    """Gives a pool its tasks, and learns from their answers."""
 
     def __init__(
         self,
@@ -43,7 +46,7 @@ class Scheduler:
         state: HuntState,
         findings: Findings,
         observer: HuntObserver,
-        batch_seconds: float,
+        pool: Pool,
     ) -> None:
         self.progress = HuntProgress(groups=len(findings.groups))
         self.fatal_error: str | None = None
@@ -52,46 +55,59 @@ class Scheduler:
         self._backlog = Backlog(state.failures)
         self._backlog.learn(findings.open_groups)
         state.failures = self._backlog.failures
-        settings = request.options.settings
-        timeout = settings.timeout or max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * control.seconds)
-        self._settings = attrs.evolve(settings, timeout=timeout)
-        self._batch_seconds, self._batch_size = batch_seconds, _FIRST_BATCH
+        options = request.options
+        timeout = options.timeout or max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * control.seconds)
+        self._options = attrs.evolve(options, timeout=timeout, jobs=1)
+        self._pool, self._batch_size = pool, _FIRST_BATCH
+        self._batch_seconds = pool.seconds_per_task * (
+            _DRIVER_BATCH_FACTOR if options.vulkan else 1
+        )
         self._programs_left = request.max_programs or math.inf
         self._passed_over_in_a_row = 0
-        self._confirmed = deque[tuple[Failure, Job]]()
-        self._running: dict[int, tuple[Callable[[Any, float], None], float]] = {}
+        self._confirmed = deque[tuple[Finding, PlannedCase]]()
 
-    def supply(self) -> Work | None:
-        if self.fatal_error:
-            raise Stopped(self.fatal_error)
+    def run(self, save: Callable[[bool], object]) -> None:
+        """Keep the pool busy until nothing is left. `save` is told if it must not wait."""
+        self._save = save
+        while True:
+            self._pool.wait_for_room()
+            if self.fatal_error:
+                raise Stopped(StopReason.CANCELLED)
+            if not self._submit_next() and not self._pool.wait():
+                return
+
+    def _submit_next(self) -> bool:
         if self._confirmed:
-            failure, job = self._confirmed.popleft()
+            finding, case = self._confirmed.popleft()
             self.progress.reducing += 1
-            return self._begin(job, partial(self._reduced, failure))
-        if waiting := self._backlog.take(is_last_chance=not self._programs_left):
+            self._submit(case.task(jobs=1), partial(self._reduced, finding, case))
+        elif waiting := self._backlog.take(is_last_chance=not self._programs_left):
             recipe = Recipe.draw(waiting.seed, self._shaders)
-            function = partial(confirm, recipe, waiting.signature, self._control, self._settings)
-            return self._begin(self._call(function), partial(self._checked, waiting))
-        if not self._programs_left:
-            return None
-        weights = self._state.steering.weights()
-        count = int(min(self._batch_size, self._programs_left))
-        self._programs_left -= count
-        recipes = [self._next_recipe(weights) for _ in range(count)]
-        call = self._call(partial(try_batch, recipes, weights, self._settings))
-        return self._begin(call, partial(self._tried, recipes))
+            check = partial(confirm, recipe, waiting.signature, self._control)
+            self._submit(
+                Task(function=check, options=self._options), partial(self._checked, waiting)
+            )
+        elif self._programs_left:
+            weights = self._state.steering.weights()
+            count = int(min(self._batch_size, self._programs_left))
+            self._programs_left -= count
+            recipes = [self._next_recipe(weights) for _ in range(count)]
+            task = Task(function=partial(try_batch, recipes, weights), options=self._options)
+            self._submit(task, partial(self._tried, recipes))
+        else:
+            return False
+        return True
 
-    def ended(self, work: Work, answer: Any) -> None:
-        learn, began = self._running.pop(id(work))
-        learn(answer, time.monotonic() - began)
-        self._observer.progressed(self.progress)
+    def _submit(self, task: Task[T], learn: Callable[[T | ShrinkError, float], None]) -> None:
+        began = time.monotonic()
 
-    def _begin(self, work: Work, learn: Callable[[Any, float], None]) -> Work:
-        self._running[id(work)] = learn, time.monotonic()
-        return work
+        def ended(answer: T | ShrinkError) -> None:
+            if not isinstance(answer, Stopped):
+                learn(answer, time.monotonic() - began)
+                self._observer.progressed(self.progress)
+                self._save(not isinstance(answer, list))  # A finding is saved at once.
 
-    def _call(self, function: Callable[[CheckChoice], object]) -> Call:
-        return Call(function=function, choice=self._request.choice, directory=Path.cwd())
+        self._pool.submit(task, ended)
 
     def _next_recipe(self, weights: dict[str, float]) -> Recipe:
         seeds, first = self._state.next_seeds, self._request.seed
@@ -105,8 +121,6 @@ class Scheduler:
     def _tried(
         self, recipes: list[Recipe], answer: list[Tried] | ShrinkError, seconds: float
     ) -> None:
-        if isinstance(answer, Stopped):
-            return
         if isinstance(answer, ShrinkError):
             self._pass_over(str(answer).partition("\n")[0], len(recipes))
             return
@@ -123,18 +137,18 @@ class Scheduler:
 
     def _note(self, tried: Tried) -> bool:
         """Count or queue a program's failure. Returns whether it probably taught nothing."""
-        signature = tried.attempt.signature
-        if tried.attempt.passed_over:
-            self._pass_over(tried.attempt.passed_over, 1)
+        if isinstance(tried.found, Inconclusive):
+            self._pass_over(tried.found.summary, 1)
             return True
         self._passed_over_in_a_row = 0
-        if signature is None:
+        if not isinstance(tried.found, Failure):
             return False
+        signature = tried.found.signature
         if self._findings.count_if_known(signature):
             return True
-        failure = Failure(tried.seed, signature, tried.operations, tried.instructions)
-        is_repeat = self._backlog.add(failure)
-        if not failure.is_wrong_result:
+        finding = Finding(tried.seed, signature, tried.operations, tried.instructions)
+        is_repeat = self._backlog.add(finding)
+        if not finding.is_wrong_result:
             return is_repeat
         self._findings.totals.not_reduced += 1
         return self._backlog.groups_matched(tried.operations) > 0
@@ -146,55 +160,59 @@ class Scheduler:
             self.fatal_error = f"none of the last programs could be judged: {reason}"
 
     def _checked(
-        self, failure: Failure, answer: Confirmed | Dismissed | ShrinkError, seconds: float
+        self, finding: Finding, answer: Confirmed | Dismissed | ShrinkError, seconds: float
     ) -> None:
-        if isinstance(answer, Stopped):
-            return
         if isinstance(answer, ShrinkError):
             answer = Dismissed(str(answer).partition("\n")[0])
-        if failure.is_wrong_result and failure.name is None:
+        if finding.is_wrong_result and finding.name is None:
             self._findings.totals.not_reduced -= 1
         if isinstance(answer, Confirmed):
-            self._confirmed.append((failure, self._findings.keep(failure, answer)))
+            self._confirmed.append((finding, self._findings.keep(finding, answer)))
             return
         if answer.is_fatal:
             self.fatal_error = answer.reason
-        self._dismiss(failure, answer.reason.partition("\n")[0], seconds)
+        self._dismiss(finding, answer, seconds)
 
-    def _dismiss(self, failure: Failure, reason: str, seconds: float) -> None:
-        self._findings.pass_over(reason, 1 + failure.repeats)
-        self._findings.forget(failure.name)
-        self._backlog.remove(failure)
-        self._backlog.dismissals[failure.signature] += 1
-        if failure.signature.startswith(HANG) and reason == NOT_REPEATED:
+    def _dismiss(self, finding: Finding, why: Dismissed, seconds: float) -> None:
+        self._findings.pass_over(why.reason.partition("\n")[0], 1 + finding.repeats)
+        self._findings.forget(finding.name)
+        self._backlog.remove(finding)
+        self._backlog.dismissals[finding.signature] += 1
+        if finding.signature.startswith(HANG) and why == NOT_REPEATED:
             self._lengthen_timeout()
         self._backlog.seconds_wasted += seconds
 
     def _lengthen_timeout(self) -> None:
-        """A program was only slow. A reduction waits for `PATIENCE`, so more would not help."""
-        timeout = self._settings.timeout
-        if self._request.options.settings.timeout is None and timeout and timeout < PATIENCE:
-            self._settings = attrs.evolve(self._settings, timeout=min(2 * timeout, PATIENCE))
+        """Double the timeout, up to the time after which a reduction sees a hang too."""
+        timeout = self._options.timeout
+        if self._request.options.timeout is None and timeout and timeout < LONGEST_HANG:
+            self._options = attrs.evolve(self._options, timeout=min(2 * timeout, LONGEST_HANG))
 
-    def _reduced(self, failure: Failure, entry: Entry, seconds: float) -> None:
+    def _reduced(
+        self, finding: Finding, case: PlannedCase, answer: Entry | ShrinkError, seconds: float
+    ) -> None:
+        entry = case.ended(answer)
         self.progress.reducing -= 1
         self._backlog.seconds_reducing += seconds
-        if entry.fate is Fate.NOT_FAILING:
-            self._dismiss(failure, NOT_REPEATED, seconds)
+        if entry.state is CaseState.NOT_FAILING:
+            self._dismiss(finding, NOT_REPEATED, seconds)
             return
         if not self._findings.has_room_for(entry):
-            self._dismiss(failure, f"its reduction ended as {entry.fate}", seconds)
+            self._dismiss(finding, Dismissed(f"its reduction ended as {entry.state}"), seconds)
             return
-        is_out_of_time = entry.fate is Fate.STOPPED and entry.message == _OUT_OF_TIME
-        if is_out_of_time or entry.message.startswith("interrupted"):
+        is_out_of_time = entry.stop_reason is StopReason.OUT_OF_TIME
+        if entry.stop_reason not in (None, StopReason.OUT_OF_CHECKS, StopReason.DEVICE_LOST):
             entry = attrs.evolve(entry, message="the hunt will come back to it")
-        news = self._findings.add(entry, failure.repeats)
-        failure.repeats = 0
+        news = self._findings.add(entry, finding.repeats)
+        finding.repeats = 0
         if is_out_of_time:
-            failure.reductions += 1
-            self._backlog.put_back(failure)
-        elif entry.fate not in (Fate.STOPPED, Fate.BROKEN):  # Those wait for the next run.
-            self._backlog.remove(failure)
+            finding.reductions += 1
+            self._backlog.put_back(finding)
+        elif entry.state not in (
+            CaseState.STOPPED,
+            CaseState.BROKEN,
+        ):  # Those wait for the next run.
+            self._backlog.remove(finding)
         self._backlog.learn(self._findings.open_groups)
         self.progress.groups = len(self._findings.groups)
         if news is None:

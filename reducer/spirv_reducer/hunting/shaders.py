@@ -5,14 +5,13 @@ from pathlib import Path
 
 from spirv_fuzzer.fuzzing import fuzz
 from spirv_ir import FormatError
-from spirv_reducer.case.loading import Case, facts_beside, load_exactly
-from spirv_reducer.checks.validator import Validator
+from spirv_reducer.case.loading import MODULE_SUFFIXES, Case, facts_beside, load_exactly
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.triage_json import TRIAGE_JSON
 from spirv_reducer.hunting.programs import Shader
 from spirv_reducer.process.stopping import Stop
-from spirv_reducer.triage.triage_json import TRIAGE_JSON
+from spirv_reducer.targets.validator import Validator
 
-_SUFFIXES = (".spv", ".spvasm")
 MAX_BYTES = 256 * 2**20
 """Of all the shaders together, since they stay in memory."""
 
@@ -61,7 +60,7 @@ def _modules_under(folder: Path) -> Iterator[Path]:
     """In the same order anywhere. What a hunt has written is left out, or seeds would not last."""
     for path in sorted(folder.rglob("*")):
         inner = path.relative_to(folder)
-        if path.suffix not in _SUFFIXES or not path.is_file():
+        if path.suffix not in MODULE_SUFFIXES or not path.is_file():
             continue
         is_hidden = any(part.startswith(".") for part in inner.parts)
         is_ours = any((folder / each / TRIAGE_JSON).exists() for each in inner.parents[:-1])

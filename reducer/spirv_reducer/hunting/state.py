@@ -4,9 +4,9 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.hunting.backlog import Failure
+from spirv_reducer.groups.triage_json import read_versioned_json, versioned_json
+from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.hunting.steering import Steering
-from spirv_reducer.triage.triage_json import read_versioned_json, versioned_json
 
 HUNT_JSON = "hunt.json"
 _FORMAT = 1
@@ -16,7 +16,7 @@ _FORMAT = 1
 class HuntState:
     next_seeds: dict[int, int] = attrs.Factory(dict)
     """How far the hunts from each first seed have come."""
-    failures: list[Failure] = attrs.Factory(list)
+    failures: list[Finding] = attrs.Factory(list)
     steering: Steering = attrs.Factory(Steering)
 
     @classmethod

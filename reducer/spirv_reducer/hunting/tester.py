@@ -1,93 +1,129 @@
-"""Running one program on what is under test, and judging that run."""
+"""Running programs on what is under test, and judging each as the start of a reduction."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
-
-import attrs
 
 from spirv_execution.interface.inputs import InputsError
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.check import Check, Verdict
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.finding import compared_nothing
-from spirv_reducer.checks.messages import generalise
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
-from spirv_reducer.checks.validator import Validator
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks.building import find_executor, find_target
+from spirv_reducer.checks.check import Check
+from spirv_reducer.checks.diagnosis import diagnose
+from spirv_reducer.checks.failure import Diagnosis, Failure, Reference
+from spirv_reducer.checks.failure_check import FailureCheck
 from spirv_reducer.errors import UndefinedError, UsageError
-from spirv_reducer.process.runner import Runner
-from spirv_reducer.process.stopping import Stop
+from spirv_reducer.options import Options
+from spirv_reducer.process.runner import Finished, Runner
+from spirv_reducer.process.stopping import Stop, Stopped
+from spirv_reducer.references.references import References
+from spirv_reducer.signatures.messages import generalise
+from spirv_reducer.targets.driver import Driver
+from spirv_reducer.targets.target import Cause, Inconclusive, Observation
+from spirv_reducer.targets.template import with_seed
+from spirv_reducer.targets.validator import Validator
 
-UNDEFINED = "it is undefined on its inputs"
-ROUNDING = "its wrong values may be only rounding"
-
-
-class Attempt(NamedTuple):
-    """What one run showed. With neither a signature nor a reason, the program passed."""
-
-    signature: str | None = None
-    passed_over: str | None = None
-    """Why the run says nothing about what is under test."""
-    output: str = ""
-    seconds: float = 0.0
-    phase: str | None = None
-
-    @property
-    def has_passed(self) -> bool:
-        return not (self.signature or self.passed_over)
+UNDEFINED = Inconclusive(Cause.UNDEFINED, "it is undefined on its inputs")
+ROUNDING = Inconclusive(Cause.NOT_COMPARED, "its wrong values may be only rounding")
+_UNVERIFIED = Inconclusive(Cause.NOT_COMPARED, "the interpreter cannot tell its right result")
+_SECONDS_PER_PROGRAM = 0.5
 
 
 class Tester:
-    """Runs a program once, each time in a new process, and judges it as a reduction's start."""
+    def __init__(self, options: Options, runner: Runner) -> None:
+        self._options, self._runner = options, runner
+        self._timeout = options.timeout or Check.first_timeout
+        self._executor = find_executor(options, next(iter(options.devices), None))
+        self._second = find_executor(options, options.against) if options.against else None
+        self.validator = Validator.chosen(
+            options, self._executor.device if self._executor else None
+        )
+        self.last = Finished(0)
+        """What the latest command did."""
 
-    def __init__(self, choice: CheckChoice, settings: Settings, runner: Runner) -> None:
-        self.choice = choice
-        self.runner = runner
-        self.timeout = settings.timeout or Check.first_timeout
-        self.validator = Validator.find(settings.validator_flags) if settings.validate else None
-        self._validators: dict[str | None, Validator | None] = {None: self.validator}
+    def references_for(self, case: Case) -> References:
+        references = References(self._options, case.facts, self._executor, self._second)
+        references.start = case.module
+        return references
 
-    def attempt(self, case: Case, seed: int) -> Attempt:
+    def attempt(self, case: Case, seed: int) -> Diagnosis:
+        """Run a program in a process of its own."""
         try:
-            check = attrs.evolve(self.choice, seed=seed).build(case)
-            check.validator = self.validator_for(check)
-            check.prepare(case.module, None)
-            with self.runner.trial(case.module, self.timeout, Stop()) as trial:
-                outcome = check.learn_start(trial)
+            target = find_target(with_seed(self._options, seed), self._executor, self.validator)
+            check = FailureCheck(target, self.references_for(case))
+            check.prepare(case.module, None, self.validator)
+            with self._runner.trial(case.module, self._timeout, Stop()) as trial:
+                found = check.diagnose(trial)
+            self.last = trial.last
         except UndefinedError:
-            return Attempt(passed_over=UNDEFINED)
+            return UNDEFINED
         except (UsageError, InputsError) as error:
-            return Attempt(passed_over=reason_in(str(error)), output=str(error))
-        attempt = Attempt(output=outcome.output, seconds=outcome.seconds)
-        if not outcome.interesting:
-            is_moot = outcome.verdict is Verdict.CANNOT_TELL or compared_nothing(outcome.summary)
-            return attempt._replace(passed_over=reason_in(outcome.summary) if is_moot else None)
-        signature = check.learned["signature"]
-        if signature in WRONG_OUTPUTS and self.choice.run is None:
-            if not check.keeps_defined:
-                return attempt._replace(passed_over="the interpreter cannot tell its right result")
-            if not float(check.learned["error"]):
-                return attempt._replace(passed_over=ROUNDING)
-        return attempt._replace(signature=signature, phase=check.learned.get("phase"))
+            found = Inconclusive(Cause.UNSUPPORTED, str(error))
+        return _for_a_hunt(found)
 
-    def validator_for(self, check: Check) -> Validator | None:
-        if self.validator and check.target_env and check.target_env not in self._validators:
-            strict = self.validator.for_device(check.target_env, check.validator_flags)
-            self._validators[check.target_env] = strict
-        return self._validators.get(check.target_env)
+    def attempt_all(self, cases: Mapping[int, Case]) -> Iterator[tuple[int, Diagnosis]]:
+        """Each seed with its diagnosis. A driver's process is kept while it stays healthy."""
+        driver = self._executor if self._options.through is None else None
+        batch = deque[tuple[int, References, Planned]]()
+        for seed, case in cases.items():
+            Stop().raise_if_stopped()
+            try:
+                if isinstance(driver, Driver) and (entry := self._for_batch(driver, case)):
+                    batch.append((seed, *entry))
+                else:
+                    yield seed, self.attempt(case, seed)
+            except Stopped:
+                raise
+            except Exception as error:  # One faulty program must not end a night's hunt.
+                yield seed, our_fault(error)
+        while batch:
+            assert isinstance(driver, Driver)
+            timeout = self._timeout + _SECONDS_PER_PROGRAM * len(batch)
+            with self._runner.trial(b"", timeout, Stop()) as trial:
+                results: list[Observation] = [*driver.run_all(trial, [each[2] for each in batch])]
+                for seen in results:
+                    seed, references, _ = batch.popleft()
+                    start = Candidate(references.start)
+                    yield seed, _for_a_hunt(diagnose(driver, references, trial, start, seen=seen))
+            if batch:  # The process ended at this one, and a run alone gives its signature.
+                seed = batch.popleft()[0]
+                yield seed, self.attempt(cases[seed], seed)
+
+    def _for_batch(self, driver: Driver, case: Case) -> tuple[References, Planned] | None:
+        references = self.references_for(case)
+        try:
+            driver.jobs_for(planned := references.interpreter.safe_plan(Candidate(case.module)))
+        except UnsupportedError:
+            return None
+        return references, planned
 
 
 @contextmanager
-def open_tester(choice: CheckChoice, settings: Settings) -> Iterator[Tester]:
+def open_tester(options: Options) -> Iterator[Tester]:
     with Runner() as runner:
-        yield Tester(choice, settings, runner)
+        yield Tester(options, runner)
 
 
-def our_fault(error: Exception) -> Attempt:
-    return Attempt(passed_over=reason_in(f"shrink failed with {type(error).__name__}: {error}"))
+def our_fault(error: Exception) -> Inconclusive:
+    reason = f"shrink failed with {type(error).__name__}: {error}"
+    return Inconclusive(Cause.OTHER_CULPRIT, _reason_in(reason))
 
 
-def reason_in(message: str) -> str:
+def _for_a_hunt(found: Diagnosis) -> Diagnosis:
+    """Nobody reads a hunt's caveats, so a wrong result that needs one does not count."""
+    if isinstance(found, Inconclusive):
+        is_undefined = found.cause is Cause.UNDEFINED
+        return UNDEFINED if is_undefined else Inconclusive(found.cause, _reason_in(found.summary))
+    if isinstance(found, Failure) and found.is_wrong_result and found.reference:
+        if found.reference is not Reference.INTERPRETER:
+            return _UNVERIFIED
+        if not found.error:
+            return ROUNDING
+    return found
+
+
+def _reason_in(message: str) -> str:
     """A message without the details that would make each its own."""
     return generalise(message.partition("\n")[0])

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import attrs
 
 from spirv_ir import Function, Instruction, Module
-from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.search.guesses import SHARING
+from spirv_reducer.signatures.mentions import Mentions
 
 
 @attrs.frozen

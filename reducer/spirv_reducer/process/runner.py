@@ -24,6 +24,7 @@ from spirv_reducer.process.output import Capture, excerpt
 from spirv_reducer.process.stopping import Flag, Stop
 
 SHELL = "/bin/sh"
+CANNOT_TELL_STATUS = 125
 WORKER_VARIABLE = "SHRINK_WORKER"
 FIRST_WORKER_VARIABLE = "_SHRINK_FIRST_WORKER"
 """Set for our own processes that run side by side, so that their workers' indexes differ."""
@@ -158,7 +159,7 @@ class Runner:
 
             def wait() -> None:
                 process.wait()
-                exited.set("exited")
+                exited.set()
 
             threading.Thread(target=wait, daemon=True).start()
             yield exited
@@ -187,6 +188,10 @@ class Trial:
         self.timeout = timeout
         self.latest_timeout: Callable[[], float] = lambda: math.inf
         """Another check may show, while this one runs, that a shorter timeout will do."""
+        self.last = Finished(0)
+        """What the latest command did."""
+        self.seconds = 0.0
+        """The longest that any command took. The timeout holds for each, so it is set from this."""
         self._stop = stop
         self._runner = runner
 
@@ -214,7 +219,8 @@ class Trial:
                 os.set_blocking(pipe, False)
                 with suppress(BlockingIOError):
                     capture.feed(os.read(pipe, _PIPE_CAPACITY))
-        return Finished(
+        self.seconds = max(self.seconds, seconds)
+        self.last = Finished(
             status=process.returncode,
             stdout=stdout.finish(),
             stderr=stderr.finish(),
@@ -223,6 +229,7 @@ class Trial:
             seconds=seconds,
             timed_out=not in_time,
         )
+        return self.last
 
     def _read_until(self, exited: Flag, pipes: dict[int, Capture], began: float) -> bool:
         with self._stop.selector() as selector:
@@ -240,3 +247,10 @@ class Trial:
                     else:
                         selector.unregister(pipe)
         return exited.reason is not None
+
+
+@contextmanager
+def lone_trial(module: bytes, timeout: float) -> Iterator[Trial]:
+    """A trial for running a module outside a reduction."""
+    with Runner() as runner, runner.trial(module, timeout, Stop()) as trial:
+        yield trial

@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import StrEnum
 from typing import TypeVar
 
 from spirv_reducer.errors import ShrinkError, Status
@@ -23,14 +24,28 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 
+class StopReason(StrEnum):
+    OUT_OF_TIME = "reached --max-time"
+    OUT_OF_CHECKS = "reached --max-checks"
+    DEVICE_LOST = "the check keeps answering 'cannot tell' (status 125)"
+    ONLY_SLOW = "what counted as a hang is only slow"
+    CANCELLED = "no longer wanted"
+    SIGINT = "interrupted by SIGINT"
+    SIGTERM = "interrupted by SIGTERM"
+    SIGHUP = "interrupted by SIGHUP"
+
+
 class Stopped(ShrinkError):
     """The run must end before its result is minimal."""
 
     status = Status.STOPPED
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    def __init__(self, reason: StopReason, message: str = "") -> None:
+        super().__init__(reason, message)
+        self.reason, self._message = reason, message
+
+    def __str__(self) -> str:
+        return self._message or self.reason
 
 
 class _Interrupted(BaseException):
@@ -41,7 +56,7 @@ class Flag:
     """A one-way flag that a selector can wait on. It takes no lock, so handlers may set it."""
 
     def __init__(self) -> None:
-        self.reason: str | None = None
+        self.reason: StopReason | None = None
         self._read, self._write = os.pipe()
         for descriptor in (self._read, self._write):
             weakref.finalize(self, os.close, descriptor)
@@ -49,7 +64,7 @@ class Flag:
     def fileno(self) -> int:
         return self._read
 
-    def set(self, reason: str) -> None:
+    def set(self, reason: StopReason = StopReason.CANCELLED) -> None:
         if self.reason is None:
             self.reason = reason
             os.write(self._write, b"!")
@@ -76,7 +91,7 @@ def stop_on_signals() -> Iterator[None]:
     flag = Flag()
 
     def handle(number: int, _frame: object) -> None:
-        flag.set(f"interrupted by {signal.Signals(number).name}")
+        flag.set(StopReason[signal.Signals(number).name])
 
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
@@ -103,7 +118,7 @@ class Stop:
             if flag.reason is not None:
                 raise Stopped(flag.reason)
         if time.monotonic() >= self._deadline:
-            raise Stopped("reached --max-time")
+            raise Stopped(StopReason.OUT_OF_TIME)
 
     def call(self, compute: Callable[[], T]) -> T:
         """Compute something, and raise `Stopped` from any point in it once the work must end.
@@ -126,7 +141,7 @@ class Stop:
             with interruptions(allowed=True):
                 return compute()
         except _Interrupted as interrupted:
-            raise Stopped(str(interrupted)) from None
+            raise Stopped(*interrupted.args) from None
         finally:
             _interruptions_allowed.set(False)
             signal.setitimer(signal.ITIMER_REAL, 0)

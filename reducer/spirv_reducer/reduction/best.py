@@ -7,15 +7,14 @@ import attrs
 
 from spirv_reducer import results
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.signature import signature_of
 from spirv_reducer.engine.flakiness import miss_rate
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.process.runner import Finished
-from spirv_reducer.process.stopping import interruptions
+from spirv_reducer.process.stopping import StopReason, interruptions
 from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.results.saving import ResultWriter
 from spirv_reducer.results.summary import Gain, Size, Summary
+from spirv_reducer.signatures.signature import reported_in
 
 _STEPS_SAVED_AT_ONCE = 5000
 
@@ -30,6 +29,7 @@ class Best:
         self.minimal_module: Variant | None = None
         """What `--then-module` made of the variant."""
         self.summary = Summary(start=Size.of(start), result=Size.of(start))
+        self.stop_reason: StopReason | None = None
         self.oracle = oracle
         self.writer = writer
         self._observer = observer
@@ -42,7 +42,7 @@ class Best:
     @property
     def signature(self) -> str | None:
         """A script has no signature, but may print a crash report that has."""
-        return self.summary.signature or signature_of(Finished(0, stderr=self.summary.output))
+        return self.summary.signature or reported_in(self.summary.output)
 
     def resume(self, then_module: bool) -> None:
         """Take over what an earlier run saved, so that retracing its search never undoes that."""
@@ -94,7 +94,10 @@ class Best:
         if not (self.writer and (earlier := self.writer.earlier(name))):
             return None
         forms = attrs.evolve(earlier, inputs=self.writer.earlier_inputs()), earlier
-        return next((each for each in forms if self.oracle.has_accepted(each.candidate)), None)
+        if self.oracle.log.has_other_rules:  # Its verdicts are void, so the result is checked anew.
+            has_own_inputs = self.oracle.check.keeps_defined and self.start.steps is None
+            self.oracle.ask(forms[not has_own_inputs].candidate)
+        return next((each for each in forms if self.oracle.known(each.candidate)), None)
 
     def _note_gain(self, variant: Variant) -> None:
         passes = self.problems[-1].passes if self.problems else {}
@@ -110,11 +113,14 @@ class Best:
         summary.kinds = [step.kind for step in self.variant.steps or ()]
         module = self.minimal_module
         summary.minimal_module_instructions = module.instructions if module else None
-        summary.failure = oracle.check.describe()
-        summary.signature = oracle.check.learned.get("signature")
+        check, options = oracle.check, oracle.options
+        defined = ", for a module that is defined on its inputs" * options.keep_defined
+        summary.failure = check.describe() + defined
+        summary.signature = check.failure.signature if check.failure else None
         outcome, first = (oracle.outcome(each.candidate) for each in (self.variant, self.start))
         summary.output = outcome.output if outcome else ""
-        changed = oracle.check.output_may_change and first and first.output != summary.output
+        summary.wrong_value = outcome.wrong_value if outcome else None
+        changed = options.differs and not options.exact and first and first.output != summary.output
         summary.start_output = first.output if first and changed else None
         summary.checks, summary.earlier_checks = statistics.checks, statistics.earlier_checks
         summary.cache_hits, summary.invalid_candidates = statistics.cache_hits, statistics.invalid

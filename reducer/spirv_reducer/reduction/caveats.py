@@ -17,7 +17,6 @@ def _caveats(best: Best) -> Iterator[str]:
     if best.minimal_module or best.variant.steps is None:
         yield from _about_the_module(best)
     yield from best.oracle.check.caveats()
-    yield from best.oracle.check.result_caveats(best.smallest.candidate)
     yield from best.oracle.caveats
     if (rate := best.summary.miss_rate) is not None:
         tries = best.summary.retries + 1

@@ -4,39 +4,30 @@ Retracing a search costs no check only while the search stays the same. This als
 folder that another release finished.
 """
 
-import shlex
-from argparse import ArgumentError, ArgumentParser, Namespace
-
 from spirv_reducer.reduction.best import Best
-from spirv_reducer.results.summary import State
+from spirv_reducer.results.summary import State, Summary
+
+_SEARCH_OPTIONS = ("strategy", "skipped_passes", "whole_steps", "then_module")
+"""The verdict log answers for all other options."""
 
 
 def take_over_if_finished(best: Best) -> bool:
     """Call it after `Best.resume`. If it returns true, the summary tells of the earlier search."""
     earlier, summary = best.writer and best.writer.earlier_summary, best.summary
-    if not (earlier and earlier.minimal and best.oracle.log.is_confirmed(best.smallest.candidate)):
+    if not (earlier and earlier.minimal and earlier.options is not None):
         return False
-    asked = _search_flags(summary.shrink_command)
-    if asked is None or asked != _search_flags(earlier.shrink_command):
+    log = best.oracle.log
+    if not (log.has_other_rules or log.is_confirmed(best.smallest.candidate)):
         return False
-    if (earlier.result, earlier.minimal_module_instructions) != (
-        summary.result,
-        summary.minimal_module_instructions,
-    ):
+    if _search_of(earlier) != _search_of(summary):
         return False
     summary.state, summary.original_passes = State.MINIMAL, earlier.original_passes
     summary.history, summary.passes = earlier.history, earlier.passes
     return True
 
 
-def _search_flags(command: str | None) -> Namespace | None:
-    """The verdict log answers for all other flags."""
-    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    parser.add_argument("--strategy", default="bisect")
-    parser.add_argument("--skip-pass", action="append")
-    for switch in ("--whole-steps", "--then-module"):
-        parser.add_argument(switch, action="store_true")
-    try:
-        return parser.parse_known_args(shlex.split(command))[0] if command else None
-    except (ValueError, ArgumentError):
-        return None
+def _search_of(summary: Summary) -> list[object]:
+    """How it searched, and the sizes that it reached."""
+    values = [(summary.options or {}).get(name) for name in _SEARCH_OPTIONS]
+    options = [list(each) if isinstance(each, tuple) else each for each in values]
+    return [*options, summary.result, summary.minimal_module_instructions]

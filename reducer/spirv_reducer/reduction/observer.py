@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from spirv_reducer.case.replaying import ReplayObserver
-from spirv_reducer.checks.check import Outcome
+from spirv_reducer.checks.outcome import Outcome
 
 
 @attrs.frozen

@@ -7,14 +7,15 @@ from pathlib import Path
 from spirv_ir import from_binary, to_text
 from spirv_reducer import results
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.programs import programs_of
+from spirv_reducer.checks.failure import Evidence
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.report.reduction import render
 from spirv_reducer.report.reproduction import reproduction
 from spirv_reducer.report.tools import tool_versions
-from spirv_reducer.report.wrong_result import Evidence
+from spirv_reducer.report.wrong_result import Exhibit
 from spirv_reducer.results.summary import State
+from spirv_reducer.targets.programs import programs_of
 
 _MOST_INSTRUCTIONS_AFTER_STOP = 20_000
 
@@ -32,20 +33,19 @@ def write_report(best: Best, case: Case) -> None:
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)
     summary.tools = tool_versions(check, programs, best.oracle.validator)
-    device = (check.device_description or "").partition(", ")[0].partition(" (")[0]
-    summary.tool = check.tool or programs.under_test or device or None
+    summary.tool = check.culprit_name() or programs.under_test
     if command:
         summary.reproduce_command, script = reproduction(command, programs)
         if script:
             files[results.REPRODUCE] = script.encode(errors="surrogateescape")
-    outputs, evidence = [], None
+    result, evidence = best.smallest, None
     with suppress(Stopped):  # After a signal, the variant cannot be run again.
-        outputs = check.compared_outputs(case.module, best.variant.binary)
-        result = best.smallest
-        if finding := check.evidence(result.candidate):
-            inputs = result.inputs or check.saved_inputs(result.candidate)
-            evidence = Evidence(finding, name, result.binary, inputs)
-    best.save(files | render(case, best.variant, best.minimal_module, summary, outputs, evidence))
+        evidence = check.evidence(result.candidate)
+    inputs = result.inputs or check.saved_inputs(result.candidate)
+    exhibit = Exhibit(
+        name, result.binary, inputs, check.keeps_defined, check.failure, evidence or Evidence()
+    )
+    best.save(files | render(case, best.variant, best.minimal_module, summary, exhibit))
 
 
 def _assembly(binary: bytes) -> bytes:

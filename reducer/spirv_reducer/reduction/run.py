@@ -11,15 +11,14 @@ from spirv_reducer import results
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Check
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.errors import NotInterestingError, UsageError
-from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.options import Options
+from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.caveats import note_caveats
 from spirv_reducer.reduction.finished import take_over_if_finished
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.searching import search_and_confirm
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import open_results
@@ -28,26 +27,34 @@ from spirv_reducer.sequence.candidates import Candidates
 from spirv_reducer.sequence.omissions import omissions
 from spirv_transformations.replay import ReplayError
 
-_WITHDRAWN = (
-    "The earlier result may blame the driver for legal rounding or for a feature that it lacks, "
-    "so do not file it."
-)
-
 
 def run_reduction(
     case: Case, check: Check, output: Path | None, options: Options, observer: Observer
 ) -> Best:
     """Reduce a case. With an `output` folder, each gain is saved there, and a rerun resumes."""
+    while True:
+        best = _reduce(case, check, output, options, observer)
+        left = None if options.max_checks is None else options.max_checks - best.summary.checks
+        if best.stop_reason is not StopReason.ONLY_SLOW or left == 0:
+            return best
+        # The verdict log lengthens the next run's timeouts.
+        observer.notice(f"Starting afresh with longer timeouts: {best.stop_reason}.")
+        options = attrs.evolve(options, max_checks=left)
+
+
+def _reduce(
+    case: Case, check: Check, output: Path | None, options: Options, observer: Observer
+) -> Best:
     with ExitStack() as stack:
         writer = stack.enter_context(open_results(output, case, options.inputs)) if output else None
         log = output / results.VERDICT_LOG if output else None
-        oracle = Oracle(check, options.settings, log, case.digest, observer.checked)
+        oracle = Oracle(check, options, log, case.digest, observer.checked)
         candidates = None if case.steps is None else Candidates(case.replayer())
         start = oracle.stop.call(lambda: _start(case, candidates, observer))
         best = Best(start, oracle, writer, observer)
         stack.enter_context(oracle)
         observer.resuming(oracle.statistics.earlier_checks, oracle.log.changed)
-        _check_start(best, case, output, observer)
+        _check_start(best, case, output)
         _describe_run(best, case, options)
         if options.then_module and not _can_reduce_module(check, observer):
             options = attrs.evolve(options, then_module=False)
@@ -56,13 +63,18 @@ def run_reduction(
             if not take_over_if_finished(best):
                 search_and_confirm(best, candidates, options, output or Path())
         except Stopped as stop:
-            best.summary.state, best.summary.stop_reason = State.STOPPED, stop.reason
+            _note_stop(best, stop)
         except KeyboardInterrupt:  # Only the Python API leaves Ctrl-C to raise this.
-            best.summary.state, best.summary.stop_reason = State.STOPPED, "interrupted by SIGINT"
+            _note_stop(best, Stopped(StopReason.SIGINT))
             _conclude(best, case)
             raise
         _conclude(best, case)
         return best
+
+
+def _note_stop(best: Best, stop: Stopped) -> None:
+    best.stop_reason, best.summary.stop_reason = stop.reason, str(stop)
+    best.summary.state = State.STOPPED
 
 
 def _conclude(best: Best, case: Case) -> None:
@@ -90,19 +102,19 @@ def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Var
 
 def _describe_run(best: Best, case: Case, options: Options) -> None:
     summary, oracle = best.summary, best.oracle
-    summary.shrink_command = options.command
+    summary.shrink_command, summary.options = options.command_line, options.given()
     if oracle.validator:
         summary.validator_command = shlex.join(["spirv-val", *oracle.validator.words[1:]])
     if case.steps is not None:
         summary.original_instructions = count_instructions(case.module)
         summary.recorded_steps = len(case.steps)
     if best.writer:
-        folder = options.shown_output or best.writer.path.absolute()
+        folder = Path(options.as_shown(best.writer.path.absolute()))
         summary.check_command = oracle.check.command_for(folder / results.VARIANT)
-        summary.directory = str(options.shown_directory or Path.cwd())
+        summary.directory = options.as_shown(Path.cwd())
 
 
-def _check_start(best: Best, case: Case, output: Path | None, observer: Observer) -> None:
+def _check_start(best: Best, case: Case, output: Path | None) -> None:
     kept_at = (output or Path()) / results.REJECTED_START
     try:
         best.oracle.start(best.start.binary, None if case.steps is None else case.module, kept_at)
@@ -113,14 +125,10 @@ def _check_start(best: Best, case: Case, output: Path | None, observer: Observer
             if inputs:
                 write_atomically(output / results.REJECTED_INPUTS, inputs)
         raise
-    finally:
-        if best.writer and best.oracle.distrusts_log:
-            observer.notice(f"Starting afresh. {_WITHDRAWN}")
-            best.writer.withdraw(_WITHDRAWN)
 
 
 def _can_reduce_module(check: Check, observer: Observer) -> bool:
-    is_wrong_result = check.learned.get("signature") in WRONG_OUTPUTS
+    is_wrong_result = check.failure is not None and check.failure.is_wrong_result
     if skips := is_wrong_result and not check.keeps_defined:
         observer.notice(
             "Skipping --then-module: the failure is a wrong result, and this check cannot tell "

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import FlakyCheckError, ReductionProblem
+from spirv_reducer.options import Options
 from spirv_reducer.reduction.best import Best
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.results.summary import State
-from spirv_reducer.sequence import reduce_sequence
+from spirv_reducer.sequence import Strategy, reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
 
 
@@ -46,19 +46,20 @@ def _search_and_confirm_once(
 
 
 def _search(best: Best, candidates: Candidates | None, options: Options) -> None:
+    resumes_saved = best.oracle.log.has_other_rules  # There is no search to retrace.
     if candidates is None:
         # Going on from a module that misses left too large costs less than retracing its search.
-        start = best.variant if best.problems else best.start
+        start = best.variant if best.problems or resumes_saved else best.start
         _reduce(best, start, best.keep_variant, partial(_reduce_module, best, options))
         return
 
     def reduce_steps(problem: ReductionProblem) -> None:
         kinds = options.kinds_by_signature.get(best.signature or "", ())
-        reduce_sequence(problem, candidates, options.strategy, options.whole_steps, kinds)
+        reduce_sequence(problem, candidates, Strategy(options.strategy), options.whole_steps, kinds)
 
-    _reduce(best, best.start, best.keep_variant, reduce_steps)
+    _reduce(best, best.variant if resumes_saved else best.start, best.keep_variant, reduce_steps)
     if options.then_module:
-        variant = Variant(best.variant.binary)
+        variant = (resumes_saved and best.minimal_module) or Variant(best.variant.binary)
         _reduce(best, variant, best.keep_module, partial(_reduce_module, best, options))
 
 
@@ -80,8 +81,8 @@ def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> N
     if check.keeps_defined:
         from spirv_reducer.module.defined import reduce_defined_module
 
-        reduce_defined_module(problem, check.reference, skip, best.start.steps is None)
+        reduce_defined_module(problem, check.references.interpreter, skip, best.start.steps is None)
     else:
         from spirv_reducer.module import reduce_module
 
-        reduce_module(problem, skip, options.only_function, options.settings.validate)
+        reduce_module(problem, skip, options.only_function, options.validate)

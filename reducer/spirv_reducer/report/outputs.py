@@ -2,9 +2,8 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from spirv_reducer.checks.wrong_output import WrongOutput
+from spirv_reducer.references.wrong_output import WrongOutput
 from spirv_reducer.report.escaping import shortened
 from spirv_reducer.report.markup import (
     Markup,
@@ -20,10 +19,6 @@ from spirv_reducer.report.markup import (
 )
 from spirv_reducer.results import IMAGE_FILES
 
-if TYPE_CHECKING:
-    from spirv_execution.interface.outputs import Output
-
-Pairs = Sequence[tuple["Output", "Output"]]
 Shown = tuple[list[Markup], dict[str, bytes]]
 """Parts of a page, and the files for the first wrong image, which Markdown needs."""
 
@@ -31,22 +26,11 @@ _MOST_OUTPUTS = 4
 _LONGEST_TEXT = 2000
 
 
-def compared_outputs(pairs: Pairs) -> Shown:
-    """The outputs in which a variant differs from its original."""
-    wrong = [(a, b, difference) for a, b in pairs if (difference := b.difference_from(a.data))]
-    outputs = [WrongOutput.between(expected, actual) for expected, actual, _ in wrong]
-    remarks = [f"In the variant, {difference}." for _, _, difference in wrong]
-    return wrong_outputs(outputs, ("Original", "Variant"), remarks)
-
-
-def wrong_outputs(
-    outputs: Sequence[WrongOutput], roles: tuple[str, str], remarks: Sequence[str] = ()
-) -> Shown:
+def wrong_outputs(outputs: Sequence[WrongOutput], roles: tuple[str, str]) -> Shown:
     parts: list[Markup] = []
     files: dict[str, bytes] = {}
     for number, output in enumerate(outputs):
         parts.append(heading(3, "Output ", code(output.expected.name)))
-        parts += map(paragraph, remarks[number : number + 1])
         if number >= _MOST_OUTPUTS:
             continue
         images = [png for each in (output.expected, output.actual) if (png := each.png())]

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from spirv_ir import from_binary
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.signature import WRONG_OUTPUTS
 from spirv_reducer.process.output import excerpt
 from spirv_reducer.report.changes import Changes
 from spirv_reducer.report.control_flow import changed_control_flow, whole_control_flow
@@ -25,12 +24,12 @@ from spirv_reducer.report.markup import (
     table,
     verbatim,
 )
-from spirv_reducer.report.outputs import Pairs, compared_outputs
 from spirv_reducer.report.reproduction import without_folders
 from spirv_reducer.report.steps import step_list
-from spirv_reducer.report.wrong_result import Evidence, expected_and_actual, sources
+from spirv_reducer.report.wrong_result import Exhibit, expected_and_actual, sources
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
 from spirv_reducer.results.summary import State, Summary
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.wording import counted
 from spirv_transformations import Transformation
 
@@ -44,20 +43,17 @@ def render(
     variant: Variant,
     minimal_module: Variant | None,
     summary: Summary,
-    outputs: Pairs | None = None,
-    evidence: Evidence | None = None,
+    exhibit: Exhibit | None = None,
 ) -> dict[str, bytes]:
-    """The report's files by name. `outputs` is from `VulkanCheck.compared_outputs`."""
-    comparison, images = compared_outputs(outputs or ())
+    """The report's files by name."""
     parts = [notice("warning", caveat) for caveat in summary.caveats]
     parts += _verdict(summary)
-    if evidence:
-        leading, pictures = expected_and_actual(evidence)
-        parts, images = parts + leading, images | pictures
+    leading, images = expected_and_actual(exhibit) if exhibit else ([], {})
+    parts += leading
     parts.append(figures(list(_figures(summary))))
-    parts.append(section("Failure", [*_failure(summary), _standing(summary), *comparison]))
-    if evidence and evidence.module != case.module:  # As in `_bare_module`, the start never shows.
-        parts += sources(evidence)
+    parts.append(section("Failure", [*_failure(summary), _standing(summary)]))
+    if exhibit and exhibit.module != case.module:  # As in `_bare_module`, the start never shows.
+        parts += sources(exhibit)
     if variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spirv_reducer import results
-from spirv_reducer.checks.commands import named_words
-from spirv_reducer.checks.programs import Programs
+from spirv_reducer.targets.executables import named_words
+from spirv_reducer.targets.programs import Programs
 
 
 class Reproduction(NamedTuple):

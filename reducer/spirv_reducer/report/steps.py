@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from spirv_reducer.checks.check import Verdict
+from spirv_reducer.checks.outcome import Verdict
 from spirv_reducer.report.escaping import shortened
 from spirv_reducer.report.markup import Inline, Markup, blocks, code, inline, paragraph, strong
 from spirv_reducer.results.summary import Omission

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from spirv_reducer.checks.check import Check
-from spirv_reducer.checks.programs import Programs
 from spirv_reducer.checks.script import ScriptCheck
-from spirv_reducer.checks.validator import Validator
+from spirv_reducer.targets.programs import Programs
+from spirv_reducer.targets.validator import Validator
 from spirv_reducer.version import version
 
 _SECONDS_TO_ANSWER = 5
@@ -22,7 +22,8 @@ _LONGEST_VERSION = 200
 
 def tool_versions(check: Check, programs: Programs, validator: Validator | None) -> dict[str, str]:
     """For `Summary.tools`, with what is under test first."""
-    versions = {"Vulkan device": check.device_description} if check.device_description else {}
+    devices = "; ".join(str(each.device) for each in (check, *check.on_other_devices))
+    versions = {"Vulkan device": devices} if check.device else {}
     for word, path in programs.executables.items():
         versions[Path(word).name] = _own_version(path) or _package_version(path) or _digest(path)
     for path in programs.scripts:

@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from spirv_ir import FormatError, from_binary, to_text
-from spirv_reducer.checks.finding import Culprit, Finding
+from spirv_reducer.checks.failure import Culprit, Evidence, Failure, Reference
 from spirv_reducer.report.listing import MOST_LINES
 from spirv_reducer.report.markup import (
     Markup,
@@ -28,47 +28,56 @@ _SECONDS_FOR_GLSL = 10
 _LONGEST_INPUTS = 4000
 
 
-class Evidence(NamedTuple):
-    finding: Finding
+class Exhibit(NamedTuple):
+    """A reduced module, with all that is known of its failure."""
+
     name: str
     """The file that holds the module in the result folder."""
     module: bytes
     inputs: bytes
+    is_defined: bool
+    failure: Failure | None
+    evidence: Evidence
 
 
-def expected_and_actual(evidence: Evidence) -> Shown:
+def expected_and_actual(exhibit: Exhibit) -> Shown:
     """The section with which the report leads."""
-    finding = evidence.finding
+    evidence = exhibit.evidence
     parts: list[Markup] = []
     images: dict[str, bytes] = {}
     title = "Why the module is defined"
-    if difference := finding.difference:
-        title = "Expected and actual"
-        roles = ("Expected", "Actual") if finding.is_defined else ("Reference", "Actual")
+    if difference := evidence.difference:
+        title, roles = "Expected and actual", ("Expected", "Actual")
+        if exhibit.failure and exhibit.failure.reference is Reference.ORIGINAL:
+            roles = ("Original", "Variant")
+        elif not exhibit.is_defined:
+            roles = ("Reference", "Actual")
         tables, images = wrong_outputs(difference.outputs, roles)
-        parts += [_first_wrong_value(evidence), *tables]
-    elif finding.is_defined and finding.explanation:
+        parts += [_first_wrong_value(exhibit), *tables]
+    elif exhibit.is_defined and evidence.explanation:
         title = "Expected and actual"
         expected = "The tool's input gives one right result, but "
-        parts.append(paragraph(expected, code(finding.explanation), "."))
-    if finding.is_defined:
-        parts.append(_why_defined(evidence.name))
-    if parts and 0 < len(evidence.inputs) <= _LONGEST_INPUTS:
-        parts.append(folded(INPUTS, verbatim(evidence.inputs.decode())))
+        parts.append(paragraph(expected, code(evidence.explanation), "."))
+    if exhibit.is_defined:
+        parts.append(_why_defined(exhibit.name))
+    if parts and 0 < len(exhibit.inputs) <= _LONGEST_INPUTS:
+        parts.append(folded(INPUTS, verbatim(exhibit.inputs.decode())))
     return [section(title, parts)] if parts else [], images
 
 
-def sources(evidence: Evidence) -> Iterator[Markup]:
+def sources(exhibit: Exhibit) -> Iterator[Markup]:
     """The module as GLSL and, if a tool was under test, the tool's output beside its input."""
-    output = evidence.finding.tool_output
-    modules = [evidence.module, *([output] if output else [])]
+    output = exhibit.evidence.tool_output
+    if not (output or exhibit.is_defined or exhibit.evidence.difference):
+        return
+    modules = [exhibit.module, *([output] if output else [])]
     glsl, assembly = list(map(_glsl, modules)), list(map(_assembly, modules))
     remark = paragraph("SPIRV-Cross wrote this GLSL. It has faults too, so only the SPIR-V counts.")
     if not output:
         if glsl[0]:
             yield section("As GLSL", [verbatim(glsl[0]), remark])
         return
-    roles = (f"Input: {evidence.name}", "The tool's output")
+    roles = (f"Input: {exhibit.name}", "The tool's output")
     parts = [_columns(roles, glsl), remark] if all(glsl) else []
     if all(assembly):
         listing = _columns(roles, assembly)
@@ -77,19 +86,20 @@ def sources(evidence: Evidence) -> Iterator[Markup]:
         yield section("Input and output", parts)
 
 
-def _first_wrong_value(evidence: Evidence) -> Markup:
-    finding = evidence.finding
-    assert finding.difference
-    output = finding.difference.outputs[0]
+def _first_wrong_value(exhibit: Exhibit) -> Markup:
+    evidence, failure = exhibit.evidence, exhibit.failure
+    assert evidence.difference
+    assert failure
+    output = evidence.difference.outputs[0]
     index, expected, actual = output.values[0]
     place = f"Value {index} of "
     if output.expected.size:
         y, x = divmod(index // 4, output.expected.size[0])
         place = f"Channel {'RGBA'[index % 4]} of pixel ({x}, {y}) in "
     source = "on the driver"
-    if finding.tool_output:
-        source = "in the tool's output" + f", {source}" * (finding.culprit is not Culprit.TOOL)
-    should = " should be " if finding.is_defined else " is, in the reference run, "
+    if evidence.tool_output:
+        source = "in the tool's output" + f", {source}" * (failure.culprit is not Culprit.TOOL)
+    should = " should be " if exhibit.is_defined else " is, in the reference run, "
     name = code(output.expected.name)
     return paragraph(
         place, name, should, strong(expected), ", but is ", strong(actual), f" {source}."

@@ -11,11 +11,13 @@ REPORT_MARKDOWN = "report.md"
 IMAGE_FILES = ("original.png", "variant.png")
 VARIANT_TEXT, MINIMAL_TEXT = "variant.spvasm", "minimal.spvasm"
 INPUTS = "inputs.json"
+ORIGINAL = "original.spv"
+EXPECTED = "expected.json"
 REPRODUCE = "reproduce.sh"
-# The first release left these names to the user, so a file is ours only if the summary lists it.
+# Users give their own files these names too, so one is ours only if the summary lists it.
 LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE)
 NAMES = (
-    *("seq.pb", "seq.json", "original.spv", "original.facts", "variant.facts", VARIANT),
+    *("seq.pb", "seq.json", ORIGINAL, "original.facts", "variant.facts", VARIANT),
     *(MINIMAL_MODULE, SUMMARY, REPORT, REPORT_MARKDOWN, *IMAGE_FILES),
     *(REJECTED_START, REJECTED_INPUTS),
 )

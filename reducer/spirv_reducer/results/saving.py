@@ -1,6 +1,6 @@
 """Saving a reduction in its result folder, which is itself a case."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,22 +15,18 @@ from spirv_reducer.results import (
     NAMES,
     REJECTED_INPUTS,
     REJECTED_START,
-    REPORT,
-    REPORT_MARKDOWN,
     SUMMARY,
     VARIANT,
     VERDICT_LOG,
 )
 from spirv_reducer.results.files import ResultFolder, same_file
-from spirv_reducer.results.summary import State, Summary
+from spirv_reducer.results.summary import Summary
 from spirv_transformations.recording import (
     parse_recording,
     to_binary_recording,
     to_json_facts,
     to_json_recording,
 )
-
-_SPIRV_1_6 = bytes([0, 6, 1, 0])
 
 
 def require_free(folder: Path, inputs: Sequence[Path]) -> None:
@@ -40,11 +36,11 @@ def require_free(folder: Path, inputs: Sequence[Path]) -> None:
         if any(path.samefile(read) for read in inputs if read.exists()):
             raise UsageError(f"{path} is an input and would be overwritten; choose another -o")
     foreign = [path for path in present if path.name not in (REJECTED_START, REJECTED_INPUTS)]
-    if foreign and not (folder / VERDICT_LOG).exists() and not _summary_in(folder):
+    if foreign and not (folder / VERDICT_LOG).exists() and not summary_in(folder):
         raise UsageError(f"{foreign[0]} is not from an earlier result; choose another -o")
 
 
-def _summary_in(folder: Path) -> Summary | None:
+def summary_in(folder: Path) -> Summary | None:
     try:
         return Summary.from_json((folder / SUMMARY).read_bytes())
     except (OSError, FormatError):
@@ -53,7 +49,7 @@ def _summary_in(folder: Path) -> Summary | None:
 
 def users_files(folder: Path, inputs: Sequence[Path]) -> set[str]:
     """The `LISTED_NAMES` that a save must leave alone."""
-    summary = _summary_in(folder)
+    summary = summary_in(folder)
     return {
         name
         for name in LISTED_NAMES
@@ -70,7 +66,7 @@ class ResultWriter:
 
     def __init__(self, folder: ResultFolder, case: Case, inputs: Path | None) -> None:
         self.path = folder.path
-        self.earlier_summary = _summary_in(folder.path)
+        self.earlier_summary = summary_in(folder.path)
         self._users_files = users_files(folder.path, [*case.files, *filter(None, [inputs])])
         self._folder = folder
         self._case = case
@@ -107,12 +103,6 @@ class ResultWriter:
             json, binary = to_json_recording(variant.steps), to_binary_recording(variant.steps)
             self._encoded = variant, {"seq.json": json.encode(), "seq.pb": binary}
         return self._encoded[1]
-
-    def withdraw(self, reason: str) -> None:
-        """Mark an earlier result as unconfirmed, and remove its reports. Its modules stay."""
-        if summary := self.earlier_summary:
-            summary.state, summary.caveats = State.UNCONFIRMED, [reason]
-            self._folder.save({SUMMARY: summary.to_json().encode()}, (REPORT, REPORT_MARKDOWN))
 
     def earlier(self, name: str) -> Variant | None:
         """What an earlier run left as `VARIANT` or `MINIMAL_MODULE`, if it can still be read."""
@@ -155,18 +145,7 @@ def open_results(path: Path, case: Case, inputs: Path | None) -> Iterator[Result
             path.rmdir()
 
 
-def load_for_result(
-    folder: Path, load: Callable[[str | None], Case], target_env: str | None
-) -> Case:
-    """Load a case for `target_env`, or as the run that left `folder` did, so that it resumes.
-
-    The first release assembled any text without a version as SPIR-V 1.6.
-    """
-    case = load(target_env)
-    with suppress(OSError):
-        version = slice(4, 8)
-        earlier = (folder / VARIANT).read_bytes()[version]
-        is_same_case = case.digest.encode() in (folder / VERDICT_LOG).read_bytes()
-        if is_same_case and not target_env and earlier == _SPIRV_1_6 != case.module[version]:
-            return load("spv1.6")
-    return case
+def saved_inputs_beside(path: Path) -> Path | None:
+    """The input file that a reduction left in the folder of `path`, if there is one."""
+    inputs = path.with_name(INPUTS)
+    return inputs if inputs.is_file() and path.with_name(SUMMARY).is_file() else None

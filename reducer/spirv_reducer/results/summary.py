@@ -2,12 +2,13 @@
 
 import json
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
 from spirv_ir import FormatError
 from spirv_reducer.case.variant import Variant
+from spirv_reducer.migrations import migrate_summary
 
 FORMAT = 1
 DAMAGED_JSON = (ValueError, TypeError, KeyError, RecursionError, ExceptionGroup)
@@ -48,6 +49,16 @@ class PassStatistics:
 
 
 @attrs.frozen
+class WrongValue:
+    """The first scalar of an output that is wrong."""
+
+    output: str
+    index: int
+    expected: str
+    actual: str
+
+
+@attrs.frozen
 class Omission:
     """What the check said without one step of the result."""
 
@@ -75,11 +86,13 @@ class Summary:
     failure: str = ""
     signature: str | None = None
     output: str = ""
+    wrong_value: WrongValue | None = None
     start_output: str | None = None
     tool: str | None = None
     reproduce_command: str | None = None
     check_command: str | None = None
     shrink_command: str | None = None
+    options: dict[str, Any] | None = None
     directory: str | None = None
     validator_command: str | None = None
     original_passes: bool = False
@@ -117,7 +130,7 @@ class Summary:
             fields = json.loads(text)
             if fields["format"] != FORMAT:
                 raise FormatError("it is from a newer release of shrink")
-            return cattrs.structure(fields, cls)
+            return cattrs.structure(migrate_summary(fields), cls)
         except FormatError:
             raise
         except DAMAGED_JSON as error:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 
 from spirv_ir import Module, Op
-from spirv_reducer.checks.mentions import Mentions
 from spirv_reducer.search import guesses
 from spirv_reducer.sequence.dependencies import Dependencies
 from spirv_reducer.sequence.priors import Features, priors, relatedness
+from spirv_reducer.signatures.mentions import Mentions
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer
 

@@ -4,28 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import attrs
-
 from spirv_reducer import results
+from spirv_reducer.case.loading import MODULE_SUFFIXES, RECORDING_SUFFIXES
 from spirv_reducer.errors import UsageError
-from spirv_reducer.triage.triage_json import TRIAGE_JSON
+from spirv_reducer.groups.planning import OWN_CHECK, Found
+from spirv_reducer.groups.triage_json import TRIAGE_JSON
 
-OWN_CHECK = "check.sh"
-# Of several with one stem, the first is read.
-_RECORDINGS = (".pb", ".transformations", ".transformations_json", ".json")
-_MODULES = (".spv", ".spvasm")
-CASE_SUFFIXES = (*_RECORDINGS, *_MODULES, ".spv_orig", ".facts")
 _BESIDE_A_RESULT = (results.MINIMAL_MODULE, results.REJECTED_START)
-
-
-@attrs.frozen
-class Found:
-    name: str
-    """Its path from the root: the folder's if that holds only this case, else the file's."""
-    path: Path
-    """The recording or the module, or a folder that cannot be read."""
-    own_check: Path | None
-    """The nearest `check.sh` between it and the root."""
 
 
 def find_cases(root: Path, output: Path) -> list[Found]:
@@ -97,7 +82,7 @@ def _listing(folder: Path) -> tuple[list[Path], list[Path]]:
 def _cases_among(files: list[Path]) -> Iterator[Path]:
     names = {path.name for path in files}
     recordings: dict[str, Path] = {}
-    for suffix in _RECORDINGS:
+    for suffix in RECORDING_SUFFIXES:  # Of several with one stem, the first is read.
         for path in files:
             if path.suffix == suffix and _is_recording(path, names):
                 recordings.setdefault(path.stem, path)
@@ -109,7 +94,7 @@ def _cases_among(files: list[Path]) -> Iterator[Path]:
     for path in files:
         if path.suffix == ".spvasm" and f"{path.stem}.spv" in names:
             continue
-        is_bare = path.suffix in _MODULES and path.name not in taken
+        is_bare = path.suffix in MODULE_SUFFIXES and path.name not in taken
         if is_bare or recordings.get(path.stem) == path:
             yield path
 

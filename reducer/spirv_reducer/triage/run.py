@@ -5,20 +5,34 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import attrs
 
-from spirv_reducer.errors import UsageError
+from spirv_reducer.errors import ShrinkError, UsageError
+from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.folder import TriageFolder, open_triage
+from spirv_reducer.groups.planning import OWN_CHECK, Found, PlannedCase, plan
+from spirv_reducer.groups.reducing import check_fingerprint
+from spirv_reducer.groups.triage_json import GroupRecord
+from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.results import REPORT
-from spirv_reducer.triage.discovery import OWN_CHECK, Found, find_cases
-from spirv_reducer.triage.entry import Entry, Fate
-from spirv_reducer.triage.folder import TriageFolder, open_triage
-from spirv_reducer.triage.job import Job
-from spirv_reducer.triage.planning import Request, plan
-from spirv_reducer.triage.pool import Pool
-from spirv_reducer.triage.triage_json import GroupRecord
+from spirv_reducer.triage.discovery import find_cases
+from spirv_reducer.workers.pool import Pool
+from spirv_reducer.workers.task import Task
+
+
+@attrs.frozen(kw_only=True)
+class Request:
+    """What the user asked for."""
+
+    root: Path
+    output: Path
+    options: Options
+    """If they have no check, each case has its own."""
+    command: str = ""
 
 
 @attrs.frozen
@@ -38,7 +52,7 @@ def cases_to_triage(request: Request) -> list[Found]:
     found = find_cases(root, output)
     if not found:
         raise UsageError(f"{root}: there is no recording or module under it")
-    if not request.choice.is_given and not any(each.own_check for each in found):
+    if not request.options.has_check and not any(each.own_check for each in found):
         advice = "say what the bug is, with --interesting, --run or --vulkan"
         raise UsageError(f"no case under {root} has a {OWN_CHECK}; {advice}")
     return found
@@ -48,31 +62,35 @@ def run_triage(
     found: Sequence[Found], request: Request, pool: Pool, on_end: Callable[[Entry, int], None]
 ) -> Triaged:
     """`on_end` hears of each case that this run deals with, and of how many there are."""
-    fingerprints = pool.fingerprints(request.choice) if request.choice.is_given else {""}
+    fingerprints = [""]
+    if request.options.has_check:
+        fingerprints = pool.on_each_machine(
+            Task(function=check_fingerprint, options=request.options)
+        )
     with open_triage(request.output, request.command) as folder:
         earlier = dict(folder.entries)
         options = attrs.evolve(request.options, kinds_by_signature=_kinds_needed(earlier.values()))
         request = attrs.evolve(request, options=options)
-        jobs, broken, names = [], [], set[str]()
+        pending, broken, names = [], [], set[str]()
         for each in found:
             each = attrs.evolve(each, name=_free_name(each, request, earlier, names))
             names.add(each.name)
             try:
-                job = plan(each, request)
+                case = plan(each, request.output, options)
             except UsageError as error:
-                entry = Entry(name=each.name, input=str(each.path), fate=Fate.BROKEN)
+                entry = Entry(name=each.name, input=str(each.path), state=CaseState.BROKEN)
                 broken.append(attrs.evolve(entry, message=str(error)))
                 folder.entries[each.name] = broken[-1]
                 continue
-            if _is_done(job, earlier.get(each.name), fingerprints):
+            if _is_done(case, earlier.get(each.name), fingerprints):
                 folder.entries[each.name] = attrs.evolve(
                     earlier[each.name],
-                    input=job.entry.input,
-                    check_names_bug=job.entry.check_names_bug,
+                    input=case.entry.input,
+                    check_names_bug=case.entry.check_names_bug,
                 )
             else:
-                folder.entries[each.name] = job.entry
-                jobs.append(job)
+                folder.entries[each.name] = case.entry
+                pending.append(case)
         _forget_removed(folder, request.root, names)
 
         def ended(entry: Entry) -> None:
@@ -80,27 +98,34 @@ def run_triage(
             folder.note_failure(entry)
             if folder.is_save_due:
                 folder.save()
-            on_end(entry, len(jobs) + len(broken))
+            on_end(entry, len(pending) + len(broken))
+
+        def answered(case: PlannedCase, answer: Entry | ShrinkError) -> None:
+            if not isinstance(answer, Stopped):
+                ended(case.ended(answer))
 
         stop_reason = None
         try:
             folder.save()
             for entry in broken:
                 ended(entry)
-            pool.run(jobs, ended)
+            with pool.running():
+                for case in pending:
+                    task = case.task(pool.jobs_for_each(len(pending)))
+                    pool.submit(task, partial(answered, case))
         except Stopped as stop:
-            stop_reason = stop.reason
+            stop_reason = str(stop)
         finally:
             document = folder.save()
     entries = [entry for entry in document.cases if entry.name in names]
-    return Triaged(entries, document.groups, len(found) - len(jobs) - len(broken), stop_reason)
+    return Triaged(entries, document.groups, len(found) - len(pending) - len(broken), stop_reason)
 
 
 def _kinds_needed(earlier: Iterable[Entry]) -> dict[str, frozenset[str]]:
     """Only earlier runs count, so that no result depends on which case ends first."""
     kinds = defaultdict[str, frozenset[str]](frozenset)
     for entry in earlier:
-        if entry.fate is Fate.REDUCED and entry.result and entry.result.signature:
+        if entry.state is CaseState.REDUCED and entry.result and entry.result.signature:
             kinds[entry.result.signature] |= frozenset(entry.result.telling_kinds)
     return dict(kinds)
 
@@ -115,7 +140,9 @@ def _free_name(found: Found, request: Request, earlier: dict[str, Entry], taken:
         if other is None or _real(other.input) == _real(found.path):
             break
         with suppress(UsageError):
-            if other.key == plan(found, request).entry.key:  # It has only moved.
+            if (
+                other.key == plan(found, request.output, request.options).entry.key
+            ):  # It has only moved.
                 break
     return name
 
@@ -132,15 +159,11 @@ def _real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Unlike `resolve`, it never raises.
 
 
-def _is_done(job: Job, earlier: Entry | None, fingerprints: set[str]) -> bool:
-    """The first release blamed drivers for rounding and compared no bare module, so its cases under
-    `--vulkan` are looked at again. Those whose verdicts still hold cost no check.
-    """
+def _is_done(case: PlannedCase, earlier: Entry | None, fingerprints: list[str]) -> bool:
     return (
         earlier is not None
-        and earlier.fate.is_settled
-        and earlier.key == job.entry.key
+        and earlier.state.is_settled
+        and earlier.key == case.entry.key
         and earlier.check_fingerprint in fingerprints
-        and not (job.choice.vulkan and earlier.release is None)
-        and (earlier.result is None or (job.output / REPORT).is_file())
+        and (earlier.result is None or (case.paths.output / REPORT).is_file())
     )

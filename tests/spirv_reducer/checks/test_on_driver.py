@@ -11,12 +11,12 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import interpret
-from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks import driver
-from spirv_reducer.checks.choice import CheckChoice
+from spirv_reducer.checks.building import build_check
 from spirv_reducer.errors import NotInterestingError, UndefinedError, UsageError
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.options import Options
+from spirv_reducer.targets import driver
+from spirv_reducer.targets.target import Compiled, Crashed, Phase, Produced
 from tests.support.checks import started
 from tests.support.glsl import compute, write_inputs
 from tests.support.tools import icd_file
@@ -32,24 +32,26 @@ def faults(cpu_device, monkeypatch):
     """By a device's name and a module, the module that it runs instead, or how it fails."""
     planted = {}
 
-    def run_module(trial, device, planned, tolerance=None, **_):
-        instead = planted.get((device.name, planned.plan.code), planned.plan.code)
+    def run(self, trial, planned):
+        if not planned.plan.runs:
+            return Compiled()
+        instead = planted.get((self.device.name, planned.plan.code), planned.plan.code)
         if isinstance(instead, str):
-            return driver.Ran(Finished(-11), signature=instead, phase="running")
+            return Crashed(instead, Phase.RUNNING)
         swapped = plan_for(instead, Feed({}))
         plan = swapped.plan._replace(resources=planned.plan.resources)
         outputs = interpret(attrs.evolve(swapped, plan=plan)).outputs
         contents = {each.name: each.output.data for each in outputs}
-        return driver.Ran(Finished(0), outputs_in(planned, contents, tolerance))
+        return Produced(outputs_in(planned, contents))
 
-    monkeypatch.setattr(driver, "run_module", run_module)
+    monkeypatch.setattr(driver.Driver, "run", run)
     monkeypatch.setattr(driver, "find_device", lambda name: cpu_device._replace(name=name or "A"))
     return planted
 
 
-def on_driver(start, original=None, log=None, **choice):
-    case = Case(original or start, None if original is None else ())
-    check = CheckChoice(vulkan=True, **choice).build(case)
+def on_driver(start, original=None, log=None, device=None, other_devices=(), **options):
+    devices = (device or "A", *other_devices) if device or other_devices else ()
+    check = build_check(Options(vulkan=True, devices=devices, **options))
     return started(check, start, original, log=log, jobs=None)
 
 
@@ -79,14 +81,14 @@ def test_a_wrong_value_is_kept_and_a_crash_is_another_failure(faults):
         assert "--expect variant.spv" in oracle.check.command_for(Path("variant.spv"))
 
 
-def test_a_crash_of_an_undefined_module_is_kept_with_a_caveat(faults):
+def test_an_undefined_module_is_not_run_so_its_crash_blames_nobody(faults):
     start = compute("int few[2]; data[1] = few[data[0]];")
     faults["A", start] = "SIGSEGV while running"
-    with on_driver(start, inputs=write_inputs(Path())) as oracle:
-        assert not oracle.check.keeps_defined
-        (caveat,) = oracle.check.result_caveats(Candidate(start))
-        assert "out of bounds" in caveat
-        assert oracle.check.result_caveats(Candidate(storing(1))) == []
+    with (
+        pytest.raises(UndefinedError, match="out of bounds"),
+        on_driver(start, inputs=write_inputs(Path())),
+    ):
+        pass
 
 
 def test_a_crash_that_the_default_inputs_cause_is_no_failure(lavapipe):
@@ -115,19 +117,15 @@ class TestSeveralDevices:
         faults |= {(name, storing(n)): storing(0) for name in "AB" for n in (1, 2, 3)}
         with on_driver(storing(1), other_devices=("B",)) as oracle:
             assert oracle.statistics.checks == 2
-            assert [each.split(",")[0] for each in oracle.check.device_description.split("; ")] == [
-                "A",
-                "B",
-            ]
-            both, used, run_module = threading.Barrier(2, timeout=30), [], driver.run_module
+            both, used, run_module = threading.Barrier(2, timeout=30), [], driver.Driver.run
 
-            def beside_the_other(trial, device, planned, **options):
-                used.append((trial.environment["SHRINK_WORKER"], device.name))
+            def beside_the_other(self, trial, planned):
+                used.append((trial.environment["SHRINK_WORKER"], self.name))
                 if len(used) <= 2:
                     both.wait()
-                return run_module(trial, device, planned, **options)
+                return run_module(self, trial, planned)
 
-            monkeypatch.setattr(driver, "run_module", beside_the_other)
+            monkeypatch.setattr(driver.Driver, "run", beside_the_other)
             assert oracle.ask(storing(2), [storing(3)])
             assert oracle.ask(storing(3))
             assert oracle.confirm(storing(3))
@@ -176,24 +174,24 @@ def test_without_the_interpreter_a_second_driver_is_offered_and_blames_neither(f
     with on_driver(start, against="B") as oracle:
         assert not oracle.check.keeps_defined
         assert oracle.check.describe().endswith("give different results")
-        assert oracle.check.caveats()[0].startswith("Definedness was not verified")
-        assert oracle.check.refusal(Candidate(compute("int x; data[1] = x;")))
+        assert next(oracle.check.caveats()).startswith("Definedness was not verified")
+        assert oracle.check.rejection(Candidate(compute("int x; data[1] = x;")))
 
 
 def test_a_variant_that_only_the_driver_gets_wrong_is_kept_defined(faults):
     original, variant = storing("2 * data[0]"), storing("data[0] + data[0]")
     faults["A", variant] = storing(0)
     with on_driver(variant, original) as oracle:
-        assert (oracle.check.keeps_defined, oracle.check.caveats()) == (True, [])
+        assert (oracle.check.keeps_defined, list(oracle.check.caveats())) == (True, [])
         assert not oracle.ask(original)
     faults["A", original] = faults.pop(("A", variant))
     with on_driver(variant, original) as oracle:
-        assert "wrong about original.spv itself" in oracle.check.caveats()[0]
+        assert "wrong about original.spv itself" in next(oracle.check.caveats())
 
 
 def test_steps_that_change_the_meaning_are_not_the_drivers_fault(faults):
     with on_driver(storing(2), storing(1)) as oracle:
-        assert oracle.check.caveats()[0].startswith("The driver is not to blame")
+        assert next(oracle.check.caveats()).startswith("The driver is not to blame")
         assert "not to blame" in oracle.check.describe()
 
 
@@ -202,7 +200,7 @@ def test_an_undefined_recording_is_refused(faults, role):
     modules = {"original": storing(1), "variant": storing(1), role: compute("int x; data[1] = x;")}
     faults["A", modules[role]] = storing(2)
     with (
-        pytest.raises(UndefinedError, match=f"the {role} is undefined"),
+        pytest.raises(UndefinedError, match=f"the {role.replace('variant', 'start')} is undefined"),
         on_driver(modules["variant"], modules["original"]),
     ):
         pass

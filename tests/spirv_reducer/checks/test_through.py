@@ -7,15 +7,14 @@ from pathlib import Path
 import attrs
 import pytest
 
-from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import parse_inputs
-from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks import driver
-from spirv_reducer.checks.check import WrongValue
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.checks.through import ThroughCheck
+from spirv_reducer.checks.building import build_check
 from spirv_reducer.errors import NotInterestingError, UndefinedError, UsageError
+from spirv_reducer.options import Options
+from spirv_reducer.results.summary import WrongValue
+from spirv_reducer.targets.driver import Driver
+from spirv_reducer.targets.template import with_seed
 from tests.support.checks import started
 from tests.support.glsl import compile_glsl, compute, write_inputs
 
@@ -41,7 +40,7 @@ def gives(output):
 @contextmanager
 def through(start, output, tool=TOOL, **choice):
     gives(output)
-    with started(CheckChoice(through=tool, **choice).build(Case(start)), start, validate=True) as o:
+    with started(build_check(Options(through=tool, **choice)), start, validate=True) as o:
         yield o
 
 
@@ -73,7 +72,7 @@ def test_an_undefined_candidate_costs_no_check():
 
 def test_an_undefined_output_is_kept_by_its_rule():
     with through(doubling(), compute("data[data[0]] = 1;")) as oracle:
-        assert oracle.check.learned["signature"] == "undefined output: out-of-bounds"
+        assert oracle.check.failure.signature == "undefined output: out-of-bounds"
         assert oracle.ask(compute("data[3] = 7;"))
         for number, body in enumerate(["int x; data[1] = x;", "data[1] = 5;"]):
             gives(compute(body))
@@ -91,7 +90,7 @@ def test_an_undefined_output_is_kept_by_its_rule():
 )
 def test_a_failure_of_the_tool_is_kept_even_for_an_undefined_start(tool, signature):
     with through(compute("int x; data[1] = x;"), b"", tool) as oracle:
-        assert oracle.check.learned["signature"].startswith(signature)
+        assert oracle.check.failure.signature.startswith(signature)
         assert not oracle.check.keeps_defined
         assert oracle.ask(compute("int x; data[2] = x;"))
 
@@ -117,7 +116,7 @@ def test_a_lost_vertex_output_counts_only_if_the_input_writes_it():
     declared = "layout(location = 0) out float shade;"
     assert "no difference" in refusal_of(vertex(declared, ""), vertex("", ""))
     with through(vertex(declared, "shade = 1;"), vertex("", "")) as oracle:
-        assert oracle.check.learned["signature"] == "lost output"
+        assert oracle.check.failure.signature == "lost output"
 
 
 @pytest.mark.parametrize(
@@ -145,10 +144,10 @@ def test_rounding_is_not_wrong_and_a_gross_error_does_not_slide_into_a_slight_on
     division = compute("data[1] = data[0] / 3.0;", FLOATS)
     assert "no difference" in refusal_of(division, scaled("0.33333334"))
     with through(division, scaled("0.334")) as oracle:
-        assert "only just" in oracle.check.caveats()[0]
+        assert "only just" in next(oracle.check.caveats())
     assert "no difference" in refusal_of(division, scaled("0.334"), tolerance=0.01)
     with through(division, scaled("4.0")) as oracle:
-        assert oracle.check.caveats() == []
+        assert list(oracle.check.caveats()) == []
         assert not oracle.ask(scaled("4.001"))
         assert oracle.ask(scaled("8.0"))
 
@@ -156,7 +155,7 @@ def test_rounding_is_not_wrong_and_a_gross_error_does_not_slide_into_a_slight_on
 def test_default_inputs_are_replaced_but_the_users_never_are():
     start, output = compute("data[data[0]] = 7;"), compute("data[data[0]] = 8;")
     with through(start, output) as oracle:
-        assert "The default inputs were replaced" in oracle.check.caveats()[0]
+        assert "The default inputs were replaced" in next(oracle.check.caveats())
         (values,) = parse_inputs(oracle.check.saved_inputs(Candidate(start))).buffers.values()
         assert 0 <= values[0] < 4
     with (
@@ -182,27 +181,29 @@ def test_a_candidate_is_run_on_its_own_inputs():
 def test_on_a_driver_the_interpreter_says_who_is_to_blame(lavapipe, monkeypatch):
     tripling, added = compute("data[1] = 3 * data[0];"), compute("data[1] = data[0] + data[0];")
     with through(doubling(), tripling, vulkan=True) as oracle:
-        assert oracle.check.learned["culprit"] == "tool"
-    run_module = driver.run_module
+        assert oracle.check.failure.culprit == "tool"
+    run_module = Driver.run
 
-    def faulty(trial, device, planned, **options):
+    def faulty(self, trial, planned):
         plan = planned.plan._replace(code=tripling) if planned.plan.code == added else planned.plan
-        return run_module(trial, device, attrs.evolve(planned, plan=plan), **options)
+        return run_module(self, trial, attrs.evolve(planned, plan=plan))
 
-    monkeypatch.setattr(driver, "run_module", faulty)
+    monkeypatch.setattr(Driver, "run", faulty)
     with through(doubling(), added, vulkan=True) as oracle:
         assert "which the interpreter finds right" in oracle.check.describe()
-        assert oracle.check.tool == lavapipe.name
+        assert oracle.check.culprit_name() == "llvmpipe"
     assert "is wrong about the tool's input" in refusal_of(added, doubling(), vulkan=True)
 
 
 def test_the_command_must_name_its_output():
     with pytest.raises(UsageError, match=r"write \{out\}"):
-        ThroughCheck('out=x; tool {} "${out}"', Feed({}))
+        build_check(Options(through='out=x; tool {} "${out}"'))
 
 
 def test_a_seed_and_awkward_names_reach_the_command():
-    choice = CheckChoice(through="tool --seed={seed} ${seed} {} -o '{out}'", seed=7)
-    words = shlex.split(choice.build(Case(b"")).command_for(Path("it's here/variant.spv")))
+    choice = Options(through="tool --seed={seed} ${seed} {} -o '{out}'")
+    words = shlex.split(
+        build_check(with_seed(choice, 7)).command_for(Path("it's here/variant.spv"))
+    )
     files = ["it's here/variant.spv", "-o", "it's here/tool-output.spv"]
     assert words == ["tool", "--seed=7", "${seed}", *files]

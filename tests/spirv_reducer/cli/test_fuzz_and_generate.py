@@ -1,10 +1,9 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
 from spirv_fuzzer.generation import generate
-from tests.support.commands import files_in, shrink, steps_in, write_case
+from tests.support.commands import files_in, shrink, steps_in
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -50,11 +49,3 @@ def test_refuses(words, message):
     ran = shrink(*words)
     assert (ran.status, message in ran.err) == (2, True), ran.err
     assert not Path("case").exists()
-
-
-@pytest.mark.parametrize("name", ["run", "hunt"])
-def test_a_case_that_is_named_like_a_later_command_is_still_reduced(name):
-    write_case(Path(name)) if name == "hunt" else shutil.copy("a.spv", name)
-    ran = shrink(name, "--interesting", "false", "--no-validate", "-o", "out")
-    assert (ran.status, "the start is not interesting" in ran.err) == (3, True)
-    assert shrink(name, "a.spv", "--help").out.startswith(f"usage: shrink {name}")

@@ -60,4 +60,4 @@ def test_real_steps_alone_change_nothing():
     recording = Recording(DATA / "all/bit_mixer-1059.pb")
     ran = shrink("--vulkan", recording.path, "--original", recording.original)
     assert ran.status == 3
-    assert "the start is not interesting (the original's output)" in ran.err
+    assert "no difference from the interpreter" in ran.err

@@ -9,7 +9,7 @@ import pytest
 
 import spirv_reducer
 from spirv_ir import to_binary
-from spirv_reducer.cli import notices
+from spirv_reducer.cli.display import notices
 from spirv_reducer.engine import checker, timeouts
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from tests.support.checks import eventually, is_running, lines_of, write_script

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from spirv_reducer.checks.choice import CheckChoice
 from tests.support.checks import lines_of, write_script
 from tests.support.commands import environment, shrink, summary_of
 from tests.support.glsl import compute
@@ -82,8 +81,3 @@ def test_flags_that_do_not_go_together_are_refused(flags, message):
     ran = shrink(*flags.split(), "shader.spv")
     assert ran.status == 2
     assert message in ran.err
-
-
-def test_a_later_option_shows_in_a_choices_text_only_if_it_is_given():
-    assert repr(CheckChoice(vulkan=True)).endswith("vulkan=True, device=None, inputs=None)")
-    assert repr(CheckChoice(tolerance=0.0, seed=0)).endswith("None, tolerance=0.0, seed=0)")

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import FunctionCheck
+from spirv_reducer.checks.script import FunctionCheck
 from spirv_reducer.engine import checker
 from spirv_reducer.engine import oracle as oracle_module
 from spirv_reducer.errors import NotInterestingError, OriginalInterestingError, ShrinkError

@@ -1,28 +1,28 @@
 import pytest
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Failure
+from spirv_reducer.groups.entry import Entry
+from spirv_reducer.groups.grouping import Group
+from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Finding
 from spirv_reducer.hunting.state import HUNT_JSON, HuntState
 from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
-from spirv_reducer.triage.entry import Entry
-from spirv_reducer.triage.grouping import Group
 
 KNOWN = Group("id", "wrong result", [], ["OpSMod"], [(Entry(name="a", input="a"), None)])
 
 
 def wrong(seed, *operations, size=100):
-    return Failure(seed, "wrong result", list(operations), size)
+    return Finding(seed, "wrong result", list(operations), size)
 
 
 def test_a_signature_waits_once_with_its_smallest_program():
     backlog = Backlog([])
-    repeats = [backlog.add(Failure(n, "SIGSEGV", [], size)) for n, size in enumerate([50, 10, 30])]
+    repeats = [backlog.add(Finding(n, "SIGSEGV", [], size)) for n, size in enumerate([50, 10, 30])]
     (failure,) = backlog.failures
     assert (repeats, failure.seed, failure.repeats) == ([False, True, True], 1, 2)
 
 
 def test_wrong_results_and_other_failures_take_turns():
-    backlog = Backlog([Failure(1, "a", [], 1), Failure(2, "b", [], 2), wrong(3), wrong(4)])
+    backlog = Backlog([Finding(1, "a", [], 1), Finding(2, "b", [], 2), wrong(3), wrong(4)])
     assert [backlog.take(is_last_chance=True).seed for _ in range(4)] == [1, 3, 2, 4]
 
 
@@ -51,7 +51,7 @@ def test_a_feature_that_keeps_finding_a_known_bug_loses_weight_but_is_not_given_
 
 
 def test_a_saved_state_cannot_name_a_folder_that_is_not_a_hunts(tmp_path):
-    state = HuntState(failures=[Failure(1, "SIGSEGV", [], 10, name="seed-1~2")])
+    state = HuntState(failures=[Finding(1, "SIGSEGV", [], 10, name="seed-1~2")])
     (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON])
     assert HuntState.read(tmp_path).failures[0].name == "seed-1~2"
     (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON].replace(b"~2", b"/../.."))

@@ -5,9 +5,7 @@ import pytest
 
 from spirv_ir import from_binary, from_text, to_binary, to_text
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.choice import CheckChoice
-from spirv_reducer.engine.settings import Settings
-from spirv_reducer.hunting import on_driver
+from spirv_reducer.checks.failure import NoFailure
 from spirv_reducer.hunting.batches import try_batch
 from spirv_reducer.hunting.confirming import (
     CONSTANT_INDEX,
@@ -18,6 +16,8 @@ from spirv_reducer.hunting.confirming import (
 )
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.tester import ROUNDING, UNDEFINED
+from spirv_reducer.options import Options
+from spirv_reducer.targets import driver
 from tests.support.checks import write_script
 from tests.support.glsl import compute
 
@@ -27,19 +27,19 @@ pytestmark = [
 ]
 
 BUFFER = "layout(binding = 0) buffer B { int boom[4]; };"
-CHOICE = CheckChoice(run="./tool.sh")
+CHOICE = Options(run="./tool.sh")
 
 
 def confirmed(module):
     write_script(Path("tool.sh"), 'grep -q boom "$1" && kill -SEGV $$\nexit 0')
     recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
-    return confirm(recipe, "SIGSEGV", find_control([], Settings(), CHOICE), Settings(), CHOICE)
+    return confirm(recipe, "SIGSEGV", find_control([], CHOICE), CHOICE)
 
 
 def test_only_a_valid_and_defined_program_is_a_finding():
     module = compute("boom[0] = 1;", BUFFER)
     assert confirmed(module) == Confirmed({"variant.spv": module}, keeps_defined=False)
-    assert confirmed(compute("int x; boom[0] = x;", BUFFER)) == Dismissed(UNDEFINED)
+    assert confirmed(compute("int x; boom[0] = x;", BUFFER)) == Dismissed(UNDEFINED.summary)
     assert confirmed(module[:20] + module[28:]) == Dismissed("spirv-val rejects it")
 
 
@@ -48,10 +48,10 @@ def test_a_tool_may_refuse_a_constant_index_out_of_bounds_in_dead_code():
         text = to_text(from_binary(compute("if (boom[0] < 0) boom[3] = 1;", BUFFER)))
         module = to_binary(from_text(re.sub(r"(OpConstant %\w+) 3\n", rf"\1 {index}\n", text)))
         recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
-        return confirm(recipe, "index out of range", control, Settings(), CHOICE)
+        return confirm(recipe, "index out of range", control, CHOICE)
 
     write_script(Path("tool.sh"), '! grep -q boom "$1" || ! echo "error: index out of range"')
-    control = find_control([], Settings(), CHOICE)
+    control = find_control([], CHOICE)
     assert isinstance(answer(3), Confirmed)
     assert answer(4) == answer(-1) == Dismissed(CONSTANT_INDEX)
 
@@ -59,27 +59,31 @@ def test_a_tool_may_refuse_a_constant_index_out_of_bounds_in_dead_code():
 def test_a_tool_that_takes_only_the_users_shaders_can_be_hunted():
     write_script(Path("tool.sh"), 'grep -q boom "$1"')
     mine = Shader("mine", Case(compute("boom[0] = 1;", BUFFER)))
-    control = find_control([mine], Settings(), CHOICE)
+    control = find_control([mine], CHOICE)
     assert (control.case, control.is_generated) == (mine.case, False)
 
 
 @pytest.mark.needs("vulkan")
 def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
-    asked, ask = [], on_driver.ask
-    monkeypatch.setattr(on_driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
+    asked, ask = [], driver.ask
+    monkeypatch.setattr(driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
     bodies = ["boom[0] = 1;", "int x; boom[0] = x;", "boom[1] += 2;"]
     shaders = [Shader(body, Case(compute(body, BUFFER))) for body in bodies]
     recipes = [Recipe(seed, shader, 100, 0) for seed, shader in enumerate(shaders)]
-    tried = try_batch(recipes, {}, Settings(), CheckChoice(vulkan=True, device="llvmpipe"))
-    assert {each.seed: each.attempt.has_passed for each in tried} == {0: True, 1: False, 2: True}
-    assert [len(jobs) for jobs in asked] == [2]
+    tried = try_batch(recipes, {}, Options(vulkan=True, devices=["llvmpipe"]))
+    assert {each.seed: isinstance(each.found, NoFailure) for each in tried} == {
+        0: True,
+        1: False,
+        2: True,
+    }
+    assert [len(jobs) for jobs in asked] == [1, 3]  # The first lists the devices.
 
 
 def tried_with_output(module, output):
     Path("prepared.spv").write_bytes(output)
     recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
-    (tried,) = try_batch([recipe], {}, Settings(), CheckChoice(through="cp prepared.spv {out} #{}"))
-    return tried.attempt
+    (tried,) = try_batch([recipe], {}, Options(through="cp prepared.spv {out} #{}"))
+    return tried.found
 
 
 def test_a_value_that_is_barely_wrong_is_no_finding():
@@ -87,10 +91,10 @@ def test_a_value_that_is_barely_wrong_is_no_finding():
         floats = "layout(binding = 0) buffer B { float data[4]; };"
         return compute(f"data[1] = data[0] * {factor};", floats)
 
-    assert tried_with_output(scaled("0.333"), scaled("0.334")).passed_over == ROUNDING
+    assert tried_with_output(scaled("0.333"), scaled("0.334")) == ROUNDING
     assert tried_with_output(scaled("0.333"), scaled("9.0")).signature == "wrong result"
 
 
 def test_a_program_of_which_nothing_was_compared_has_not_passed():
     moved = compute("boom[0] = 1;", BUFFER.replace("= 0", "= 3"))
-    assert "nothing was compared" in tried_with_output(compute("data[0] = 1;"), moved).passed_over
+    assert "nothing was compared" in tried_with_output(compute("data[0] = 1;"), moved).summary

@@ -1,9 +1,9 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+from spirv_reducer.groups.entry import CaseState, Entry, Reduced
+from spirv_reducer.groups.folder import open_triage
 from spirv_reducer.hunting.findings import MOST_CASES_IN_A_GROUP, Findings
-from spirv_reducer.triage.entry import Entry, Fate, Reduced
-from spirv_reducer.triage.folder import open_triage
 
 
 def wrong_remainder(name):
@@ -21,7 +21,7 @@ def wrong_remainder(name):
         checks=10,
         operations=["OpSMod"],
     )
-    return Entry(name=name, input=name, fate=Fate.REDUCED, result=result)
+    return Entry(name=name, input=name, state=CaseState.REDUCED, result=result)
 
 
 def test_a_group_keeps_a_few_cases_and_counts_the_rest(scratch):

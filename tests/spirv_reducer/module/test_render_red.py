@@ -7,9 +7,10 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.planning import plan_for
 from spirv_ir import Op, from_binary
-from spirv_reducer.checks import driver
 from spirv_reducer.errors import UsageError
 from spirv_reducer.module.render_red import force_render_red
+from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.targets import driver
 from tests.support.commands import shrink
 from tests.support.glsl import compute, fragment
 
@@ -32,9 +33,9 @@ def test_the_result_is_valid_and_red(lavapipe, shader, uniforms, comparison):
     red = force_render_red(fragment(*shader), uniforms)
     subprocess.run(["spirv-val", "--target-env", "vulkan1.1", "-"], input=red, check=True)
     assert comparison in {instruction.opcode for instruction in from_binary(red).walk()}
-    with driver.lone_trial() as trial:
-        ran = driver.run_module(trial, lavapipe, plan_for(red, Feed(uniforms, Inputs(size=(2, 2)))))
-    assert ran.contents == {"location 0": b"\xff\0\0\xff" * 4}
+    with lone_trial(red, 60) as trial:
+        ran = driver.Driver(lavapipe).run(trial, plan_for(red, Feed(uniforms, Inputs(size=(2, 2)))))
+    assert {each.name: each.data for each in ran.outputs} == {"location 0": b"\xff\0\0\xff" * 4}
 
 
 def test_says_why_a_module_cannot_be_made_red():

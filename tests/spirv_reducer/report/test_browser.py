@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from spirv_ir import from_text, to_binary
+from spirv_reducer.references.wrong_output import WrongOutput
 from tests.support.checks import write_script
 from tests.support.commands import ROOT, shrink, steps_in, summary_of
 from tests.support.shaders import shader
@@ -129,14 +130,13 @@ def test_a_wrong_image_is_shown_beside_the_right_one(page):
     from spirv_execution.interface.outputs import Output
     from spirv_execution.interface.plan import COLOUR, Image
     from spirv_reducer.report.markup import page as document
-    from spirv_reducer.report.outputs import compared_outputs
+    from spirv_reducer.report.outputs import wrong_outputs
 
     shape = texels_of(Image(COLOUR, "2D", (3, 2, 1)))
     red, green = (Output("location 0", 6 * p, shape, (3, 2)) for p in (b"\xff\0\0\xff", b"\0a\0a"))
-    parts, files = compared_outputs([(red, green)])
+    parts, files = wrong_outputs([WrongOutput.between(red, green)], ("Original", "Variant"))
     assert files == {"original.png": red.png(), "variant.png": green.png()}
     Path("page.html").write_text(document("Wrong image", parts).html)
     show(page, "page.html")
-    assert "6 of 6 pixels differ" in page.inner_text("main")
     sizes = page.eval_on_selector_all("img", "all => all.map(i => [i.alt, i.naturalWidth])")
     assert sizes == [["Original", 3], ["Variant", 3]]

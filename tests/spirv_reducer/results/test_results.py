@@ -67,15 +67,3 @@ def test_a_summary_reads_back_and_each_field_is_documented():
     assert set(attrs.fields_dict(Summary)) <= documented
     with pytest.raises(FormatError, match="newer release"):
         Summary.from_json(json.dumps(json.loads(text) | {"format": 2}))
-
-
-def test_a_result_whose_verdicts_no_longer_hold_is_withdrawn(monkeypatch):
-    write_case()
-    write_check(before="[ -e fixed ] && exit 1")
-    assert shrink(*REDUCE).status == 0
-    Path("fixed").touch()
-    monkeypatch.setattr("spirv_reducer.checks.check.Check.trusts", lambda *_: False)
-    ran = shrink(*REDUCE)
-    assert (ran.status, "do not file it" in ran.err) == (3, True)
-    assert summary_of()["state"] == "unconfirmed"
-    assert {"seq.pb", "report.md"} & files_in("seq-reduced").keys() == {"seq.pb"}

@@ -9,10 +9,9 @@ import pytest
 
 import spirv_reducer
 from spirv_ir import from_binary
-from spirv_reducer.checks.check import FunctionCheck
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.checks.script import FunctionCheck
+from spirv_reducer.options import Options
 from spirv_reducer.reduction.observer import Observer
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.search import guesses
 from spirv_reducer.sequence import Strategy
@@ -110,6 +109,6 @@ def test_an_id_in_the_failure_s_message_saves_checks():
                 return attrs.evolve(super().run(trial), output=message)
 
         check = Complaining(lambda binary: last.fresh_id in from_binary(binary))
-        options = Options(settings=Settings(jobs=1, validate=False), whole_steps=True)
+        options = Options(jobs=1, validate=False, whole_steps=True)
         checks.append(run_reduction(case, check, None, options, Observer()).summary.checks)
     assert checks[1] <= checks[0] - 4

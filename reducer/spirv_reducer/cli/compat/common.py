@@ -7,18 +7,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+import attrs
+
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.script import ScriptCheck
-from spirv_reducer.cli.arguments import add_validator_arguments, at_least, validator_flags
-from spirv_reducer.cli.closing import outcome_lines, warnings
-from spirv_reducer.cli.progress import display
-from spirv_reducer.engine.checker import OUT_OF_CHECKS
-from spirv_reducer.engine.settings import Settings
+from spirv_reducer.cli.arguments import add_validator_arguments, at_least, options_from
+from spirv_reducer.cli.display.closing import outcome_lines, warnings
+from spirv_reducer.cli.display.progress import display
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.command import run_command
-from spirv_reducer.process.stopping import stop_on_signals
+from spirv_reducer.process.stopping import StopReason, stop_on_signals
 from spirv_reducer.reduction.best import Best
-from spirv_reducer.reduction.options import Options
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.version import version
 
@@ -81,15 +80,16 @@ def run_tool(
 def reduce_case(
     case: Case, arguments: Namespace, *, only_function: int = 0, fail_on_invalid: bool = False
 ) -> Best:
-    settings = Settings(
+    options = attrs.evolve(
+        options_from(arguments),
         jobs=1,
         timeout=math.inf,
         max_checks=arguments.step_limit + 1,  # The first check is no step.
-        validator_flags=validator_flags(arguments),
         fail_on_invalid=fail_on_invalid,
         candidate_prefix=arguments.prefix,
+        only_function=only_function,
+        check_original=False,
     )
-    options = Options(settings=settings, only_function=only_function, check_original=False)
     with stop_on_signals(), display(quiet=False) as observer:
         return run_reduction(case, ScriptCheck.joined(arguments.check), None, options, observer)
 
@@ -100,7 +100,7 @@ def conclude(result: Best) -> int:
     print(*warnings(summary), *outcome_lines(summary), sep="\n", file=sys.stderr)
     if summary.stop_reason is None:
         return Status.DONE
-    at_limit = summary.stop_reason == OUT_OF_CHECKS
+    at_limit = result.stop_reason is StopReason.OUT_OF_CHECKS
     reason = "reached the step limit" if at_limit else summary.stop_reason
     print(f"Stopped early ({reason}), so the result is not minimal.", file=sys.stderr)
     return Status.DONE if at_limit else Status.FAILED

@@ -9,13 +9,12 @@ import attrs
 from spirv_reducer.case.loading import Case, facts_beside, load_exactly, sibling
 from spirv_reducer.case.replaying import replay_range, require_valid_original
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.checks.validator import Validator
-from spirv_reducer.cli.arguments import validator_flags
+from spirv_reducer.cli.arguments import options_from
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
-from spirv_reducer.cli.notices import Notices
-from spirv_reducer.cli.replay import require_validator
+from spirv_reducer.cli.display.notices import Notices
 from spirv_reducer.errors import ShrinkError, Status
 from spirv_reducer.results.files import require_not_input, same_file, write_atomically
+from spirv_reducer.targets.validator import Validator
 from spirv_transformations.recording import to_binary_recording, to_json_recording
 
 _PROGRAM = "shrink-spirv-fuzz"
@@ -44,8 +43,8 @@ def _run(words: list[str]) -> int:
         arguments.input, recording, facts_beside(arguments.input), arguments.target_env
     )
     require_not_input(arguments.output, case.files)
-    flags = validator_flags(arguments)
-    each_step = require_validator(flags) if arguments.replay_validation else None
+    flags = options_from(arguments).validator_words
+    each_step = Validator.required(flags) if arguments.replay_validation else None
     if not each_step and (validator := Validator.find(flags)):
         require_valid_original(case, validator)
     if arguments.force_render_red:
@@ -75,11 +74,11 @@ def _force_render_red(case: Case, output: Path) -> None:
 
 
 def _fuzz(case: Case, arguments: Namespace) -> None:
-    from spirv_reducer.cli.compat.fuzzing import donor_files, fuzzed_variant
+    from spirv_reducer.hunting.spirv_fuzz import donor_files, fuzzed_variant
 
     donors = donor_files(arguments.donors)
-    variant = fuzzed_variant(case, donors, arguments)
-    validator = Validator.find(validator_flags(arguments))
+    variant = fuzzed_variant(case, arguments.donors, arguments.seed, arguments.enable_all_passes)
+    validator = Validator.find(options_from(arguments).validator_words)
     if arguments.fuzzer_pass_validation and validator and (complaint := validator(variant.binary)):
         raise ShrinkError(f"spirv-val rejects the variant; is each donor valid?\n{complaint}")
     inputs = (*case.files, arguments.donors, *donors)

@@ -6,9 +6,9 @@ from spirv_ir import from_binary
 from spirv_reducer.case.loading import Case, load_exactly
 from spirv_reducer.cli.arguments import at_least
 from spirv_reducer.cli.compat.common import Parser, conclude, reduce_case, run_tool
-from spirv_reducer.cli.replay import require_validator
 from spirv_reducer.errors import InvalidCandidateError, NotInterestingError, UsageError
 from spirv_reducer.results.files import require_not_input, write_atomically
+from spirv_reducer.targets.validator import Validator
 
 _PROGRAM = "shrink-spirv-reduce"
 _USAGE = "%(prog)s INPUT -o OUTPUT [options] [--] CHECK [args]"
@@ -29,7 +29,7 @@ def _run(words: list[str]) -> int:
         parser.error("there is no check")
     require_not_input(arguments.output, [arguments.input])
     if arguments.fail_on_validation_error:
-        require_validator(())
+        Validator.required(())
     case = load_exactly(arguments.input, target_env=arguments.target_env)
     _require_function(case, arguments.target_function)
     try:

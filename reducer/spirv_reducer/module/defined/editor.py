@@ -23,7 +23,7 @@ from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import repair
 
 if TYPE_CHECKING:
-    from spirv_reducer.checks.reference import Reference
+    from spirv_reducer.references.interpreter import Interpreter
 
 _MOST_ROUNDS = 10
 _TIDYING = (FORWARD, BLOCKS)
@@ -34,7 +34,7 @@ class DefinedEditor(ModuleEditor):
         self,
         problem: ReductionProblem,
         module: Module,
-        reference: "Reference",
+        reference: "Interpreter",
         skip: Collection[str],
         may_change_inputs: bool,
     ) -> None:
@@ -87,7 +87,7 @@ class DefinedEditor(ModuleEditor):
         form = _without_ids(module), variant.inputs, len(self._draft.roots)
         if form in self._adopted and not self._draft.last_edit:  # That one only renumbers.
             return None
-        return None if self._reference.refusal(variant.candidate) else variant
+        return None if self._reference.rejection(variant.candidate) else variant
 
     def _finish(self, draft: Draft) -> None:
         """Each round runs the module once. The last finds nothing more to change."""

@@ -10,12 +10,12 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ATOMICS
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.check import WrongValue
 from spirv_reducer.module.defined.memory import Cell, MemoryFlow
+from spirv_reducer.results.summary import WrongValue
 
 if TYPE_CHECKING:
     from spirv_execution.interpreter.lanes import Array
-    from spirv_reducer.checks.reference import Reference
+    from spirv_reducer.references.interpreter import Interpreter
 
 _STORES = (Op.Store, Op.CopyMemory, Op.ImageWrite)
 
@@ -27,7 +27,7 @@ class NoTraceError(Exception):
 class TracedRun:
     """`module` must be the candidate's at first. The answers stay the same as it is edited."""
 
-    def __init__(self, reference: "Reference", module: Module, candidate: Candidate) -> None:
+    def __init__(self, reference: "Interpreter", module: Module, candidate: Candidate) -> None:
         self.candidate = candidate
         self.execution = reference.execution(candidate, trace=True)
         if self.execution.trace is None:

@@ -34,7 +34,7 @@ from spirv_reducer.module.passes.values import CONSTANT_VALUES
 from spirv_reducer.search.batches import BatchSearch
 
 if TYPE_CHECKING:
-    from spirv_reducer.checks.reference import Reference
+    from spirv_reducer.references.interpreter import Interpreter
 
 _SLICING = (debug.DEBUG, slicing.UNREACHED, slicing.SLICE, declarations.UNUSED)
 _STRUCTURE = (
@@ -68,7 +68,7 @@ DEFINED_PASSES: tuple[Pass | TracePass, ...] = (
 
 def reduce_defined_module(
     problem: ReductionProblem,
-    reference: "Reference",
+    reference: "Interpreter",
     skip: Collection[str] = (),
     shrink_inputs: bool = True,
 ) -> None:

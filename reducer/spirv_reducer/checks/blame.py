@@ -1,0 +1,246 @@
+"""The decision tables for a module's outputs. Importing this loads NumPy."""
+
+import attrs
+
+from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.reflection import capabilities_of
+from spirv_execution.interpreter import Execution, Status
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks.failure import (
+    Culprit,
+    Diagnosis,
+    Evidence,
+    Failure,
+    Reference,
+    agreement,
+    not_compared,
+    wrong,
+)
+from spirv_reducer.process.runner import Trial
+from spirv_reducer.references.differences import (
+    Actual,
+    Difference,
+    count_compared,
+    difference_between,
+    difference_from,
+)
+from spirv_reducer.references.interpreter import is_safe, unrun
+from spirv_reducer.references.references import References
+from spirv_reducer.references.tool_output import interpret_like, lost_outputs, plan_like
+from spirv_reducer.targets.target import (
+    Cause,
+    Compiled,
+    Crashed,
+    Executor,
+    Inconclusive,
+    Observation,
+    Phase,
+    Produced,
+)
+
+UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
+
+
+class Blame:
+    """Compares what became of one candidate with the references."""
+
+    def __init__(
+        self, references: References, trial: Trial, candidate: Candidate, kept: Failure | None
+    ) -> None:
+        self._references, self._interpreter = references, references.interpreter
+        self._trial, self._candidate, self._kept = trial, candidate, kept
+        self._expected = self._interpreter.execution(candidate)
+
+    def diagnosis(self, seen: Compiled | Produced) -> Diagnosis:
+        references, kept = self._references, self._kept
+        if self._expected.status is Status.UNDEFINED:
+            return self._undefined("the start", self._expected)
+        if isinstance(seen, Compiled):
+            if seen.module is None:
+                return self._not_interpreted()
+            found = self._of_tool_output(seen.module)
+            if isinstance(found, Failure):
+                evidence = attrs.evolve(found.evidence, tool_output=seen.module)
+                return attrs.evolve(found, evidence=evidence)
+            return found
+        if references.second:
+            return self._beside_second_driver(seen.outputs, references.second)
+        if references.original and (kept is None or kept.reference is Reference.ORIGINAL):
+            return self._of_variant(seen.outputs, Candidate(references.original))
+        if self._expected.status is not Status.DEFINED:
+            return self._not_interpreted("to compare with a second driver, give --against DEVICE")
+        return self._by_interpreter(seen.outputs, Culprit.DRIVER)
+
+    def _by_interpreter(
+        self, actual: Actual, culprit: Culprit, name: str = "the interpreter"
+    ) -> Diagnosis:
+        if difference := self._difference(self._expected, actual):
+            return wrong(difference, culprit, Reference.INTERPRETER)
+        return agreement(count_compared(self._expected, actual), name)
+
+    def _beside_second_driver(self, outputs: list[Output], second: Executor) -> Diagnosis:
+        planned, first = self._interpreter.planned(self._candidate), self._references.executor
+        sizes = {each.device.subgroup_size for each in (first, second) if each and each.device}
+        capabilities = capabilities_of(planned.module)
+        if len(sizes) > 1 and any(name.startswith(("Group", "Subgroup")) for name in capabilities):
+            return not_compared("the devices' subgroups differ in size")
+        if not isinstance(other := second.observe(self._trial, lambda: planned), Produced):
+            return _failed_reference(other, f"{second.name} fails")
+        if self._expected.status is not Status.DEFINED:
+            return _between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
+        found = self._by_interpreter(outputs, Culprit.DRIVER, f"the interpreter or {second.name}")
+        if doubt := self._as_wrong(self._expected, other.outputs, found):
+            who = (
+                "both devices are" if isinstance(found, Failure) else f"it is {second.name} that is"
+            )
+            return Inconclusive(Cause.OTHER_CULPRIT, f"by the interpreter, {who} wrong", doubt.text)
+        return found
+
+    def _of_variant(self, outputs: list[Output], original: Candidate) -> Diagnosis:
+        """The interpreter judges if it can blame the driver alone, and else the original does."""
+        references, variant = self._references, self._expected
+        meant = self._interpreter.execution(original)
+        if meant.status is Status.UNDEFINED:
+            return self._undefined("the original", meant)
+        assert references.executor
+        if not isinstance(before := references.seen_of_original, Produced):
+            before = references.seen_of_original = references.executor.observe(
+                self._trial, lambda: self._interpreter.safe_plan(original)
+            )
+        if not isinstance(before, Produced):
+            return _failed_reference(before, "the driver fails on the original")
+        unlike = _between(before.outputs, outputs, Reference.ORIGINAL, "the original")
+        if self._kept:
+            return _blaming(unlike, self._kept.culprit, "")
+        if meant.reason or variant.reason:
+            return unlike
+        found = self._by_interpreter(outputs, Culprit.DRIVER)
+        if not isinstance(unlike, Failure):
+            return found
+        if doubt := self._as_wrong(meant, before.outputs, found):
+            caveat = (
+                "By the interpreter, the driver is wrong about original.spv itself "
+                f"({doubt.text}). Reduce that module with --vulkan."
+            )
+            return _blaming(unlike, Culprit.DRIVER, caveat)
+        if isinstance(found, Failure):
+            return found
+        if changed := difference_from(meant, variant):
+            reason = "the steps change what the module computes, so a fact may be false. "
+            reason += f"By the interpreter, {changed.text}."
+        elif references.options.tolerance is not None:
+            reason = "both outputs are within the interpreter's bounds."
+        else:
+            return Inconclusive(
+                Cause.OTHER_CULPRIT,
+                "the variant's output is not the original's, but both are within the interpreter's "
+                "bounds, so nobody is to blame; to reduce it anyway, give a --tolerance",
+            )
+        return _blaming(unlike, Culprit.NOBODY, f"The driver is not to blame: {reason}")
+
+    def _of_tool_output(self, output: bytes) -> Diagnosis:
+        expected, executor = self._expected, self._references.executor
+        if expected.status is not Status.DEFINED and not executor:
+            return self._not_interpreted("to compare on a driver, add --vulkan")
+        try:
+            given = self._interpreter.planned(self._candidate)
+            planned = plan_like(output, given)
+        except UnsupportedError as error:
+            return not_compared(f"the tool's output cannot run: {error}")
+        actual = interpret_like(planned, expected, self._interpreter.subgroup_size)
+        culprit = Culprit.UNKNOWN
+        if expected.status is Status.DEFINED:
+            found = judge_output(
+                planned, actual, given, expected, self._references.options.tolerance
+            )
+            if not executor or (isinstance(found, Failure) and not found.is_wrong_result):
+                return found
+            if actual.status is Status.DEFINED:
+                culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
+        assert executor
+        return self._on_driver(executor, planned if is_safe(actual) else unrun(planned), culprit)
+
+    def _on_driver(self, driver: Executor, output: Planned, culprit: Culprit) -> Diagnosis:
+        """Run a tool's input and its `output`. If only that goes wrong, `culprit` is to blame."""
+        before = driver.observe(self._trial, lambda: self._interpreter.safe_plan(self._candidate))
+        if not isinstance(before, Produced):
+            return _failed_reference(before, f"{driver.name} fails on the tool's input")
+        after = driver.observe(self._trial, lambda: output)
+        if isinstance(after, Crashed):
+            culprit = Culprit.UNKNOWN if culprit is Culprit.TOOL else culprit
+            return Failure(after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING)
+        if not isinstance(after, Produced):
+            return _failed_reference(after, f"{driver.name} cannot run the tool's output")
+        if self._expected.status is not Status.DEFINED:
+            return _between(
+                before.outputs, after.outputs, Reference.TOOL_INPUT, "the input's results"
+            )
+        found = self._by_interpreter(after.outputs, culprit, "the input's results")
+        if doubt := self._as_wrong(self._expected, before.outputs, found):
+            reason = f"{driver.name} is wrong about the tool's input; try --vulkan alone"
+            return Inconclusive(Cause.OTHER_CULPRIT, reason, doubt.text)
+        return found
+
+    def _difference(self, expected: Execution, actual: Actual) -> Difference | None:
+        return difference_from(expected, actual, self._references.options.tolerance)
+
+    def _as_wrong(
+        self, expected: Execution, outputs: list[Output], found: Diagnosis
+    ) -> Difference | None:
+        """How a run that was only to be compared with is wrong, if no less so than `found`."""
+        doubt = self._difference(expected, outputs)
+        error = found.error if isinstance(found, Failure) else 0
+        return doubt if doubt and doubt.error >= error else None
+
+    def _not_interpreted(self, advice: str = "") -> Inconclusive:
+        reason = f"the interpreter cannot run the module: {self._expected.reason}"
+        return not_compared(f"{reason}; {advice}" if advice else reason)
+
+    def _undefined(self, role: str, execution: Execution) -> Inconclusive:
+        return Inconclusive(Cause.UNDEFINED, self._references.why_undefined(role, execution.reason))
+
+
+def judge_output(
+    planned: Planned, actual: Actual, given: Planned, expected: Execution, tolerance: float | None
+) -> Diagnosis:
+    """Whether a module that a tool made from `given` computes what that does."""
+    broken = None
+    if lost := lost_outputs(planned, given, expected):
+        broken = LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
+    elif isinstance(actual, Execution) and actual.status is Status.UNDEFINED:
+        broken = f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
+    if broken:
+        evidence = Evidence(broken[1])
+        return Failure(
+            broken[0], Culprit.TOOL, Reference.INTERPRETER, Phase.RUNNING, evidence=evidence
+        )
+    if isinstance(actual, Execution) and actual.status is not Status.DEFINED:
+        return not_compared(f"the interpreter cannot run the tool's output: {actual.reason}")
+    if difference := difference_from(expected, actual, tolerance):
+        return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)
+    return agreement(count_compared(expected, actual), "the input's results")
+
+
+def _between(
+    expected: list[Output], actual: list[Output], reference: Reference, name: str
+) -> Diagnosis:
+    """Compare two runs on drivers, of which neither is known to be right."""
+    if difference := difference_between(expected, actual):
+        return wrong(difference, Culprit.UNKNOWN, reference)
+    return agreement(count_compared(expected, actual), name)
+
+
+def _blaming(found: Diagnosis, culprit: Culprit, caveat: str) -> Diagnosis:
+    if isinstance(found, Failure):
+        return attrs.evolve(found, culprit=culprit, caveat=caveat)
+    return found
+
+
+def _failed_reference(seen: Observation, what: str) -> Inconclusive:
+    """The diagnosis when a run that was only to be compared with gave no outputs."""
+    if isinstance(seen, Inconclusive):
+        return seen if seen.cause is Cause.UNUSABLE else not_compared(seen.summary)
+    cause = seen.signature if isinstance(seen, Crashed) else "it is not known to be safe to run"
+    return not_compared(f"{what}: {cause}")

@@ -1,0 +1,106 @@
+"""The built-in check: a candidate is interesting if the target fails on it as on the start."""
+
+from collections import deque
+from pathlib import Path
+
+import attrs
+
+from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks import describing, repeating
+from spirv_reducer.checks.check import RULES_VERSION, Check, candidate_of
+from spirv_reducer.checks.diagnosis import diagnose, observe
+from spirv_reducer.checks.failure import Diagnosis, Evidence, Failure, NoFailure
+from spirv_reducer.checks.outcome import Outcome
+from spirv_reducer.errors import UndefinedError, UsageError
+from spirv_reducer.process.runner import Trial, lone_trial
+from spirv_reducer.references.references import References
+from spirv_reducer.results.summary import WrongValue
+from spirv_reducer.targets.target import LONGEST_HANG, Cause, Inconclusive, Phase, Target
+
+_REMEMBERED = 8
+
+
+class FailureCheck(Check):
+    rules_version = RULES_VERSION
+
+    def __init__(self, target: Target, references: References) -> None:
+        super().__init__(references)
+        self.target = target
+        self.one_job = references.executor is not None
+        self.needs_original = references.options.differs or references.options.exact
+        if references.options.can_keep_a_hang:
+            self.first_timeout = LONGEST_HANG
+        self._recent: deque[tuple[Candidate, Evidence]] = deque(maxlen=_REMEMBERED)
+
+    def diagnose(self, trial: Trial, kept: Failure | None = None) -> Diagnosis:
+        self._provide_files(trial)
+        return diagnose(self.target, self.references, trial, candidate_of(trial), kept)
+
+    def run(self, trial: Trial) -> Outcome:
+        return self._outcome(trial, self.diagnose(trial, self.failure), self.failure)
+
+    def run_start(self, trial: Trial) -> Outcome:
+        found = self.diagnose(trial)
+        if isinstance(found, Inconclusive) and found.cause is Cause.UNSUPPORTED:
+            raise UsageError(found.summary)
+        if isinstance(found, Inconclusive) and found.cause is Cause.UNDEFINED:
+            raise UndefinedError(found.summary)
+        self.failure = found if isinstance(found, Failure) else None
+        outcome = self._outcome(trial, found, self.failure)
+        if not self.failure and self.references.options.runs_modules:
+            notes = (self.references.interpreter.replaced_inputs, outcome.output)
+            return attrs.evolve(outcome, output="\n".join(filter(None, notes)))
+        return outcome
+
+    def run_original(self, trial: Trial) -> Outcome:
+        if not self.needs_original:
+            return self._outcome(trial, self.diagnose(trial), None)
+        self._provide_files(trial)
+        seen = observe(self.target, self.references, trial, candidate_of(trial))
+        if trial.last.timed_out:
+            raise UsageError(
+                f"the original {trial.last.ending}, so there is nothing to compare with"
+            )
+        self.references.seen_of_original = seen
+        return self._outcome(trial, seen if isinstance(seen, Inconclusive) else NoFailure(), None)
+
+    def evidence(self, candidate: Candidate) -> Evidence | None:
+        """It runs the candidate only if that was not among the last interesting ones."""
+        failure = self.failure
+        is_cheap_and_telling = failure and failure.phase is Phase.RUNNING and not failure.is_hang
+        if is_cheap_and_telling and candidate not in dict(self._recent):
+            with lone_trial(candidate.module, LONGEST_HANG) as trial:
+                trial.inputs = candidate.inputs
+                self.run(trial)
+        return dict(self._recent).get(candidate)
+
+    def fingerprint(self) -> str:
+        return f"{self.target.fingerprint()} {self.references.fingerprint()}"
+
+    def command_for(self, module: Path) -> str:
+        return repeating.command_for(self.target, self, module)
+
+    def describe(self) -> str:
+        assert self.failure
+        return describing.describe(self.failure, self.target, self.references)
+
+    def culprit_name(self) -> str | None:
+        assert self.failure
+        return describing.culprit_name(self.failure, self.target, self.references)
+
+    def _outcome(self, trial: Trial, found: Diagnosis, kept: Failure | None) -> Outcome:
+        if isinstance(found, NoFailure):
+            return Outcome.of(trial, False, found.summary)
+        if isinstance(found, Inconclusive):
+            outcome = Outcome.of(trial, False, found.summary, found.cause)
+            return attrs.evolve(outcome, output=found.explanation or outcome.output)
+        objection, evidence = found.unlike(kept) if kept else None, found.evidence
+        outcome = Outcome.of(trial, objection is None, objection or found.signature)
+        if kept and objection is None:
+            self._recent.append((candidate_of(trial), evidence))
+        if evidence.difference:
+            first = evidence.difference.outputs[0]
+            outcome = attrs.evolve(
+                outcome, wrong_value=WrongValue(first.expected.name, *first.values[0])
+            )
+        return attrs.evolve(outcome, output=evidence.explanation or outcome.output)

@@ -1,0 +1,67 @@
+"""The shell commands with which a user repeats a check on a module of a result folder."""
+
+import shlex
+from pathlib import Path
+
+from spirv_reducer.checks.check import EXPECTED_VARIABLE, INPUTS_VARIABLE, Check
+from spirv_reducer.checks.failure import Reference
+from spirv_reducer.results import EXPECTED, INPUTS, ORIGINAL, REJECTED_INPUTS, REJECTED_START
+from spirv_reducer.targets.command import Command
+from spirv_reducer.targets.target import Executor, Target
+from spirv_reducer.targets.tool import INVALID_OUTPUT, OUTPUT_FILE, Tool
+
+
+def command_for(target: Target, check: Check, module: Path) -> str:
+    """For a relative path, the command works in a result folder on any machine."""
+    failure, executor = check.failure, check.references.executor
+    if isinstance(target, Command):
+        return with_files(check, module, target.template.standalone(module))
+    if not isinstance(target, Tool):
+        runs = [_run(check, module, module, executor, compares=check.keeps_defined)]
+        if failure and failure.reference is Reference.SECOND_DRIVER:
+            runs.insert(0, _run(check, module, module, check.references.second))
+        elif failure and failure.reference is Reference.ORIGINAL:
+            runs.insert(0, _run(check, module, module.with_name(ORIGINAL), executor))
+        return "; ".join(runs)
+    output = module.with_name(OUTPUT_FILE)
+    commands = [target.template.standalone(module, output)]
+    if any(mark in commands[0] for mark in "|&;\n#"):
+        commands = [f"({commands[0]}{chr(10) * ('#' in commands[0])})"]
+    if failure and failure.signature.startswith(INVALID_OUTPUT):
+        flags = check.validator.words[1:] if check.validator else ()
+        commands.append(shlex.join(["spirv-val", *flags, str(output)]))
+    elif check.keeps_defined:
+        commands.append(_run(check, module, output, executor, compares=True))
+    elif check.needs_definedness:
+        commands += (_run(check, module, each, executor) for each in (module, output))
+    return " && ".join(commands)
+
+
+def with_files(check: Check, module: Path, command: str) -> str:
+    """The user's command, with the files that `--keep-defined` gives it."""
+    if not check.references.options.keep_defined:
+        return command
+    folder = "" if module.is_absolute() else '"$PWD"/'
+    paths = {INPUTS_VARIABLE: _inputs_of(module), EXPECTED_VARIABLE: module.with_name(EXPECTED)}
+    variables = " ".join(f"{name}={folder}{shlex.quote(str(p))}" for name, p in paths.items())
+    expect = f'{_run(check, module, module, None)} --json > "${EXPECTED_VARIABLE}"'
+    return f"(export {variables}; {expect}; {command})"
+
+
+def _run(
+    check: Check, module: Path, subject: Path, executor: Executor | None, compares: bool = False
+) -> str:
+    """The `shrink run` command for `subject`, on the inputs of `module`."""
+    options = check.references.options
+    words: list[str | Path] = ["shrink", "run", subject]
+    if check.needs_definedness or options.inputs or not check.failure:
+        words += ["--inputs", _inputs_of(module)]
+    words += executor.flags(module.is_absolute()) if executor else []
+    if compares:
+        words += ["--expect", module]
+        words += ["--tolerance", str(options.tolerance)] if options.tolerance else []
+    return shlex.join(map(str, words))
+
+
+def _inputs_of(module: Path) -> Path:
+    return module.with_name(REJECTED_INPUTS if module.name == REJECTED_START else INPUTS)

@@ -1,0 +1,1 @@
+"""Writing a case for other tools."""

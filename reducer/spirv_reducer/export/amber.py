@@ -1,0 +1,191 @@
+"""A compute or fragment case as an Amber test, in the style of the Vulkan CTS."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.formats import texels_of
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.plan import (
+    COLOUR,
+    COMPUTE,
+    VERTEX,
+    Image,
+    Resource,
+    UnsupportedError,
+    location_name,
+)
+from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interface.shapes import Shape, leaves, scalar_count, values_in
+from spirv_ir import Module, from_binary, to_text
+from spirv_ir.literals import string_literal
+from spirv_protos import pb
+from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.errors import UsageError
+from spirv_reducer.export import amber_expectations as expectations
+from spirv_reducer.export.amber_expectations import DEPTH, named, number_text, writes_depth
+from spirv_reducer.export.amber_requirements import requirements
+
+_FRAMEBUFFER = "B8G8R8A8_UNORM"  # the one format that `amber -i` can save as a picture
+_MOST_VALUES_IN_COMMENT = 32
+_BUFFER_TYPES = {"UNIFORM_BUFFER": "uniform", "STORAGE_BUFFER": "storage"}
+# Amber's tokenizer takes "nan" for a number.
+_IDENTIFIER = re.compile(r"(?!nan$)[a-z_]\w*", re.ASCII | re.IGNORECASE)
+_DEPTH_STATE = ["DEPTH", "  TEST on", "  WRITE on", "  COMPARE_OP always", "END"]
+
+
+def amber_test(
+    original: bytes | None,
+    variant: bytes,
+    facts: pb.FactSequence,
+    inputs: Path | Inputs | None,
+    description: str,
+    *,
+    expected: Sequence[expectations.Known] = (),
+    renders_red: bool = False,
+) -> str:
+    """A script that runs `variant`, and compares its outputs with the original's if there is one.
+
+    Without an original, it states the `expected` outputs, or that all is red, or nothing.
+    """
+    feed = Feed(uniforms_in(facts), inputs)
+    modules = {"reference": original, "variant": variant}
+    try:
+        cases = {name: plan_for(data, feed) for name, data in modules.items() if data is not None}
+        feed.require_fit(next(iter(cases.values())).interface)
+        needed = dict.fromkeys(line for case in cases.values() for line in requirements(case))
+        parts = [part for name, planned in cases.items() for part in _case(name, planned)]
+        if original is not None:
+            reason = "because both shaders are equivalent, so their outputs agree"
+            lines = [*expectations.same_outputs(*cases.values())]
+            if not lines:
+                raise UnsupportedError("it has no output that Amber can check")
+        elif renders_red:
+            reason = "because the shader draws red, and the rest of its code never runs"
+            lines = [expectations.all_red(cases["variant"].plan)]
+        else:
+            lines = [*expectations.stated(cases["variant"], expected)]
+            states = any(line.startswith("EXPECT") for line in lines)
+            reason = (
+                f"if the shader {'computes the stated values' if states else 'compiles and runs'}"
+            )
+    except UnsupportedError as error:
+        raise UsageError(f"cannot write the module as an Amber test: {error}") from error
+    header = ["A test for a bug, reduced by shrink.", description, f"The test passes {reason}."]
+    comment = _comment("\n\n".join(filter(None, header)))
+    parts = ["#!amber", comment, "\n".join(needed), *parts, "\n".join(lines)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _comment(text: str) -> str:
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.splitlines())
+    wrapped = (part for line in lines for part in textwrap.wrap(line, 98) or [""])
+    return "\n".join(f"# {part}".rstrip() for part in wrapped)
+
+
+def _case(name: str, planned: Planned) -> Iterator[str]:
+    plan, module = planned.plan, planned.module
+    if plan.stage == VERTEX:
+        raise UnsupportedError("it is a vertex shader; compute and fragment shaders are supported")
+    entry_point = plan.entry_point if _IDENTIFIER.fullmatch(plan.entry_point) else "main"
+    module.set_operand(planned.interface.entry_point, 2, string_literal(entry_point))
+    pipeline, body = f"{name}_pipeline", []
+    if plan.vertex_code:
+        yield _shader("vertex", f"{name}_vertex_shader", from_binary(plan.vertex_code))
+        body.append(f"ATTACH {name}_vertex_shader")
+    yield _shader(plan.stage.lower(), f"{name}_shader", module)
+    body.append(f"ATTACH {name}_shader ENTRY_POINT {entry_point}")
+    for resource in plan.resources:
+        yield from _declarations(name, resource, planned.shapes)
+        body.append(_binding(name, resource))
+    if shape := planned.interface.push_constants:
+        yield _buffer(f"{name}_push_constants", shape, plan.push_constants)
+        body.append(f"BIND BUFFER {name}_push_constants AS push_constant")
+    if plan.stage == COMPUTE:
+        yield _block(f"PIPELINE compute {pipeline}", body)
+        yield f"RUN {pipeline} {' '.join(map(str, plan.workgroups))}"
+        return
+    width, height = plan.size
+    body.append(f"FRAMEBUFFER_SIZE {width} {height}")
+    formats = {t.location: t.image.format for t in plan.targets if t.image.format != COLOUR}
+    last = max((target.location for target in plan.targets), default=0)
+    for location in range(last + 1):  # Amber allows no gaps.
+        attachment = named(name, location_name(location))
+        yield f"BUFFER {attachment} FORMAT {formats.get(location, _FRAMEBUFFER)}"
+        body.append(f"BIND BUFFER {attachment} AS color LOCATION {location}")
+    if writes_depth(planned):
+        yield f"BUFFER {named(name, DEPTH)} FORMAT D32_SFLOAT"
+        body += [f"BIND BUFFER {named(name, DEPTH)} AS depth_stencil", *_DEPTH_STATE]
+    yield _block(f"PIPELINE graphics {pipeline}", body)
+    yield (
+        f"CLEAR_COLOR {pipeline} 0 0 0 255\nCLEAR {pipeline}\n"
+        f"RUN {pipeline} DRAW_RECT POS 0 0 SIZE {width} {height}"
+    )
+
+
+def _shader(stage: str, name: str, module: Module) -> str:
+    # Amber ends a shader at the first END, even within a string, where spirv-as reads \N as N.
+    text = to_text(module).replace("END", r"E\ND").encode(errors="replace").decode()
+    major, minor = module.version
+    return f"SHADER {stage} {name} SPIRV-ASM TARGET_ENV spv{major}.{minor}\n{text}END"
+
+
+def _declarations(case: str, resource: Resource, shapes: dict[str, Shape]) -> Iterator[str]:
+    for element, data in enumerate(resource.contents):
+        name = named(case, resource.name(element))
+        if resource.image:
+            yield _image(name, resource.image, data)
+        elif resource.kind == "SAMPLER":
+            yield _sampler(name, resource)
+        else:
+            yield _buffer(name, shapes[resource.name(element)], data)
+    if resource.kind == "COMBINED_IMAGE_SAMPLER":
+        yield _sampler(named(case, resource.name(0), "sampler"), resource)
+
+
+def _binding(case: str, resource: Resource) -> str:
+    count = len(resource.contents)
+    names = " ".join(named(case, resource.name(element)) for element in range(count))
+    array = "_ARRAY" if count > 1 else ""
+    place = f"DESCRIPTOR_SET {resource.set} BINDING {resource.binding}"
+    if resource.kind == "SAMPLER":
+        return f"BIND SAMPLER{array} {names} {place}"
+    kind = _BUFFER_TYPES.get(resource.kind, resource.kind.lower())
+    if resource.kind == "COMBINED_IMAGE_SAMPLER":
+        kind += f" SAMPLER {named(case, resource.name(0), 'sampler')}"
+    return f"BIND BUFFER{array} {names} AS {kind} {place}"
+
+
+def _sampler(name: str, resource: Resource) -> str:
+    return f"SAMPLER {name}" + (" COMPARE on COMPARE_OP less" if resource.compares else "")
+
+
+def _buffer(name: str, shape: Shape, data: bytes) -> str:
+    """As words, since Amber's own types cannot follow arbitrary offsets and strides."""
+    words = [str(word) for word in memoryview(data).cast("i")]
+    text = _data(f"BUFFER {name} DATA_TYPE int32", words)
+    if scalar_count(shape) > _MOST_VALUES_IN_COMMENT or (values := values_in(shape, data)) == words:
+        return text
+    return f"{_comment('Holds ' + ' '.join(values))}\n{text}"
+
+
+def _image(name: str, image: Image, data: bytes) -> str:
+    if image.layers > 1 or image.samples > 1:
+        kind = "multisampled" if image.samples > 1 else image.view
+        raise UnsupportedError(f"Amber cannot fill a {kind} image")
+    values = [number_text(leaf.scalar, data[leaf.span]) for leaf in leaves(texels_of(image))]
+    if image.view == "BUFFER":
+        return _data(f"BUFFER {name} DATA_TYPE {image.format}", values)
+    sides = zip(("WIDTH", "HEIGHT", "DEPTH")[: int(image.view[0])], image.extent, strict=False)
+    extent = " ".join(f"{side} {length}" for side, length in sides)
+    return _data(f"IMAGE {name} FORMAT {image.format} DIM_{image.view} {extent}", values)
+
+
+def _data(head: str, values: list[str]) -> str:
+    return _block(f"{head} DATA", textwrap.wrap(" ".join(values), 98, break_on_hyphens=False))
+
+
+def _block(head: str, lines: list[str]) -> str:
+    return "\n  ".join([head, *lines]) + "\nEND"

@@ -1,0 +1,1 @@
+"""The folder of grouped bugs that a triage or a hunt writes."""

@@ -1,0 +1,76 @@
+"""What became of one case."""
+
+from enum import StrEnum
+
+import attrs
+
+from spirv_reducer.process.stopping import StopReason
+
+
+class CaseState(StrEnum):
+    REDUCED = "reduced"
+    STOPPED = "stopped"
+    UNCONFIRMED = "unconfirmed"
+    NOT_FAILING = "not failing"
+    ORIGINAL_FAILS = "original fails"
+    BROKEN = "broken"
+    WAITING = "waiting"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether doing the same again would teach nothing."""
+        return self in (CaseState.REDUCED, CaseState.NOT_FAILING, CaseState.ORIGINAL_FAILS)
+
+
+@attrs.frozen(kw_only=True)
+class Reduced:
+    """What grouping and the index need to know of a result."""
+
+    folder: str
+    """From the output folder."""
+    signature: str | None
+    kinds: list[str]
+    telling_kinds: list[str]
+    """The kinds that are not merely supporting, sorted and each once."""
+    start_steps: int | None
+    steps: int | None
+    start_instructions: int
+    instructions: int
+    """Of the smallest module that fails: `minimal.spv` if there is one."""
+    added_instructions: int | None
+    module_digest: str
+    checks: int
+    caveats: list[str] = attrs.Factory(list)
+    operations: list[str] = attrs.Factory(list)
+    """What is left of a bare module with a wrong result."""
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    name: str
+    input: str
+    state: CaseState = CaseState.WAITING
+    message: str = ""
+    stop_reason: StopReason | None = None
+    result: Reduced | None = None
+    own_check: str | None = None
+    """A digest of the case's own `check.sh`, if that was its check."""
+    check_names_bug: bool = False
+    """Whether its script is written for one bug, so that all which it accepts is that bug."""
+    key: str = ""
+    """A digest of the case's files and of the options that decide its result."""
+    check_fingerprint: str = ""
+    """Of the check that was given for all cases, on the machine that ran this one."""
+    release: str | None = None
+    """The version of shrink that ran it."""
+    seed: int | None = None
+    """The seed from which a hunt made it."""
+    origin: str = ""
+    """A command that finds it again."""
+    repeats: int = 0
+    """How many more programs of a hunt failed in the same way, and were not kept."""
+    recheck: str = ""
+    """What `shrink recheck` last said of it."""
+
+    def ended(self, state: CaseState, message: object = "") -> "Entry":
+        return attrs.evolve(self, state=state, message=str(message))

@@ -1,0 +1,163 @@
+"""Sorting results into groups that are probably one bug each, and that last from run to run."""
+
+import hashlib
+import json
+import signal
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import attrs
+
+from spirv_reducer.groups.entry import CaseState, Entry, Reduced
+from spirv_reducer.groups.operations import structural, telling
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+
+Member = tuple[Entry, Reduced]
+_ID_DIGITS = 6
+
+
+class GroupState(StrEnum):
+    """Whether a group's bug is still there."""
+
+    OPEN = "open"
+    FIXED = "fixed"
+    BACK = "back"
+    """It was fixed, and has failed since."""
+
+
+class _Key(NamedTuple):
+    """What all the members of a group share."""
+
+    signature: str | None
+    own_check: str | None
+    module_digest: str | None = None
+    is_bare: bool = False
+    is_telling: bool = False
+    """Supporting kinds and operations are in most results, so having them proves nothing."""
+    structure: tuple[str, ...] = ()
+
+
+@attrs.define
+class Group:
+    id: str
+    signature: str | None
+    kinds: list[str]
+    """The kinds of step that its first case has left, if the group is based on those."""
+    operations: list[str]
+    """The same for the operations of a bare module."""
+    members: list[Member]
+    """The one to file comes first."""
+
+    @property
+    def title(self) -> str:
+        first = self.members[0][0]
+        failure = self.signature or "failure"
+        if self.kinds or self.operations:
+            failure += f" with {', '.join(self.kinds or self.operations)}"
+        elif not self.signature:
+            return f"{failure} of {first.name}"
+        if first.own_check and not _is_specific(self.signature):
+            failure += f", by the check of {first.name}"
+        return failure
+
+    @property
+    def times_seen(self) -> int:
+        return sum(1 + entry.repeats for entry, _ in self.members)
+
+
+def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Group]:
+    """Larger groups first. A result that says too little about its bug is in none.
+
+    A case joins the first group all of whose kinds it has, and otherwise starts one. The `earlier`
+    groups keep their ids, their cases and the case to file, for as long as those fit them.
+    """
+    homes = {entry.name: group.id for group in earlier for entry, _ in group.members}
+    to_file = {group.members[0][0].name: group.id for group in earlier}
+    taken = {group.id for group in earlier}
+    lasting = frozenset(taken)
+    groups: defaultdict[_Key, list[Group]] = defaultdict(list)
+    for group in earlier:
+        groups[_key(group.members[0])].append(attrs.evolve(group, members=[]))
+    for member in sorted(filter(_can_be_grouped, _members(entries)), key=_by_simplicity):
+        key, blamed = _key(member), set(_blamed(member))
+        fitting = [group for group in groups[key] if _fits(blamed, group, group.id in lasting)]
+        if not fitting:
+            fitting.append(new_group(member, taken))
+            groups[key] += fitting
+            taken.add(fitting[0].id)
+        home = homes.get(member[0].name)
+        min(fitting, key=lambda group: group.id != home).members.append(member)
+    filled = [group for each in groups.values() for group in each if group.members]
+    for group in filled:
+        group.members.sort(
+            key=lambda m: (m[0].state is not CaseState.REDUCED, to_file.get(m[0].name) != group.id)
+        )
+    return sorted(filled, key=lambda group: (-len(group.members), group.members[0][0].name))
+
+
+def new_group(first: Member, taken: set[str]) -> Group:
+    """An empty group for the likes of `first`. Its id is the same in any folder, unless taken."""
+    key, blamed = _key(first), _blamed(first)
+    digest = json.dumps([key, blamed])
+    while (digest := hashlib.sha256(digest.encode()).hexdigest())[:_ID_DIGITS] in taken:
+        pass
+    kinds, operations = ([], blamed) if key.is_bare else (blamed, [])
+    return Group(digest[:_ID_DIGITS], key.signature, kinds, operations, [])
+
+
+def _members(entries: Iterable[Entry]) -> Iterable[Member]:
+    return ((entry, entry.result) for entry in entries if entry.result)
+
+
+def _can_be_grouped(member: Member) -> bool:
+    """Most of what an unfinished case has left is innocent."""
+    return _signature_names_bug(member) or member[0].state is CaseState.REDUCED
+
+
+def _signature_names_bug(member: Member) -> bool:
+    entry, result = member
+    is_named = bool(result.signature) or entry.check_names_bug
+    return is_named and result.signature not in WRONG_OUTPUTS
+
+
+def _key(member: Member) -> _Key:
+    entry, result = member
+    key = _Key(result.signature, None if _is_specific(result.signature) else entry.own_check)
+    if _signature_names_bug(member):
+        return key
+    if result.kinds:
+        return key._replace(is_telling=bool(result.telling_kinds))
+    if result.operations:
+        is_telling, structure = bool(telling(result.operations)), structural(result.operations)
+        return key._replace(is_bare=True, is_telling=is_telling, structure=structure)
+    return key._replace(module_digest=result.module_digest)
+
+
+def _is_specific(signature: str | None) -> bool:
+    """Whether it outweighs two scripts' being different. A shell says "Aborted" of any abort."""
+    return signature not in (None, *WRONG_OUTPUTS, *signal.Signals.__members__)
+
+
+def _blamed(member: Member) -> list[str]:
+    """The kinds, or else the operations, by which a case is grouped."""
+    result = member[1]
+    if _signature_names_bug(member):
+        return []
+    if result.kinds:
+        return result.telling_kinds or sorted(set(result.kinds))
+    return telling(result.operations) or result.operations
+
+
+def _fits(blamed: set[str], group: Group, is_earlier: bool) -> bool:
+    """A simpler case would have started the group, had it come in time."""
+    shared = set(group.kinds or group.operations)
+    return shared <= blamed or (is_earlier and blamed <= shared)
+
+
+def _by_simplicity(member: Member) -> tuple[int, int, int, str]:
+    entry, result = member
+    if _signature_names_bug(member):
+        return 0, result.instructions, result.steps or 0, entry.name
+    return len(_blamed(member)), result.steps or 0, result.instructions, entry.name

@@ -1,0 +1,136 @@
+"""Running each group's reduced cases again, to tell which bugs are fixed and which are back."""
+
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from spirv_execution.interface.inputs import InputsError
+from spirv_reducer import results
+from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.case.replaying import module_of
+from spirv_reducer.checks.building import build_check
+from spirv_reducer.checks.failure import Failure
+from spirv_reducer.checks.outcome import Outcome
+from spirv_reducer.engine.oracle import Oracle
+from spirv_reducer.errors import NotInterestingError, ShrinkError, UsageError
+from spirv_reducer.groups.entry import Entry, Reduced
+from spirv_reducer.groups.folder import TriageFolder, open_triage
+from spirv_reducer.groups.grouping import Group, GroupState
+from spirv_reducer.groups.reducing import check_fingerprint
+from spirv_reducer.groups.triage_json import GroupRecord
+from spirv_reducer.options import Options
+from spirv_reducer.results.saving import summary_in
+from spirv_reducer.signatures.signature import reported_in
+from spirv_reducer.targets.template import with_seed
+from spirv_reducer.workers.choosing import open_pool
+from spirv_reducer.workers.task import Task
+
+
+class Answer(StrEnum):
+    """What a recheck says of a case. A group gets the first of these that any case has."""
+
+    FAILS = "still fails"
+    UNCHECKED = "could not be checked"
+    DIFFERENT = "fails in another way"
+    PASSES = "passes"
+
+
+class Rechecked(NamedTuple):
+    answer: Answer
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.answer} ({self.detail})" if self.detail else self.answer
+
+
+def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]:
+    """What became of each group. It writes nothing in any case's folder.
+
+    Without a check in `options`, each case has its own, under any other options that are given.
+    """
+    if options.has_check:  # Bad usage is not to be taken for a case's fault.
+        options.require_consistent()
+        check_fingerprint(options)
+    found: dict[str, Rechecked] = {}
+
+    def ended(name: str, answer: Rechecked | ShrinkError) -> None:
+        found[name] = _unchecked(answer) if isinstance(answer, ShrinkError) else answer
+
+    with open_triage(path, None) as folder:
+        groups, tasks = folder.settle_groups(), {}
+        for entry, result in (member for group in groups for member in group.members):
+            try:
+                tasks[entry.name] = _task(entry, result, (path / result.folder).absolute(), options)
+            except ShrinkError as error:
+                ended(entry.name, error)
+        uses_device = any(task.options.vulkan for task in tasks.values())
+        with open_pool(attrs.evolve(options, vulkan=uses_device)) as pool, pool.running():
+            for name, task in tasks.items():
+                pool.submit(task, partial(ended, name))
+        for name, each in found.items():
+            folder.entries[name] = attrs.evolve(folder.entries[name], recheck=str(each))
+        answers = {group.id: _conclude(folder, group, found) for group in groups}
+        return [(group, answers[group.id]) for group in folder.save().groups]
+
+
+def _task(entry: Entry, result: Reduced, folder: Path, options: Options) -> Task[Rechecked]:
+    directory = Path.cwd()
+    if not options.has_check:
+        if not (summary := summary_in(folder)) or summary.options is None:
+            raise UsageError(f"{folder / results.SUMMARY} does not tell its check; give one")
+        options = Options.from_given(summary.options | options.given())
+        if summary.directory and Path(summary.directory).is_dir():
+            directory = Path(summary.directory)
+    options.require_consistent()
+    options = attrs.evolve(with_seed(options, entry.seed or 0), jobs=1)
+    if options.runs_modules and (folder / results.INPUTS).is_file():
+        options = attrs.evolve(options, inputs=folder / results.INPUTS)
+    function = partial(_check_again, folder, result.signature)
+    return Task(function=function, options=options, directory=directory)
+
+
+def _conclude(folder: TriageFolder, group: Group, found: dict[str, Rechecked]) -> Rechecked:
+    worst = _worst([found[entry.name] for entry, _ in group.members])
+    if worst.answer is Answer.PASSES:
+        folder.states[group.id] = GroupState.FIXED
+    elif worst.answer is Answer.FAILS and folder.states.get(group.id) is GroupState.FIXED:
+        folder.states[group.id] = GroupState.BACK
+    return worst
+
+
+def _worst(found: list[Rechecked]) -> Rechecked:
+    return min(found, key=lambda each: list(Answer).index(each.answer))
+
+
+def _check_again(result: Path, signature: str | None, options: Options) -> Rechecked:
+    paths = [result, *(path for path in [result / results.MINIMAL_MODULE] if path.is_file())]
+    try:
+        return _worst([_check(load_case(path), signature, options) for path in paths])
+    except InputsError as error:
+        return _unchecked(error)
+
+
+def _check(case: Case, signature: str | None, options: Options) -> Rechecked:
+    outcomes: list[Outcome] = []
+    check, original = build_check(options, case.facts), None if case.steps is None else case.module
+    with Oracle(check, options, on_check=outcomes.append) as oracle:
+        try:
+            oracle.start(module_of(case), original, Path(results.VARIANT))
+        except NotInterestingError:
+            last = outcomes[-1]
+            if last.cause:
+                return Rechecked(Answer.UNCHECKED, last.summary)
+            if last.timed_out:
+                return Rechecked(Answer.DIFFERENT, last.summary)
+            return Rechecked(Answer.PASSES)
+    now = check.failure.signature if check.failure else reported_in(outcomes[-1].output)
+    if not (now and signature) or Failure(now).same_as(Failure(signature)):
+        return Rechecked(Answer.FAILS)
+    return Rechecked(Answer.DIFFERENT, now)
+
+
+def _unchecked(error: Exception) -> Rechecked:
+    return Rechecked(Answer.UNCHECKED, str(error).partition("\n")[0])

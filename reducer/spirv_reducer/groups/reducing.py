@@ -1,0 +1,96 @@
+"""Reducing one case for a folder of groups. This runs in a pool's processes."""
+
+import hashlib
+from pathlib import Path
+
+import attrs
+
+from spirv_execution.interface.inputs import InputsError
+from spirv_reducer.case.loading import load_case
+from spirv_reducer.checks.building import build_check
+from spirv_reducer.errors import (
+    NotInterestingError,
+    OriginalInterestingError,
+    ShrinkError,
+    UndefinedError,
+)
+from spirv_reducer.groups.entry import CaseState, Entry, Reduced
+from spirv_reducer.groups.operations import operations_in
+from spirv_reducer.options import Options
+from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.results.summary import State
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.workers.task import CasePaths
+
+RESULTS = "cases"
+_STATES = {
+    State.MINIMAL: CaseState.REDUCED,
+    State.STOPPED: CaseState.STOPPED,
+    State.UNCONFIRMED: CaseState.UNCONFIRMED,
+}
+
+
+def check_fingerprint(options: Options) -> str:
+    """Changes with the check's programs or device. Raises if the check cannot work here."""
+    return build_check(options).fingerprint()
+
+
+def reduce_case(entry: Entry, options: Options, paths: CasePaths) -> Entry:
+    """Whatever goes wrong is in the entry that it returns."""
+    try:
+        if not paths.has_own_check:
+            entry = attrs.evolve(entry, check_fingerprint=check_fingerprint(options))
+        entry = _reduce(entry, options, paths.files[0], paths.output)
+    except (NotInterestingError, UndefinedError) as error:
+        entry = entry.ended(CaseState.NOT_FAILING, error)
+    except OriginalInterestingError as error:
+        entry = entry.ended(CaseState.ORIGINAL_FAILS, error)
+    except Stopped as stop:
+        entry = attrs.evolve(entry.ended(CaseState.STOPPED, stop), stop_reason=stop.reason)
+    except (ShrinkError, InputsError) as error:
+        entry = entry.ended(CaseState.BROKEN, error)
+    except Exception as error:
+        entry = entry.ended(CaseState.BROKEN, f"shrink failed with {type(error).__name__}: {error}")
+    return attrs.evolve(entry, message=options.as_shown(entry.message))
+
+
+def _reduce(entry: Entry, options: Options, path: Path, output: Path) -> Entry:
+    case = load_case(path, target_env=options.target_env)
+    check = build_check(options, case.facts)
+    try:
+        best = run_reduction(case, check, output, options, Observer())
+    except OriginalInterestingError:
+        # A script that accepts the original may accept anything, but a crash is a crash.
+        if check.failure is None or (check.failure.is_wrong_result and not check.keeps_defined):
+            raise
+        entry = _reduce(entry, options, case.files[1], output)
+        note = "the original fails in the same way, so it was reduced as a bare module"
+        return attrs.evolve(entry, message=entry.message or note)
+    entry = entry.ended(_STATES[best.summary.state], best.summary.stop_reason or "")
+    result = _reduced(best, f"{RESULTS}/{entry.name}")
+    return attrs.evolve(entry, stop_reason=best.stop_reason, result=result)
+
+
+def _reduced(result: Best, folder: str) -> Reduced:
+    summary, original = result.summary, result.summary.original_instructions
+    smallest = result.minimal_module or result.variant
+    steps = result.variant.steps or ()
+    is_wrong = summary.signature in WRONG_OUTPUTS or result.oracle.check.keeps_defined
+    return Reduced(
+        folder=folder,
+        signature=result.signature,
+        kinds=summary.kinds,
+        telling_kinds=sorted({step.kind for step in steps if not step.supporting}),
+        start_steps=summary.start.steps,
+        steps=summary.result.steps,
+        start_instructions=summary.start.instructions,
+        instructions=smallest.instructions,
+        added_instructions=None if original is None else summary.result.instructions - original,
+        module_digest=hashlib.sha256(smallest.binary).hexdigest(),
+        checks=summary.checks + summary.earlier_checks,
+        caveats=summary.caveats,
+        operations=operations_in(smallest.binary) if is_wrong and not steps else [],
+    )

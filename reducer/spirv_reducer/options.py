@@ -1,0 +1,162 @@
+"""The options of a reduction, as plain data that can be stored or sent to a worker."""
+
+import math
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from spirv_reducer.errors import UsageError
+
+_CONFLICTS = (("vulkan", "interesting"), ("vulkan", "run"), ("against", "through"))
+_COMPANIONS = {
+    "match": ["run"],
+    "differs": ["run"],
+    "exact": ["run"],
+    "devices": ["vulkan"],
+    "against": ["vulkan"],
+    "robust": ["vulkan"],
+    "tolerance": ["vulkan", "through"],
+    "keep_defined": ["interesting", "run"],
+    "inputs": ["vulkan", "through", "keep_defined"],
+}
+
+
+def _option(flag: str, default: Any = None) -> Any:
+    converter = tuple if default == () else None
+    return attrs.field(default=default, converter=converter, metadata={"flag": flag})
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """`shrink --help` explains the fields that have a flag."""
+
+    interesting: str | None = _option("--interesting")
+    run: str | None = _option("--run")
+    through: str | None = _option("--through")
+    vulkan: bool = _option("--vulkan", False)
+    devices: tuple[str, ...] = _option("--device", ())
+    against: str | None = _option("--against")
+    keep_defined: bool = _option("--keep-defined", False)
+    match: str | None = _option("--match")
+    differs: bool = _option("--differs", False)
+    exact: bool = _option("--exact", False)
+    inputs: Path | None = attrs.field(default=None, metadata={"flag": "--inputs"})
+    tolerance: float | None = _option("--tolerance")
+    robust: bool = _option("--no-robust-access", True)
+
+    strategy: str = _option("--strategy", "bisect")
+    whole_steps: bool = _option("--whole-steps", False)
+    then_module: bool = _option("--then-module", False)
+    skipped_passes: tuple[str, ...] = _option("--skip-pass", ())
+
+    jobs: int | None = _option("--jobs")
+    timeout: float | None = _option("--timeout")
+    retries: int = _option("--retries", 0)
+    max_checks: int | None = _option("--max-checks")
+    max_time: float | None = _option("--max-time")
+    validate: bool = _option("--no-validate", True)
+    validator_flags: tuple[str, ...] = _option("--val-flag", ())
+    target_env: str | None = _option("--target-env")
+
+    began: float | None = None
+    """The monotonic time from which `max_time` counts, if that is before the first check."""
+    guesses_hangs: bool = False
+    """Without a timeout, only the last check waits long before it takes a run for a hang."""
+    fail_on_invalid: bool = False
+    """Raise `InvalidCandidateError` instead of passing over such a candidate."""
+    candidate_prefix: str | None = None
+    """Write candidates to PREFIX0000.spv onwards, and leave them there."""
+    only_function: int = 0
+    check_original: bool = True
+    kinds_by_signature: Mapping[str, frozenset[str]] = attrs.Factory(dict)
+    """The kinds of step that earlier cases of each failure needed. They are tried first."""
+    command_line: str | None = None
+    """The command that repeats this reduction, for the summary."""
+    shown_paths: Mapping[str, str] = attrs.Factory(dict)
+    """On a worker, the paths by which the user knows its folders."""
+
+    @property
+    def command(self) -> str | None:
+        """The user's command, whichever option gave it."""
+        commands = (self.through, self.run, self.interesting)
+        return next((each for each in commands if each is not None), None)
+
+    @property
+    def has_check(self) -> bool:
+        return self.vulkan or self.command is not None
+
+    @property
+    def runs_modules(self) -> bool:
+        return self.vulkan or self.through is not None or self.keep_defined
+
+    @property
+    def can_keep_a_hang(self) -> bool:
+        return self.interesting is None and self.match is None and not (self.differs or self.exact)
+
+    @property
+    def validator_words(self) -> tuple[str, ...]:
+        environment = ("--target-env", self.target_env) if self.target_env else ()
+        return (*self.validator_flags, *environment)
+
+    def as_shown(self, text: str | Path) -> str:
+        for ours, theirs in self.shown_paths.items():
+            text = str(text).replace(ours, theirs)
+        return str(text)
+
+    def deadline(self) -> float:
+        return (self.began or time.monotonic()) + (self.max_time or math.inf)
+
+    def given(self) -> dict[str, Any]:
+        """The options with a flag that are not at their defaults, as they are stored in JSON."""
+        values = {name: getattr(self, name) for name in FLAGS}
+        return {
+            name: str(value) if isinstance(value, Path) or value == math.inf else value
+            for name, value in values.items()
+            if value != _DEFAULTS[name]
+        }
+
+    @classmethod
+    def from_given(cls, given: Mapping[str, Any]) -> "Options":
+        import cattrs  # It is slow to import.
+
+        return cattrs.structure({name: given[name] for name in FLAGS if name in given}, cls)
+
+    def to_argv(self) -> list[str]:
+        words = []
+        for name, value in self.given().items():
+            if isinstance(value, bool):
+                words.append(FLAGS[name])
+                continue
+            for text in map(str, value if isinstance(value, tuple) else [value]):
+                words += [f"{FLAGS[name]}={text}"] if text[:1] == "-" else [FLAGS[name], text]
+        return words
+
+    def require_consistent(self) -> None:
+        """Refuse options that do not go together."""
+        given = self.given()
+        for name, other in _CONFLICTS:
+            if name in given and other in given:
+                problem = f"not allowed with argument {FLAGS[other]}"
+                raise UsageError(f"argument {FLAGS[name]}: {problem}")
+        for name, needed in _COMPANIONS.items():
+            if name in given and given.keys().isdisjoint(needed):
+                others = " or ".join(FLAGS[each] for each in needed)
+                raise UsageError(f"{FLAGS[name]} goes with {others}")
+        if self.jobs is not None and self.jobs < len(self.devices):
+            raise UsageError(f"{len(self.devices)} devices need at least -j {len(self.devices)}")
+        if self.then_module and (self.differs or self.exact):
+            raise UsageError(
+                "--then-module changes the module's meaning, so it cannot keep --differs"
+            )
+
+
+FLAGS = {each.name: str(each.metadata["flag"]) for each in attrs.fields(Options) if each.metadata}
+_DEFAULTS = attrs.asdict(Options(), recurse=False)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,117 @@
+"""What the interpreter says a candidate must compute. Importing this loads NumPy."""
+
+from functools import lru_cache
+
+import attrs
+
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import Inputs, parse_inputs
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interpreter import DEFAULT_BUDGET, Execution, Status, interpret
+from spirv_ir import Op, from_binary
+from spirv_reducer.case.variant import Candidate
+
+SUBGROUP_SIZE = 8
+"""For a run without a device."""
+
+_REMEMBERED = 8
+
+
+class Interpreter:
+    """Interprets the candidates of one start. Several threads may use it at once.
+
+    A candidate without inputs of its own gets the values that `feed` gives the start.
+    """
+
+    def __init__(
+        self,
+        start: bytes,
+        feed: Feed,
+        subgroup_size: int = SUBGROUP_SIZE,
+        budget: int = DEFAULT_BUDGET,
+    ) -> None:
+        self.subgroup_size = subgroup_size
+        self.replaced_inputs: str | None = None
+        """A sentence that says why these are not the default inputs, if they are not."""
+        self._start = Candidate(start)
+        self._cached = lru_cache(_REMEMBERED)(self._interpret)
+        try:
+            self.inputs = feed.spelled_out(plan_for(start, feed).interface)
+        except UnsupportedError:
+            self.inputs = feed.inputs
+        self._budget = budget
+        self.start = self._interpret(self._start, trace=False)
+        """The start's execution."""
+        # An edit can make a loop endless, and that must not cost the whole default budget.
+        is_measured = self.start.status is not Status.UNSUPPORTED
+        self._budget = 4 * self.start.steps + 2000 if is_measured else budget // 10
+
+    def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
+        if candidate == self._start and not trace:
+            return self.start
+        return self._cached(candidate, trace)
+
+    def rejection(self, candidate: Candidate) -> str | None:
+        """Why a wrong result of the candidate would mean nothing."""
+        execution = self.execution(candidate)
+        if execution.status is not Status.DEFINED:
+            return f"{execution.status}: {execution.reason}"
+        if compares_something(self.start) and not compares_something(execution):
+            return "it has no output with one right value"
+        return None
+
+    def evident_rejection(self, candidate: Candidate) -> str | None:
+        """The same where the start cannot be interpreted: what is known to be undefined."""
+        execution = self.execution(candidate)
+        if execution.status is Status.UNDEFINED:
+            return f"{execution.status}: {execution.reason}"
+        is_unknown = execution.status is Status.UNSUPPORTED
+        if is_unknown and _count_undefs(candidate.module) > _count_undefs(self._start.module):
+            return "it has a new OpUndef"
+        return None
+
+    def planned(self, candidate: Candidate) -> Planned:
+        """Raises `UnsupportedError`."""
+        return plan_for(candidate.module, self._feed(candidate))
+
+    def safe_plan(self, candidate: Candidate, wants_run: bool = True) -> Planned:
+        """The plan that a device may be given. One that is not safe to run is only compiled."""
+        planned = self.planned(candidate)
+        return planned if wants_run and is_safe(self.execution(candidate)) else unrun(planned)
+
+    def inputs_of(self, candidate: Candidate) -> Inputs:
+        """The candidate's inputs, with every value listed and nothing that it lacks."""
+        return self._feed(candidate).spelled_out(self.planned(candidate).interface)
+
+    def _feed(self, candidate: Candidate) -> Feed:
+        return Feed({}, _parsed(candidate.inputs) if candidate.inputs else self.inputs)
+
+    def _interpret(self, candidate: Candidate, trace: bool) -> Execution:
+        try:
+            planned = self.planned(candidate)
+        except UnsupportedError as error:
+            return Execution(Status.UNSUPPORTED, str(error))
+        return interpret(
+            planned, subgroup_size=self.subgroup_size, budget=self._budget, trace=trace
+        )
+
+
+def is_safe(execution: Execution) -> bool:
+    return execution.status is not Status.UNDEFINED
+
+
+def unrun(planned: Planned) -> Planned:
+    return attrs.evolve(planned, plan=planned.plan._replace(runs=False))
+
+
+def compares_something(execution: Execution) -> bool:
+    return any(output.compared.any() for output in execution.outputs)
+
+
+@lru_cache(_REMEMBERED)
+def _count_undefs(module: bytes) -> int:
+    return sum(each.opcode == Op.Undef for each in from_binary(module).walk())
+
+
+_parsed = lru_cache(_REMEMBERED)(parse_inputs)

@@ -1,0 +1,110 @@
+"""The outputs of one run, as `shrink run --json` prints them. Importing this loads NumPy."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import attrs
+
+from spirv_execution.interface.locations import vertex_outputs
+from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.plan import POSITION, Image
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter import Execution, Expected, Status
+from spirv_reducer.references.differences import exactly
+
+VERSION = 1
+
+Kind = Literal["buffers", "images", "vertex_outputs"]
+_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs")
+
+
+@attrs.frozen
+class Values:
+    """What one output holds after a run, scalar by scalar in the order of declaration."""
+
+    name: str
+    kind: Kind
+    place: dict[str, int | str]
+    """Its set and binding, or its location; for an image, its format and size too."""
+    values: list[int | float | None] = attrs.field(repr=False)
+    """None stands for a scalar that has no one right value."""
+    errors: list[float] | None = attrs.field(default=None, repr=False)
+    """How far from each value a correct driver may be. None if all are exact."""
+
+
+@attrs.frozen
+class Run:
+    status: str
+    """The interpreter's verdict: "defined", "undefined" or "unsupported"."""
+    reason: str | None = None
+    outputs: list[Values] = attrs.field(factory=list)
+    device: str | None = None
+    """The driver that gave the outputs, if the interpreter did not."""
+
+    @classmethod
+    def of(cls, planned: Planned, execution: Execution) -> "Run":
+        outputs = [_values(planned, each) for each in execution.outputs]
+        return cls(str(execution.status), execution.reason or None, outputs)
+
+    @classmethod
+    def on(
+        cls, device: str, planned: Planned, execution: Execution, outputs: list[Output]
+    ) -> "Run":
+        """A module that only the interpreter cannot run passes for defined, with a reason."""
+        values = [_values(planned, exactly(each)) for each in outputs]
+        if execution.status is not Status.UNSUPPORTED:
+            return cls(str(execution.status), execution.reason or None, values, device)
+        reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
+        return cls(str(Status.DEFINED), reason, values, device)
+
+    def to_json(self) -> str:
+        document: dict[str, object] = {
+            "version": VERSION,
+            "status": self.status,
+            "reason": self.reason,
+        }
+        for kind in _KINDS:
+            document[kind] = [
+                {**each.place, "values": list(map(_json_number, each.values))}
+                | ({"errors": each.errors} if each.errors else {})
+                for each in self.outputs
+                if each.kind == kind
+            ]
+        return json.dumps(document | {"device": self.device}, allow_nan=False)
+
+
+def _values(planned: Planned, expected: Expected) -> Values:
+    kind, place = next((k, p) for name, k, p in _places(planned) if name == expected.name)
+    pairs = zip(expected.values(), expected.compared.tolist(), strict=True)
+    values = [value if is_compared else None for value, is_compared in pairs]
+    errors = expected.errors.tolist() if expected.errors.any() else None
+    return Values(expected.name, kind, place, values, errors)
+
+
+def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]]:
+    for resource in planned.plan.resources:
+        for element in range(len(resource.contents)):
+            place: dict[str, int | str] = {"set": resource.set, "binding": resource.binding}
+            place |= {"element": element} if len(resource.contents) > 1 else {}
+            kind: Kind = "images" if resource.image else "buffers"
+            yield resource.name(element), kind, place | _layout(resource.image)
+    for target in planned.plan.targets:
+        yield target.name, "images", {"location": target.location, **_layout(target.image)}
+    yield POSITION, "vertex_outputs", {"built_in": "Position"}
+    for name in vertex_outputs(planned.interface):
+        if name != POSITION:
+            yield name, "vertex_outputs", {"location": int(name.rpartition(" ")[2])}
+
+
+def _layout(image: Image | None) -> dict[str, int | str]:
+    if image is None:
+        return {}
+    sizes = dict(zip(("width", "height", "depth"), image.extent, strict=True))
+    return {"format": image.format, **sizes, "layers": image.layers}
+
+
+def _json_number(value: int | float | None) -> int | float | str | None:
+    """JSON has no NaN or infinity, so they become the strings that JavaScript and Python parse."""
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value

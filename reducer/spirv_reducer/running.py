@@ -1,0 +1,168 @@
+"""Running a module once, on the interpreter or a driver. Importing this loads NumPy."""
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from spirv_execution.interface.feed import Feed, Uniforms
+from spirv_execution.interface.inputs import Inputs, InputsError
+from spirv_execution.interface.locations import attribute_shapes
+from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interface.reflection import Interface
+from spirv_execution.interpreter import Execution, Status, interpret
+from spirv_reducer.case.loading import Case, load_bytes
+from spirv_reducer.case.replaying import module_of
+from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.checks.blame import judge_output
+from spirv_reducer.checks.building import find_executor
+from spirv_reducer.checks.failure import Diagnosis
+from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
+from spirv_reducer.options import Options
+from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, is_safe, unrun
+from spirv_reducer.references.run_json import Run
+from spirv_reducer.references.tool_output import plan_like
+from spirv_reducer.results.files import write_atomically
+from spirv_reducer.results.saving import saved_inputs_beside
+from spirv_reducer.targets.driver import Driver
+from spirv_reducer.targets.target import (
+    LONGEST_HANG,
+    Cause,
+    Crashed,
+    Executor,
+    Inconclusive,
+    Produced,
+)
+
+
+class Ran(NamedTuple):
+    run: Run
+    outputs: list[Output]
+    comparison: Diagnosis | None = None
+
+
+def run(
+    module: bytes | Case,
+    *,
+    inputs: Path | str | Inputs | None = None,
+    vulkan: bool = False,
+    device: str | None = None,
+) -> Run:
+    """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
+
+    Raises `ShrinkError` for a bad input file, and if the driver fails.
+    """
+    case = load_bytes(module) if isinstance(module, bytes) else module
+    options = Options(vulkan=vulkan or device is not None, devices=(device,) if device else ())
+    try:
+        feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
+        return run_case(case, feed, options).run
+    except InputsError as error:
+        raise UsageError(str(error)) from error
+
+
+def feed_for(case: Case, inputs: Path | None, uniforms: Uniforms | None = None) -> Feed:
+    """The values that a case is run on: `uniforms`, then its facts, then an input file."""
+    # A reduced module's inputs hold the values of its facts, which may no longer fit it.
+    has_facts = case.steps is not None or not _is_saved(inputs)
+    return Feed({**(uniforms_in(case.facts) if has_facts else {}), **(uniforms or {})}, inputs)
+
+
+def run_case(
+    case: Case,
+    feed: Feed,
+    options: Options,
+    expect: Case | None = None,
+    in_process: bool = False,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Ran:
+    """With `expect`, the outputs are compared with those that the interpreter gives for that."""
+    executor = find_executor(options, next(iter(options.devices), None))
+    size = executor.device.subgroup_size if executor and executor.device else SUBGROUP_SIZE
+    try:
+        planned = given = _planned(module_of(expect or case), feed, warn)
+        execution = expected = interpret(given, subgroup_size=size)
+        if expect:
+            if expected.status is not Status.DEFINED:
+                error = UndefinedError if expected.status is Status.UNDEFINED else UsageError
+                raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
+            planned = plan_like(module_of(case), given)
+            execution = interpret(planned, subgroup_size=size)
+        if executor:
+            outputs = _outputs_on(executor, planned, execution, in_process)
+            ran = Ran(Run.on(str(executor.device), planned, execution, outputs), outputs)
+        else:
+            ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
+    except UnsupportedError as error:
+        return Ran(Run(str(Status.UNSUPPORTED), str(error)), [])
+    if not expect or ran.run.status != Status.DEFINED:
+        return ran
+    actual = ran.outputs if executor else execution
+    return ran._replace(
+        comparison=judge_output(planned, actual, given, expected, options.tolerance)
+    )
+
+
+def save_pictures(outputs: list[Output], folder: Path) -> None:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    for output in outputs:
+        if png := output.png():
+            write_atomically(folder / f"{output.name.replace(' ', '-')}.png", png)
+
+
+def _outputs_on(
+    executor: Executor, planned: Planned, execution: Execution, in_process: bool
+) -> list[Output]:
+    safe = planned if is_safe(execution) else unrun(planned)
+    with lone_trial(planned.plan.code, LONGEST_HANG) as trial:
+        if in_process and isinstance(executor, Driver):
+            seen = executor.run_in_process(safe)
+        else:
+            seen = executor.observe(trial, lambda: safe)
+    if isinstance(seen, Inconclusive) and seen.cause is Cause.UNSUPPORTED:
+        raise UnsupportedError(seen.summary)
+    if isinstance(seen, Crashed | Inconclusive):
+        failure = seen.signature if isinstance(seen, Crashed) else seen.summary
+        raise ShrinkError(f"{executor.name} failed: {failure}\n{trial.last.output}".rstrip())
+    return seen.outputs if isinstance(seen, Produced) else []
+
+
+def _planned(module: bytes, feed: Feed, warn: Callable[[str], None]) -> Planned:
+    planned = plan_for(module, feed)
+    try:
+        warnings = _require_fit(feed, planned.interface)
+    except InputsError as error:
+        if not _is_saved(feed.path):  # A result's inputs are its variant's, and serve minimal.spv.
+            raise
+        warnings = [str(error)]
+    for warning in warnings:
+        warn(warning)
+    return planned
+
+
+def _is_saved(inputs: Path | None) -> bool:
+    return inputs is not None and inputs == saved_inputs_beside(inputs)
+
+
+def _require_fit(feed: Feed, interface: Interface) -> list[str]:
+    """Refuse values that do not fit. Those for a place that a module has lost get a warning."""
+    inputs, locations = feed.inputs, attribute_shapes(interface)
+    slots = {(b.set, b.binding, n) for b in interface.bindings for n in range(b.length or 1)}
+    lost = [f"set {slot[0]} binding {slot[1]}" for slot in inputs.buffers if slot not in slots]
+    lost += [f"location {at}" for at in inputs.attributes if at not in locations]
+    lost += ["push constants"] if inputs.push_constants and not interface.push_constants else []
+    fitting = copy.copy(feed)
+    fitting.inputs = attrs.evolve(
+        inputs,
+        buffers={slot: values for slot, values in inputs.buffers.items() if slot in slots},
+        attributes={at: values for at, values in inputs.attributes.items() if at in locations},
+        push_constants=inputs.push_constants if interface.push_constants else (),
+    )
+    fitting.require_fit(interface)
+    return [f"{feed.path} has values for {place}, which the module lacks" for place in lost]

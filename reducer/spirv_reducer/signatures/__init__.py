@@ -1,0 +1,1 @@
+"""From the output of a program to one line that tells its failure from others."""

@@ -1,0 +1,1 @@
+"""What is under test: a command, a tool or a driver."""

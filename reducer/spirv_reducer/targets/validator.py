@@ -1,0 +1,136 @@
+"""spirv-val, if it is installed."""
+
+import math
+import os
+import re
+import selectors
+import shlex
+import shutil
+import subprocess
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from spirv_reducer.errors import UsageError, writing
+from spirv_reducer.options import Options
+from spirv_reducer.process.output import Capture, excerpt
+from spirv_reducer.process.runner import READ_SIZE, Runner
+from spirv_reducer.process.stopping import Stop
+
+if TYPE_CHECKING:
+    from spirv_execution.vulkan.protocol import Device
+
+
+class Validator:
+    def __init__(self, words: tuple[str, ...]) -> None:
+        self.words = words
+
+    @classmethod
+    def find(cls, flags: Sequence[str] = ()) -> Self | None:
+        program = shutil.which("spirv-val")
+        return cls((program, *flags)) if program else None
+
+    @classmethod
+    def required(cls, flags: Sequence[str]) -> Self:
+        if validator := cls.find(flags):
+            return validator
+        raise UsageError("validation needs spirv-val, which is in the package spirv-tools")
+
+    @classmethod
+    def chosen(cls, options: Options, device: "Device | None" = None) -> "Validator | None":
+        """The validator that the options ask for, with the rules of `device` if there is one."""
+        found = cls.find(options.validator_words) if options.validate else None
+        if found and device:
+            return found.for_vulkan(device.target_env, device.validator_flags)
+        return found
+
+    @cached_property
+    def _about(self) -> str:
+        done = subprocess.run(
+            [self.words[0], "--version"], stdin=subprocess.DEVNULL, capture_output=True
+        )
+        return done.stdout.decode(errors="replace")
+
+    @property
+    def version(self) -> str:
+        return self._about.partition("\n")[0].strip() or "unknown version"
+
+    def for_vulkan(self, target_env: str, flags: Sequence[str] = ()) -> "Validator":
+        """This validator for a Vulkan version, or for the newest one that it knows.
+
+        A Vulkan version that the user named stays.
+        """
+        if any(re.search(r"(^|=)vulkan\d", word) for word in self.words[1:]):
+            return Validator((*self.words, *flags))
+        known = [f"vulkan{number}" for number in re.findall(r"Vulkan (1\.\d)", self._about)]
+        environment = min(target_env, max(known, default=target_env))
+        return Validator((*self.words, *flags, "--target-env", environment))
+
+    def rejection(self, what: str, complaint: str) -> UsageError:
+        """The error for a complaint about a user's module, which may be the validator's fault."""
+        if problem := self._why_it_cannot_run():
+            flags = " with these flags" * (len(self.words) > 1)
+            command = shlex.join(["spirv-val", *self.words[1:]])
+            return UsageError(
+                f"this spirv-val ({self.version}) cannot run{flags}: {command}\n    {problem}"
+            )
+        return UsageError(
+            f"spirv-val rejects {what}\n{textwrap.indent(complaint, '    ')}\n"
+            f"This is {self.version}. If a recent compiler made the module, put a newer spirv-val "
+            "(conda-forge's spirv-tools, say) first on PATH. Otherwise pass the validator flags "
+            "that the module needs or, as a last resort, --no-validate."
+        )
+
+    def _why_it_cannot_run(self) -> str | None:
+        """A working validator objects to a file that is no module, whatever its flags."""
+        answer = self(bytes(20)) or ""
+        if "magic number" in answer.lower():
+            return None
+        lines = answer.splitlines() or ["it accepts anything"]
+        return "it does not know one of them" if "USAGE" in answer else lines[0]
+
+    def __call__(self, module: bytes) -> str | None:
+        """What is wrong with `module`, or None if it is valid."""
+        done = subprocess.run(
+            [*self.words, "-"], input=module, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        return _complaint(done.returncode, done.stdout.decode(errors="replace"))
+
+    @contextmanager
+    def start(
+        self, module: bytes, runner: Runner, stop: Stop
+    ) -> Iterator[Callable[[], str | None]]:
+        """The same in the background. Yields a function that awaits the answer.
+
+        The validator leaves no files or children, so it is spared the cost of a `Trial`.
+        """
+        path = runner.fresh_path().with_suffix(".spv")
+        with writing(path):
+            path.write_bytes(module)
+        with runner.spawn([*self.words, path], runner.scratch, subprocess.STDOUT) as process:
+            try:
+                yield lambda: _await(process, Capture(bytes(path)), stop)
+            finally:
+                process.kill()
+                path.unlink(missing_ok=True)
+
+
+def lacks_opcode(complaint: str) -> bool:
+    """Whether a complaint only shows that the validator is older than the module."""
+    return "Invalid opcode" in complaint
+
+
+def _await(process: subprocess.Popen[bytes], output: Capture, stop: Stop) -> str | None:
+    assert process.stdout
+    pipe = process.stdout.fileno()
+    with stop.selector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while stop.wait(selector, math.inf) and (chunk := os.read(pipe, READ_SIZE)):
+            output.feed(chunk)
+    return _complaint(process.wait(), output.finish())
+
+
+def _complaint(status: int, output: str) -> str | None:
+    return None if status == 0 else excerpt(output) or f"status {status}"

@@ -1,0 +1,1 @@
+"""Running tasks in other processes, on local cores or on a Dask cluster."""
