@@ -1,4 +1,4 @@
-"""Makes a variant of a shader, with the recording that leads to it. See docs/fuzzing.md."""
+"""Makes a variant of a shader, with its recording. See docs/internals/fuzzing.md."""
 
 from bisect import bisect
 from collections.abc import Sequence

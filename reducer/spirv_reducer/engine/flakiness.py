@@ -6,7 +6,10 @@ from collections.abc import Iterable, Sequence
 from spirv_reducer.checks.outcome import Outcome
 
 MOST_REPEATS = 2
-"""How many more checks a reliable check may cost, in looking for a miss."""
+"""How many more checks a reliable check may cost, in looking for a miss.
+
+They are spent only on suspicious refusals: spending them always finds few more flaky checks.
+"""
 _WRONG_NO_CHANCE = 0.01
 _FEWEST_RETRIES, _MOST_RETRIES = 3, 8  # The rate is estimated from few checks, and may be higher.
 

@@ -1,6 +1,6 @@
 """The numbers that steer the searches. A wrong one costs checks, and never makes a result wrong.
 
-docs/benchmarks.md says what each is worth.
+docs/internals/benchmarks.md says what each is worth.
 """
 
 # Recordings

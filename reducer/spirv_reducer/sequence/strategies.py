@@ -1,4 +1,4 @@
-"""The order in which a recording is worked on. docs/search.md explains it."""
+"""The order in which a recording is worked on. docs/internals/search.md explains it."""
 
 from collections.abc import Collection
 from enum import StrEnum

@@ -1,1 +1,1 @@
-"""What the `hazards` methods of the kinds share. See "Hazards" in docs/replay.md."""
+"""What the `hazards` methods of the kinds share. See "Hazards" in docs/internals/replay.md."""

@@ -1,4 +1,4 @@
-"""Reading and writing recordings and facts. See docs/recordings.md.
+"""Reading and writing recordings and facts. See docs/internals/recordings.md.
 
 Each `FormatError` gives a short cause, phrased to follow the file's name. The JSON code is
 imported on demand, because most runs begin with a binary recording.
