@@ -22,7 +22,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.interpreter import Status, interpret, mismatches
+from spirv_execution.interpreter import Definedness, interpret, mismatches
 from spirv_ir import count_instructions
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
@@ -73,7 +73,7 @@ def measure_agreement(cases, drivers, side):
                 plans[name] = plan_for(data, Feed(uniforms, Inputs(size=(side, side))))
         executions = {name: interpret(planned) for name, planned in plans.items()}
         for name, execution in executions.items():
-            if execution.status != Status.DEFINED:
+            if execution.status != Definedness.DEFINED:
                 kind = execution.rule or re.sub(r"%\d+", "%N", execution.reason)
                 reasons[f"{execution.status}: {kind}"].append(name)
         for driver, totals in counts.items():
@@ -84,7 +84,9 @@ def measure_agreement(cases, drivers, side):
                     execution = interpret(plans[name], subgroup_size=size)
                 totals += tally(f"{driver}: {name}", execution, outputs)
             share = totals["compared"] / max(1, totals["outputs"])
-            listed = ", ".join(f"{totals[key]} {key}" for key in (*Status, "not run", "disagree"))
+            listed = ", ".join(
+                f"{totals[key]} {key}" for key in (*Definedness, "not run", "disagree")
+            )
             print(f"{driver}: {listed}; {share:.1%} of the mean output is compared")
     for reason, names in sorted(reasons.items()):
         print(f"{len(names):5} {reason} (such as {names[0]})")

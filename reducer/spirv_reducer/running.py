@@ -14,7 +14,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.reflection import Interface
-from spirv_execution.interpreter import Execution, Status, interpret
+from spirv_execution.interpreter import Definedness, Execution, interpret
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
@@ -88,8 +88,8 @@ def run_case(
         planned = given = _planned(module_of(expect or case), feed, warn)
         execution = expected = interpret(given, subgroup_size=size)
         if expect:
-            if expected.status is not Status.DEFINED:
-                error = UndefinedError if expected.status is Status.UNDEFINED else UsageError
+            if expected.status is not Definedness.DEFINED:
+                error = UndefinedError if expected.status is Definedness.UNDEFINED else UsageError
                 raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
             planned = plan_like(module_of(case), given)
             execution = interpret(planned, subgroup_size=size)
@@ -99,8 +99,8 @@ def run_case(
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:
-        return Ran(Run(str(Status.UNSUPPORTED), str(error)), [])
-    if not expect or ran.run.status != Status.DEFINED:
+        return Ran(Run(str(Definedness.UNSUPPORTED), str(error)), [])
+    if not expect or ran.run.status != Definedness.DEFINED:
         return ran
     actual = ran.outputs if executor else execution
     return ran._replace(

@@ -12,7 +12,7 @@ import attrs
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.interpreter import Status, first_wrong, interpret
+from spirv_execution.interpreter import Definedness, first_wrong, interpret
 from spirv_fuzzer.fuzzing import fuzz
 from spirv_fuzzer.generation import generate
 from spirv_ir import count_instructions, from_binary, to_binary
@@ -64,10 +64,10 @@ class Original:
         """Why a variant is invalid, undefined or different; "" if it is none of these."""
         if complaint := vulkan_complaint(variant):
             return complaint
-        if self.execution.status is not Status.DEFINED:
+        if self.execution.status is not Definedness.DEFINED:
             return ""
         execution = self.run(variant)
-        if execution.status is not Status.DEFINED:
+        if execution.status is not Definedness.DEFINED:
             return f"{execution.status}: {execution.reason}"
         for before, after in zip(self.execution.outputs, execution.outputs, strict=True):
             if (before.compared & ~after.compared).any():
@@ -135,7 +135,7 @@ class Survey:
         self.instructions += count_instructions(fuzzed.variant)
         self.original_instructions += count_instructions(original.binary)
         self.kinds.update(step.kind for step in fuzzed.steps)
-        if original.execution.status is not Status.DEFINED:
+        if original.execution.status is not Definedness.DEFINED:
             self.not_run[f"{original.name}: {original.execution.reason}"] += 1
         recorded = parse_recording(to_binary_recording(fuzzed.steps), allow_empty=True)
         replayer, where = original.replayer(), f"seed {seed}, {original.name}"

@@ -1,6 +1,6 @@
 """Runs a module on NumPy, and knows what the specifications leave open."""
 
-from spirv_execution.interpreter.execution import Execution, Status, first_wrong, mismatches
+from spirv_execution.interpreter.execution import Definedness, Execution, first_wrong, mismatches
 from spirv_execution.interpreter.expected import Expected, Mismatch
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.running import DEFAULT_BUDGET, interpret
@@ -10,13 +10,13 @@ from spirv_execution.interpreter.tracing.trace import Trace
 
 __all__ = [
     "DEFAULT_BUDGET",
+    "Definedness",
     "Execution",
     "Expected",
     "Mismatch",
     "Observed",
     "Rule",
     "Slice",
-    "Status",
     "Trace",
     "first_wrong",
     "interpret",

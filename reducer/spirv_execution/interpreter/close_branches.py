@@ -5,10 +5,10 @@ selection might have written becomes unknown, and the rest of their results can 
 """
 
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.closures import closure_for, has_effect, meaning_of
 from spirv_execution.interpreter.lanes import EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.rules import BrokenRuleError
-from spirv_execution.interpreter.steps import has_effect, meaning_of, step_for
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Op
 from spirv_ir.grammar import op_name
@@ -54,10 +54,12 @@ def taint_stores(machine: Machine, body: list[Instruction], lanes: Array) -> Non
     try:
         sites = [Site(machine, each, machine.positions[each]) for each in body]
         meanings = (_any_value if s.instruction.opcode == Op.Phi else meaning_of(s) for s in sites)
-        steps = [step_for(*pair, outlives_loop=False) for pair in zip(sites, meanings, strict=True)]
+        closures = [
+            closure_for(*pair, outlives_loop=False) for pair in zip(sites, meanings, strict=True)
+        ]
         # The second pass finds any address that depends on what the first has made unknown.
-        for step in steps * 2:
-            step()
+        for closure in closures * 2:
+            closure()
     except (BrokenRuleError, UnsupportedError):
         batch.lose_track(unknown_where(EVERYWHERE))
     finally:

@@ -6,13 +6,19 @@ from typing import NamedTuple
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
 from spirv_execution.interpreter.aliasing import watching_overlaps
 from spirv_execution.interpreter.close_branches import contained_body, taint_stores
+from spirv_execution.interpreter.closures import (
+    Closure,
+    closure_for,
+    cost_of,
+    has_effect,
+    meaning_of,
+)
 from spirv_execution.interpreter.endless_loops import is_endless
 from spirv_execution.interpreter.frames import Frame, split_lanes
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.rules import Cause, Rule
-from spirv_execution.interpreter.steps import Step, cost_of, has_effect, meaning_of, step_for
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
@@ -23,7 +29,7 @@ from spirv_ir.opcodes import MERGES
 MOST_LANES_TO_BLAME = 4096
 """In a larger batch, a loop may use up the budget just by its number of lanes."""
 
-_STEPS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
+_OPERATIONS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
 _PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
 _LOOP_PROMISES = (
     LoopControl.MinIterations | LoopControl.MaxIterations | LoopControl.IterationMultiple
@@ -33,7 +39,7 @@ _LOOP_PROMISES = (
 class _Code(NamedTuple):
     """A block, ready to run."""
 
-    steps: list[Step]
+    steps: list[Closure]
     phis: list[dict[int, int]]
     """For each phi, the id that comes from each predecessor."""
     terminator: Site
@@ -96,7 +102,7 @@ class Executor:
         batch.activate(mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
-        if self._machine.steps > self._budget:
+        if self._machine.operations > self._budget:
             self._stop_over_budget()
         try:
             for step in code.steps:
@@ -135,10 +141,10 @@ class Executor:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
         if index > frame.index:
-            frame.loop_starts[index] = self._machine.steps
+            frame.loop_starts[index] = self._machine.operations
         elif not structure.blocks[index].is_loop_header:
             raise UnsupportedError(f"the branch to %{label} is not structured")
-        elif self._machine.steps - frame.loop_starts[index] > _STEPS_BEFORE_ANALYSIS:
+        elif self._machine.operations - frame.loop_starts[index] > _OPERATIONS_BEFORE_ANALYSIS:
             self._refuse_if_endless(structure, index, mask)
         frame.send(
             index, mask, [values[phi[source]] for phi in self._code_of(structure, index).phis]
@@ -165,7 +171,7 @@ class Executor:
             self._analysed_loops.add(block.id)
             loop = range(header, structure.index[block.merge_target])
             if is_endless(machine.module, structure, loop):
-                cause = Cause(Rule.LOOP_BUDGET, machine.positions[block.tail])
+                cause = Cause(Rule.ENDLESS_LOOP, machine.positions[block.tail])
                 machine.batch.forbid(mask, cause, "it changes nothing that could end it")
 
     def _stop_over_budget(self) -> None:
@@ -173,10 +179,10 @@ class Executor:
         is_small = self._machine.batch.size <= MOST_LANES_TO_BLAME
         for frame in reversed(self._frames) if is_small else ():
             for loop in reversed(frame.structure.loops):
-                start = frame.loop_starts.get(loop.start, self._machine.steps)
+                start = frame.loop_starts.get(loop.start, self._machine.operations)
                 if frame.index in loop and 2 * start <= self._budget:
                     merge = frame.structure.blocks[loop.start].tail
-                    cause = Cause(Rule.LOOP_BUDGET, self._machine.positions[merge])
+                    cause = Cause(Rule.ENDLESS_LOOP, self._machine.positions[merge])
                     self._machine.batch.forbid(EVERYWHERE, cause, f"{self._budget:,} steps")
         raise UnsupportedError(f"it takes over {self._budget:,} steps")
 
@@ -194,7 +200,7 @@ class Executor:
             self._code[block.id] = code
         return code
 
-    def _step(self, structure: Structure, instruction: Instruction, number: int) -> Step:
+    def _step(self, structure: Structure, instruction: Instruction, number: int) -> Closure:
         """`number` is the instruction's place in its block, in which phis come first."""
         site = Site(self._machine, instruction, self._machine.positions[instruction])
         frames = self._frames
@@ -212,5 +218,5 @@ class Executor:
             instruction.opcode
         )
         outlives_loop = instruction.result_id in structure.outliving
-        step = step_for(site, meaning or meaning_of(site), outlives_loop)
+        step = closure_for(site, meaning or meaning_of(site), outlives_loop)
         return self._recorder.recording(site, step) if self._recorder else step

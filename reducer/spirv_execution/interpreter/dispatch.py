@@ -8,16 +8,22 @@ import numpy as np
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.batch import Batch
+from spirv_execution.interpreter.closures import meaning_of
 from spirv_execution.interpreter.control_flow import MOST_LANES_TO_BLAME, Executor
 from spirv_execution.interpreter.lanes import Value
-from spirv_execution.interpreter.machine import LANES_PER_STEP, MAX_MEMORY, Machine, Site, too_large
+from spirv_execution.interpreter.machine import (
+    LANES_PER_OPERATION,
+    MAX_MEMORY,
+    Machine,
+    Site,
+    too_large,
+)
 from spirv_execution.interpreter.memory.private import Scope, private_variable
 from spirv_execution.interpreter.memory.resources import Resources
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
 from spirv_execution.interpreter.stages.vertex import Vertex
-from spirv_execution.interpreter.steps import meaning_of
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
 from spirv_ir.enums import StorageClass
@@ -52,7 +58,7 @@ class Dispatch:
 
     def run(self) -> None:
         machine, stage = self.machine, self.stage
-        if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_STEP):
+        if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_OPERATION):
             raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
         for first, end in pairwise(self._batch_limits()):
             helpers = stage.helpers(np.arange(first, end))

@@ -11,7 +11,7 @@ from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.tracing.trace import Trace
 
 
-class Status(StrEnum):
+class Definedness(StrEnum):
     DEFINED = "defined"
     UNDEFINED = "undefined"
     UNSUPPORTED = "unsupported"
@@ -21,12 +21,12 @@ class Status(StrEnum):
 class Execution:
     """A position is an instruction's index in `Module.walk()`, so it holds for the same bytes."""
 
-    status: Status
+    status: Definedness
     reason: str = ""
     """Why it is not defined: the instruction, the invocation and the rule, or what is refused."""
     outputs: list[Expected] = attrs.field(factory=list)
     """Empty unless the run reached its end, as it does if an undefined value is only written."""
-    steps: int = 0
+    operations: int = 0
     """The work done, in the units of the budget."""
     uses_subgroups: bool = False
     rule: Rule | None = None

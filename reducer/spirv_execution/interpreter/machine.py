@@ -29,8 +29,8 @@ from spirv_ir.enums import Decoration
 MAX_MEMORY = 1 << 30
 """The bytes that a run may hold: half for the lanes of a batch, and half for all else."""
 
-LANES_PER_STEP = 1024
-"""An instruction counts as one more step for each this many lanes that it runs on."""
+LANES_PER_OPERATION = 1024
+"""An instruction counts as one more operation for each this many lanes that it runs on."""
 
 # How many leading id operands are not read as values.
 _NOT_VALUES: dict[int, int] = {Op.ExtInst: 1, Op.FunctionCall: 1, Op.Phi: 1 << 16}
@@ -67,7 +67,7 @@ class Machine:
         self.values = Values(declare)
         self.types = Types(self.module, lambda constant: int(self.values[constant][0].data[0]))
         self.batch = Batch(range(1), 1, ~EVERYWHERE)
-        self.steps = 0
+        self.operations = 0
         self.subgroup_size = subgroup_size
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
@@ -79,9 +79,9 @@ class Machine:
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
-    def spend(self, steps: int) -> None:
-        """Count work that takes this many steps on few lanes."""
-        self.steps += steps * (1 + self.batch.size // LANES_PER_STEP)
+    def spend(self, operations: int) -> None:
+        """Count work that takes this many operations on few lanes."""
+        self.operations += operations * (1 + self.batch.size // LANES_PER_OPERATION)
 
     def reserve(self, owner: object, size: int) -> None:
         """Account for bytes that are held for as long as `owner` lives."""

@@ -15,7 +15,7 @@ class Rule(StrEnum):
     UNREACHABLE = "unreachable"
     DATA_RACE = "data-race"
     DIVERGENT_BARRIER = "divergent-barrier"
-    LOOP_BUDGET = "loop-budget"
+    ENDLESS_LOOP = "loop-budget"
     # Undefined values, which matter only at an output, a branch, an address or a divisor.
     UNDEF = "undef"
     UNINITIALISED = "uninitialised"
@@ -42,7 +42,7 @@ _EXPLANATIONS = {
     Rule.UNREACHABLE: "an unreachable block is executed",
     Rule.DATA_RACE: "a data race",
     Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
-    Rule.LOOP_BUDGET: "a loop does not end within the budget",
+    Rule.ENDLESS_LOOP: "a loop does not end within the budget",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",
     Rule.SHIFT: "a shift is by the operand's width or more",

@@ -7,7 +7,7 @@ from spirv_execution.interface.outputs import Output, outputs_in
 from spirv_execution.interface.plan import VERTEX, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
-from spirv_execution.interpreter.execution import Execution, Status
+from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
 from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
@@ -46,9 +46,9 @@ def interpret(
                 if execution := _attempt(dispatch):
                     return execution
     except UnsupportedError as error:
-        return Execution(Status.UNSUPPORTED, str(error))
+        return Execution(Definedness.UNSUPPORTED, str(error))
     except (*_MALFORMED, BrokenRuleError) as error:
-        return Execution(Status.UNSUPPORTED, f"it is malformed ({error})")
+        return Execution(Definedness.UNSUPPORTED, f"it is malformed ({error})")
 
 
 def _attempt(dispatch: Dispatch) -> Execution | None:
@@ -64,7 +64,7 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
         execution = _undefined(dispatch, error)
     return attrs.evolve(
         execution,
-        steps=dispatch.machine.steps,
+        operations=dispatch.machine.operations,
         uses_subgroups=dispatch.machine.uses_subgroups,
         trace=Trace(dispatch.recorder, dispatch.stage, _memories(dispatch))
         if dispatch.recorder
@@ -92,7 +92,7 @@ def _finished(dispatch: Dispatch) -> Execution:
     for output in outputs:
         if output.name in memories and (error := _undefined_in(output, memories[output.name])):
             return attrs.evolve(_undefined(dispatch, error), outputs=expected)
-    return Execution(Status.DEFINED, outputs=expected)
+    return Execution(Definedness.DEFINED, outputs=expected)
 
 
 def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -> Expected:
@@ -135,4 +135,6 @@ def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
     else:
         reason = f"{text(position)} in {invocation}: {rule.explanation}"
         reason += f" ({detail})" if detail else ""
-    return Execution(Status.UNDEFINED, reason, rule=rule, position=position, use_position=error.use)
+    return Execution(
+        Definedness.UNDEFINED, reason, rule=rule, position=position, use_position=error.use
+    )

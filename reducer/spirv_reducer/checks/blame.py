@@ -6,7 +6,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.interpreter import Execution, Status
+from spirv_execution.interpreter import Definedness, Execution
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
     Culprit,
@@ -55,7 +55,7 @@ class Blame:
 
     def diagnosis(self, seen: Compiled | Produced) -> Diagnosis:
         references, kept = self._references, self._kept
-        if self._expected.status is Status.UNDEFINED:
+        if self._expected.status is Definedness.UNDEFINED:
             return self._undefined("the start", self._expected)
         if isinstance(seen, Compiled):
             if seen.module is None:
@@ -69,7 +69,7 @@ class Blame:
             return self._beside_second_driver(seen.outputs, references.second)
         if references.original and (kept is None or kept.reference is Reference.ORIGINAL):
             return self._of_variant(seen.outputs, Candidate(references.original))
-        if self._expected.status is not Status.DEFINED:
+        if self._expected.status is not Definedness.DEFINED:
             return self._not_interpreted("to compare with a second driver, give --against DEVICE")
         return self._by_interpreter(seen.outputs, Culprit.DRIVER)
 
@@ -88,7 +88,7 @@ class Blame:
             return not_compared("the devices' subgroups differ in size")
         if not isinstance(other := second.observe(self._trial, lambda: planned), Produced):
             return _failed_reference(other, f"{second.name} fails")
-        if self._expected.status is not Status.DEFINED:
+        if self._expected.status is not Definedness.DEFINED:
             return _between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
         found = self._by_interpreter(outputs, Culprit.DRIVER, f"the interpreter or {second.name}")
         if doubt := self._as_wrong(self._expected, other.outputs, found):
@@ -102,7 +102,7 @@ class Blame:
         """The interpreter judges if it can blame the driver alone, and else the original does."""
         references, variant = self._references, self._expected
         meant = self._interpreter.execution(original)
-        if meant.status is Status.UNDEFINED:
+        if meant.status is Definedness.UNDEFINED:
             return self._undefined("the original", meant)
         assert references.executor
         if not isinstance(before := references.seen_of_original, Produced):
@@ -142,7 +142,7 @@ class Blame:
 
     def _of_tool_output(self, output: bytes) -> Diagnosis:
         expected, executor = self._expected, self._references.executor
-        if expected.status is not Status.DEFINED and not executor:
+        if expected.status is not Definedness.DEFINED and not executor:
             return self._not_interpreted("to compare on a driver, add --vulkan")
         try:
             given = self._interpreter.planned(self._candidate)
@@ -151,13 +151,13 @@ class Blame:
             return not_compared(f"the tool's output cannot run: {error}")
         actual = interpret_like(planned, expected, self._interpreter.subgroup_size)
         culprit = Culprit.UNKNOWN
-        if expected.status is Status.DEFINED:
+        if expected.status is Definedness.DEFINED:
             found = judge_output(
                 planned, actual, given, expected, self._references.options.tolerance
             )
             if not executor or (isinstance(found, Failure) and not found.is_wrong_result):
                 return found
-            if actual.status is Status.DEFINED:
+            if actual.status is Definedness.DEFINED:
                 culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
         assert executor
         return self._on_driver(executor, planned if is_safe(actual) else unrun(planned), culprit)
@@ -173,7 +173,7 @@ class Blame:
             return Failure(after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING)
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
-        if self._expected.status is not Status.DEFINED:
+        if self._expected.status is not Definedness.DEFINED:
             return _between(
                 before.outputs, after.outputs, Reference.TOOL_INPUT, "the input's results"
             )
@@ -209,14 +209,14 @@ def judge_output(
     broken = None
     if lost := lost_outputs(planned, given, expected):
         broken = LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
-    elif isinstance(actual, Execution) and actual.status is Status.UNDEFINED:
+    elif isinstance(actual, Execution) and actual.status is Definedness.UNDEFINED:
         broken = f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
     if broken:
         evidence = Evidence(broken[1])
         return Failure(
             broken[0], Culprit.TOOL, Reference.INTERPRETER, Phase.RUNNING, evidence=evidence
         )
-    if isinstance(actual, Execution) and actual.status is not Status.DEFINED:
+    if isinstance(actual, Execution) and actual.status is not Definedness.DEFINED:
         return not_compared(f"the interpreter cannot run the tool's output: {actual.reason}")
     if difference := difference_from(expected, actual, tolerance):
         return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)

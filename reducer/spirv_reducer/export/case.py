@@ -7,7 +7,7 @@ import attrs
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.interpreter import Status, interpret
+from spirv_execution.interpreter import Definedness, interpret
 from spirv_protos import pb
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.uniforms import uniforms_in
@@ -76,7 +76,7 @@ def _expected(module: bytes, feed: Feed, wrong: WrongValue | None) -> tuple[list
         execution = interpret(plan_for(module, feed))
     except UnsupportedError:
         return [], []  # The export then refuses the module, and says why.
-    if execution.status is not Status.DEFINED or execution.uses_subgroups:
+    if execution.status is not Definedness.DEFINED or execution.uses_subgroups:
         reason = execution.reason or "they depend on the size of a subgroup"
         return [], [f"The test states no values: {reason}."]
     return [

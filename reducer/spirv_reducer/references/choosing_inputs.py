@@ -10,7 +10,7 @@ from spirv_execution.interface.plan import WRITABLE_KINDS
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interface.reflection import Interface
 from spirv_execution.interface.shapes import runtime_array, scalar_count
-from spirv_execution.interpreter import DEFAULT_BUDGET, Status
+from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_execution.vulkan.protocol import Device
 from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter, compares_something
 
@@ -28,7 +28,7 @@ def interpreter_for(start: bytes, feed: Feed, device: Device | None = None) -> I
     """
     subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
     given = Interpreter(start, feed, subgroup_size)
-    if given.start.status is not Status.UNDEFINED or feed.path:
+    if given.start.status is not Definedness.UNDEFINED or feed.path:
         return given
     budget, last_resort = _BUDGET, None
     for inputs, description in _alternatives(plan_for(start, feed).interface):
@@ -37,11 +37,11 @@ def interpreter_for(start: bytes, feed: Feed, device: Device | None = None) -> I
             f"The default inputs were replaced by {description}, because they make the module "
             f"undefined: {given.start.reason}."
         )
-        if other.start.status is Status.DEFINED:
+        if other.start.status is Definedness.DEFINED:
             if compares_something(other.start):
                 return other
             last_resort = last_resort or other
-        budget -= other.start.steps
+        budget -= other.start.operations
     return last_resort or given
 
 

@@ -8,7 +8,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs, parse_inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
-from spirv_execution.interpreter import DEFAULT_BUDGET, Execution, Status, interpret
+from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, interpret
 from spirv_ir import Op, from_binary
 from spirv_reducer.case.variant import Candidate
 
@@ -44,8 +44,8 @@ class Interpreter:
         self.start = self._interpret(self._start, trace=False)
         """The start's execution."""
         # An edit can make a loop endless, and that must not cost the whole default budget.
-        is_measured = self.start.status is not Status.UNSUPPORTED
-        self._budget = 4 * self.start.steps + 2000 if is_measured else budget // 10
+        is_measured = self.start.status is not Definedness.UNSUPPORTED
+        self._budget = 4 * self.start.operations + 2000 if is_measured else budget // 10
 
     def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
         if candidate == self._start and not trace:
@@ -55,7 +55,7 @@ class Interpreter:
     def rejection(self, candidate: Candidate) -> str | None:
         """Why a wrong result of the candidate would mean nothing."""
         execution = self.execution(candidate)
-        if execution.status is not Status.DEFINED:
+        if execution.status is not Definedness.DEFINED:
             return f"{execution.status}: {execution.reason}"
         if compares_something(self.start) and not compares_something(execution):
             return "it has no output with one right value"
@@ -64,9 +64,9 @@ class Interpreter:
     def evident_rejection(self, candidate: Candidate) -> str | None:
         """The same where the start cannot be interpreted: what is known to be undefined."""
         execution = self.execution(candidate)
-        if execution.status is Status.UNDEFINED:
+        if execution.status is Definedness.UNDEFINED:
             return f"{execution.status}: {execution.reason}"
-        is_unknown = execution.status is Status.UNSUPPORTED
+        is_unknown = execution.status is Definedness.UNSUPPORTED
         if is_unknown and _count_undefs(candidate.module) > _count_undefs(self._start.module):
             return "it has a new OpUndef"
         return None
@@ -91,14 +91,14 @@ class Interpreter:
         try:
             planned = self.planned(candidate)
         except UnsupportedError as error:
-            return Execution(Status.UNSUPPORTED, str(error))
+            return Execution(Definedness.UNSUPPORTED, str(error))
         return interpret(
             planned, subgroup_size=self.subgroup_size, budget=self._budget, trace=trace
         )
 
 
 def is_safe(execution: Execution) -> bool:
-    return execution.status is not Status.UNDEFINED
+    return execution.status is not Definedness.UNDEFINED
 
 
 def unrun(planned: Planned) -> Planned:

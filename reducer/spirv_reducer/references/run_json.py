@@ -11,7 +11,7 @@ from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import POSITION, Image
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interpreter import Execution, Expected, Status
+from spirv_execution.interpreter import Definedness, Execution, Expected
 from spirv_reducer.references.differences import exactly
 
 VERSION = 1
@@ -54,10 +54,10 @@ class Run:
     ) -> "Run":
         """A module that only the interpreter cannot run passes for defined, with a reason."""
         values = [_values(planned, exactly(each)) for each in outputs]
-        if execution.status is not Status.UNSUPPORTED:
+        if execution.status is not Definedness.UNSUPPORTED:
             return cls(str(execution.status), execution.reason or None, values, device)
         reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
-        return cls(str(Status.DEFINED), reason, values, device)
+        return cls(str(Definedness.DEFINED), reason, values, device)
 
     def to_json(self) -> str:
         document: dict[str, object] = {

@@ -8,7 +8,7 @@ from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
-from spirv_execution.interpreter import DEFAULT_BUDGET, Execution, Rule, Status, interpret
+from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, Rule, interpret
 from spirv_ir import Op, Section
 
 
@@ -35,15 +35,15 @@ def plan_like(module: bytes, given: Planned) -> Planned:
 def interpret_like(planned: Planned, expected: Execution, subgroup_size: int) -> Execution:
     """Interpret a tool's output. It is undefined only where that cannot be the input's doing."""
     # A tool may turn one instruction into a loop over its bits, so the budget is generous.
-    budget = 50 * expected.steps + 50_000
+    budget = 50 * expected.operations + 50_000
     execution = interpret(planned, subgroup_size=subgroup_size, budget=min(budget, DEFAULT_BUDGET))
-    if execution.rule is Rule.LOOP_BUDGET and 10 * expected.steps > DEFAULT_BUDGET:
-        return Execution(Status.UNSUPPORTED, "it runs for too long")
-    if execution.status is Status.UNDEFINED and execution.outputs:
+    if execution.rule is Rule.ENDLESS_LOOP and 10 * expected.operations > DEFAULT_BUDGET:
+        return Execution(Definedness.UNSUPPORTED, "it runs for too long")
+    if execution.status is Definedness.UNDEFINED and execution.outputs:
         known = {each.name: each.compared for each in expected.outputs}
         pairs = ((known[e.name], e.compared) for e in execution.outputs if e.name in known)
         if not any((before & ~after).any() for before, after in pairs):
-            return attrs.evolve(execution, status=Status.DEFINED, reason="", rule=None)
+            return attrs.evolve(execution, status=Definedness.DEFINED, reason="", rule=None)
     return execution
 
 

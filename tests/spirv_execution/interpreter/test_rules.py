@@ -130,7 +130,9 @@ TWINS = {
         "loop": group("for (uint k = 0; k < ?; k++) barrier();", "n", "2"),
         "after a return": group("if (n > ?) return; barrier();", "2", "3"),
     },
-    Rule.LOOP_BUDGET: {"endless": by_input("for (int k = 0; k != 9; k += i[0]) i[1]++;", [2], [3])},
+    Rule.ENDLESS_LOOP: {
+        "endless": by_input("for (int k = 0; k != 9; k += i[0]) i[1]++;", [2], [3])
+    },
     Rule.UNDEF: {
         "component": by_text(assembly, PARTLY_UNDEFINED, "0", "1"),
         "shuffle": by_text(assembly, SHUFFLED, "0", "1"),
@@ -252,8 +254,8 @@ def test_rule_fires_and_its_twin_does_not(rule, bad, good):
 )
 def test_a_loop_that_cannot_end_is_refused_early(body):
     execution = interpret(compute(body))
-    assert execution.rule == Rule.LOOP_BUDGET
-    assert execution.steps < 2000
+    assert execution.rule == Rule.ENDLESS_LOOP
+    assert execution.operations < 2000
 
 
 @pytest.mark.parametrize(
@@ -269,7 +271,7 @@ def test_a_loop_that_cannot_end_is_refused_early(body):
 def test_a_long_loop_that_ends_is_not(body):
     execution = interpret(compute(body))
     assert execution.status == "defined", execution.reason
-    assert execution.steps > 2000
+    assert execution.operations > 2000
 
 
 def test_reason_names_the_instruction_the_invocation_and_the_rule():

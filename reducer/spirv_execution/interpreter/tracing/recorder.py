@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spirv_execution.interpreter.closures import Closure
 from spirv_execution.interpreter.lanes import CLEAN, NO_ERROR, Array, Lanes, Value, pick, unsigned
 from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, Touch
-from spirv_execution.interpreter.steps import Step
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Function, Op
 
@@ -50,8 +50,8 @@ class Recorder:
         self._current_trips: dict[int, int] = {}
         self._bytes = 0
 
-    def recording(self, site: Site, step: Step) -> Step:
-        """A step that does the same, and is recorded."""
+    def recording(self, site: Site, closure: Closure) -> Closure:
+        """A closure that does the same, and is recorded."""
         machine, result_id = self.machine, site.instruction.result_id
         label = site.instruction.home.id
 
@@ -59,7 +59,7 @@ class Recorder:
             self.blocks.add(label)
             touches: list[Touch] = []
             machine.touches = touches
-            step()
+            closure()
             # Those of a call belong to the callee's instructions.
             is_call = site.instruction.opcode == Op.FunctionCall
             self._add(site, machine.batch.active, () if is_call else tuple(touches))

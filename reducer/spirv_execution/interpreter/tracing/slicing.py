@@ -56,9 +56,9 @@ class Walk:
         elif event.what.instruction is event.what.instruction.home.terminator:
             self._visit_terminator(event, event.what)
         else:
-            self._visit_step(event, event.what)
+            self._visit_instruction(event, event.what)
 
-    def _visit_step(self, event: Event, site: Site) -> None:
+    def _visit_instruction(self, event: Event, site: Site) -> None:
         instruction = site.instruction
         needing = _take(self._values.get(instruction.result_id), event)
         if instruction.opcode == Op.FunctionCall:  # Its event follows those of the callee.

@@ -13,9 +13,9 @@ from spirv_ir import Instruction, Op
 from spirv_ir.building import extended_set_name
 from spirv_ir.grammar import EXTENDED_SETS, op_name
 
-Step = Callable[[], None]
+Closure = Callable[[], None]
 
-_SCALARS_PER_STEP = 8
+_SCALARS_PER_OPERATION = 8
 _GLSL = "GLSL.std.450"
 _WITHOUT_EFFECT = ("NonSemantic.", "OpenCL.DebugInfo.", "DebugInfo")
 
@@ -30,13 +30,13 @@ def has_effect(machine: Machine, instruction: Instruction) -> bool:
 
 
 def cost_of(machine: Machine, instruction: Instruction) -> int:
-    """The steps that an instruction counts as: more than one if it moves a large composite."""
+    """The operations that an instruction counts as: more than one if it moves a large composite."""
     moved = machine.types[instruction.type_id].count if instruction.type_id else 0
     if instruction.opcode in (Op.Store, Op.CopyMemory):
         moved = machine.types.pointee(instruction.operands[0]).count
     elif instruction.opcode == Op.Variable:
         moved = machine.types.pointee(instruction.result_id).count
-    return 1 + moved // _SCALARS_PER_STEP
+    return 1 + moved // _SCALARS_PER_OPERATION
 
 
 def meaning_of(site: Site) -> Meaning:
@@ -54,22 +54,22 @@ def meaning_of(site: Site) -> Meaning:
     return MEANINGS[key]
 
 
-def step_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Step:
+def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:
     machine, operand_ids, result_id = site.machine, site.operand_ids, site.instruction.result_id
     values, value_of = machine.values, machine.values.__getitem__
     if site.is_relaxed:
         meaning = _relaxed(site, meaning)
 
-    def step() -> None:
+    def run() -> None:
         values[result_id] = meaning(site, *map(value_of, operand_ids))
 
-    def step_keeping_other_lanes() -> None:
+    def run_keeping_other_lanes() -> None:
         value, batch = meaning(site, *map(value_of, operand_ids)), machine.batch
         if batch.active_count < batch.size and result_id in values:
             value = merged(value, batch.active, values[result_id])
         values[result_id] = value
 
-    return step_keeping_other_lanes if outlives_loop else step
+    return run_keeping_other_lanes if outlives_loop else run
 
 
 def _relaxed(site: Site, meaning: Meaning) -> Meaning:
