@@ -7,37 +7,48 @@ from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
 
 
-class Descriptors:
+class PipelineLayout:
+    """All that building a pipeline needs of a plan's resources."""
+
     def __init__(self, gpu: Gpu, plan: Plan) -> None:
+        self.stage = constant(f"SHADER_STAGE_{plan.stage}_BIT")
+        count = max((resource.set + 1 for resource in plan.resources), default=0)
+        self.sets = [
+            self._set_layout(gpu, [r for r in plan.resources if r.set == n]) for n in range(count)
+        ]
+        size = len(plan.push_constants)
+        pushed = [vk.VkPushConstantRange(self.stage, 0, size)] if size else []
+        self.handle = gpu.create(
+            "PipelineLayout", pSetLayouts=self.sets, pPushConstantRanges=pushed
+        )
+
+    def _set_layout(self, gpu: Gpu, resources: list[Resource]) -> Handle:
+        bindings = [
+            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), self.stage)
+            for r in resources
+        ]
+        return gpu.create("DescriptorSetLayout", pBindings=bindings)
+
+
+class Descriptors:
+    def __init__(self, gpu: Gpu, plan: Plan, layout: PipelineLayout) -> None:
         self.textures: list[Texture] = []
         self.outputs: dict[str, Buffer | Texture] = {}
         self._gpu = gpu
-        self._stage = constant(f"SHADER_STAGE_{plan.stage}_BIT")
+        self._layout = layout
         self._pushed = plan.push_constants
-        count = max((resource.set + 1 for resource in plan.resources), default=0)
-        layouts = [
-            self._set_layout([r for r in plan.resources if r.set == n]) for n in range(count)
-        ]
-        pushed = [vk.VkPushConstantRange(self._stage, 0, len(self._pushed))] if self._pushed else []
-        self.layout = gpu.create("PipelineLayout", pSetLayouts=layouts, pPushConstantRanges=pushed)
-        self._sets = self._allocate(layouts, plan) if layouts else []
+        self._sets = self._allocate(layout.sets, plan) if layout.sets else []
         for resource in plan.resources:
             for element in range(len(resource.contents)):
                 self._write(resource, element)
 
     def bind(self, commands: Handle, point: int) -> None:
+        layout, stage = self._layout.handle, self._layout.stage
         if sets := self._sets:
-            vk.vkCmdBindDescriptorSets(commands, point, self.layout, 0, len(sets), sets, 0, None)
+            vk.vkCmdBindDescriptorSets(commands, point, layout, 0, len(sets), sets, 0, None)
         if self._pushed:
             values = vk.ffi.from_buffer(self._pushed)
-            vk.vkCmdPushConstants(commands, self.layout, self._stage, 0, len(self._pushed), values)
-
-    def _set_layout(self, resources: list[Resource]) -> Handle:
-        bindings = [
-            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), self._stage)
-            for r in resources
-        ]
-        return self._gpu.create("DescriptorSetLayout", pBindings=bindings)
+            vk.vkCmdPushConstants(commands, layout, stage, 0, len(self._pushed), values)
 
     def _allocate(self, layouts: list[Handle], plan: Plan) -> Handle:
         sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in plan.resources]

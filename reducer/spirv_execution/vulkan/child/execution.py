@@ -8,7 +8,7 @@ import vulkan as vk
 
 from spirv_execution.interface.plan import COMPUTE, Contents
 from spirv_execution.vulkan import protocol
-from spirv_execution.vulkan.child.descriptors import Descriptors
+from spirv_execution.vulkan.child.descriptors import Descriptors, PipelineLayout
 from spirv_execution.vulkan.child.device import Gpu, Handle
 from spirv_execution.vulkan.child.memory import Texture, wait_for_writes
 from spirv_execution.vulkan.child.pipelines import Compute, Graphics
@@ -17,19 +17,23 @@ from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> Contents:
     """`announce` is called as each phase begins. Closing `cleanup` frees what the job made."""
+    plan = job.plan
     with _phase("setting up", CANNOT_TELL):
         gpu = Gpu(job, cleanup)
-        descriptors = Descriptors(gpu, job.plan)
-        work = Compute(gpu, job.plan) if job.plan.stage == COMPUTE else Graphics(gpu, job.plan)
-        commands = _begin(gpu)
-        for texture in (*descriptors.textures, *work.targets.values()):
-            texture.upload(commands)
-        wait_for_writes(commands)
+        layout = PipelineLayout(gpu, plan)
+        work = Compute(gpu, job) if plan.stage == COMPUTE else Graphics(gpu, plan)
+        if plan.runs:  # A device that only compiles may have no memory at all.
+            descriptors = Descriptors(gpu, plan, layout)
+            work.allocate()
+            commands = _begin(gpu)
+            for texture in (*descriptors.textures, *work.targets.values()):
+                texture.upload(commands)
+            wait_for_writes(commands)
     print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)
     announce(protocol.COMPILING)
     with _phase("pipeline creation", FAILED):
-        pipeline = gpu.own(work.compile(descriptors.layout), vk.vkDestroyPipeline)
-    if not job.plan.runs:
+        pipeline = gpu.own(work.compile(layout.handle), vk.vkDestroyPipeline)
+    if not plan.runs:
         return {}
     outputs = descriptors.outputs | work.targets
     announce(protocol.RUNNING)
@@ -50,6 +54,8 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
 def _phase(name: str, status: int) -> Iterator[None]:
     try:
         yield
+    except (vk.VkErrorOutOfHostMemory, vk.VkErrorOutOfDeviceMemory) as error:
+        raise ChildError(CANNOT_TELL, f"{name} ran out of memory") from error
     except vk.VkErrorDeviceLost as error:
         lost = protocol.LOST if status == FAILED else status
         raise ChildError(lost, f"the device was lost during {name}") from error

@@ -118,10 +118,12 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
 
 def _allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
     offered = vk.vkGetPhysicalDeviceMemoryProperties(gpu.physical)
-    index = next(
+    suitable = [
         i
         for i in range(offered.memoryTypeCount)
         if needs.memoryTypeBits >> i & 1 and offered.memoryTypes[i].propertyFlags & flags == flags
-    )
-    info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=index)
+    ]
+    if not suitable:
+        raise UnsupportedError("the device has no memory, so it can only build pipelines")
+    info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=suitable[0])
     return gpu.own(vk.vkAllocateMemory(gpu.device, info, None), vk.vkFreeMemory)

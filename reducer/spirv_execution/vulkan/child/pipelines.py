@@ -8,6 +8,7 @@ import vulkan as vk
 from spirv_execution.interface.plan import VERTEX, VERTICES, Attribute, Plan
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
+from spirv_execution.vulkan.protocol import Job
 
 # The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
 _CORNERS = Attribute(0, "R32G32_SFLOAT", struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1))
@@ -17,10 +18,14 @@ _ALL_CHANNELS = 0b1111
 class Compute:
     point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
 
-    def __init__(self, gpu: Gpu, plan: Plan) -> None:
+    def __init__(self, gpu: Gpu, job: Job) -> None:
         self.targets: dict[str, Texture] = {}
         self._gpu = gpu
-        self._plan = plan
+        self._job = job
+        self._plan = job.plan
+
+    def allocate(self) -> None:
+        """A dispatch needs nothing beside its descriptors."""
 
     def compile(self, layout: Handle) -> Handle:
         stage = _stage(self._gpu, self._plan.stage, self._plan.code, self._plan.entry_point)
@@ -42,15 +47,18 @@ class Graphics:
         self._attributes = plan.attributes if plan.stage == VERTEX else (_CORNERS,)
         for attribute in self._attributes:
             gpu.require_buffer_format(attribute.format, "VERTEX_BUFFER")
-        self._vertices = [Buffer(gpu, a.data, "VERTEX_BUFFER").handle for a in self._attributes]
         self._area = vk.VkRect2D(extent=vk.VkExtent2D(*plan.size))
         self._locations = max((target.location + 1 for target in plan.targets), default=0)
-        pixels = math.prod(plan.size)
-        self.targets = {
-            t.name: Texture(gpu, t.image, t.image.background * pixels, "COLOR_ATTACHMENT")
-            for t in plan.targets
-        }
         self._pass = self._render_pass()
+        self.targets: dict[str, Texture] = {}
+
+    def allocate(self) -> None:
+        """Make the vertex buffers and the framebuffer, which only a run needs."""
+        gpu, plan = self._gpu, self._plan
+        self._vertices = [Buffer(gpu, a.data, "VERTEX_BUFFER").handle for a in self._attributes]
+        for target in plan.targets:
+            data = target.image.background * math.prod(plan.size)
+            self.targets[target.name] = Texture(gpu, target.image, data, "COLOR_ATTACHMENT")
         self._framebuffer = gpu.create(
             "Framebuffer",
             renderPass=self._pass,
