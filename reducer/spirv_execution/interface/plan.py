@@ -102,3 +102,13 @@ class Plan(NamedTuple):
     targets: tuple[Target, ...] = ()
     vertex_code: bytes = b""
     """For a fragment shader, the vertex shader that feeds it."""
+
+    @property
+    def viewport(self) -> tuple[int, int, int, int]:
+        """The x, y, width and height that put the whole image in a rectangle's first triangle.
+
+        Quads on an edge between triangles hold helper invocations. A triangle that left the
+        viewport might be clipped into several.
+        """
+        width, height = self.size
+        return 0, -height, 2 * width, 2 * height

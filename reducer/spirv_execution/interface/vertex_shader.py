@@ -31,11 +31,9 @@ OpDecorate %position BuiltIn Position
 %entry = OpLabel
 %point = OpLoad {vec4} %corner
 OpStore %position %point
-%halved = OpVectorTimesScalar {vec4} %point %half
-%x = OpCompositeExtract {float} %halved 0
-%y = OpCompositeExtract {float} %halved 1
-%across = OpFAdd {float} %x %half
-%down = OpFAdd {float} %y %half
+%x = OpCompositeExtract {float} %point 0
+%across = OpFAdd {float} %x %one
+%down = OpCompositeExtract {float} %point 1
 %sum = OpFAdd {float} %across %down
 %diagonal = OpFMul {float} %sum %half
 {stores}
@@ -45,7 +43,10 @@ OpFunctionEnd
 
 
 def vertex_shader_for(inputs: Sequence[Varying], capabilities: Sequence[str]) -> bytes:
-    """A shader that passes on the position at location 0 and writes every one of `inputs`."""
+    """A shader that passes on the position at location 0 and writes every one of `inputs`.
+
+    The image is the part of `Plan.viewport` where x runs from -1 to 0, and y from 0 to 1.
+    """
     channels_of(inputs)  # It refuses inputs that are too large.
     writer = _Writer()
     vec4 = writer.type(Repeat(Op.TypeVector, _FLOAT, 4, 4))

@@ -1,14 +1,11 @@
-"""Fragment shaders, over the two triangles of the driver's rectangle.
-
-Invocations are numbered quad by quad. The triangles meet on the diagonal from the first pixel.
-"""
+"""Fragment shaders, over one triangle that covers the image. Invocations go quad by quad."""
 
 import numpy as np
 
 from spirv_execution.interface.locations import channels_of
 from spirv_execution.interface.shapes import members_of
 from spirv_execution.interpreter.instructions.fragments import QUAD
-from spirv_execution.interpreter.lanes import UNKNOWN, Array, Lanes, Value, unknown_where
+from spirv_execution.interpreter.lanes import UNKNOWN, Array, Lanes, Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.memory.texels import convert_float, format_of
@@ -18,7 +15,7 @@ from spirv_ir import Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, StorageClass
 
-_INTERPOLATION_ERROR = np.full(1, 2.0**-20, np.float32)
+_INTERPOLATION_ERROR = np.full(1, 2.0**-19, np.float32)
 """Vulkan leaves this open. It is 8 ULP of the largest value that is interpolated."""
 _CHANNELS = 4
 
@@ -61,15 +58,13 @@ class Fragment(Stage):
         if kind == BuiltIn.FragCoord:
             *centre, depth, w = constants(held, x + 0.5, y + 0.5, 0, 1)
             return [*centre, *(Lanes(each.data, error=_INTERPOLATION_ERROR) for each in (depth, w))]
-        is_lower, is_shared = self._triangles()
-        if kind == BuiltIn.PrimitiveId:
-            return constants(held, ~is_lower, taint=is_shared)
         if kind == BuiltIn.HelperInvocation:
-            return constants(held, batch.helpers, taint=is_shared)
+            return constants(held, batch.helpers)
         if kind == BuiltIn.SampleMask:
-            return constants(held, *[~batch.helpers] * held.count, taint=is_shared)
+            return constants(held, *[~batch.helpers] * held.count)
         known: dict[int, tuple[float, ...]] = {
-            BuiltIn.FrontFacing: (False,),  # Both triangles wind clockwise.
+            BuiltIn.FrontFacing: (False,),  # The triangle winds clockwise.
+            BuiltIn.PrimitiveId: (0,),
             BuiltIn.SampleId: (0,),
             BuiltIn.SamplePosition: (0.5, 0.5),
             BuiltIn.Layer: (0,),
@@ -82,8 +77,7 @@ class Fragment(Stage):
         x, y = self._pixels(self.machine.batch.invocations)
         across, down = (x + 0.5) / self._width, (y + 0.5) / self._height
         smooth = (across, down, (across + down) / 2, np.ones(1))
-        is_lower, is_shared = self._triangles()
-        flat = (np.zeros(1), is_lower * 1.0, is_lower * 0.5, np.ones(1))  # from the first vertex
+        flat = (0, 1, 0.5, 1)  # from the first vertex
         value = []
         for n, (scalar, is_flat) in enumerate(
             zip(held.scalars, self._flat(site, held), strict=True)
@@ -91,7 +85,7 @@ class Fragment(Stage):
             if scalar.dtype.kind != "f":
                 value += constants(scalar, n % 4 + 1)
             elif is_flat:
-                value += constants(scalar, flat[n % 4], taint=is_shared)
+                value += constants(scalar, flat[n % 4])
             else:
                 single = Lanes(smooth[n % 4].astype(np.float32), error=_INTERPOLATION_ERROR)
                 value.append(convert_float(single, scalar.dtype))
@@ -120,14 +114,6 @@ class Fragment(Stage):
     def _pixels(self, invocations: Array) -> tuple[Array, Array]:
         row, column = np.divmod(invocations // QUAD, self._quads_across)
         return 2 * column + invocations % 2, 2 * row + invocations // 2 % 2
-
-    def _triangles(self) -> tuple[Array, Array]:
-        """Whether each lane is in the first triangle, and a taint where its quad may be in both."""
-        batch = self.machine.batch
-        x, y = self._pixels(batch.invocations)
-        side = (2 * y + 1) * self._width - (2 * x + 1) * self._height
-        is_shared = batch.any_in_group(side >= 0, QUAD) & batch.any_in_group(side <= 0, QUAD)
-        return side > 0, unknown_where(is_shared)
 
     def _flat(self, site: Site, held: Type) -> list[bool]:
         """Whether each scalar of an input is flat."""

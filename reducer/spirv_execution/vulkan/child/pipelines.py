@@ -11,6 +11,7 @@ from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
 from spirv_execution.vulkan.protocol import Job
 
 # The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
+# Only its first triangle reaches the image: see `Plan.viewport`.
 _CORNERS = Attribute(0, "R32G32_SFLOAT", struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1))
 _ALL_CHANNELS = 0b1111
 
@@ -87,7 +88,7 @@ class Graphics:
                 topology=vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP
             ),
             "pViewportState": vk.VkPipelineViewportStateCreateInfo(
-                pViewports=[vk.VkViewport(0, 0, *plan.size, 0, 1)], pScissors=[self._area]
+                pViewports=[vk.VkViewport(*plan.viewport, 0, 1)], pScissors=[self._area]
             ),
             "pRasterizationState": vk.VkPipelineRasterizationStateCreateInfo(
                 rasterizerDiscardEnable=plan.stage == VERTEX, lineWidth=1
