@@ -1,10 +1,9 @@
 """What the reader of a result should be told about: text, undefined values and endless loops."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 
 from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir.analysis import graphs
 from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS, STRING, OperandCursor
 from spirv_ir.literals import string_value
 from spirv_ir.opcodes import ANNOTATIONS
@@ -64,14 +63,12 @@ def is_blank(text: str) -> bool:
 
 def endless_blocks(module: Module, function: Function) -> set[int]:
     """The labels of the blocks that can run, but from which the function cannot be left."""
-    edges = {block.id: possible_successors(module, block) for block in function.blocks}
-    running = _reached([function.entry.id], lambda label: edges.get(label, ()))
-    sources = defaultdict(list)
-    for label in running:
-        for target in edges.get(label, ()):
-            sources[target].append(label)
-    exits = (label for label in running if not edges.get(label))
-    return running - _reached(exits, sources.__getitem__)
+    edges = tuple((block.id, possible_successors(module, block)) for block in function.blocks)
+    # A branch to a block that an invalid module lacks counts as a way out.
+    running = graphs.reverse_postorder(edges)
+    missing = tuple((label, ()) for label in running if label not in function.flow.blocks)
+    leaving = graphs.post_dominator_tree(edges + missing)
+    return {label for label in running if label not in leaving}
 
 
 def possible_successors(module: Module, block: Block) -> tuple[int, ...]:
@@ -84,12 +81,3 @@ def possible_successors(module: Module, block: Block) -> tuple[int, ...]:
         cases = dict(zip(branch.operands[2::2], branch.operands[3::2], strict=False))
         return (cases.get((*value.operands, 0)[0], branch.operands[1]),)
     return branch.labels
-
-
-def _reached(roots: Iterable[int], neighbours: Callable[[int], Iterable[int]]) -> set[int]:
-    seen = set(pending := list(roots))
-    while pending:
-        further = set(neighbours(pending.pop())) - seen
-        seen |= further
-        pending += further
-    return seen

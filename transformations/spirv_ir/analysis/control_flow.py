@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from spirv_ir.analysis import graphs
-from spirv_ir.analysis.graphs import DominatorTree, Edges, Graph
+from spirv_ir.analysis.graphs import DominatorTree, Edges
 
 
 class BasicBlock(Protocol):
@@ -56,10 +56,6 @@ class ControlFlow(Generic[B]):
         """Each header's edges to its merge block and continue target, then the branch edges."""
         merges = self._merges
         return tuple([(label, merges.get(label, ()) + targets) for label, targets in self.edges])
-
-    @cached_property
-    def graph(self) -> Graph:
-        return Graph(self.edges)
 
     @cached_property
     def dominators(self) -> DominatorTree:

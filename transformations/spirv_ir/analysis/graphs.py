@@ -1,96 +1,43 @@
-"""Dominance and order in a graph of labels.
+"""Dominance, order and components in a graph of numbers, computed by networkx.
 
 Replay meets the same few graphs again and again, so answers are cached, and shared: do not change
-them. networkx has these algorithms, but importing it takes longer than most replays do.
+them. networkx is imported when first needed, since that takes longer than most replays do.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 T = TypeVar("T")
 
 Edges = tuple[tuple[int, tuple[int, ...]], ...]
 """Each node with its successors. The first node is the root."""
 
-_EXIT = 0  # stands for leaving the function; no label is 0
+_OUTSIDE = 0  # an added root, such as the way out of a function; no id is 0
 _MOST_REMEMBERED_NODES = 200_000  # for each question; a node takes some 300 bytes
 
 
-class Graph:
-    """A directed graph without repeated edges."""
+def digraph(edges: Edges) -> "nx.DiGraph[int]":
+    """Builds a graph in which each node keeps the order of its successors."""
+    import networkx as nx
 
-    def __init__(self, edges: Iterable[tuple[int, tuple[int, ...]]]) -> None:
-        self._successors: dict[int, list[int]] = {}
-        self._predecessors: dict[int, list[int]] = {}
-        for node, targets in edges:
-            distinct = dict.fromkeys(targets) if len(targets) > 1 else targets
-            self._successors.setdefault(node, []).extend(distinct)
-            for target in distinct:
-                self._successors.setdefault(target, [])
-                self._predecessors.setdefault(target, []).append(node)
-
-    @property
-    def edges(self) -> Iterator[tuple[int, int]]:
-        return ((node, target) for node, targets in self._successors.items() for target in targets)
-
-    def predecessors(self, node: int) -> list[int]:
-        return self._predecessors.get(node, [])
-
-    def depth_first(self, root: int) -> tuple[dict[int, int], list[int]]:
-        """Each node's parent in the search, in preorder, and the nodes in postorder."""
-        successors, parents, postorder = self._successors, {root: root}, []
-        path = [(root, iter(successors.get(root, ())))]
-        while path:
-            node, untried = path[-1]
-            for target in untried:
-                if target not in parents:
-                    parents[target] = node
-                    path.append((target, iter(successors[target])))
-                    break
-            else:
-                postorder.append(node)
-                path.pop()
-        return parents, postorder
-
-
-def _immediate_dominators(graph: Graph, root: int) -> dict[int, int]:
-    """For each node but the root, in reverse postorder. This is the Semi-NCA algorithm."""
-    search_parents, postorder = graph.depth_first(root)
-    nodes = list(search_parents)
-    numbers = {node: number for number, node in enumerate(nodes)}  # in preorder
-    dominators = [numbers[parent] for parent in search_parents.values()]
-    ancestors, semidominators = dominators.copy(), dominators.copy()
-    least = dominators.copy()  # the least semidominator from a node up to its entry in `ancestors`
-    for current in range(len(nodes) - 1, 0, -1):
-        for predecessor in graph.predecessors(nodes[current]):
-            source = numbers.get(predecessor, current)
-            if source > current:
-                _compress_path(source, current, ancestors, least)
-                source = least[source]
-            if source < semidominators[current]:
-                semidominators[current] = least[current] = source
-    for current in range(1, len(nodes)):
-        while dominators[current] > semidominators[current]:
-            dominators[current] = dominators[dominators[current]]
-    return {node: nodes[dominators[numbers[node]]] for node in postorder[-2::-1]}
-
-
-def _compress_path(node: int, limit: int, ancestors: list[int], least: list[int]) -> None:
-    """Point `node` and its ancestors past all that are numbered above `limit`."""
-    path = []
-    while ancestors[node] > limit:
-        path.append(node)
-        node = ancestors[node]
-    for below in reversed(path):
-        least[below] = min(least[below], least[ancestors[below]])
-        ancestors[below] = ancestors[node]
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from([node for node, _ in edges])
+    graph.add_edges_from([(node, target) for node, targets in edges for target in targets])
+    return graph
 
 
 class DominatorTree:
     """Dominance among the nodes that a root reaches. Other nodes are in no relation at all."""
 
-    def __init__(self, graph: Graph, root: int) -> None:
-        self.parents = _immediate_dominators(graph, root)
+    def __init__(self, edges: Edges) -> None:
+        import networkx as nx
+
+        root = edges[0][0]
+        self.parents: dict[int, int] = nx.immediate_dominators(digraph(edges), root)
+        self.parents.pop(root, None)  # Before 3.6, networkx makes the root its own parent.
         children: dict[int, list[int]] = {}
         for node, parent in self.parents.items():
             children.setdefault(parent, []).append(node)
@@ -146,25 +93,37 @@ class _Remembered(Generic[T]):
         self._nodes = 0
 
 
-@_Remembered
-def dominator_tree(edges: Edges) -> DominatorTree:
-    return DominatorTree(Graph(edges), edges[0][0])
+dominator_tree = _Remembered(DominatorTree)
 
 
 @_Remembered
 def post_dominator_tree(edges: Edges) -> DominatorTree:
-    """Nodes that cannot reach one without successors are absent."""
-    backwards = Graph(
-        (target, (node,)) for node, targets in edges for target in targets or (_EXIT,)
-    )
-    return DominatorTree(backwards, _EXIT)
+    """Builds the tree of post-dominance, which lacks the nodes that cannot reach an exit."""
+    backwards = [(target, (node,)) for node, targets in edges for target in targets or (_OUTSIDE,)]
+    return DominatorTree(((_OUTSIDE, ()), *backwards))
 
 
 @_Remembered
 def reverse_postorder(edges: Edges) -> list[int]:
-    """Of a depth-first search that tries each node's successors in order."""
-    _, postorder = Graph(edges).depth_first(edges[0][0])
-    return postorder[::-1]
+    """Orders the nodes that the root reaches, by a search that tries successors in order."""
+    import networkx as nx
+
+    return list(nx.dfs_postorder_nodes(digraph(edges), edges[0][0]))[::-1]
+
+
+def reachable(edges: Edges, starts: Iterable[int]) -> set[int]:
+    """Returns the starts, and the nodes that they reach."""
+    return set(reverse_postorder(((_OUTSIDE, tuple(starts)), *edges))[1:])
+
+
+def strong_components(edges: Edges) -> list[list[int]]:
+    """Lists the strongly connected components, each sorted, and after those that it reaches."""
+    import networkx as nx
+
+    graph = digraph(edges)
+    finished = {node: place for place, node in enumerate(nx.dfs_postorder_nodes(graph))}
+    components = [sorted(each) for each in nx.strongly_connected_components(graph)]
+    return sorted(components, key=lambda each: max(map(finished.__getitem__, each)))
 
 
 def forget_answers() -> None:

@@ -1,14 +1,14 @@
-"""Walking up the call graph."""
+"""Which functions call which."""
 
 from spirv_ir import Function, Module
+from spirv_ir.analysis import graphs
 from spirv_ir.analysis.declarations import calls_to
 
 
 def functions_reaching(module: Module, function: Function) -> set[int]:
-    """The ids of a function and of all that call it, directly or not."""
-    pending, found = [function.id], {function.id}
-    while pending:
-        callers = {call.home.function.id for call in calls_to(module, pending.pop())}
-        pending += callers - found
-        found |= callers
-    return found
+    """Returns the ids of a function and of all that call it, directly or not."""
+    callers = tuple(
+        (callee.id, tuple([call.home.function.id for call in calls_to(module, callee.id)]))
+        for callee in module.functions
+    )
+    return graphs.reachable(callers, [function.id])

@@ -1,10 +1,9 @@
 """A function that is in no module yet, and the rules that it must meet on its own."""
 
 from collections.abc import Iterable, Sequence
-from graphlib import CycleError, TopologicalSorter
 
 from spirv_ir import Block, Function, Instruction, Op, Section
-from spirv_ir.analysis.graphs import DominatorTree
+from spirv_ir.analysis.graphs import DominatorTree, digraph, reverse_postorder
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import CONSTANTS, MERGES, TERMINATORS, TYPES
 from spirv_ir.sections import section_for
@@ -63,7 +62,7 @@ class Body:
         require(len(set(merges)) == len(merges), "two headers share a merge block")
 
     def _check_phis(self) -> None:
-        graph = self.function.flow.graph
+        graph = digraph(self.function.flow.edges)
         for block in self.function.blocks:
             for phi in block.phis:
                 if sorted(phi.operands[1::2]) != sorted(graph.predecessors(block.id)):
@@ -71,19 +70,15 @@ class Body:
 
     def _find_back_edges(self) -> dict[Block, Block]:
         flow, back_edges = self.function.flow, {}
-        forwards: TopologicalSorter[int] = TopologicalSorter()
-        for source, target in flow.graph.edges:
+        places = {label: place for place, label in enumerate(reverse_postorder(flow.edges))}
+        for source, target in digraph(flow.edges).edges:
             if flow.dominates(target, source):
                 header = flow.blocks[target]
                 require(header.is_loop_header, f"%{target} begins a loop but is no loop header")
                 require(header not in back_edges, f"the loop %{target} has two back edges")
                 back_edges[header] = flow.blocks[source]
-            elif flow.is_reachable(source):
-                forwards.add(target, source)
-        try:
-            forwards.prepare()
-        except CycleError:
-            raise Refusal("a cycle of blocks has no header") from None
+            elif source in places:
+                require(places[source] < places[target], "a cycle of blocks has no header")
         return back_edges
 
 

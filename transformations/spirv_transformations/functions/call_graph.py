@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from spirv_ir import Function, Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import is_entry_point
+from spirv_ir.analysis import graphs
+from spirv_ir.analysis.declarations import calls_to, is_entry_point
 from spirv_ir.enums import ExecutionModel
 from spirv_ir.grammar import INSTRUCTIONS, op_name
 from spirv_transformations.common.callers import functions_reaching
@@ -64,17 +65,15 @@ def _is_interface(module: Module, value: Instruction) -> bool:
 def _newly_reached(
     module: Module, caller: Function, callee: Function
 ) -> Iterator[tuple[Instruction, Instruction]]:
-    """Each entry point with the instructions that it could only reach through this call."""
-    above_caller = functions_reaching(module, caller)
+    """Yields each entry point with the instructions that only this call would let it reach."""
+    import networkx as nx
+
+    calls = [call for function in module.functions for call in calls_to(module, function.id)]
+    # This order decides that of an interface, and so the bytes of a replay.
+    calls.sort(key=lambda call: (call.home.position, call.position), reverse=True)
+    edges = tuple((call.home.function.id, call.operands[:1]) for call in calls)
+    called = list(nx.dfs_preorder_nodes(graphs.digraph(((callee.id, ()), *edges)), callee.id))
     for entry_point in module.section(Section.ENTRY_POINTS):
-        root = entry_point.operands[1]
-        pending, seen = [callee] if root in above_caller else [], set()
-        while pending:
-            function = pending.pop()
-            if function in seen or root in functions_reaching(module, function):
-                continue
-            seen.add(function)
-            for instruction in function.walk():
-                yield entry_point, instruction
-                if instruction.opcode == Op.FunctionCall:
-                    pending.append(module.function(instruction.operands[0]))
+        if caller.id in (reached := graphs.reachable(edges, entry_point.operands[1:2])):
+            new = (module.function(each) for each in called if each not in reached)
+            yield from ((entry_point, i) for function in new for i in function.walk())

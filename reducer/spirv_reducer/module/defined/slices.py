@@ -5,7 +5,7 @@ from functools import cached_property
 
 from spirv_execution.interface.reflection import entry_point_of
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.graphs import DominatorTree, Graph
+from spirv_ir.analysis.graphs import DominatorTree, Edges, strong_components
 from spirv_reducer.module.defined.dependences import Dependences
 from spirv_reducer.module.defined.run import TracedRun
 from spirv_reducer.module.edit import View
@@ -37,24 +37,15 @@ class ModuleSlice:
     def _numbers(self) -> dict[Instruction, int]:
         return {instruction: number for number, instruction in enumerate(self._nodes)}
 
-    def _edges(self, source: Instruction) -> tuple[int, ...]:
-        return tuple(self._numbers[each] for each in self.graph.links[source])
+    @cached_property
+    def _edges(self) -> Edges:
+        numbers, links = self._numbers, self.graph.links
+        return tuple((n, tuple(numbers[each] for each in links[i])) for i, n in numbers.items())
 
     @cached_property
     def cycles(self) -> list[list[Instruction]]:
         """The strongly connected components of the graph, each after those that it depends on."""
-        everything = (_ROOT, tuple(range(len(self._nodes))))
-        graph = Graph([everything, *((n, self._edges(i)) for i, n in self._numbers.items())])
-        seen, found = {_ROOT}, []
-        for start in reversed(graph.depth_first(_ROOT)[1]):  # Kosaraju's algorithm
-            component = [] if start in seen else [start]
-            seen.add(start)
-            for member in component:
-                further = [each for each in graph.predecessors(member) if each not in seen]
-                seen.update(further)
-                component += further
-            found.append([self._nodes[number] for number in sorted(component)])
-        return [cycle for cycle in reversed(found) if cycle]
+        return [[self._nodes[n] for n in each] for each in strong_components(self._edges)]
 
     @cached_property
     def cycle_of(self) -> dict[Instruction, list[Instruction]]:
@@ -89,8 +80,7 @@ class ModuleSlice:
         closure = self.graph.closure(self.roots)
         stores = (i for i in self.inside if i not in closure and i.opcode == Op.Store)
         tops = tuple(self._numbers[i] for i in (*self.roots, *stores, *self.outside))
-        edges = [(_ROOT, tops), *((n, self._edges(i)) for i, n in self._numbers.items())]
-        return DominatorTree(Graph(edges), _ROOT)
+        return DominatorTree(((_ROOT, tops), *self._edges))
 
     def exclusive_size(self, instruction: Instruction) -> int:
         """How many instructions go if this one does."""

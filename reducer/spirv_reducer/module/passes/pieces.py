@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Block, Function, Instruction, Op, Section
+from spirv_ir.analysis import graphs
 from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS
 from spirv_reducer.module.edit import View
 
@@ -68,18 +69,7 @@ def _is_piece(instruction: Instruction, block: Block, is_outermost: bool) -> boo
 
 
 def _structured_order(function: Function) -> list[Block]:
-    """Like `ControlFlow.structured_order`, but with no graph to build, and true arms first."""
-    unseen = {block.id: block for block in function.blocks}
-    order: list[Block] = []
-    pending = [(unseen.pop(function.entry.id), 0)] if unseen else []
-    while pending:
-        block, done = pending.pop()
-        merge = block.merge
-        labels = (*(merge.labels if merge else ()), *reversed(block.successors))
-        for index in range(done, len(labels)):
-            if labels[index] in unseen:
-                pending += [(block, index + 1), (unseen.pop(labels[index]), 0)]
-                break
-        else:
-            order.append(block)
-    return order[::-1]
+    """Orders the blocks as `ControlFlow.structured_order` does, but with true arms first."""
+    blocks = {block.id: block for block in function.blocks}
+    edges = tuple((n, (*b.merge_labels, *reversed(b.successors))) for n, b in blocks.items())
+    return [blocks[n] for n in graphs.reverse_postorder(edges) if n in blocks] if blocks else []

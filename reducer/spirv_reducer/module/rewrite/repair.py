@@ -13,12 +13,8 @@ def named_blocks(block: Block) -> tuple[int, ...]:
 
 
 def unreachable_blocks(function: Function) -> set[int]:
-    """The blocks to which no path of branches and merge instructions leads."""
-    unseen = {block.id: block for block in function.blocks}
-    pending = [unseen.pop(function.entry.id)]
-    while pending:
-        pending += [unseen.pop(label) for label in named_blocks(pending.pop()) if label in unseen]
-    return set(unseen)
+    """Returns the blocks to which no path of branches and merge instructions leads."""
+    return function.flow.blocks.keys() - function.flow.structured_order
 
 
 def reshape(draft: Draft, function: Function) -> set[int]:
