@@ -8,7 +8,7 @@ from pathlib import Path
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import first_wrong, interpret
-from spirv_reducer.module.findings import has_endless_loop, has_undef, remaining_text
+from spirv_reducer.case.measures import has_endless_loop, has_undef, remaining_text
 from spirv_reducer.references.tool_output import plan_like
 from tests.support.commands import ROOT, shrink, summary_of
 from tests.support.interpreting import on_driver

@@ -1,13 +1,18 @@
 """A candidate, or a result."""
 
 import math
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property, cmp_to_key
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
-from spirv_ir import count_instructions
+from spirv_ir import count_instructions, from_binary
+from spirv_reducer.case.measures import Measures, measure
 from spirv_transformations import Transformation
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsAllComparisons
 
 
 class Candidate(NamedTuple):
@@ -28,6 +33,8 @@ class Variant:
     steps: tuple[Transformation, ...] | None = None
     """The steps that give the module from the original. None if the module itself was edited."""
     inputs: bytes = b""
+    escapes_from: Candidate | None = None
+    """What it replaces although it is no smaller, if an edit took an escape from the order."""
 
     @property
     def candidate(self) -> Candidate:
@@ -42,13 +49,34 @@ class Variant:
         return int.from_bytes(self.binary[12:16], "little")
 
     @property
-    def size(self) -> tuple[int, int, int, int, float]:
-        """The one definition of smaller: steps, then instructions, then bytes.
+    def size(self) -> "SupportsAllComparisons":
+        """The one definition of smaller. It compares the terms of `_terms`, until two differ."""
+        return cmp_to_key(_compare)(self)
 
-        Steps come first so that none stays only because it happens to remove an instruction.
-        Next is the id bound of a bare module, so that renumbering it is a gain. Last are its
-        inputs, where any of its own count as smaller than the check's.
-        """
-        bound = self.id_bound if self.steps is None else 0
-        inputs = len(self.inputs) or math.inf
-        return len(self.steps or ()), self.instructions, len(self.binary), bound, inputs
+    def improves_on(self, other: "Variant") -> bool:
+        return self.escapes_from == other.candidate or bool(self.size < other.size)
+
+    def replaces(self, saved: "Variant") -> bool:
+        """Whether to save this in place of a result, which may be that of an earlier run."""
+        return self.escapes_from == saved.candidate or bool(self.size <= saved.size)
+
+    def _terms(self) -> Iterator[Any]:
+        # Steps come first so that none stays only because it happens to remove an instruction.
+        yield len(self.steps or ())
+        yield self.instructions
+        is_bare = self.steps is None
+        yield self._measures if is_bare else ()
+        yield len(self.binary)
+        yield self.id_bound if is_bare else 0  # so that renumbering is a gain
+        yield len(self.inputs) or math.inf  # Any of its own are smaller than the check's.
+
+    @cached_property
+    def _measures(self) -> Measures:
+        return measure(from_binary(self.binary))
+
+
+def _compare(first: Variant, second: Variant) -> int:
+    if first.steps is second.steps and first.candidate == second.candidate:  # Measuring is slow.
+        return 0
+    pairs = zip(first._terms(), second._terms(), strict=True)
+    return next((-1 if a < b else 1 for a, b in pairs if a != b), 0)

@@ -65,10 +65,10 @@ class ReductionProblem:
             counts.checks += hash(variant.candidate) not in self._asked
             self._asked.add(hash(variant.candidate))
             if answer:
-                if variant.size < self.best.size:
+                if variant.improves_on(self.best):
                     counts.gains += 1
                     counts.instructions_removed += self.best.instructions - variant.instructions
-                self._keep_if_smaller(variant)
+                self._keep_if_gain(variant)
                 return index, variant
             if (outcome := self.outcome(variant)) and not outcome.invalid:
                 self.refused.append(Refusal(variant, self.best))
@@ -103,7 +103,7 @@ class ReductionProblem:
     def attempt_from(self, start: Variant) -> "ReductionProblem":
         """A problem for another search from an interesting variant. Its gains count here too."""
         attempt = copy.copy(self)  # It shares the counts of the passes, and the refusals.
-        attempt.best, attempt._on_gain = start, self._keep_if_smaller
+        attempt.best, attempt._on_gain = start, self._keep_if_gain
         return attempt
 
     def outcome(self, variant: Variant) -> Outcome | None:
@@ -115,8 +115,8 @@ class ReductionProblem:
         outcome = self.outcome(self.best)
         return Mentions.in_output(outcome.output if outcome else "")
 
-    def _keep_if_smaller(self, candidate: Variant) -> None:
-        if candidate.size < self.best.size:
+    def _keep_if_gain(self, candidate: Variant) -> None:
+        if candidate.improves_on(self.best):
             self.best = candidate
             if self._on_gain:
                 self._on_gain(candidate)

@@ -1,13 +1,16 @@
 """Makes the edits of passes on a module, and undoes those that are not kept."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
-from spirv_reducer.module.preference import as_gain
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.opaque import OpaqueUses
@@ -44,6 +47,9 @@ class ModuleEditor:
         self._consumers: dict[Instruction, set[Instruction]] = {}
         """For each needed instruction, its consumers at the time when its deletion was refused."""
         self._once_needed: dict[Instruction, None] = {}
+        self._escapes: set[Escape] = set()
+        """Those of the edits that were made last."""
+        self._spent: Counter[Escape] = Counter()
         self._errors: set[str] = set()
         module.journal.forget()
 
@@ -65,12 +71,26 @@ class ModuleEditor:
         draft, needed = self._apply(edits, refused), _needed(refused)
         if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
             return None
-        variant = self._to_variant(self._module)
-        return variant and as_gain(variant, self._problem.best, draft.is_preferred)
+        variant, best = self._to_variant(self._module), self._problem.best
+        with self._counting_errors():
+            if variant is None or variant.size < best.size:
+                return variant
+            has_budget = all(self._spent[each] < each.budget for each in draft.escapes)
+            if draft.escapes and has_budget and variant.candidate != best.candidate:
+                return attrs.evolve(variant, escapes_from=best.candidate)
+        return None
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
         if edits != self._built:
             self._apply(edits, refused)
+        if self._problem.best.escapes_from:
+            self._spent.update(self._escapes)
+            import os
+
+            if os.environ.get("ESC"):
+                open(os.environ["ESC"], "a").write(
+                    f"{sorted((e.name, self._spent[e]) for e in self._escapes)}\n"
+                )
         self._module.journal.forget()
         self._built, self._unused, self._untidy = (), None, None
         kept = [edit for edit in refused if not edit.deletes or self._is_still_needed(edit)]
@@ -114,7 +134,7 @@ class ModuleEditor:
             self._finish(draft)
             if draft.last_edit:
                 draft.last_edit(draft.module)
-            self._built = edits
+            self._built, self._escapes = edits, draft.escapes
             return draft if opaque_uses.are_intact() else None
         return None
 

@@ -8,7 +8,7 @@ from spirv_ir import Op, Section, from_binary, to_text
 from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.analysis.types import member_count
 from spirv_ir.enums import Capability
-from spirv_reducer.module.findings import has_endless_loop, has_undef
+from spirv_reducer.case.measures import has_endless_loop, has_undef
 from tests.support.modules import FAULTS, assembled, compiled, having, haystack, reduced
 from tests.support.shaders import complaint, shader
 

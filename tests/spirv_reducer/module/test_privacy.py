@@ -3,7 +3,7 @@
 import pytest
 
 from spirv_ir import Op, from_binary, to_text
-from spirv_reducer.module.findings import remaining_text
+from spirv_reducer.case.measures import remaining_text
 from tests.support.modules import FAULTS, assembled, compiled, having, reduced
 from tests.support.shaders import complaint, shader
 from tests.support.tools import use_current_spirv_tools

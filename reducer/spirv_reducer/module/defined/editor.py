@@ -1,11 +1,12 @@
 """Makes edits, then runs the module, repairs it, and deletes what has lost its purpose."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from spirv_execution.interface.inputs import inputs_json
 from spirv_ir import Module, Op, to_binary
 from spirv_ir.analysis.declarations import calls_to
+from spirv_reducer.case.measures import has_endless_loop
 from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
@@ -15,7 +16,6 @@ from spirv_reducer.module.defined.run import NoTraceError, TracedRun
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.edit import Edit, Pass
 from spirv_reducer.module.editor import ModuleEditor
-from spirv_reducer.module.findings import has_endless_loop
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.passes.control_flow import BLOCKS
 from spirv_reducer.module.passes.forwarding import FORWARD
@@ -46,8 +46,6 @@ class DefinedEditor(ModuleEditor):
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
-        self._adopted: set[Hashable] = set()
-        """The form of each best module so far. Going back to one could go on for ever."""
         self._learn()
 
     def bound(self, each: Pass | TracePass) -> Pass:
@@ -71,7 +69,6 @@ class DefinedEditor(ModuleEditor):
         roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
         shown = self._draft.shown if self._draft and self._draft.roots == roots else None
         self.facts = Facts(module, ModuleSlice(module, run, roots), self._may_change_inputs, shown)
-        self._adopted.add((_without_ids(module), best.inputs, len(roots)))
         self._was_endless = has_endless_loop(module)
 
     def _new_draft(self) -> Draft:
@@ -82,11 +79,7 @@ class DefinedEditor(ModuleEditor):
         # The interpreter does not see an endless loop that never runs.
         if self._candidate is None or (has_endless_loop(module) and not self._was_endless):
             return None
-        assert self._draft
         variant = Variant(to_binary(module), inputs=self._candidate.inputs)
-        form = _without_ids(module), variant.inputs, len(self._draft.roots)
-        if form in self._adopted and not self._draft.last_edit:  # That one only renumbers.
-            return None
         return None if self._reference.rejection(variant.candidate) else variant
 
     def _finish(self, draft: Draft) -> None:
@@ -111,15 +104,6 @@ class DefinedEditor(ModuleEditor):
                 continue
             if draft.run.execution.rule or not _delete_outside(draft):
                 return
-
-
-def _without_ids(module: Module) -> int:
-    """A hash that is the same however a module's ids are numbered."""
-    everything = list(module.walk())
-    ids = {i.result_id: place for place, i in enumerate(everything) if i.result_id}
-    return hash(
-        tuple((i.opcode, ids.get(i.type_id, 0), *i.renamed_operands(ids)) for i in everything)
-    )
 
 
 def _delete_outside(draft: DefinedDraft) -> bool:

@@ -7,8 +7,8 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.enums import Decoration
 from spirv_ir.grammar import EXTENDED_SETS
 from spirv_ir.literals import string_literal, string_value
+from spirv_reducer.case.measures import is_blank, texts_of
 from spirv_reducer.module.edit import Edit, Pass, View, with_total_risk
-from spirv_reducer.module.findings import is_blank, texts_of
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
 
@@ -134,7 +134,6 @@ def _mask(draft: Draft, instruction: Instruction, position: int, start: int, end
 def _set_text(draft: Draft, instruction: Instruction, position: int, text: str) -> None:
     if text != string_value(instruction.operands[position]):
         draft.module.set_operand(instruction, position, string_literal(text))
-        draft.is_preferred = True
 
 
 DEBUG = Pass(

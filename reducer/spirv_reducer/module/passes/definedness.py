@@ -7,8 +7,9 @@ from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.types import find_constants
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import SCALAR_TYPES
+from spirv_reducer.case.measures import TRUTH_VALUES, endless_blocks
 from spirv_reducer.module.edit import Edit, Pass, View, first_allowed, with_total_risk
-from spirv_reducer.module.findings import TRUTH_VALUES, endless_blocks
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import reshape
@@ -55,14 +56,12 @@ def _shared_constant(module: Module, value: Instruction) -> int:
 def _share(draft: Draft, value: Instruction) -> None:
     if constant := _shared_constant(draft.module, value):
         draft.replace(value, constant)
-        draft.is_preferred = True
 
 
 def make_null(draft: Draft, value: Instruction) -> None:
     nulls = find_constants(draft.module, Op.ConstantNull, value.type_id)
     if nulls and all(user.block for user in draft.module.users(value.result_id)):
         draft.replace(value, nulls[0])
-        draft.is_preferred = True
     else:
         _define(draft, value, Op.ConstantNull)
 
@@ -82,7 +81,6 @@ def _define(draft: Draft, value: Instruction, opcode: int, *operands: int) -> No
         draft.replace(value, declare(draft.module, opcode, value.type_id, *operands))
     else:
         draft.module.update(value, opcode=opcode, operands=operands)
-    draft.is_preferred = True
 
 
 def _exits(view: View) -> Iterator[Edit]:
@@ -150,7 +148,8 @@ def _exit(draft: Draft, merge: Instruction, block: Block, opcode: int, *operands
     module.update(block.terminator, opcode=opcode, operands=operands)
     if end.terminator.opcode == Op.Unreachable:
         branching.return_from(draft, end)
-    draft.is_preferred |= not _is_endless(module, merge)
+    if not _is_endless(module, merge):
+        draft.escapes.add(Escape.LOOP_EXIT)
 
 
 UNDEFS = Pass(

@@ -106,13 +106,11 @@ def _hinted(module: Module) -> Iterator[tuple[Instruction, tuple[int, ...]]]:
 def _drop_hints(draft: Draft, instruction: Instruction, length: int) -> None:
     is_merge = instruction.opcode in MERGES
     bare = (*instruction.labels, 0) if is_merge else instruction.operands[:length]
-    draft.is_preferred |= bare != instruction.operands
     draft.module.update(instruction, operands=bare)
 
 
 def _drop_function_hint(draft: Draft, definition: Instruction, bit: int) -> None:
     draft.module.set_operand(definition, 0, definition.operands[0] & ~bit)
-    draft.is_preferred = True
 
 
 def _numbering(view: View) -> Iterator[Edit]:

@@ -6,6 +6,7 @@ from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.types import member_count
 from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite import retyping
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.search.guesses import ALONE, HARMLESS
@@ -50,7 +51,7 @@ def _shorten(draft: Draft, array: Instruction, length: int) -> None:
         module.remove(constant)
         module.insert_before(array, constant)
     module.set_operand(array, 1, constant.result_id)
-    draft.is_preferred = True
+    draft.escapes.add(Escape.ARRAY_LENGTH)
 
 
 LENGTHS = Pass("lengths", "shorten arrays", lambda view: discounted(_edits(view)))

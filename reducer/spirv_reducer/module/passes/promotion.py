@@ -9,6 +9,7 @@ from spirv_ir.analysis.types import member_type, pointee_type
 from spirv_ir.editing import set_phi_pairs
 from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.forwarding import member_of, whole_of
 from spirv_reducer.module.rewrite.building import Builder, index_of, member_types, scalar_count
 from spirv_reducer.module.rewrite.draft import Draft, code_users
@@ -96,7 +97,8 @@ class _Promotion:
             draft.delete(gone)
         draft.flush()
         self._delete_idle_phis()
-        draft.is_preferred |= draft.keeps_meaning  # There, phis let other passes see more.
+        if draft.keeps_meaning:
+            draft.escapes.add(Escape.PROMOTION)
 
     def _initial_values(self) -> dict[_Path, int]:
         given, values = self._variable.operands[1:], {}

@@ -9,6 +9,7 @@ from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.editing import strip_annotations
 from spirv_ir.opcodes import GROUP_DECORATIONS, MERGES, TERMINATORS
 from spirv_ir.structure import Container
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite import replacements
 
 _FARTHEST_SOURCE = 50
@@ -45,8 +46,8 @@ class Draft:
         self.only = only
         self.replaced: set[Instruction] = set()
         """What an edit removed on purpose, having put something in its place."""
-        self.is_preferred = False
-        """Whether the edits made the module better to read or to report, even if no smaller."""
+        self.escapes: set[Escape] = set()
+        """The reasons for which the edits may leave the module no smaller."""
         self.last_edit: Callable[[Module], None] | None = None
         """An edit to make after all others, and after their repair."""
         self.earlier_flows: dict[Function, ControlFlow[Block]] = {}

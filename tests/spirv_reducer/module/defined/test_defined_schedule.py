@@ -7,8 +7,8 @@ import pytest
 from spirv_execution.interface.inputs import Inputs
 from spirv_fuzzer.generation import generate
 from spirv_ir import Op, Section, from_binary
+from spirv_reducer.case.measures import has_endless_loop, has_undef, remaining_text
 from spirv_reducer.module.defined import memory
-from spirv_reducer.module.findings import has_endless_loop, has_undef, remaining_text
 from tests.support.glsl import compile_glsl, compute
 from tests.support.miscompiling import mistaking, reduced, some_fault
 from tests.support.modules import opcodes

@@ -11,6 +11,7 @@ from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.repairs import initialise
 from spirv_reducer.module.edit import Edit, View, with_total_risk
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.finishing import whole
 from spirv_reducer.module.rewrite.replacements import has_replacement
 from spirv_reducer.search.guesses import HARMLESS, UNLIKELY
@@ -28,7 +29,7 @@ def _edits(view: View, facts: Facts) -> Iterator[Edit]:
 
 def _shrink(draft: DefinedDraft, _: Instruction, zeroes: int) -> None:
     draft.inputs = _shrunk(draft.facts, zeroes)
-    draft.is_preferred = True
+    draft.escapes.add(Escape.ZERO_INPUTS)
 
 
 def _shrunk(facts: Facts, zeroes: int) -> Inputs:
@@ -64,7 +65,8 @@ def _definitions(view: View, facts: Facts) -> Iterator[Edit]:
 
 
 def _initialise(draft: DefinedDraft, variable: Instruction) -> None:
-    draft.is_preferred |= initialise(draft, variable, None)
+    if initialise(draft, variable, None):
+        draft.escapes.add(Escape.INITIALISER)
 
 
 def _make_zero(draft: DefinedDraft, value: Instruction) -> None:
@@ -72,7 +74,6 @@ def _make_zero(draft: DefinedDraft, value: Instruction) -> None:
         draft.replace(value, draft.replacement(value.type_id))
     else:
         draft.module.update(value, opcode=Op.ConstantNull)
-    draft.is_preferred = True
 
 
 INPUTS = TracePass("inputs", "make the inputs that are not read zero, and leave them out", _edits)

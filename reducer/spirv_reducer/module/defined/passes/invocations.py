@@ -10,6 +10,7 @@ from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.finishing import whole
 from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.search.guesses import ALONE
@@ -40,11 +41,13 @@ def _smaller(extent: _Extent) -> list[_Extent]:
 
 
 def _set_image_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
-    draft.inputs, draft.is_preferred = attrs.evolve(draft.current_inputs, size=size), True
+    draft.inputs = attrs.evolve(draft.current_inputs, size=size)
+    draft.escapes.add(Escape.INVOCATIONS)
 
 
 def _set_workgroups(draft: DefinedDraft, _: Instruction, *counts: int) -> None:
-    draft.inputs, draft.is_preferred = attrs.evolve(draft.current_inputs, workgroups=counts), True
+    draft.inputs = attrs.evolve(draft.current_inputs, workgroups=counts)
+    draft.escapes.add(Escape.INVOCATIONS)
 
 
 def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
@@ -54,7 +57,7 @@ def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
         if mode.operands[1] in _SIZE_MODES:
             operands = (mode.operands[0], ExecutionMode.LocalSize, *size)
             module.update(mode, opcode=Op.ExecutionMode, operands=operands)
-            draft.is_preferred = True
+            draft.escapes.add(Escape.INVOCATIONS)
     for built_in in _size_constants(module):
         scalar = module[built_in.type_id].operands[0]
         sides = [module[constant(module, scalar, [side])] for side in size]
@@ -62,7 +65,7 @@ def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
             module.remove(side)
             module.insert_before(built_in, side)
         module.update(built_in, opcode=Op.ConstantComposite, operands=[i.result_id for i in sides])
-        draft.is_preferred = True
+        draft.escapes.add(Escape.INVOCATIONS)
 
 
 def _size_constants(module: Module) -> list[Instruction]:

@@ -8,6 +8,7 @@ from spirv_ir.editing import phi_pairs
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.defined.passes.control import kept_blocks
 from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite import branching
 from spirv_reducer.module.rewrite.draft import code_users
 from spirv_reducer.search.guesses import ALONE, HARMLESS
@@ -82,7 +83,7 @@ def _bounds(module: Module, header: Block) -> Iterator[tuple[Instruction, int]]:
 def _set_bound(draft: DefinedDraft, test: Instruction, position: int, bits: int) -> None:
     type_id = draft.module[test.operands[position]].type_id
     draft.module.set_operand(test, position, draft.constant(type_id, [bits]))
-    draft.is_preferred = True
+    draft.escapes.add(Escape.TRIPS)
 
 
 ONCE = TracePass("once", "run the body of a loop once, as straight code", _unwrappings)

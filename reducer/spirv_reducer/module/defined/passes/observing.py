@@ -9,6 +9,7 @@ from spirv_ir.opcodes import PURE, SCALAR_TYPES
 from spirv_reducer.module.defined.buffers import Place
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite.building import Builder, holds, point_after
 from spirv_reducer.module.rewrite.replacements import declare
 from spirv_reducer.search.guesses import ALONE
@@ -79,7 +80,7 @@ def observe(draft: DefinedDraft, value: Instruction) -> None:
     shown = _converted(builder, value.result_id, pointee_type(module, module[pointer].type_id))
     draft.roots, draft.shown = [builder.store(pointer, shown)], value
     draft.replaced.update(facts.slice.inside)
-    draft.is_preferred = True
+    draft.escapes.add(Escape.OBSERVATION)
 
 
 def _address(module: Module, facts: Facts, pointer: int) -> list[Instruction] | None:

@@ -20,7 +20,6 @@ def _halves(view: View, facts: Facts) -> Iterator[Edit]:
 def _keep_roots(draft: DefinedDraft, first: Instruction, count: int) -> None:
     if first in draft.roots:
         draft.roots = draft.roots[draft.roots.index(first) :][:count]
-        draft.is_preferred = True
 
 
 def _releases(view: View, facts: Facts, have_run: bool) -> list[Edit]:

@@ -8,6 +8,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ATOMICS, SCALAR_TYPES
 from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
 from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.values import can_serve
 from spirv_reducer.module.rewrite.building import (
     holds,
@@ -81,13 +82,12 @@ def _can_load(module: Module, facts: Facts, value: Instruction) -> bool:
 
 def _make_constant(draft: DefinedDraft, value: Instruction) -> None:
     draft.replace(value, draft.replacement(value.type_id, value))
-    draft.is_preferred = True
 
 
 def _make_load(draft: DefinedDraft, value: Instruction) -> None:
     draft.to_load[value] = None
     draft.replaced.add(value)
-    draft.is_preferred = True
+    draft.escapes.add(Escape.INPUT_LOAD)
 
 
 def _bypasses(view: View, facts: Facts) -> Iterator[Edit]:

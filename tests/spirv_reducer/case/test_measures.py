@@ -1,7 +1,7 @@
 import pytest
 
 from spirv_ir import from_text
-from spirv_reducer.module.findings import has_endless_loop, has_undef, remaining_text
+from spirv_reducer.case.measures import has_endless_loop, has_undef, remaining_text
 from tests.support.shaders import shader
 
 

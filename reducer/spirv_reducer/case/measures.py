@@ -1,8 +1,9 @@
-"""What the reader of a result should be told about: text, undefined values and endless loops."""
+"""Finds what makes a module a worse report: text, undefined values, endless loops and hints."""
 
 import re
+from typing import NamedTuple
 
-from spirv_ir import Block, Function, Instruction, Module, Op
+from spirv_ir import Block, Function, Instruction, Module, Op, Section
 from spirv_ir.analysis import graphs
 from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS, STRING, OperandCursor
 from spirv_ir.literals import string_value
@@ -23,6 +24,38 @@ TRUTH_VALUES: dict[int, bool] = {
     **dict.fromkeys((Op.ConstantTrue, Op.SpecConstantTrue), True),
     **dict.fromkeys((Op.ConstantFalse, Op.SpecConstantFalse, Op.ConstantNull), False),
 }
+_CONTROL_POSITIONS: dict[int, int] = {Op.Function: 0, Op.SelectionMerge: 1, Op.LoopMerge: 2}
+
+
+class Measures(NamedTuple):
+    """Ranks modules that have equally many instructions. Earlier fields count first."""
+
+    text: int
+    """The characters that are not blanked, and the entry points that are not called "main"."""
+    code: int
+    """The instructions in blocks, apart from variables. So a constant beats a computation."""
+    endless_blocks: int
+    undefs: int
+    hints: int
+    """The bits that are set in the controls of functions, selections and loops."""
+
+
+def measure(module: Module) -> Measures:
+    everything = list(module.walk())
+    text = "".join(text for i in everything for text in texts_of(i).values())
+    names = [string_value(i.operands[2]) for i in module.section(Section.ENTRY_POINTS)]
+    controls = (
+        i.operands[_CONTROL_POSITIONS[i.opcode]]
+        for i in everything
+        if i.opcode in _CONTROL_POSITIONS
+    )
+    return Measures(
+        text=len(re.sub(r"[x\s]", "", text)) + len(names) - names.count("main"),
+        code=sum(i.block is not None and i.opcode != Op.Variable for i in everything),
+        endless_blocks=sum(len(endless_blocks(module, f)) for f in module.functions if f.blocks),
+        undefs=sum(i.opcode == Op.Undef for i in everything),
+        hints=sum(control.bit_count() for control in controls),
+    )
 
 
 def remaining_text(module: Module) -> list[str]:
