@@ -56,7 +56,7 @@ def test_the_recording_has_that_many_steps_and_gives_the_variant(steps):
     recorded = parse_recording(to_binary_recording(fuzzed.steps), allow_empty=True)
     replayer = Replayer(from_binary(ORIGINAL), FACTS)
     assert replayer.hazards(recorded) == []
-    assert replayer.refusals == [None] * steps
+    assert replayer.skip_reasons == [None] * steps
     assert not replayer.drew_overflow_ids
     assert to_binary(replayer.module) == fuzzed.variant
 
@@ -121,12 +121,12 @@ def test_a_long_run_takes_few_attempts_and_keeps_its_functions_small(monkeypatch
 
 
 @pytest.mark.parametrize("weights", [{}, {"load": 0}, {"lode": 1}, {"load": -1}, {"load": 0.5}])
-def test_a_bad_mix_is_refused(weights):
+def test_a_bad_mix_is_rejected(weights):
     with pytest.raises(ValueError, match=r"kind|weight"):
         Mix(weights)
 
 
-def test_bad_arguments_are_refused():
+def test_bad_arguments_are_rejected():
     with pytest.raises(ValueError, match="number of steps"):
         fuzz(ORIGINAL, 0, steps=MAX_STEPS + 1)
     # After OpCapability Shader comes an instruction of one word, with the opcode 65,000.

@@ -52,7 +52,7 @@ def edited(original, parts):
     return st.lists(splices, min_size=1, max_size=3).map(splice)
 
 
-def read_or_refuse(read, source):
+def read_or_reject(read, source):
     """Reading raises nothing but FormatError, and what is read can be written in both forms."""
     module = None
     with suppress(FormatError):
@@ -65,31 +65,31 @@ def read_or_refuse(read, source):
 
 @settings(max_examples=400)
 @given(edited(WORDS, words))
-def test_a_damaged_binary_is_read_or_refused(damaged):
-    read_or_refuse(from_binary, packed(*damaged))
+def test_a_damaged_binary_is_read_or_rejected(damaged):
+    read_or_reject(from_binary, packed(*damaged))
 
 
 @settings(max_examples=400)
 @given(opcodes, st.lists(words, max_size=6), st.booleans())
-def test_any_instruction_is_read_or_refused(opcode, operands, in_a_block):
+def test_any_instruction_is_read_or_rejected(opcode, operands, in_a_block):
     place = len(BINARY) - 8 * in_a_block  # before the last OpReturn
-    read_or_refuse(from_binary, BINARY[:place] + instruction(opcode, *operands) + BINARY[place:])
+    read_or_reject(from_binary, BINARY[:place] + instruction(opcode, *operands) + BINARY[place:])
 
 
 @settings(max_examples=400)
 @given(edited(TOKENS, tokens))
-def test_damaged_text_is_read_or_refused(damaged):
-    read_or_refuse(from_text, " ".join(damaged))
+def test_damaged_text_is_read_or_rejected(damaged):
+    read_or_reject(from_text, " ".join(damaged))
 
 
 @given(st.binary(), st.text())
-def test_noise_is_refused(data, text):
+def test_noise_is_rejected(data, text):
     for read, source in ((from_binary, data), (from_binary, header() + data), (from_text, text)):
         with pytest.raises(FormatError):
             read(source)
 
 
-def test_a_module_that_ends_in_a_function_is_refused():
+def test_a_module_that_ends_in_a_function_is_rejected():
     for length in range(BINARY.index(instruction(Op.Function, 1, 3, 0, 2)) + 1, len(BINARY)):
         with pytest.raises(FormatError, match="truncated"):
             from_binary(BINARY[:length])
@@ -120,7 +120,7 @@ BAD_TEXTS = {
 
 
 @pytest.mark.parametrize("cause", [*BAD_BINARIES, *BAD_TEXTS])
-def test_a_refusal_gives_its_cause(cause):
+def test_a_rejection_gives_its_cause(cause):
     with pytest.raises(FormatError, match=cause):
         from_text(BAD_TEXTS[cause]) if cause in BAD_TEXTS else from_binary(BAD_BINARIES[cause])
 
@@ -145,14 +145,14 @@ def peak_bytes(work):
     ],
     ids=["bound", "id", "size", "id in text", "size of text"],
 )
-def test_what_is_past_a_limit_is_refused_without_allocating(read, make):
+def test_what_is_past_a_limit_is_rejected_without_allocating(read, make):
     source = make()
 
-    def refuse():
+    def reject():
         with pytest.raises(FormatError, match="limit"):
             read(source)
 
-    assert peak_bytes(refuse) < 2**20
+    assert peak_bytes(reject) < 2**20
 
 
 def test_the_largest_bound_costs_no_memory():

@@ -95,7 +95,7 @@ def test_lookups_keep_the_order_of_declaration_after_an_undo():
         f"%{i} = OpTypeStruct %8 \n %{i + 10} = OpConstant %8 0" for i in (20, 21, 22)
     )
     module = from_text(shader(types=types, annotations="OpDecorate %22 Block"))
-    with module.journal.trial():
+    with module.journal.temporarily():
         module.remove(module[20])
         module.remove(module[10])
         assert find_type(module, Op.TypeStruct, 8) == 21

@@ -83,7 +83,7 @@ def test_eight_times_the_edits_cost_far_less_than_64_times_as_much(edit, touches
         module = from_text(shader())
         before = to_binary(module)
         touches.clear()
-        with module.journal.trial():
+        with module.journal.temporarily():
             edit(module, count)
         assert to_binary(module) == before
         return touches.total()

@@ -101,7 +101,7 @@ def test_an_unknown_decoration_stays_out_of_the_way():
 def test_ids_are_pinned_while_the_instruction_stays():
     module = read(Op.BitCount)
     assert pinned_ids(module) == {8, 41, 11}
-    with module.journal.trial():
+    with module.journal.temporarily():
         module.remove(module[41])
         assert (opaque_instructions(module), pinned_ids(module)) == ([], set())
     assert opaque_instructions(module) == [module[41]]

@@ -24,14 +24,14 @@ def recorded_messages():
     return {m.WhichOneof("transformation"): m for m in sorted(messages, key=lambda m: m.ByteSize())}
 
 
-def test_each_kind_passes_an_example_and_a_refusal():
+def test_each_kind_passes_an_example_and_a_rejection():
     here = Path(__file__).parent
     families = {here / kind_class(kind).__module__.split(".")[1] for kind in KINDS}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "tests.support.kind_coverage"]
     command += ["-p", "no:cacheprovider", "--assert=plain", *sorted(families)]
     printed = subprocess.run(command, cwd=here.parents[1], capture_output=True, text=True).stdout
     owed = {f"check_applies {kind}" for kind in KINDS}
-    owed |= {f"check_refuses {kind}" for kind in KINDS if kind not in ALWAYS_APPLICABLE}
+    owed |= {f"check_rejects {kind}" for kind in KINDS if kind not in ALWAYS_APPLICABLE}
     assert owed - set(printed.splitlines()) == set()
 
 

@@ -41,7 +41,7 @@ def state(replayer):
         "authors": [(i.created_by, i.changed_by) for i in instructions],
         "facts": known_facts(replayer.context.facts),
         "overflow ids": replayer.context.overflow_ids_drawn,
-        "refusals": list(replayer.refusals),
+        "rejections": list(replayer.skip_reasons),
     }
 
 
@@ -80,7 +80,7 @@ UNSIGNED, SEVEN, EIGHT = (
 def test_a_skipped_step_says_why():
     replayer = Replayer(from_text(shader()))
     assert replayer.replay([SEVEN, UNSIGNED, EIGHT]) == [False, True, True]
-    assert replayer.refusals == ["%20 is not defined", None, None]
+    assert replayer.skip_reasons == ["%20 is not defined", None, None]
     assert replayer.edits == [[], [replayer.module[20]], [replayer.module[22]]]
 
 
@@ -99,7 +99,7 @@ def test_overflow_ids_start_above_the_fresh_ids_of_skipped_steps_too():
         assert replayer.replay([overflowing, AddTypeInt(skipped_id, 32, True)]) == [True, False]
         assert set(replayer.module[40].operands[::2]) == {first, first + 1}
     replayer.replay([overflowing, AddTypeInt(MAX_ID_BOUND - 2, 32, True)])
-    assert replayer.refusals[0] == "there are no ids left"
+    assert replayer.skip_reasons[0] == "there are no ids left"
     assert not replayer.drew_overflow_ids
 
 

@@ -32,6 +32,6 @@ def test_recordings_apply_to_modules_of_later_versions(version):
         replayer = Replayer(module, recording.facts())
         assert fault_of(replayer, recording.steps()) == "", recording
         assert to_binary(module)[4:8] == bytes([0, version[1], version[0], 0])
-        applied += [refusal is None for refusal in replayer.refusals]
+        applied += [rejection is None for rejection in replayer.skip_reasons]
     # The others rely on a Uniform buffer or, in 1.6, on a branch with equal targets.
     assert sum(applied) > 0.9 * len(applied)

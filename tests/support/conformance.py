@@ -61,7 +61,7 @@ class Recording:
         replayer, applied = self.replayer(), self.expected["subsets"][0]["applied"]
         checksums = iter(self.expected["crc32"].split())
         for index in replayer.stepwise(self.steps()):
-            if (replayer.refusals[index] is None) != (applied[index] == "1"):
+            if (replayer.skip_reasons[index] is None) != (applied[index] == "1"):
                 return index
             if applied[index] == "1":
                 crc = zlib.crc32(to_binary(replayer.module))

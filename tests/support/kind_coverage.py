@@ -1,4 +1,4 @@
-"""A pytest plugin that prints which kinds pass through `check_applies` and `check_refuses`."""
+"""A pytest plugin that prints which kinds pass through `check_applies` and `check_rejects`."""
 
 _SEEN = set()
 
@@ -8,7 +8,7 @@ def pytest_sessionstart():
 
     steps.assert_valid = lambda binary: None  # the ordinary run of these tests validates
     steps.check_applies = _recording(steps.check_applies)
-    steps.check_refuses = _recording(steps.check_refuses)
+    steps.check_rejects = _recording(steps.check_rejects)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -9,7 +9,8 @@ from spirv_execution.interpreter import first_wrong
 from spirv_ir import Op, from_binary, to_binary
 from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.defined import DEFINED_PASSES, reduce_defined_module
+from spirv_reducer.module import PASSES
+from spirv_reducer.module.defined import reduce_defined_module
 from spirv_reducer.references.interpreter import Interpreter
 from spirv_reducer.results.summary import WrongValue
 
@@ -109,7 +110,7 @@ def reduced(
 ):
     """The result of a reduction, with each candidate that was checked. `only` names passes."""
     if only is not None:
-        options["skip"] = {each.name for each in DEFINED_PASSES} - set(only)
+        options["skip"] = {each.name for each in PASSES} - set(only)
     reference = Interpreter(binary, Feed({}, inputs or Inputs()))
     oracle = CompilerOracle(reference, compiler, tells_value, ahead, most)
     problem = ReductionProblem(oracle, Variant(binary))

@@ -10,13 +10,13 @@ from collections import Counter
 import attrs
 
 from spirv_ir import from_binary, to_binary
-from spirv_reducer.module.schedule import PASSES
+from spirv_reducer.module.schedule import FOR_A_CRASH
 from tests.support.conformance import MODULES, recordings
-from tests.support.modules import STAGES, reduced, stage_module
+from tests.support.modules import STAGES, names_in, reduced, stage_module
 from tests.support.shaders import complaint
 
 _LARGEST_VARIANT = 2_000
-_NAMES = [each.name for each in PASSES if each.name != "required"]
+_NAMES = [name for name in names_in(FOR_A_CRASH) if name != "required"]
 
 
 @attrs.define

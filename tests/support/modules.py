@@ -11,11 +11,15 @@ from spirv_ir import from_binary, from_text, to_binary
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.schedule import PASSES, reduce_module
+from spirv_reducer.module import PASSES, reduce_module
 from tests.support.shaders import shader
 
 STAGES = Path(__file__).parents[1] / "data" / "stages"
 FAULTS = STAGES.with_name("faults")
+
+
+def names_in(schedule):
+    return list(dict.fromkeys(each.name for phase in schedule for each in phase.passes))
 
 
 class FunctionOracle:

@@ -26,10 +26,10 @@ def check_applies(step, before, after, facts=None):
     module, context = prepare(before, facts)
     original, old_ids = to_binary(module), set(module.def_use.definitions)
     assert_valid(original)
-    assert step.refusal(module, context) is None
+    assert step.skip_reason(module, context) is None
     assert to_binary(module) == original
 
-    with module.journal.trial():
+    with module.journal.temporarily():
         step.apply(module, context)
     assert to_binary(module) == original
 
@@ -42,12 +42,12 @@ def check_applies(step, before, after, facts=None):
     return context.facts
 
 
-def check_refuses(step, text, reason, facts=None):
-    """`reason` is a part of the refusal, so that the intended precondition is the one at work."""
+def check_rejects(step, text, reason, facts=None):
+    """`reason` is a part of the rejection, so that the intended precondition is the one at work."""
     module, context = prepare(text, facts)
     original = to_binary(module)
     assert_valid(original)
-    assert reason in (step.refusal(module, context) or "(it applies)")
+    assert reason in (step.skip_reason(module, context) or "(it applies)")
     assert not step.is_applicable(module, context)
     assert to_binary(module) == original
 

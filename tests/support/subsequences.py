@@ -76,7 +76,7 @@ def fault_of(replayer, steps):
         return ""
     replayer.replay([])
     for index in replayer.stepwise(steps):
-        if replayer.refusals[index] is None and (said := _complaint(replayer.module)):
+        if replayer.skip_reasons[index] is None and (said := _complaint(replayer.module)):
             return f"invalid after step {index + 1}, {steps[index].kind}: {said}"
     return "invalid only when it shares a prefix with the replay before"
 

@@ -9,7 +9,7 @@ from spirv_fuzzer.index import Index
 from spirv_ir import Function, IdError, Instruction, Module
 from spirv_ir.limits import MAX_ID_BOUND
 from spirv_protos import pb
-from spirv_transformations import Context, Refusal, Transformation, require
+from spirv_transformations import Context, Inapplicable, Transformation, require
 from spirv_transformations.facts.initial import add_initial_facts
 
 Step = TypeVar("Step", bound=Transformation)
@@ -26,7 +26,7 @@ class Builder:
         self.context = Context(module)
         self.facts = self.context.facts
         add_initial_facts(self.facts, facts)
-        # Overflow ids depend on steps yet to come, so a step that needs one must be refused.
+        # Overflow ids depend on steps yet to come, so a step that needs one must be rejected.
         self.context.first_overflow_id = MAX_ID_BOUND
         self.donors = donors
         self.chance = chance
@@ -49,10 +49,10 @@ class Builder:
         return tuple((old_id, self.fresh_id()) for old_id in old_ids)
 
     def take(self, step: Step) -> Step:
-        """Apply and record a step. Raises `Refusal` unless it applies and has no hazard."""
+        """Apply and record a step. Raises `Inapplicable` unless it applies and has no hazard."""
         step.check(self.module, self.context)
         for hazard in step.hazards(self.module, self.context):
-            raise Refusal(hazard)
+            raise Inapplicable(hazard)
         step.apply(self.module, self.context)
         self.steps.append(step)
         return step
@@ -62,7 +62,7 @@ class Builder:
     ) -> list[Instruction] | None:
         """Take a proposed step with those that support it, and return what they edited.
 
-        If any is refused, or the recording would get too long, take none and return None.
+        If any is rejected, or the recording would get too long, take none and return None.
         """
         journal, length, next_id = self.module.journal, len(self.steps), self._next_id
         edited: list[Instruction] = []
@@ -71,7 +71,7 @@ class Builder:
         try:
             self.take(proposal(self))
             require(len(self.steps) <= most_steps, "the recording would be too long")
-        except (Refusal, IdError):
+        except (Inapplicable, IdError):
             journal.rollback(0)
             del self.steps[length:]
             self._next_id = next_id

@@ -10,10 +10,10 @@ T = TypeVar("T")
 
 
 class Chance:
-    """Built on `random()` alone, the one method whose sequence Python promises to keep."""
+    """Makes seeded choices, from `random()` alone: Python promises to keep only its sequence."""
 
     def __init__(self, seed: int, purpose: str) -> None:
-        """One seed gives each purpose a sequence of its own."""
+        """Starts a sequence that depends on both the seed and the purpose."""
         generator = random.Random()
         generator.seed(f"{purpose} {seed}", version=2)
         self._random = generator.random
@@ -31,7 +31,7 @@ class Chance:
         return (self.below(2**32) << 32 | self.below(2**32)) % (1 << width)
 
     def pick(self, options: Sequence[T]) -> T:
-        """Raises `Refusal` if there are none, which ends a proposal."""
+        """Picks one at random. Raises `Inapplicable` if there are none, which ends a proposal."""
         require(options, "there is nothing to choose from")
         return options[int(self._random() * len(options))]
 

@@ -148,7 +148,7 @@ def member_types(builder: Builder, type_id: int) -> list[int]:
 
 
 def local_variable_step(builder: Builder, function: Function, pointee: int) -> AddLocalVariable:
-    """For a variable whose contents are irrelevant."""
+    """Returns the step that adds a local variable whose contents are irrelevant."""
     pointer = pointer_type(builder, StorageClass.Function, pointee)
     initializer = any_constant(builder, pointee)
     return AddLocalVariable(builder.fresh_id(), pointer, function.id, initializer, True)

@@ -15,7 +15,7 @@ _PORTABLE_TYPES = SCALAR_TYPES | COMPOSITE_TYPES | {Op.TypeVoid, Op.TypePointer,
 
 
 class DonatedGlobals:
-    """Buffers, inputs and outputs become private variables, whose contents are irrelevant.
+    """Declares a donor's globals in the module. Its buffers and interface become private.
 
     Types lose their layout, long arrays get shorter, and specialisation constants get fixed.
     """
@@ -26,7 +26,7 @@ class DonatedGlobals:
         self._ids: dict[int, int] = {}
 
     def translate(self, donor_id: int) -> int:
-        """Raises `Refusal` for what the module cannot have, such as an image or a wider type."""
+        """Returns the module's id for a donor's. Raises `Inapplicable` if it can have none."""
         if donor_id not in self._ids:
             self._ids[donor_id] = 0  # which stays if this fails, or a pointer type leads back here
             definition = self._donor[donor_id]

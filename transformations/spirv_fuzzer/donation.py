@@ -9,7 +9,7 @@ from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.types import member_count, pointee_type
 from spirv_ir.enums import FunctionControl, LoopControl, StorageClass
 from spirv_ir.opcodes import ABORTS, ACCESS_CHAINS, TERMINATORS
-from spirv_transformations import Refusal, require
+from spirv_transformations import Inapplicable, require
 from spirv_transformations.common.instruction_records import InstructionRecord
 from spirv_transformations.common.values import returns_void
 from spirv_transformations.functions.add_function import AddFunction
@@ -30,7 +30,7 @@ _KEPT_OPERANDS: dict[int, int] = {Op.Load: 1, Op.Store: 2, Op.CopyMemory: 2, Op.
 
 
 class Donation:
-    """An instruction that the module cannot have, or could not safely run, becomes a constant."""
+    """Copies a donor's function. What cannot be copied or safely run becomes a constant."""
 
     def __init__(self, builder: Builder, donor: Module, *, is_livesafe: bool) -> None:
         self._builder = builder
@@ -55,10 +55,10 @@ class Donation:
         return self._with_safeguards(records, Body(copies))
 
     def _copy(self, original: Instruction) -> Instruction | None:
-        with suppress(Refusal):
+        with suppress(Inapplicable):
             return self._translated(original)
         require(original.opcode not in TERMINATORS, "the function cannot do without its branches")
-        with suppress(Refusal):
+        with suppress(Inapplicable):
             type_id = self._globals.translate(original.type_id) if original.type_id else 0
             if type_id and original.opcode not in (Op.Phi, Op.Function, Op.FunctionParameter):
                 constant = declare.any_constant(self._builder, type_id)
@@ -95,7 +95,7 @@ class Donation:
         if donor_id not in self._ids and self._donor[donor_id].opcode == Op.Function:
             try:
                 self._builder.take(self.step(self._donor.function(donor_id)))
-            except Refusal:
+            except Inapplicable:
                 self._ids[donor_id] = 0
         if donor_id in self._ids:
             return require(self._ids[donor_id], "an operand was left out")

@@ -7,7 +7,7 @@ from spirv_ir import FormatError, Module, from_binary
 
 
 class Donors:
-    """Each is parsed when it is first drawn, so a large corpus costs a short run nothing."""
+    """Holds the donor modules, and parses each only when it is first drawn."""
 
     def __init__(self, binaries: Sequence[bytes]) -> None:
         self._binaries = binaries

@@ -8,7 +8,7 @@ from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import member_count
 from spirv_ir.opcodes import COMPOSITE_TYPES, CONSTANTS, SCALAR_TYPES
-from spirv_transformations import Refusal
+from spirv_transformations import Inapplicable
 from spirv_transformations.common.type_parts import holds_storage_only_numbers, part_types
 from spirv_transformations.facts import Facts
 
@@ -32,7 +32,7 @@ class Pool(list[Instruction]):
                 return found
             self[place] = self[-1]
             self.pop()
-        raise Refusal("there is nothing to choose from")
+        raise Inapplicable("there is nothing to choose from")
 
 
 def is_present(instruction: Instruction) -> bool:

@@ -1,6 +1,6 @@
 """Drawing instructions, blocks and values, each in a time that the module's size does not change.
 
-A sampler tries the builder's focus first. One that finds nothing raises `Refusal`.
+A sampler tries the builder's focus first. One that finds nothing raises `Inapplicable`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from spirv_fuzzer.index import Pool
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import SCALAR_TYPES
-from spirv_transformations import IdUseDescriptor, InstructionDescriptor, Refusal, require
+from spirv_transformations import IdUseDescriptor, Inapplicable, InstructionDescriptor, require
 from spirv_transformations.hazards.definedness import is_defined
 
 Test = Callable[[Instruction], object]
@@ -75,7 +75,7 @@ def data_type(builder: Builder, *opcodes: int) -> int:
         found = focused.pop() if focused else builder.index.data_types.draw(builder.chance)
         if not opcodes or found.opcode in opcodes:
             return found.result_id
-    raise Refusal("no such type was found")
+    raise Inapplicable("no such type was found")
 
 
 def scalar_type(builder: Builder) -> int:
@@ -111,7 +111,7 @@ def operand(builder: Builder, fits: Test | None = None) -> tuple[Instruction, In
         if positions:
             position = builder.chance.pick(positions)
             return module[user.operands[position]], point_of_use(module, user, position)
-    raise Refusal("no such operand was found")
+    raise Inapplicable("no such operand was found")
 
 
 def point_of_use(module: Module, user: Instruction, position: int) -> Instruction:

@@ -112,7 +112,7 @@ class ModuleBuilder:
             self.module.append(self.module.sections[section], *instructions)
 
     def _take_lines(self) -> tuple[Line, ...]:
-        """An OpLine holds for the instructions after it, so each of them carries a copy."""
+        """Returns the lines of the next instruction. An OpLine holds until another follows."""
         if not self._new_lines:
             return self._line_in_force
         lines = tuple(self._new_lines)

@@ -68,7 +68,7 @@ def _row(module: Module, instruction: Instruction) -> str:
 
 
 def _format_opaque(instruction: Instruction) -> str:
-    """In the `OpUnknown` syntax, which recent releases of `spirv-as` read."""
+    """Writes an instruction in the `OpUnknown` syntax, which a recent `spirv-as` reads."""
     ids = [f"%{each}" for each in (instruction.type_id, instruction.result_id) if each]
     words = [*ids, *map(str, instruction.operands)]
     return " ".join([f"OpUnknown({instruction.opcode}, {len(words) + 1})", *words])

@@ -43,7 +43,7 @@ def ids_to_replace(callee: Function) -> list[int]:
 
 
 def inline_call(module: Module, call: Instruction, new_ids: Mapping[int, int]) -> None:
-    """`new_ids` gives a fresh id for each of the callee's `ids_to_replace`, and for no other."""
+    """Inlines a call. `new_ids` has a fresh id for exactly the callee's `ids_to_replace`."""
     block, callee = call.home, module.function(call.operands[0])
     caller, successor = block.function, module.block(block.successors[0])
     arguments = zip((p.result_id for p in callee.parameters), call.operands[1:], strict=True)
@@ -85,7 +85,7 @@ def _can_lose_edge(module: Module, block: Block) -> bool:
     """Whether, without the block's branch, phis still match and dominators still come first."""
     if module.block(block.successors[0]).phis:
         return False
-    with module.journal.trial():
+    with module.journal.temporarily():
         module.update(block.terminator, opcode=Op.Unreachable, operands=())
         order = {label: position for position, label in enumerate(block.flow.blocks)}
         parents = block.flow.dominators.parents

@@ -29,7 +29,7 @@ class Journal:
             undo(*arguments)
 
     @contextmanager
-    def trial(self) -> Iterator[None]:
+    def temporarily(self) -> Iterator[None]:
         """Undo, on leaving the block, whatever was done in it."""
         mark = self.mark()
         try:

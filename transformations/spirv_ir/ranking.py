@@ -30,16 +30,16 @@ def assign_ranks(items: Sequence[Ranked], start: int, stop: int) -> None:
     while True:
         count = stop - start
         if stop == len(items):
-            rank, step = items[start - 1].rank if start else 0, _GAP
+            rank, gap = items[start - 1].rank if start else 0, _GAP
             break
         if start == 0:
-            rank, step = items[stop].rank - (count + 1) * _GAP, _GAP
+            rank, gap = items[stop].rank - (count + 1) * _GAP, _GAP
             break
         rank = items[start - 1].rank
-        step = (items[stop].rank - rank) // (count + 1)
+        gap = (items[stop].rank - rank) // (count + 1)
         # Wider runs must leave wider gaps, so that they are seldom ranked again.
-        if step >= count:
+        if gap >= count:
             break
         start, stop = max(0, start - count), min(len(items), stop + count)
     for item in items[start:stop]:
-        item.rank = rank = rank + step
+        item.rank = rank = rank + gap

@@ -91,7 +91,7 @@ class _Needs:
         return not self._extensions.isdisjoint(entry.extensions)
 
     def _by_rule(self, instruction: Instruction, kinds: list[str]) -> int:
-        """The rules that the specification gives in prose."""
+        """Returns the minor version that the specification's prose asks for an instruction."""
         operands, extensions = instruction.operands, self._extensions
         match instruction.opcode:
             case Op.Extension:

@@ -2,7 +2,7 @@
 
 from spirv_transformations.context import Context
 from spirv_transformations.descriptors import IdUseDescriptor, InstructionDescriptor
-from spirv_transformations.preconditions import Refusal, require, require_fresh
+from spirv_transformations.preconditions import Inapplicable, require, require_fresh
 from spirv_transformations.records import FreshId, Id, Record
 from spirv_transformations.transformation import Transformation
 
@@ -11,9 +11,9 @@ __all__ = [
     "FreshId",
     "Id",
     "IdUseDescriptor",
+    "Inapplicable",
     "InstructionDescriptor",
     "Record",
-    "Refusal",
     "Transformation",
     "require",
     "require_fresh",

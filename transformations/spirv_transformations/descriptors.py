@@ -7,13 +7,13 @@ import attrs
 from spirv_ir import Instruction, Module
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import TERMINATORS
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 from spirv_transformations.records import Id, Record
 
 
 @attrs.frozen
 class InstructionDescriptor(Record):
-    """From the base to the end of its block, the next instruction with an opcode, past some.
+    """Names an instruction by an earlier id in its block, its opcode, and how many such to skip.
 
     Once earlier steps are deleted it may find another instruction than it was made for.
     """
@@ -50,7 +50,7 @@ class InstructionDescriptor(Record):
                 if not to_skip:
                     return instructions[position]
                 to_skip -= 1
-        raise Refusal(f"stale descriptor: block %{block.id} has no {self}")
+        raise Inapplicable(f"stale descriptor: block %{block.id} has no {self}")
 
     def __str__(self) -> str:
         ordinal = f" number {self.num_opcodes_to_ignore + 1}" if self.num_opcodes_to_ignore else ""
@@ -69,7 +69,7 @@ class IdUseDescriptor(Record):
         user, index = self.enclosing_instruction.resolve(module), self.in_operand_index
         # A literal can equal the id by chance. spirv-fuzz would then overwrite the literal.
         if index not in user.id_positions or user.operands[index] != self.id_of_interest:
-            raise Refusal(f"stale descriptor: there is no {self}")
+            raise Inapplicable(f"stale descriptor: there is no {self}")
         return user
 
     def __str__(self) -> str:

@@ -8,22 +8,22 @@ from spirv_ir.limits import MAX_ID_BOUND
 T = TypeVar("T")
 
 
-class Refusal(Exception):
+class Inapplicable(Exception):
     """A precondition does not hold. The message says which, for `shrink show --explain`."""
 
 
 def require(condition: T | None, reason: str) -> T:
-    """Refuse unless `condition` is true. Returns it, so that it can guard a lookup."""
+    """Require that `condition` is true. Returns it, so that it can guard a lookup."""
     if not condition:
-        raise Refusal(reason)
+        raise Inapplicable(reason)
     return condition
 
 
 def require_fresh(module: Module, *ids: int) -> None:
-    """Refuse unless the ids are distinct, and free to be defined."""
+    """Require that the ids are distinct, and free to be defined."""
     for fresh_id in ids:
         if fresh_id in module:
-            raise Refusal(f"%{fresh_id} is not fresh")
+            raise Inapplicable(f"%{fresh_id} is not fresh")
         if not 0 < fresh_id < MAX_ID_BOUND:
-            raise Refusal(f"{fresh_id} cannot be an id")
+            raise Inapplicable(f"{fresh_id} cannot be an id")
     require(len(ids) < 2 or len(set(ids)) == len(ids), "a fresh id is given twice")

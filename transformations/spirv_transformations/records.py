@@ -26,7 +26,7 @@ FreshId = Annotated[int, Role.FRESH]
 
 
 class Record:
-    """Fields are numbers, ids, other records, pairs (`tuple[A, B]`) or lists (`tuple[A, ...]`)."""
+    """Mirrors a message. Fields are numbers, ids, records, pairs or lists (`tuple[A, ...]`)."""
 
     __slots__ = ()
 
@@ -67,7 +67,7 @@ class _Shape(NamedTuple):
 
 
 def _remembered(function: F) -> F:
-    """`functools.cache`, whose stubs take no class for hashable."""
+    """Caches a function of a class. The stubs of `functools.cache` take no class for hashable."""
     return cast(F, cache(function))
 
 

@@ -8,7 +8,7 @@ from spirv_ir import IdError, Instruction, Module
 from spirv_protos import pb
 from spirv_transformations.context import Context
 from spirv_transformations.facts.initial import add_initial_facts
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 from spirv_transformations.records import Role
 from spirv_transformations.transformation import Transformation
 
@@ -32,7 +32,7 @@ class Replayer:
         self.module = original
         self.context = Context(original)
         self.ignored_facts = add_initial_facts(self.context.facts, facts or pb.FactSequence())
-        self.refusals: list[str | None] = []
+        self.skip_reasons: list[str | None] = []
         """For each step of the latest sequence, why it was skipped, or None if it applied."""
         self.edits: list[list[Instruction]] = []
         """For each step, the instructions that it added or changed, as they are now."""
@@ -69,7 +69,7 @@ class Replayer:
         """Whether each step applied. Ids up to `reserved` are left for steps yet to be appended."""
         for _ in self.stepwise(steps, reserved):
             pass
-        return [refusal is None for refusal in self.refusals]
+        return [skip_reason is None for skip_reason in self.skip_reasons]
 
     def stepwise(self, steps: Sequence[Transformation], reserved: int = 0) -> Iterator[int]:
         """Replay, pausing after each step that has to be run to yield its index."""
@@ -89,7 +89,7 @@ class Replayer:
 
     @property
     def drew_overflow_ids(self) -> bool:
-        """If not, the steps that applied give the same module without those that were skipped."""
+        """Whether a step drew overflow ids. If none did, skipped steps have had no effect."""
         return self._first_to_overflow is not None
 
     def _shared_prefix(self, steps: Sequence[Transformation]) -> int:
@@ -99,7 +99,7 @@ class Replayer:
     def _rewind(self, length: int) -> None:
         if length < len(self._steps):
             self.module.journal.rollback(self._marks[length])
-            del self._steps[length:], self._marks[length:], self.refusals[length:]
+            del self._steps[length:], self._marks[length:], self.skip_reasons[length:]
             del self.edits[length:]
         if not self.context.overflow_ids_drawn:
             self._first_to_overflow = None
@@ -114,7 +114,7 @@ class Replayer:
         self, index: int, step: Transformation, hazards: list[tuple[int, str]] | None = None
     ) -> None:
         module, context = self.module, self.context
-        mark, refusal = module.journal.mark(), None
+        mark, skip_reason = module.journal.mark(), None
         edited: list[Instruction] = []
         module.author, module.edited = index, edited
         self.steps_run += 1
@@ -122,21 +122,21 @@ class Replayer:
             try:
                 step.check(module, context)
             except IdError as missing:
-                raise Refusal(str(missing)) from None
+                raise Inapplicable(str(missing)) from None
             if hazard := self._new_hazard(step):
-                raise Refusal(hazard)
+                raise Inapplicable(hazard)
             if hazards is not None:
                 hazards += ((index, each) for each in dict.fromkeys(step.hazards(module, context)))
             step.apply(module, context)
-        except Refusal as reason:
+        except Inapplicable as reason:
             module.journal.rollback(mark)
-            refusal = str(reason)
+            skip_reason = str(reason)
         except Exception as error:
             module.journal.rollback(mark)
             raise ReplayError(index, step, error) from error
         self._steps.append(step)
         self._marks.append(mark)
-        self.refusals.append(refusal)
+        self.skip_reasons.append(skip_reason)
         self.edits.append(edited)
         if context.overflow_ids_drawn and self._first_to_overflow is None:
             self._first_to_overflow = index

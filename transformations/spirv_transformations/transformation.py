@@ -10,7 +10,7 @@ import attrs
 from spirv_ir import IdError, Module
 from spirv_protos import pb
 from spirv_transformations.context import Context
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 from spirv_transformations.records import FreshId, Id, Record, Role
 
 _ID_MAP = tuple[tuple[Id, FreshId], ...]
@@ -30,7 +30,7 @@ class Transformation(Record, ABC):
 
     @abstractmethod
     def check(self, module: Module, context: Context) -> None:
-        """Raise `Refusal`, or let a lookup raise `IdError`, unless the step applies."""
+        """Raise `Inapplicable`, or let a lookup raise `IdError`, unless the step applies."""
 
     @abstractmethod
     def apply(self, module: Module, context: Context) -> None:
@@ -60,16 +60,16 @@ class Transformation(Record, ABC):
         """Whether moving this step, which applies to `module`, could make a data race."""
         return False
 
-    def refusal(self, module: Module, context: Context) -> str | None:
+    def skip_reason(self, module: Module, context: Context) -> str | None:
         """Why the step does not apply, or None if it does."""
         try:
             self.check(module, context)
-        except (Refusal, IdError) as reason:
+        except (Inapplicable, IdError) as reason:
             return str(reason)
         return None
 
     def is_applicable(self, module: Module, context: Context) -> bool:
-        return self.refusal(module, context) is None
+        return self.skip_reason(module, context) is None
 
     @property
     def kind(self) -> str:

@@ -41,7 +41,7 @@ def replay_range(
     try:
         # Steps past the range still count towards the first overflow id.
         for _, index in zip(range(length), replayer.stepwise(steps), strict=False):
-            if replayer.refusals[index] is None:
+            if replayer.skip_reasons[index] is None:
                 applied.append(steps[index])
                 if validate and (complaint := validate(to_binary(replayer.module))):
                     step = f"step {index + 1} ({steps[index].kind})"

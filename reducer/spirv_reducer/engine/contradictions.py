@@ -23,7 +23,7 @@ class Refusal(NamedTuple):
 
 
 def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Variant]:
-    """The largest comes first: in small ones, an edit more often makes a true difference."""
+    """Yields the refused variants that had all that the result has, the largest first."""
     alike = [each for each in refusals if (each.variant.steps is None) == (result.steps is None)]
     by_size = sorted(alike, key=lambda each: each.variant.size, reverse=True)
     if needed := _steps(result):
@@ -54,12 +54,12 @@ def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> list[Varian
 
 
 def _steps(variant: Variant) -> set[Hashable]:
-    """What stays the same when a step is edited, as far as that can be told."""
+    """Identifies each step by what stays the same when it is edited."""
     return {(step.kind, step.highest_fresh_id) for step in variant.steps or ()}
 
 
 def _instructions(variant: Variant) -> dict[Hashable, Hashable]:
-    """By id. Those that have none are known by their opcode and first operand."""
+    """Indexes a module's instructions by id, or else by opcode and first operand."""
     found: dict[Hashable, list[Hashable]] = defaultdict(list)
     for each in from_binary(variant.binary).walk():
         key = each.result_id or (each.opcode, each.operands[:1])

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import attrs
 
-from spirv_ir import Function, Instruction, Module
+from spirv_ir import Block, Function, Instruction, Module
 from spirv_reducer.search.guesses import SHARING
 from spirv_reducer.signatures.mentions import Mentions
 
 
 @attrs.frozen
 class Edit:
-    """`action(draft, subject, *details)` makes the edit, or nothing if it no longer applies."""
+    """Describes a change: `action(draft, subject, *details)` makes it, if it still applies."""
 
     action: Callable[..., None]
     subject: Instruction
@@ -21,13 +21,11 @@ class Edit:
     details: tuple[int, ...] = ()
     deletes: bool = False
     """Whether losing the bug to this edit shows that the subject is needed."""
-    piles_up: bool = False
+    defers_repair: bool = False
     """Whether a run of edits with this action needs no repair in between, as deletions do not."""
 
     def scaled(self, factor: float) -> "Edit":
-        return Edit(
-            self.action, self.subject, self.risk * factor, self.details, self.deletes, self.piles_up
-        )
+        return attrs.evolve(self, risk=self.risk * factor)
 
 
 class View(NamedTuple):
@@ -44,10 +42,21 @@ class View(NamedTuple):
     """What the check's message about the module speaks of."""
     once_needed: Collection[Instruction] = ()
     """The instructions that were needed until the code that used them went."""
+    analysis: object = None
+    """What the editor has worked out about the module, for the passes that it was made for."""
 
     @property
     def functions(self) -> list[Function]:
         return [self.only] if self.only else [f for f in self.module.functions if f.blocks]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for function in self.functions for block in function.blocks]
+
+    @property
+    def values(self) -> list[Instruction]:
+        """The instructions in blocks that have a result of some type."""
+        return [i for block in self.blocks for i in block.instructions if i.type_id]
 
     def allows(self, edit: Edit) -> bool:
         return not (edit.deletes and edit.subject in self.needed)
@@ -63,7 +72,7 @@ class Pass(NamedTuple):
 
 
 def first_allowed(view: View, alternatives: Iterable[Edit]) -> Iterable[Edit]:
-    """The first of them that has not been refused."""
+    """Yields the first of the alternatives that has not been refused."""
     return islice((edit for edit in alternatives if edit not in view.refused), 1)
 
 

@@ -11,6 +11,7 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.escapes import Escape
+from spirv_reducer.module.passes.declarations import UNUSED
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.opaque import OpaqueUses
@@ -19,10 +20,12 @@ from spirv_reducer.search.guesses import HARMLESS
 
 
 class ModuleEditor:
-    """A candidate stays in place until something else is asked, so adopting it is free.
+    """Lists and makes edits. A candidate stays in the module, so adopting it is free.
 
     `to_variant` must not change or keep the module that it is given.
     """
+
+    analysis: object = None
 
     def __init__(
         self,
@@ -31,11 +34,9 @@ class ModuleEditor:
         to_variant: Callable[[Module], Variant | None],
         only_function: int = 0,
     ) -> None:
-        self.passes: Sequence[Pass] = ()
-        self.deletes_unused = False
-        """Whether the declarations that an edit leaves unused go with it."""
-        self.tidying: Sequence[Pass] = ()
-        """The passes whose harmless edits follow any edit that makes them possible."""
+        self._passes: Sequence[Pass] = ()
+        self._tidying: Sequence[Pass] = ()
+        self._deletes_unused = False
         self._problem = problem
         self._module = module
         self._to_variant = to_variant
@@ -53,21 +54,38 @@ class ModuleEditor:
         self._errors: set[str] = set()
         module.journal.forget()
 
+    def use(self, passes: Iterable[Pass], tidying: Iterable[Pass], skip: Collection[str]) -> None:
+        """Chooses the passes that list edits, and those that tidy up after each candidate."""
+        self._passes, allowed = (
+            [p for p in group if p.name not in skip and (p.is_local or not self._only)]
+            for group in (passes, tidying)
+        )
+        self._deletes_unused = UNUSED in allowed
+        self._tidying = [each for each in allowed if each is not UNUSED]
+
+    def code_size(self) -> int:
+        return sum(len(block.instructions) for f in self._current().functions for block in f.blocks)
+
     def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
-        mentions = self._problem.mentions()
         view = View(
-            self._current(), self._only, _needed(refused), set(refused), mentions, self._once_needed
+            self._current(),
+            self._only,
+            _needed(refused),
+            set(refused),
+            self._problem.mentions(),
+            self._once_needed,
+            self.analysis,
         )
         for instruction in view.needed.keys() - self._consumers.keys():
             self._consumers[instruction] = _consumers(view.module, instruction)
-        groups: dict[str, list[Edit]] = {each.name: [] for each in self.passes}
-        for each in self.passes:
+        groups: dict[str, list[Edit]] = {each.name: [] for each in self._passes}
+        for each in self._passes:
             with self._counting_errors():
                 groups[each.name] = list(filter(view.allows, each.edits(view)))
         return groups
 
     def build(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Variant | None:
-        """None if the edits are no gain, or delete an instruction that is known to be needed."""
+        """Returns the edits' candidate, unless it is no gain or lacks a needed instruction."""
         draft, needed = self._apply(edits, refused), _needed(refused)
         if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
             return None
@@ -85,12 +103,6 @@ class ModuleEditor:
             self._apply(edits, refused)
         if self._problem.best.escapes_from:
             self._spent.update(self._escapes)
-            import os
-
-            if os.environ.get("ESC"):
-                open(os.environ["ESC"], "a").write(
-                    f"{sorted((e.name, self._spent[e]) for e in self._escapes)}\n"
-                )
         self._module.journal.forget()
         self._built, self._unused, self._untidy = (), None, None
         kept = [edit for edit in refused if not edit.deletes or self._is_still_needed(edit)]
@@ -104,7 +116,7 @@ class ModuleEditor:
         return is_present(self._current(), edit.subject)
 
     def _is_still_needed(self, deletion: Edit) -> bool:
-        """An instruction may go after all, once the code that consumed its value is gone."""
+        """Whether a refused deletion stays refused. It does not once the value's users are gone."""
         subject = deletion.subject
         if not self.applies(deletion) or subject.opcode == Op.Branch:
             return False
@@ -120,12 +132,12 @@ class ModuleEditor:
         draft, self._needed = self._new_draft(), _needed(refused)
         opaque_uses = OpaqueUses(draft.module)
         with self._counting_errors():
-            if self.deletes_unused and self._unused is None:
+            if self._deletes_unused and self._unused is None:
                 self._unused = unused_declarations(draft.module)
-            if self.tidying and self._untidy is None:
-                self._untidy = {e for each in self.tidying for e in self._tidying_edits(each)}
+            if self._tidying and self._untidy is None:
+                self._untidy = {e for each in self._tidying for e in self._tidying_edits(each)}
             for earlier, edit in zip((None, *edits), edits, strict=False):
-                is_in_run = edit.piles_up and earlier and earlier.action is edit.action
+                is_in_run = edit.defers_repair and earlier and earlier.action is edit.action
                 if not (edit.deletes or is_in_run):
                     repair(draft)
                 if draft.has(edit.subject):
@@ -144,7 +156,7 @@ class ModuleEditor:
     def _finish(self, draft: Draft) -> None:
         """Clear up after all edits and their repair."""
         self._delete_newly_unused(draft)
-        for each in self.tidying:
+        for each in self._tidying:
             # What could be tidied before keeps an edit of its own, as the bug may need it.
             edits = [e for e in self._tidying_edits(each) if e not in (self._untidy or ())]
             for edit in edits:
@@ -158,8 +170,8 @@ class ModuleEditor:
         return each.edits(View(self._module, self._only, self._needed, ()))
 
     def _delete_newly_unused(self, draft: Draft) -> None:
-        """What was unused before gets an edit of its own, as the bug may need it."""
-        if not self.deletes_unused:
+        """Deletes what the edits left unused. The bug may need what was unused before."""
+        if not self._deletes_unused:
             return
         for declaration in unused_declarations(draft.module, filter(draft.has, self._unused or ())):
             if self._only is None or declaration.function is self._only:
@@ -168,7 +180,7 @@ class ModuleEditor:
 
     @contextmanager
     def _counting_errors(self) -> Iterator[None]:
-        """An invalid module can break any assumption. That costs an edit, and not the run."""
+        """Counts an error and drops the edit, since an invalid module can break any assumption."""
         try:
             yield
         except Exception as error:

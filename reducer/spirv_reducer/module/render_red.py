@@ -22,7 +22,7 @@ _RED = (_ONE, 0, 0, _ONE)
 
 
 def force_render_red(module: bytes, uniforms: Uniforms) -> bytes:
-    """`uniforms` are the values that facts give. Raises `UsageError` for an unsuitable module."""
+    """Makes a fragment shader draw red, given its known uniforms. May raise `UsageError`."""
     try:
         with reading_module():
             parsed = from_binary(module)
@@ -46,7 +46,7 @@ def force_render_red(module: bytes, uniforms: Uniforms) -> bytes:
 
 
 def _store_red(wrapper: EntryWrapper, interface: Interface) -> None:
-    """A reduced module may have lost its output, and then gets a new one."""
+    """Stores red at location 0, and declares that output if the module has lost it."""
     real = wrapper.type(Op.TypeFloat, 32)
     if channels := channels_of(interface.outputs).get(0):
         if sorted((c.number, c.scalar) for c in channels) != [(n, Scalar("f")) for n in range(4)]:
@@ -62,7 +62,7 @@ def _store_red(wrapper: EntryWrapper, interface: Interface) -> None:
 
 
 def _uniform_differs(wrapper: EntryWrapper, uniforms: Uniforms) -> int | None:
-    """Compare a known uniform with its value. All invocations then branch alike, as they did."""
+    """Returns a false comparison of a known uniform, on which all invocations branch alike."""
     module = wrapper.module
     for variable in module.section(Section.GLOBALS)[:]:
         if variable.opcode != Op.Variable or variable.operands[0] != StorageClass.Uniform:

@@ -1,11 +1,10 @@
-"""The order of the passes: coarse before fine."""
+"""The schedule of passes for a crash: coarse before fine."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from spirv_ir import Module, from_binary, to_binary
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.passes import (
     calls,
@@ -22,10 +21,8 @@ from spirv_reducer.module.passes import (
     values,
     variables,
 )
-from spirv_reducer.search.batches import BatchSearch
+from spirv_reducer.module.phases import Phase, run_phases
 
-_SMALL = 500
-_SHARED_CHECKS = 4
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
     *(control_flow.CASES, control_flow.BLOCKS, calls.SIGNATURES, entering.ENTER),
@@ -33,16 +30,22 @@ _FINE = (
     *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, lengths.LENGTHS),
     *(declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
-_TIDYING = (control_flow.BLOCKS, types.SCALAR_SWAPS, values.DUPLICATES)
+_LAST = (definedness.UNDEFS, definedness.LOOPS, finishing.STAGE, finishing.HINTS)
+_TIDYING = (declarations.UNUSED, control_flow.BLOCKS, types.SCALAR_SWAPS, values.DUPLICATES)
 _BODY = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
-_LAST = (
-    definedness.UNDEFS,
-    definedness.LOOPS,
-    finishing.STAGE,
-    finishing.HINTS,
-    finishing.RENUMBER,
+
+FOR_A_CRASH = (
+    # Debug information goes with the first code to go. It gets its own checks if none goes soon.
+    Phase((debug.DEBUG, code.FIRST_CODE), in_order=True, most_checks=4),
+    Phase((debug.DEBUG,)),
+    # Unused declarations stay for now: if the bug lies in one, its users would seem to be needed.
+    Phase((code.FIRST_CODE,)),
+    # So much is left only if it forms long chains, of which any link seems to be needed.
+    Phase((declarations.UNUSED, values.BYPASS, calls.INLINE), _TIDYING, least_code=501),
+    Phase((debug.DEBUG, code.CODE, *_FINE), _TIDYING, until_stable=True, revisits=True),
+    Phase((declarations.REQUIRED, declarations.UNUSED), _TIDYING),
+    Phase((*_LAST, finishing.RENUMBER), _TIDYING),  # A revisit could undo these.
 )
-PASSES = (debug.DEBUG, code.CODE, *_FINE, declarations.REQUIRED, *_LAST)
 
 
 def reduce_module(
@@ -57,33 +60,8 @@ def reduce_module(
         return
 
     editor = ModuleEditor(problem, module, lambda edited: Variant(to_binary(edited)), only_function)
-    search = BatchSearch(problem, editor, checks_left=_SHARED_CHECKS, sorts_by_risk=False)
-
-    def allowed(passes: Iterable[Pass]) -> list[Pass]:
-        return [p for p in passes if p.name not in skip and (p.is_local or not only_function)]
-
-    def run(*passes: Pass) -> bool:
-        editor.passes = allowed(passes)
-        return search.run()
-
-    # Debug information goes with the first code to go. It gets its own checks if none goes soon.
-    run(debug.DEBUG, code.FIRST_CODE)
-    search.checks_left, search.sorts_by_risk = None, True
-    run(debug.DEBUG)
-    # Unused declarations stay for now: if the bug lies in one, its users would seem to be needed.
-    run(code.FIRST_CODE)
-    editor.deletes_unused = declarations.UNUSED.name not in skip
-    editor.tidying = allowed(_TIDYING)
-    if sum(len(block.instructions) for f in module.functions for block in f.blocks) > _SMALL:
-        # So much is left only if it forms long chains, of which any link seems to be needed.
-        run(declarations.UNUSED, values.BYPASS, calls.INLINE)
-    search.revisits_by = lambda edit: edit.action
-    while run(debug.DEBUG, code.CODE, *_FINE):
-        pass
-    search.revisits_by = None  # A revisit could undo the last passes.
-    if not keep_valid:
-        run(declarations.REQUIRED, declarations.UNUSED)
-    run(*_LAST)
+    invalidating = [declarations.REQUIRED.name] if keep_valid else []
+    run_phases(FOR_A_CRASH, problem, editor, [*skip, *invalidating])
 
 
 def reduce_function_body(
@@ -95,8 +73,9 @@ def reduce_function_body(
 ) -> None:
     """Edit the blocks of one function, with no new id or declaration, in the current pass."""
     editor = ModuleEditor(problem, module, to_variant, function_id)
-    search = BatchSearch(problem, editor, problem.current_pass, most_checks)
-    editor.passes, editor.deletes_unused = [code.CODE], True
-    search.run(all_at_once=True)
-    editor.passes = _BODY
-    search.run()
+    tidying = (declarations.UNUSED,)
+    phases = (
+        Phase((code.CODE,), tidying, all_at_once=True, most_checks=most_checks),
+        Phase(_BODY, tidying, most_checks=most_checks),
+    )
+    run_phases(phases, problem, editor, pass_name=problem.current_pass)

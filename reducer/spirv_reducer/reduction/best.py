@@ -68,7 +68,7 @@ class Best:
         return problem
 
     def keep_variant(self, variant: Variant) -> None:
-        if variant.size <= self.variant.size and variant is not self.variant:
+        if variant.replaces(self.variant) and variant is not self.variant:
             if self.writer and len(variant.steps or ()) > _STEPS_SAVED_AT_ONCE:
                 self.writer.encode_steps(variant)  # If this is cut short, a rerun finds the gain.
             if variant.binary != self.variant.binary:
@@ -77,7 +77,7 @@ class Best:
             self.save()
 
     def keep_module(self, module: Variant) -> None:
-        if self.minimal_module is None or module.size <= self.minimal_module.size:
+        if self.minimal_module is None or module.replaces(self.minimal_module):
             self.minimal_module = module
             self.save()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from spirv_ir import Module, Section, from_binary
 from spirv_ir.grammar import ENUMS
 from spirv_reducer import results
+from spirv_reducer.case import measures
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.wording import counted
 
@@ -32,11 +33,9 @@ def _caveats(best: Best) -> Iterator[str]:
 
 
 def _about_the_module(best: Best) -> Iterator[str]:
-    from spirv_reducer.module import findings  # most runs never need the package's many passes
-
     name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
     module = from_binary(best.smallest.binary)
-    if texts := findings.remaining_text(module):
+    if texts := measures.remaining_text(module):
         best.summary.holds_text = True
         yield (
             f"{name} still holds source text or names ({counted(len(texts), 'string')}). "
@@ -48,9 +47,9 @@ def _about_the_module(best: Best) -> Iterator[str]:
             f"Reduction changed the stage from {', '.join(before)} to {', '.join(after)}, because "
             "the failure does not depend on it. --skip-pass stage keeps the stage."
         )
-    if findings.has_undef(module):
+    if measures.has_undef(module):
         yield f"{name} holds an OpUndef, so what it computes may be undefined."
-    if findings.has_endless_loop(module):
+    if measures.has_endless_loop(module):
         yield f"{name} holds an endless loop, so it is only fit to be compiled, and not to be run."
 
 

@@ -39,13 +39,15 @@ E = TypeVar("E", bound=Risky)
 C = TypeVar("C")
 
 
-class Checker(Protocol[C]):
+class CandidateProblem(Protocol[C]):
+    """Finds the first interesting one among whole candidates, and counts checks by pass."""
+
     def begin(self, name: str) -> None: ...
 
     def first_interesting(self, candidates: Iterable[C]) -> tuple[int, C] | None: ...
 
 
-class Editor(Protocol[E, C]):  # type: ignore[misc]  # C is the same as the checker's
+class Editor(Protocol[E, C]):  # type: ignore[misc]  # C is the same as the problem's
     """Lists and makes the edits of one thing. Edits are hashable."""
 
     def edits(self, refused: Collection[E]) -> Mapping[str, Iterable[E]]:
@@ -105,23 +107,27 @@ class _State(Generic[E]):
         )
 
 
-class _Trial(NamedTuple, Generic[E, C]):
-    batch: Sequence[_Offer[E]]
+class _Batch(NamedTuple, Generic[E, C]):
+    """Edits to check together, with their candidate and the state that led to them."""
+
+    offers: Sequence[_Offer[E]]
     candidate: C
     before: _State[E]
 
 
 @attrs.define
 class BatchSearch(Generic[E, C]):
-    checker: Checker[C]
+    problem: CandidateProblem[C]
     editor: Editor[E, C]
     pass_name: str | None = None
     """The pass that all checks count for. By default, it is the riskiest group in each batch."""
-    checks_left: int | None = None
+    most_checks: int | None = None
+    """For all runs together."""
     sorts_by_risk: bool = True
     """If not, the edits of each group come before those of the next."""
     revisits_by: Callable[[E], Hashable] | None = None
     """With this, refused edits are revisited if the bug seems erratic. It tells which are alike."""
+    _checks: int = attrs.field(init=False, default=0)
     _state: _State[E] = attrs.field(init=False, factory=_State)
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
@@ -129,8 +135,8 @@ class BatchSearch(Generic[E, C]):
         """Try edits until none is left, and return whether any was kept."""
         self._state = attrs.evolve(self._state, skipped=frozenset())
         gained = False
-        while trial := self._first_interesting(all_at_once and not gained):
-            batch, _, before = trial
+        while found := self._first_interesting(all_at_once and not gained):
+            batch, _, before = found
             refused = tuple(self.editor.adopt([offer.edit for offer in batch], before.refused))
             suspects = [s for s in before.suspects[len(batch) :] if self.editor.applies(s.edit)]
             self._state = attrs.evolve(
@@ -143,28 +149,27 @@ class BatchSearch(Generic[E, C]):
         self._state = self._if_all_refused
         return gained
 
-    def _first_interesting(self, all_at_once: bool) -> _Trial[E, C] | None:
+    def _first_interesting(self, all_at_once: bool) -> _Batch[E, C] | None:
         self._if_all_refused = self._state  # in case the checks run out first
-        allowed = islice(self._trials(all_at_once), self.checks_left)
-        for name, group in groupby(allowed, self._pass_of):
-            self.checker.begin(name)
+        left = None if self.most_checks is None else max(0, self.most_checks - self._checks)
+        for name, group in groupby(islice(self._batches(all_at_once), left), self._pass_of):
+            self.problem.begin(name)
             to_check, to_keep = tee(group)
-            found = self.checker.first_interesting(trial.candidate for trial in to_check)
+            found = self.problem.first_interesting(batch.candidate for batch in to_check)
             tried = list(islice(to_keep, found and found[0] + 1))
-            if self.checks_left is not None:
-                self.checks_left -= len(tried)
+            self._checks += len(tried)
             if found:
                 return tried[-1]
         return None
 
-    def _pass_of(self, trial: _Trial[E, C]) -> str:
-        risks = dict.fromkeys((offer.group for offer in trial.batch), 0.0)
-        for offer in trial.batch:
+    def _pass_of(self, batch: _Batch[E, C]) -> str:
+        risks = dict.fromkeys((offer.group for offer in batch.offers), 0.0)
+        for offer in batch.offers:
             risks[offer.group] += offer.risk
         return self.pass_name or max(risks, key=risks.__getitem__)
 
-    def _trials(self, all_at_once: bool) -> Iterator[_Trial[E, C]]:
-        """All that would be tried if every answer were "no"."""
+    def _batches(self, all_at_once: bool) -> Iterator[_Batch[E, C]]:
+        """Yields the batches that would be tried if every answer were "no"."""
         state, offers = self._state, None
         while True:
             if len(state.suspects) == 1:
@@ -184,7 +189,7 @@ class BatchSearch(Generic[E, C]):
                     break
                 state = yield from self._revisit(again, state)
             elif candidate := self._build(batch, state):
-                yield _Trial(batch, candidate, state)
+                yield _Batch(batch, candidate, state)
                 state, all_at_once = attrs.evolve(state, suspects=batch, passes=0), False
             else:
                 state = self._skip_one(batch, state)
@@ -192,8 +197,8 @@ class BatchSearch(Generic[E, C]):
 
     def _revisit(
         self, edits: list[E], state: _State[E]
-    ) -> Generator[_Trial[E, C], None, _State[E]]:
-        """Returns the state after a "no"."""
+    ) -> Generator[_Batch[E, C], None, _State[E]]:
+        """Yields a batch of refused edits, if it can be built. Returns the state after a "no"."""
         batch = [_Offer(edit, REVISIT, edit.risk) for edit in edits]
         if_kept = attrs.evolve(
             state,
@@ -202,7 +207,7 @@ class BatchSearch(Generic[E, C]):
         )
         applies = all(map(self.editor.applies, edits))
         if candidate := self._build(batch, if_kept) if applies else None:
-            yield _Trial(batch, candidate, if_kept)
+            yield _Batch(batch, candidate, if_kept)
         return attrs.evolve(state, revisits=state.revisits.having_tried(edits, bool(candidate)))
 
     def _offers(self, state: _State[E]) -> list[_Offer[E]]:

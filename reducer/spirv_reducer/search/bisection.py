@@ -109,7 +109,7 @@ class _Bisection(Generic[T]):
         return [done + (1 - done) * (weight / cumulative[-1]) ** remaining for weight in cumulative]
 
     def _can_lose_a_needed_item(self) -> bool:
-        """Each was needed beside more items than are left, so only an erratic bug says yes."""
+        """Whether an item that was found needed can go after all, as only an erratic bug allows."""
         best, doubted = self._problem.best, self._needed[-guesses.MANY_ROUNDS : -1]
         without = (tuple(item for item in best if item != each) for each in doubted)
         return self._problem.adopt_first(without) is not None

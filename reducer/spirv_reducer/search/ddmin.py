@@ -25,7 +25,7 @@ def delete_chunks(problem: Problem[T], size: int) -> bool:
 
 
 def delete_large_chunks(problem: Problem[T]) -> None:
-    """For an erratic bug, where a "no" says little: chunks stay large for as long as some go.
+    """Deletes chunks that stay large while some go. It suits an erratic bug, whose "no" is weak.
 
     It ends with pairs, which no deletion of single items can replace if a bug depends on parity.
     """

@@ -38,7 +38,7 @@ def _narrow(
     refused: list[int],
     high: int,
 ) -> tuple[int, int]:
-    """Adds to `refused`. Returns the shortest length that passed, and the passes since a "no"."""
+    """Bisects, and adds to `refused`. Returns the least length that passed, and the last passes."""
     passes = 0
     while refused[-1] + 1 < high:
         lengths = _lengths_to_try(cdf, refused[-1] + 1, high)

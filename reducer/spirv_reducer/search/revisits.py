@@ -22,7 +22,7 @@ _MOST_REVISITS = 10
 
 @attrs.frozen
 class Revisits(Generic[E]):
-    """Edits are revisited in pairs too, since a bug that depends on a parity minds each alone."""
+    """Chooses refused edits to try again, in pairs too, since a bug may depend on a parity."""
 
     surprises: Mapping[E, float] = {}
     """The refused edits that had seemed safe, with their risks."""

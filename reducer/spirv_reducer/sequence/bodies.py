@@ -11,14 +11,14 @@ from spirv_transformations.functions.add_function import AddFunction
 
 
 def shrink_bodies(editor: StepEditor) -> None:
-    """Callers come first, since a function that they no longer call can often go whole."""
+    """Shrinks each added function. Callers come first, since their callees can then often go."""
     for number in reversed(editor.steps):
         if isinstance(step := editor.steps.get(number), AddFunction):
             _shrink(editor, number, step)
 
 
 def _shrink(editor: StepEditor, number: int, step: AddFunction) -> None:
-    # The edits see no safeguards. The edited step works them out anew, or is refused.
+    # The edits see no safeguards. The edited step works them out anew, or is skipped.
     before = [other for position, other in editor.steps.items() if position < number]
     replayer, function_id = editor.candidates.replayer, step.instruction[0].result_id
     if not replayer.replay([*before, attrs.evolve(step, is_livesafe=False)])[-1]:

@@ -5,14 +5,15 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
 
 from spirv_ir import IdError, Module
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.module import ORIGINAL
 from spirv_reducer.sequence.repair.site import descriptors
-from spirv_transformations import Refusal, Transformation
+from spirv_transformations import Inapplicable, Transformation
 from spirv_transformations.replay import Replayer, ReplayError
 
 
 class Dependencies:
-    """Steps are named by their indices in a sequence that applies in full.
+    """Finds the steps that each step needs, by their indices in a sequence that applies in full.
 
     Most dependencies show in one replay, after which the replayer holds the whole variant. The
     rest, such as facts and edges, are found by replaying parts of the sequence.
@@ -39,13 +40,8 @@ class Dependencies:
         """For each step, those that it is known or likely to depend on."""
 
     def closure(self, numbers: Iterable[int], within: Container[int]) -> set[int]:
-        closed, pending = set(), list(numbers)
-        while pending:
-            number = pending.pop()
-            if number not in closed and number in within:
-                closed.add(number)
-                pending += self.direct[number]
-        return closed
+        starts = (number for number in numbers if number in within)
+        return set(closure(starts, lambda number: (n for n in self.direct[number] if n in within)))
 
     def support(self, best: tuple[int, ...], needed: set[int]) -> set[int]:
         items = self.complete(best, self.closure(needed, set(best)), needed, remember=True)
@@ -53,7 +49,7 @@ class Dependencies:
         for number in sorted(items, reverse=True):
             step = self._steps[number]
             may_go = number not in needed and in_use.isdisjoint(step.fresh_ids())
-            if may_go and not self._refused(items - {number}, needed):
+            if may_go and not self._skipped(items - {number}, needed):
                 items = items - {number}
             else:
                 in_use |= step.used_ids()
@@ -62,11 +58,11 @@ class Dependencies:
     def complete(
         self, best: tuple[int, ...], items: set[int], needed: set[int], remember: bool = False
     ) -> set[int]:
-        """Do not `remember` what is found for a candidate, since workers draw those ahead."""
+        """Adds to `items` what `needed` lacks. Candidates drawn ahead must not `remember` it."""
         present = set(best)
-        while refused := self._refused(items, needed):
+        while skipped := self._skipped(items, needed):
             # The first step that fails is the cheapest to replay, and may be why the others do.
-            first = min(refused | self._refused(items, self.closure(refused, items | needed)))
+            first = min(skipped | self._skipped(items, self.closure(skipped, items | needed)))
             if not (rest := [number for number in best if number < first and number not in items]):
                 break
             missing = self._last_missing(rest, items, first)
@@ -83,13 +79,13 @@ class Dependencies:
             return set()
         return {number for number, done in zip(order, applied, strict=True) if done}
 
-    def _refused(self, items: set[int], wanted: set[int]) -> set[int]:
+    def _skipped(self, items: set[int], wanted: set[int]) -> set[int]:
         last = max(wanted, default=-1)
         return wanted and wanted - self.applying([number for number in items if number <= last])
 
-    def _last_missing(self, rest: list[int], items: set[int], refused: int) -> int:
+    def _last_missing(self, rest: list[int], items: set[int], skipped: int) -> int:
         def is_enough(last: int) -> bool:
-            return not self._refused(items.union(rest[: last + 1]), {refused})
+            return not self._skipped(items.union(rest[: last + 1]), {skipped})
 
         return rest[bisect_left(range(len(rest) - 1), True, key=is_enough)]
 
@@ -98,7 +94,7 @@ def _authors_of_site(step: Transformation, module: Module) -> set[int | None]:
     """The steps that made the ids that a step names, or made or changed what it points at."""
     authors = {module[i].created_by for i in step.used_ids() if i in module}
     for descriptor in descriptors(step).values():
-        with suppress(Refusal, IdError):
+        with suppress(Inapplicable, IdError):
             target = descriptor.resolve(module)
             authors |= {target.created_by, target.changed_by}
     return authors

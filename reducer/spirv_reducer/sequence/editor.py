@@ -31,7 +31,7 @@ class StepEditor:
     def __init__(
         self, problem: ReductionProblem, candidates: Candidates, steps: Steps, needed: set[int]
     ) -> None:
-        """`steps` are the problem's best. `needed` are those that are known to matter."""
+        """Starts from the `steps` of the problem's best, of which the `needed` ones matter."""
         self.problem = problem
         self.candidates = candidates
         self._needed = needed
@@ -59,7 +59,7 @@ class StepEditor:
         return variant if is_gain and len(variant.steps or ()) == len(steps) else None
 
     def edits(self, refused: Collection[StepEdit]) -> dict[str, list[StepEdit]]:
-        """Deletions of one kind tend to fare alike, as in a chain of outlined functions."""
+        """Lists the edits, with deletions grouped by kind, since those tend to fare alike."""
         groups = defaultdict(list)
         for edit in self._possible_edits():
             if edit not in refused and (probability := self._probability(edit)):
@@ -85,7 +85,7 @@ class StepEditor:
             yield from (StepEdit(number, n) for n, form in enumerate(forms) if form != step)
 
     def _guess_probability(self, edit: StepEdit) -> float:
-        """That the bug survives an edit, or 0 if the edit is not worth a check."""
+        """Guesses how likely the bug is to survive an edit. It is 0 for one not worth a check."""
         if not (variant := self.build([edit], ())):
             return 0.0
         before, after = self.steps, self._steps_of[variant]

@@ -13,7 +13,7 @@ from spirv_transformations.replay import Replayer
 
 
 class StepGuide:
-    """Steps are named by their indices in a sequence that applies in full.
+    """Orders steps by how likely they are needed. It names them by their indices in `steps`.
 
     `mentions` tells what the latest failure's message mentions. `likely_kinds` are those that
     other cases of the same failure needed.
@@ -62,7 +62,7 @@ class StepGuide:
         return [(number, weights[number]) for number in ordered]
 
     def _pass_to_dependants(self, shares: dict[int, float]) -> None:
-        """A step that builds on a likely one is somewhat likely too. Earlier steps come first."""
+        """Passes a part of each step's share on to the steps that build on it."""
         dependants = defaultdict(list)
         for number in shares:
             for base in self._dependencies.direct[number]:
@@ -72,7 +72,7 @@ class StepGuide:
                 shares[number] += guesses.PASSED_ON * shares[base] / len(dependants[base])
 
     def _clues(self, kept: set[int]) -> Iterator[tuple[Features, Collection[Hashable]]]:
-        """Each is a feature of the steps, and the values of it that suggest a needed step."""
+        """Yields features of the steps, each with the values that suggest a needed step."""
         # Steps that trigger a bug together tend to touch the same things.
         for features in (self._named, self._blocks):
             yield features, set().union(*(features[number] for number in kept))
@@ -83,6 +83,6 @@ class StepGuide:
 
 
 def _is_distinctive(module: Module, result_id: int) -> bool:
-    """Types and constants are shared by steps that have nothing to do with each other."""
+    """Whether sharing an id relates two steps, as sharing a type or a constant does not."""
     found = module.get(result_id)
     return not found or found.function is not None or found.opcode == Op.Variable

@@ -7,7 +7,7 @@ from spirv_reducer.sequence.deleting import StepProblem
 
 
 def polish(problem: StepProblem, until_gain: bool = False) -> None:
-    """No check is spent on a deletion that takes along a step whose own deletion was refused.
+    """Deletes single steps, but none that takes along a step whose own deletion was refused.
 
     With `until_gain`, it ends as soon as a step has gone.
     """

@@ -104,7 +104,7 @@ def _deletions(problem: ReductionProblem, candidates: Candidates) -> StepProblem
 
 
 def _try_without_last(deletions: StepProblem, needed: set[int]) -> None:
-    """A step that supports the last needed one may be a trigger itself, and editing removes it."""
+    """Tries to delete the last needed step, since one that supports it may be a trigger too."""
     supports = (step for number, step in deletions.best_steps.items() if number not in needed)
     if len(needed) > 1 and not all(step.supporting for step in supports):
         deletions.adopt_first([tuple(number for number in deletions.best if number != max(needed))])

@@ -61,7 +61,7 @@ RUNS = {
     "on the old value": (UP._replace(tests_last=True, tests_old_value=True), [[0, 2, 4]]),
     "steps over its bound": (UP._replace(comparison=Op.INotEqual, bounds=(3, 3)), None),
     "unsigned never below 0": (
-        UP._replace(step=-1, comparison=Op.UGreaterThanEqual, bounds=(0, 0)),
+        UP._replace(stride=-1, comparison=Op.UGreaterThanEqual, bounds=(0, 0)),
         None,
     ),
 }

@@ -45,7 +45,7 @@ def test_size_is_roughly_the_number_of_instructions(size, seeds):
 
 
 @pytest.mark.parametrize("size", [-1, MIN_SIZE - 1, MAX_SIZE + 1])
-def test_refuses_a_size_past_the_limits(size):
+def test_rejects_a_size_past_the_limits(size):
     with pytest.raises(ValueError, match="from 100 to 20,000"):
         generate(0, size)
 

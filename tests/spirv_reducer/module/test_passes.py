@@ -5,8 +5,8 @@ import re
 import pytest
 
 from spirv_ir import from_binary, to_text
-from spirv_reducer.module.schedule import PASSES
-from tests.support.modules import assembled, reduced
+from spirv_reducer.module.schedule import FOR_A_CRASH
+from tests.support.modules import assembled, names_in, reduced
 from tests.support.shaders import assert_valid, shader
 
 INT = "%8 = OpTypeInt 32 1\n%10 = OpConstant %8 0\n"
@@ -459,4 +459,4 @@ def test_a_pass_makes_its_edit(name):
 
 def test_every_pass_has_an_example():
     elsewhere = {"sources"}  # It acts only on what `code` has found to be needed.
-    assert {name.partition(":")[0] for name in CASES} | elsewhere == {each.name for each in PASSES}
+    assert {name.partition(":")[0] for name in CASES} | elsewhere == set(names_in(FOR_A_CRASH))

@@ -1,7 +1,8 @@
 import pytest
 
-from spirv_reducer.module.schedule import PASSES
+from spirv_reducer.module.schedule import FOR_A_CRASH
 from tests.support.module_validity import survey, survey_each_pass
+from tests.support.modules import names_in
 
 pytestmark = pytest.mark.needs("spirv-val", "glslangValidator")
 
@@ -15,4 +16,4 @@ def test_all_candidates_are_valid():
     exercised = {name for found in surveys for name in found.passes}
     # Few bugs leave these anything to do. test_leftovers.py validates their candidates.
     rare = {"enter", "sources", "revisit"}
-    assert exercised - rare == {each.name for each in PASSES} - rare - {"required"}
+    assert exercised - rare == set(names_in(FOR_A_CRASH)) - rare - {"required"}

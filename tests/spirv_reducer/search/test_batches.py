@@ -16,7 +16,7 @@ class Deletion(NamedTuple):
 
 
 class Numbers:
-    """Both the editor and the checker. A candidate is the set of numbers that are left."""
+    """Both the editor and the problem. A candidate is the set of numbers that are left."""
 
     def __init__(self, count, needed, risk=0.01, unbuildable=(), ahead=0):
         self.left, self.asked = frozenset(range(count)), []
@@ -112,4 +112,4 @@ def test_a_steady_bug_pays_for_few_revisits(needed, revisits):
 
 
 def test_the_search_ends_when_no_checks_are_left():
-    assert len(Numbers(1000, range(0, 1000, 50)).searched(checks_left=7).asked) == 7
+    assert len(Numbers(1000, range(0, 1000, 50)).searched(most_checks=7).asked) == 7

@@ -8,7 +8,7 @@ from spirv_transformations.arithmetic.replace_linear_algebra_instruction import 
     ReplaceLinearAlgebraInstruction,
 )
 from tests.support.shaders import assert_valid
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 from tests.support.values import straight
 
 # By columns, %70 is [[2, 3, 5], [5, 1, 2]], and %71 is [[0, 1], [2, 3]].
@@ -78,14 +78,14 @@ OPERATIONS = [
 def test_the_scalar_code_computes_the_result(opcode, operands, id_count, result):
     module, context = prepare(straight(f"%40 = {op_name(opcode)} {operands}", TYPES))
     step = replacing(opcode, id_count)
-    assert step.refusal(module, context) is None
+    assert step.skip_reason(module, context) is None
     step.apply(module, context)
     assert_valid(to_binary(module))
     assert evaluate(module, 40) == result
 
 
 DOT = InstructionDescriptor(4, Op.Dot)
-REFUSALS = {
+REJECTIONS = {
     "stale descriptor": replacing(Op.Transpose, 6),
     "not linear algebra": replacing(Op.Return, 0),
     "takes 6 fresh ids": replacing(Op.Dot, 7),
@@ -94,6 +94,6 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], straight("%40 = OpDot %9 %33 %33"), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], straight("%40 = OpDot %9 %33 %33"), reason)

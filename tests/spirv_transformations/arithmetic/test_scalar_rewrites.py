@@ -7,7 +7,7 @@ from spirv_transformations.arithmetic.replace_add_sub_mul_with_carrying_extended
     ReplaceAddSubMulWithCarryingExtended,
 )
 from spirv_transformations.arithmetic.swap_commutable_operands import SwapCommutableOperands
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import straight
 
 PAIRS = "%60 = OpTypeStruct %20 %20\n%61 = OpTypeStruct %21 %21"
@@ -54,7 +54,7 @@ def test_an_extended_operation_loses_its_decorations():
     )
 
 
-REFUSALS = [
+REJECTIONS = [
     ("not fresh", InvertComparisonOperator(40, 11), "OpIEqual %5 %10 %11"),
     ("not a comparison", INVERT, "OpLogicalEqual %5 %6 %7"),
     ("stale", SwapCommutableOperands(InstructionDescriptor(4, Op.IAdd)), "OpISub %8 %10 %11"),
@@ -67,6 +67,6 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step", "code"), REFUSALS)
-def test_refuses(reason, step, code):
-    check_refuses(step, straight(f"%40 = {code}", PAIRS), reason)
+@pytest.mark.parametrize(("reason", "step", "code"), REJECTIONS)
+def test_rejects(reason, step, code):
+    check_rejects(step, straight(f"%40 = {code}", PAIRS), reason)

@@ -6,7 +6,7 @@ from spirv_transformations.composites.composite_construct import CompositeConstr
 from spirv_transformations.composites.composite_extract import CompositeExtract
 from spirv_transformations.composites.composite_insert import CompositeInsert
 from spirv_transformations.composites.vector_shuffle import VectorShuffle
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import RETURN, diamond, knowing, straight
 
 # The step, its instruction, and the parts of its result with their synonyms.
@@ -97,7 +97,7 @@ SHADER = diamond(
     interface="%69",
 )
 END, BRANCH = InstructionDescriptor(92, Op.Return), InstructionDescriptor(4, Op.BranchConditional)
-REFUSALS = [
+REJECTIONS = [
     ("not fresh", CompositeConstruct(22, (12, 13), END, 40)),
     ("not a composite", CompositeConstruct(9, (12,), END, 50)),
     ("not an ordinary value", CompositeConstruct(22, (12, 9), END, 50)),
@@ -141,9 +141,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, SHADER, reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, SHADER, reason)
 
 
 def test_a_pointer_is_not_inserted():
@@ -152,4 +152,4 @@ def test_a_pointer_is_not_inserted():
                %42 = OpTypeStruct %40
                %43 = OpUndef %42"""
     text = straight("", types, header="OpCapability VariablePointers")
-    check_refuses(CompositeInsert(RETURN, 50, 43, 41, (0,)), text, "is a pointer")
+    check_rejects(CompositeInsert(RETURN, 50, 43, 41, (0,)), text, "is a pointer")

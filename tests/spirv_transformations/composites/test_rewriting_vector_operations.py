@@ -9,7 +9,7 @@ from spirv_transformations.composites.expand_vector_reduction import ExpandVecto
 from spirv_transformations.composites.make_vector_operation_dynamic import (
     MakeVectorOperationDynamic,
 )
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import knowing, sampling, straight
 
 BOOLEANS = "%60 = OpTypeVector %5 3\n%61 = OpConstantComposite %60 %6 %7 %6"
@@ -68,7 +68,7 @@ SHADER = sampling(
     """,
     BOOLEANS,
 )
-REFUSALS = [
+REJECTIONS = [
     ("not an OpCompositeExtract", MakeVectorOperationDynamic(42, 11)),
     ("not a vector", MakeVectorOperationDynamic(41, 10)),
     ("not an OpConstant", MakeVectorOperationDynamic(40, 35)),
@@ -91,6 +91,6 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, SHADER, reason, knowing(irrelevant=[31]))
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, SHADER, reason, knowing(irrelevant=[31]))

@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.control_flow.add_dead_block import AddDeadBlock
 from tests.support.graphs import blocks, diamond, loop
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 SUM = "%30 = OpIAdd %8 %10 %11"
 PLAIN = blocks("OpBranch %20", {20: "%31 = OpPhi %8 %10 %4; OpReturn"})
@@ -32,7 +32,7 @@ CASES = {
         ),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "%20 is not fresh": (AddDeadBlock(20, 4, True), PLAIN),
     "no suitable constant true": (AddDeadBlock(50, 4, True), PLAIN.replace("True", "False")),
     "%31 is not an OpLabel": (AddDeadBlock(50, 31, True), PLAIN),
@@ -52,9 +52,9 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 def test_only_the_new_block_is_dead():

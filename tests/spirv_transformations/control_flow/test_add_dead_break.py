@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.control_flow.add_dead_break import AddDeadBreak
 from tests.support.graphs import blocks, diamond, loop
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 
 def long_arm(branch="OpBranch %22", merge="", **options):
@@ -62,7 +62,7 @@ CASES = {
         diamond(left="OpBranchConditional %6 %23 %23"),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "%99 is not defined": (AddDeadBreak(21, 99, True), loop()),
     "target is unreachable": (AddDeadBreak(22, 23, True), endless(body="OpBranch %22")),
     "only leave its own loop": (AddDeadBreak(20, 24, True), loop()),
@@ -83,10 +83,10 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 def test_an_unreachable_continue_construct_cannot_be_left_early_either():
-    check_refuses(AddDeadBreak(22, 23, True), endless(body="OpBranch %23"), "only its last block")
+    check_rejects(AddDeadBreak(22, 23, True), endless(body="OpBranch %23"), "only its last block")

@@ -3,7 +3,7 @@ import pytest
 from spirv_transformations.control_flow.add_dead_continue import AddDeadContinue
 from tests.support.graphs import loop
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 
 PHI = "%32 = OpPhi %8 %31 %24"
 CASES = {
@@ -36,7 +36,7 @@ CONTINUE_IS_MERGE = shader("""
     %23 = OpLabel
           OpReturn
 """)
-REFUSALS = {
+REJECTIONS = {
     "%99 is not defined": (AddDeadContinue(99, True), loop()),
     "%30 is not an OpLabel": (AddDeadContinue(30, True), loop()),
     "not in a loop": (AddDeadContinue(4, True), loop()),
@@ -64,22 +64,22 @@ def test_adds_the_edge(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 def test_an_irrelevant_constant_cannot_guard_the_edge():
     step = AddDeadContinue(21, True)
-    check_refuses(step, loop(), "no suitable constant", lambda facts: facts.mark_irrelevant(6))
+    check_rejects(step, loop(), "no suitable constant", lambda facts: facts.mark_irrelevant(6))
 
 
-def test_refuses_a_continue_target_that_is_a_merge_block():
+def test_rejects_a_continue_target_that_is_a_merge_block():
     # Recent validators reject this shape, but older compilers wrote it.
-    assert "is a merge block" in AddDeadContinue(24, True).refusal(*prepare(CONTINUE_IS_MERGE))
+    assert "is a merge block" in AddDeadContinue(24, True).skip_reason(*prepare(CONTINUE_IS_MERGE))
 
 
-def test_refuses_where_a_phi_takes_a_value_from_an_unreachable_block():
+def test_rejects_where_a_phi_takes_a_value_from_an_unreachable_block():
     ending = """
               OpBranch %27
         %26 = OpLabel
@@ -90,4 +90,4 @@ def test_refuses_where_a_phi_takes_a_value_from_an_unreachable_block():
               OpReturn
     """
     text = loop().replace("OpReturn", ending)
-    check_refuses(AddDeadContinue(21, True), text, "from an unreachable block")
+    check_rejects(AddDeadContinue(21, True), text, "from an unreachable block")

@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.control_flow.add_loop_preheader import AddLoopPreheader
 from tests.support.graphs import blocks, loop
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 SELF_LOOP = "OpLoopMerge %23 %20 None; OpBranchConditional %7 %20 %23"
 
@@ -44,7 +44,7 @@ CASES = {
         ),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "not a loop header": (AddLoopPreheader(21, 60), loop()),
     "%21 is not fresh": (AddLoopPreheader(20, 21), loop()),
     "fewer than two": (
@@ -71,6 +71,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

@@ -8,7 +8,7 @@ from spirv_transformations.control_flow.swap_conditional_branch_operands import 
     SwapConditionalBranchOperands,
 )
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 
 def selection(before="", control="None", branch="%6 %20 %21"):
@@ -48,7 +48,7 @@ CASES = {
         selection(NEGATION, branch="%50 %21 %20 9 1"),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "no selection control": SetSelectionControl(4, 3),
     "%99 is not defined": SetSelectionControl(99, 0),
     "%10 is not in a block": SetSelectionControl(10, 0),
@@ -69,6 +69,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], selection(), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], selection(), reason)

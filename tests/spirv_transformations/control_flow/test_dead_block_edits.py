@@ -9,7 +9,7 @@ from spirv_transformations.control_flow.replace_opphi_id_from_dead_predecessor i
 )
 from tests.support.graphs import blocks, diamond
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 Exit = ReplaceBranchFromDeadBlockWithExit
 NewValue = ReplaceOpPhiIdFromDeadPredecessor
@@ -60,7 +60,7 @@ CASES = {
         diamond(SUM, merge=PHI.replace("%11", "%30")),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "not known to be dead": (Exit(21, Op.Kill), diamond()),
     "does not end in OpBranch": (Exit(22, Op.Kill), diamond(right="OpReturn")),
     "is a loop header": (
@@ -113,6 +113,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after, dead)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason, dead)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason, dead)

@@ -6,7 +6,7 @@ from spirv_transformations import InstructionDescriptor
 from spirv_transformations.control_flow.adjust_branch_weights import AdjustBranchWeights
 from spirv_transformations.control_flow.set_loop_control import SetLoopControl
 from tests.support.graphs import diamond, loop
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 COUNTS = LoopControl.PeelCount | LoopControl.PartialCount
 BRANCH = InstructionDescriptor(4, Op.BranchConditional)
@@ -26,7 +26,7 @@ CASES = {
     "new weights": (AdjustBranchWeights(BRANCH, (0, 5)), diamond(), weighted("0 5")),
     "other weights": (AdjustBranchWeights(BRANCH, (2, 3)), weighted("0 5"), weighted("2 3")),
 }
-REFUSALS = {
+REJECTIONS = {
     "not a loop header": (SetLoopControl(4, 0), diamond()),
     "new promise": (SetLoopControl(20, LoopControl.DependencyInfinite), loop()),
     "SPIR-V 1.4": (SetLoopControl(20, LoopControl.PeelCount, 1), loop()),
@@ -46,6 +46,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

@@ -6,7 +6,7 @@ from spirv_transformations.control_flow.replace_opselect_with_conditional_branch
 )
 from spirv_transformations.control_flow.wrap_region_in_selection import WrapRegionInSelection
 from tests.support.graphs import blocks, diamond, loop
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 Branch = ReplaceOpSelectWithConditionalBranch
 Wrap = WrapRegionInSelection
@@ -44,7 +44,7 @@ CASES = {
         diamond(merge="%31 = OpPhi %8 %11 %22 %10 %21"),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "neither arm": (Branch(30, 0, 0), SELECTING),
     "given twice": (Branch(30, 60, 60), SELECTING),
     "%20 is not an OpSelect": (Branch(20, 60, 61), SELECTING),
@@ -102,6 +102,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after, irrelevant_false)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason, irrelevant_false)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason, irrelevant_false)

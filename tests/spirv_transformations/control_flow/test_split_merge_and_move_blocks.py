@@ -6,7 +6,7 @@ from spirv_transformations.control_flow.merge_blocks import MergeBlocks
 from spirv_transformations.control_flow.move_block_down import MoveBlockDown
 from spirv_transformations.control_flow.split_block import SplitBlock
 from tests.support.graphs import blocks, diamond, loop, sampling
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 SUM = "%30 = OpIAdd %8 %10 %11"
 LOCAL = {"types": "%40 = OpTypePointer Function %8"}
@@ -67,7 +67,7 @@ CASES = {
     ),
 }
 SELECTION = "OpSelectionMerge %27 None; OpBranchConditional %6 %27 %27; %27 = OpLabel"
-REFUSALS = {
+REJECTIONS = {
     "%21 is not fresh": (split(21, Op.Branch, 21), diamond()),
     "stale descriptor": (split(21, Op.IAdd), diamond()),
     "is a loop header": (split(20, Op.LoopMerge), loop()),
@@ -113,9 +113,9 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 @pytest.mark.parametrize(
@@ -127,8 +127,8 @@ def test_refuses(reason):
     ],
     ids=["a header's branch", "a variable", "a phi with two values"],
 )
-def test_refuses_to_split_before(step, text):
-    check_refuses(step, text, "no block can start")
+def test_rejects_to_split_before(step, text):
+    check_rejects(step, text, "no block can start")
 
 
 def test_the_rest_of_a_block_is_dead_only_if_the_block_is():

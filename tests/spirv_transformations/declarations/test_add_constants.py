@@ -6,7 +6,7 @@ from spirv_transformations.declarations.add_constant_null import AddConstantNull
 from spirv_transformations.declarations.add_constant_scalar import AddConstantScalar
 from spirv_transformations.declarations.add_global_undef import AddGlobalUndef
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 HEADER = """
     OpCapability Int64
@@ -64,7 +64,7 @@ IRRELEVANT = {
     "OpConstant %8 7": AddConstantScalar(50, 8, (7,), is_irrelevant=True),
     "OpConstantComposite %23 %11": AddConstantComposite(50, 23, (11,), is_irrelevant=True),
 }
-REFUSALS = [
+REJECTIONS = [
     ("%5 is not fresh", AddConstantBoolean(5, True)),
     ("%5 is not fresh", AddConstantScalar(5, 8, (1,))),
     ("%5 is not an OpTypeInt", AddConstantScalar(50, 5, (1,))),
@@ -120,13 +120,13 @@ def test_declares_null_pointers(capability, pointer):
 
 def test_the_lesser_capability_allows_null_buffer_pointers_alone():
     text = declaring("", "VariablePointersStorageBuffer")
-    check_refuses(AddConstantNull(50, 31), text, "needs variable pointers")
+    check_rejects(AddConstantNull(50, 31), text, "needs variable pointers")
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, declaring(), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, declaring(), reason)
 
 
-def test_refuses_a_boolean_without_its_type():
-    check_refuses(AddConstantBoolean(50, True), shader(basics=""), "no boolean type")
+def test_rejects_a_boolean_without_its_type():
+    check_rejects(AddConstantBoolean(50, True), shader(basics=""), "no boolean type")

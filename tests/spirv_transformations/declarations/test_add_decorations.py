@@ -5,7 +5,7 @@ from spirv_transformations.declarations.add_no_contraction_decoration import (
 )
 from spirv_transformations.declarations.add_relaxed_decoration import AddRelaxedDecoration
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 BODY = """
     %20 = OpFMul %9 %13 %13
@@ -37,7 +37,7 @@ CASES = {
     "%23 RelaxedPrecision": AddRelaxedDecoration(23),
     "%25 RelaxedPrecision": AddRelaxedDecoration(25),
 }
-REFUSALS = [
+REJECTIONS = [
     ("%99 is not defined", AddNoContractionDecoration(99)),
     ("not arithmetic", AddNoContractionDecoration(25)),
     ("already", AddNoContractionDecoration(26)),
@@ -53,6 +53,6 @@ def test_decorates(added):
     check_applies(CASES[added], decorated(), decorated(f"OpDecorate {added}"), dead_branch)
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, decorated(), reason, dead_branch)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, decorated(), reason, dead_branch)

@@ -3,7 +3,7 @@ import pytest
 from spirv_ir.enums import StorageClass
 from spirv_transformations.declarations.add_global_variable import AddGlobalVariable
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 PRIVATE, WORKGROUP = StorageClass.Private, StorageClass.Workgroup
 
@@ -23,7 +23,7 @@ CASES = {
     "%50 = OpVariable %20 Private %11": AddGlobalVariable(50, 20, PRIVATE, 11),
     "%50 = OpVariable %21 Workgroup": AddGlobalVariable(50, 21, WORKGROUP),
 }
-REFUSALS = {
+REJECTIONS = {
     "%20 is not fresh": AddGlobalVariable(20, 20, PRIVATE),
     "neither Private nor Workgroup": AddGlobalVariable(50, 20, StorageClass.Function),
     "%99 is not defined": AddGlobalVariable(50, 99, PRIVATE),
@@ -49,9 +49,9 @@ def test_joins_the_interface_from_version_1_4(version):
     assert check_applies(step, pointers(version=version), after).has_irrelevant_pointee(50)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], pointers(), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], pointers(), reason)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_refuses(reason):
         ),
     ],
 )
-def test_from_1_4_refuses_to_mix_workgroup_blocks_with_other_variables(header, annotations):
+def test_from_1_4_rejects_to_mix_workgroup_blocks_with_other_variables(header, annotations):
     types = "%40 = OpTypeStruct %8 \n %41 = OpTypePointer Workgroup %40"
     text = shader(types=types, header=header, annotations=annotations, version="1.4")
-    check_refuses(AddGlobalVariable(50, 41, StorageClass.Workgroup), text, "cannot mix blocks")
+    check_rejects(AddGlobalVariable(50, 41, StorageClass.Workgroup), text, "cannot mix blocks")

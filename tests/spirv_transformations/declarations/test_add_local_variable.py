@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.declarations.add_local_variable import AddLocalVariable
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpTypePointer Function %8
@@ -22,7 +22,7 @@ def declaring(added=""):
     )
 
 
-REFUSALS = {
+REJECTIONS = {
     "%30 is not fresh": AddLocalVariable(30, 20, 3, 11),
     "%8 is not an OpTypePointer": AddLocalVariable(50, 8, 3, 11),
     "not Function": AddLocalVariable(50, 21, 3, 11),
@@ -41,6 +41,6 @@ def test_comes_first_in_the_function(irrelevant):
     assert facts.has_irrelevant_pointee(50) == irrelevant
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], declaring(), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], declaring(), reason)

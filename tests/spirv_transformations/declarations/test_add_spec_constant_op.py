@@ -4,7 +4,7 @@ from spirv_ir import Op
 from spirv_transformations.common.instruction_records import OperandRecord
 from spirv_transformations.declarations.add_spec_constant_op import AddSpecConstantOp
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpSpecConstant %8 3
@@ -35,7 +35,7 @@ CASES = {
     "%9 QuantizeToF16 %13": (AddSpecConstantOp(50, 9, Op.QuantizeToF16, ids(13)), "1.3"),
     "%23 UConvert %25": (AddSpecConstantOp(50, 23, Op.UConvert, ids(25)), "1.4"),
 }
-REFUSALS = {
+REJECTIONS = {
     "%20 is not fresh": AddSpecConstantOp(20, 8, Op.IAdd, ids(20, 11)),
     "OpFAdd cannot make a constant": AddSpecConstantOp(50, 9, Op.FAdd, ids(12, 13)),
     "OpUConvert cannot make a constant": AddSpecConstantOp(50, 23, Op.UConvert, ids(25)),
@@ -56,6 +56,6 @@ def test_declares_the_constant(text):
     check_applies(step, program("", version), program(f"%50 = OpSpecConstantOp {text}", version))
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], program(), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], program(), reason)

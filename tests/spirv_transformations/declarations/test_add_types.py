@@ -11,7 +11,7 @@ from spirv_transformations.declarations.add_type_pointer import AddTypePointer
 from spirv_transformations.declarations.add_type_struct import AddTypeStruct
 from spirv_transformations.declarations.add_type_vector import AddTypeVector
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 
 TYPES = """
     %20 = OpTypeVector %9 2
@@ -62,7 +62,7 @@ WITH_CAPABILITY = [
     ("Float16", "OpTypeFloat 16", AddTypeFloat(50, 16)),
     ("Float64", "OpTypeFloat 64", AddTypeFloat(50, 64)),
 ]
-REFUSALS = [
+REJECTIONS = [
     ("declared already", AddTypeBoolean(50)),
     ("declared already", AddTypeInt(50, 32, True)),
     ("no such width", AddTypeInt(50, 24, True)),
@@ -110,37 +110,37 @@ def test_declares_the_boolean_type():
 @pytest.mark.parametrize(("capability", "added", "step"), WITH_CAPABILITY)
 def test_some_types_need_a_capability(capability, added, step):
     check_applies(step, declaring("", capability), declaring(f"%50 = {added}", capability))
-    check_refuses(step, declaring(), "needs a capability")
+    check_rejects(step, declaring(), "needs a capability")
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, declaring(), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, declaring(), reason)
 
 
 @pytest.mark.parametrize("step", [AddTypeBoolean(50), AddTypeFloat(50, 16), *CASES.values()])
-def test_refuses_an_id_in_use(step):
-    assert step.refusal(*prepare(declaring("%50 = OpUndef %8"))) == "%50 is not fresh"
+def test_rejects_an_id_in_use(step):
+    assert step.skip_reason(*prepare(declaring("%50 = OpUndef %8"))) == "%50 is not fresh"
 
 
 def test_long_vectors_need_a_capability():
     step, capable = AddTypeVector(50, 9, 8), "OpCapability Vector16" + KERNEL
     check_applies(step, capable, capable + "%50 = OpTypeVector %9 8")
-    check_refuses(step, KERNEL, "that many components")
+    check_rejects(step, KERNEL, "that many components")
 
 
-def test_refuses_what_kernels_lack():
-    check_refuses(AddTypeInt(50, 32, True), KERNEL, "no signed types")
-    check_refuses(AddTypeMatrix(50, 20, 2), KERNEL, "need a capability")
+def test_rejects_what_kernels_lack():
+    check_rejects(AddTypeInt(50, 32, True), KERNEL, "no signed types")
+    check_rejects(AddTypeMatrix(50, 20, 2), KERNEL, "need a capability")
 
 
-def test_refuses_storage_buffers_before_version_1_3():
+def test_rejects_storage_buffers_before_version_1_3():
     step = AddTypePointer(50, StorageClass.StorageBuffer, 23)
-    check_refuses(step, declaring(version="1.2"), "that storage class")
+    check_rejects(step, declaring(version="1.2"), "that storage class")
 
 
-def test_refuses_nesting_beyond_the_limit():
+def test_rejects_nesting_beyond_the_limit():
     chain = "\n".join(f"%{i + 1} = OpTypeStruct %{i}" for i in range(100, 355))
     text = shader(types=f"%100 = OpTypeInt 32 0\n{chain}")
     assert AddTypeStruct(50, (354,)).is_applicable(*prepare(text))
-    check_refuses(AddTypeStruct(50, (355,)), text, "nested too deeply")
+    check_rejects(AddTypeStruct(50, (355,)), text, "nested too deeply")

@@ -26,9 +26,9 @@ def test_a_mark_takes_on_the_right_ids_until_it_is_undone(mark, holds, fit, unfi
     module, context = prepare(SHADER)
     facts = context.facts
     assert not any(mark(facts, i) or holds(facts, i) for i in unfit)
-    with module.journal.trial():
+    with module.journal.temporarily():
         assert mark(facts, fit)
-        with module.journal.trial():
+        with module.journal.temporarily():
             mark(facts, fit)
         assert holds(facts, fit)
     assert not holds(facts, fit)

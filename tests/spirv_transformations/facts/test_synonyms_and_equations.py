@@ -210,7 +210,7 @@ def test_the_journal_undoes_unions_equations_and_closure(state):
     module, facts = state
     facts.add_synonym(A, B)
     match_members(facts, U, V)
-    with module.journal.trial():
+    with module.journal.temporarily():
         facts.add_synonym(B, C)
         facts.add_equation(A, Op.SNegate, (X,))
         facts.add_equation(F, Op.ConvertSToF, (A,))

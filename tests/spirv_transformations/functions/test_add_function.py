@@ -7,7 +7,7 @@ from spirv_transformations.common.instruction_records import InstructionRecord
 from spirv_transformations.functions.add_function import AddFunction
 from spirv_transformations.functions.livesafe import AccessChainClampingInfo, LoopLimiterInfo
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpTypeInt 32 0
@@ -142,7 +142,7 @@ TWO_BACK_EDGES = "OpBranchConditional %6 %60 %63; %63 = OpLabel; OpBranch %60"
 BACKWARDS = f"OpBranch %60; %61 = OpLabel; {RETURN}; %60 = OpLabel; OpBranch %61"
 INNER_HEADER = "OpSelectionMerge %62 None; OpBranchConditional %6 %63 %62; %63 = OpLabel"
 LATE_VALUE = "OpBranchConditional %6 %61 %63; %63 = OpLabel; %64 = OpIAdd %8 %10 %11; OpBranch %62"
-REFUSALS = [
+REJECTIONS = [
     # The records
     ("opcode 9999 is unknown", AddFunction((InstructionRecord(9999),))),
     ("a result or a type", AddFunction((attrs.evolve(START, result_type_id=0),))),
@@ -202,9 +202,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, program(), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, program(), reason)
 
 
 @pytest.mark.parametrize(
@@ -214,5 +214,5 @@ def test_refuses(reason, step):
         ("%22 = OpConstant %20 1", "lacks the constant 1"),
     ],
 )
-def test_refuses_a_limit_without_its_declarations(declaration, reason):
-    check_refuses(safely(loop()), program(types=TYPES.replace(declaration, "")), reason)
+def test_rejects_a_limit_without_its_declarations(declaration, reason):
+    check_rejects(safely(loop()), program(types=TYPES.replace(declaration, "")), reason)

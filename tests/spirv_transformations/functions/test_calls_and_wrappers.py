@@ -8,7 +8,7 @@ from spirv_transformations.functions.wrap_early_terminator_in_function import (
     WrapEarlyTerminatorInFunction,
 )
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpTypePointer Function %8
@@ -74,7 +74,7 @@ def test_from_1_4_the_globals_that_a_call_reaches_join_the_interface():
     check_applies(FunctionCall(60, 40, (), END), program(version="1.4"), after, dead)
 
 
-CALL_REFUSALS = [
+CALL_REJECTIONS = [
     ("%27 is not fresh", FunctionCall(27, 40, (), END), dead),
     ("%41 is not an OpFunction", FunctionCall(60, 41, (), END), dead),
     ("number of arguments", FunctionCall(60, 30, (27,), END), dead),
@@ -90,14 +90,14 @@ CALL_REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step", "facts"), CALL_REFUSALS)
-def test_refuses_a_call(reason, step, facts):
-    check_refuses(step, program(), reason, facts)
+@pytest.mark.parametrize(("reason", "step", "facts"), CALL_REJECTIONS)
+def test_rejects_a_call(reason, step, facts):
+    check_rejects(step, program(), reason, facts)
 
 
-def test_refuses_a_call_that_brings_a_kill_into_a_compute_shader():
+def test_rejects_a_call_that_brings_a_kill_into_a_compute_shader():
     text = program(stage="GLCompute")
-    check_refuses(FunctionCall(60, 50, (), END), text, "OpKill, in the wrong stage", dead)
+    check_rejects(FunctionCall(60, 50, (), END), text, "OpKill, in the wrong stage", dead)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_adds_a_wrapper(name, options):
 
 LIBRARY = "OpCapability Addresses \n OpCapability Kernel \n OpCapability Linkage \n"
 LIBRARY += "OpMemoryModel Physical32 OpenCL"
-WRAPPER_REFUSALS = [
+WRAPPER_REJECTIONS = [
     ("%4 is not fresh", AddEarlyTerminatorWrapper(60, 4, Op.Kill), shader()),
     ("given twice", AddEarlyTerminatorWrapper(60, 60, Op.Kill), shader()),
     ("not an early terminator", AddEarlyTerminatorWrapper(60, 61, Op.Return), shader()),
@@ -126,9 +126,9 @@ WRAPPER_REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step", "text"), WRAPPER_REFUSALS, ids=range(6))
-def test_refuses_a_wrapper(reason, step, text):
-    check_refuses(step, text, reason)
+@pytest.mark.parametrize(("reason", "step", "text"), WRAPPER_REJECTIONS, ids=range(6))
+def test_rejects_a_wrapper(reason, step, text):
+    check_rejects(step, text, reason)
 
 
 def killing(main="OpKill", giver="OpKill"):
@@ -155,7 +155,7 @@ def test_wraps_a_kill(step, after):
     check_applies(step, killing(), after)
 
 
-WRAP_REFUSALS = {
+WRAP_REJECTIONS = {
     "%27 is not fresh": wrap(31, 10, fresh_id=27),
     "stale descriptor": wrap(4),
     "not an early terminator": wrap(4, opcode=Op.IAdd),
@@ -167,6 +167,6 @@ WRAP_REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("reason", WRAP_REFUSALS)
-def test_refuses_to_wrap(reason):
-    check_refuses(WRAP_REFUSALS[reason], killing(main="OpUnreachable"), reason)
+@pytest.mark.parametrize("reason", WRAP_REJECTIONS)
+def test_rejects_to_wrap(reason):
+    check_rejects(WRAP_REJECTIONS[reason], killing(main="OpUnreachable"), reason)

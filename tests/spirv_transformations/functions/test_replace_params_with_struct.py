@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.functions.replace_params_with_struct import ReplaceParamsWithStruct
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpTypePointer Function %8
@@ -83,7 +83,7 @@ CASES = {
         after(50, f"{OLD_TYPE} \n %50 = OpTypeFunction %1 %20 %21", OTHER_FUNCTION),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "no parameter": step(()),
     "repeated": step((33, 33)),
     "%99 is not defined": step((33, 99)),
@@ -104,6 +104,6 @@ def test_packs_parameters(old, new):
     check_applies(step(), old, new)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], before(functions=OTHER_FUNCTION), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], before(functions=OTHER_FUNCTION), reason)

@@ -7,7 +7,7 @@ from spirv_transformations.functions.replace_parameter_with_global import Replac
 from spirv_transformations.functions.set_function_control import SetFunctionControl
 from spirv_transformations.functions.swap_two_functions import SwapTwoFunctions
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 TYPES = """
     %20 = OpTypePointer Function %8
@@ -118,7 +118,7 @@ def test_swaps_two_functions():
     check_applies(SwapTwoFunctions(30, 40), program(), program(swap=True))
 
 
-REFUSALS = [
+REJECTIONS = [
     ("%99 is not defined", AddParameter(99, 50, 5, (), 60)),
     ("is an entry point", AddParameter(3, 50, 5, (), 60)),
     ("unsupported storage class", AddParameter(40, 50, 23, (), 60)),
@@ -146,9 +146,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, program(), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, program(), reason)
 
 
 @pytest.mark.parametrize(
@@ -162,4 +162,4 @@ def test_leaves_imported_functions_alone(reason, step):
     text = program(
         header="OpCapability Linkage", annotations='OpDecorate %70 LinkageAttributes "f" Import'
     ).replace("%3 = OpFunction", "%70 = OpFunction %1 None %2 \n OpFunctionEnd \n %3 = OpFunction")
-    check_refuses(step, text, reason)
+    check_rejects(step, text, reason)

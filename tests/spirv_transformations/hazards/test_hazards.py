@@ -313,7 +313,7 @@ CASES = {
 
 def hazards_of(proposed):
     module, context = prepare(TEXT, known)
-    assert proposed.refusal(module, context) is None
+    assert proposed.skip_reason(module, context) is None
     return list(proposed.hazards(module, context))
 
 
@@ -348,7 +348,7 @@ def test_a_hazard_is_named_although_the_step_applies(reason, risky, safe):
 )
 def test_an_ill_typed_function_does_not_apply_at_all(opcode, type_id, operands):
     added = function(opcode, type_id, *operands, livesafe=False)
-    assert "does not fit" in added.refusal(*prepare(TEXT))
+    assert "does not fit" in added.skip_reason(*prepare(TEXT))
 
 
 @pytest.mark.parametrize(
@@ -360,7 +360,7 @@ def test_an_ill_typed_function_does_not_apply_at_all(opcode, type_id, operands):
     ],
 )
 def test_an_ill_typed_constant_does_not_apply_at_all(wrong, right):
-    assert "types do not suit" in wrong.refusal(*prepare(TEXT))
+    assert "types do not suit" in wrong.skip_reason(*prepare(TEXT))
     assert hazards_of(right) == []
 
 
@@ -374,7 +374,7 @@ def test_a_replayer_can_forbid_the_hazards_that_a_recording_lacks():
     replayer.forbid_new_hazards([recorded])
     assert not replayer.would_apply(other)
     assert replayer.replay([other, recorded]) == [False, True]
-    assert "another invocation" in replayer.refusals[0]
+    assert "another invocation" in replayer.skip_reasons[0]
 
 
 def test_the_reducer_keeps_a_step_whose_deletion_would_give_another_a_hazard():

@@ -4,7 +4,7 @@ from spirv_ir import Op
 from spirv_transformations import InstructionDescriptor
 from spirv_transformations.memory.access_chain import AccessChain
 from tests.support.memory import AMONG_VARIABLES, END, memory_shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 CLAMPING = ((101, 102),)
 CLAMPED = """
@@ -17,7 +17,7 @@ CASES = {
     "%100 = OpAccessChain %30 %71 %10": AccessChain(100, 71, (10,), END, ((5, 5),)),
     CLAMPED.format(14): AccessChain(100, 71, (11, 14), END, CLAMPING),
 }
-REFUSALS = [
+REJECTIONS = [
     ("%70 is not fresh", AccessChain(70, 70, (), END)),
     ("nothing can be inserted", AccessChain(100, 50, (), AMONG_VARIABLES)),
     ("%10 is not a pointer", AccessChain(100, 10, (), END)),
@@ -59,14 +59,14 @@ def test_an_index_in_an_unreachable_block_need_only_come_earlier():
     late = AccessChain(100, 71, (11, 91), InstructionDescriptor(91, Op.Return), CLAMPING)
     early = AccessChain(100, 71, (11, 91), InstructionDescriptor(91, Op.IAdd), CLAMPING)
     check_applies(late, memory_shader(block), memory_shader(block + CLAMPED.format(91)))
-    check_refuses(early, memory_shader(block), "index is not available")
+    check_rejects(early, memory_shader(block), "index is not available")
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, memory_shader(), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, memory_shader(), reason)
 
 
-def test_refuses_to_clamp_without_the_boolean_type():
+def test_rejects_to_clamp_without_the_boolean_type():
     text = memory_shader(basics="%8 = OpTypeInt 32 1\n%9 = OpTypeFloat 32\n%11 = OpConstant %8 1")
-    check_refuses(AccessChain(100, 71, (11, 11), END, CLAMPING), text, "no boolean type")
+    check_rejects(AccessChain(100, 71, (11, 11), END, CLAMPING), text, "no boolean type")

@@ -11,7 +11,7 @@ from spirv_transformations.memory.push_id_through_variable import PushIdThroughV
 from spirv_transformations.memory.store import Store
 from tests.support.memory import AMONG_VARIABLES, END, memory_shader
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 FUNCTION, PRIVATE = StorageClass.Function, StorageClass.Private
 
@@ -33,7 +33,7 @@ CASES = {
     "OpAtomicStore %52 %14 %15 %11": Store(52, 11, END, True, 14, 15),
     mutation(70): MutatePointer(70, 100, END),
 }
-REFUSALS = [
+REJECTIONS = [
     ("%70 is not fresh", Load(70, 70, END)),
     ("stale descriptor", Load(100, 70, InstructionDescriptor(4, Op.Store))),
     ("nothing can be inserted", Load(100, 50, AMONG_VARIABLES)),
@@ -95,9 +95,9 @@ def test_adds(added):
     check_applies(CASES[added], memory_shader(), memory_shader(added), irrelevant)
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, memory_shader(), reason, irrelevant)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, memory_shader(), reason, irrelevant)
 
 
 def test_a_dead_block_may_store_anywhere():
@@ -134,14 +134,14 @@ def test_pushes_a_value_through_a_variable(value, is_synonym):
 
 def test_pushes_nothing_in_an_unreachable_block():
     step = PushIdThroughVariable(11, 100, 101, 10, PRIVATE, InstructionDescriptor(90, Op.Return))
-    check_refuses(step, memory_shader("OpReturn\n%90 = OpLabel"), "unreachable")
+    check_rejects(step, memory_shader("OpReturn\n%90 = OpLabel"), "unreachable")
 
 
 def test_an_input_must_be_listed_only_by_entry_points_that_get_there():
     step = Load(100, 56, InstructionDescriptor(81, Op.ReturnValue))
     call, load = "%90 = OpFunctionCall %8 %80", "%100 = OpLoad %8 %56"
     check_applies(step, memory_shader(), memory_shader(callee=load))
-    check_refuses(step, memory_shader(call), "interface")
+    check_rejects(step, memory_shader(call), "interface")
     after = memory_shader(call, callee=load, interface="%56")
     check_applies(step, memory_shader(call, interface="%56"), after)
 
@@ -170,18 +170,18 @@ def test_does_not_mutate_a_constant_table():
     text = memory_shader(
         "%90 = OpAccessChain %30 %71 %10", annotations="OpDecorate %71 NonWritable", version="1.4"
     )
-    check_refuses(MutatePointer(90, 100, END), text, "read-only", irrelevant)
+    check_rejects(MutatePointer(90, 100, END), text, "read-only", irrelevant)
 
 
 def test_does_not_mutate_a_pointer_to_a_pointer():
     text = memory_shader(types="%90 = OpTypePointer Private %35\n%91 = OpVariable %90 Private")
-    check_refuses(MutatePointer(91, 100, END), text, "not plain data")
+    check_rejects(MutatePointer(91, 100, END), text, "not plain data")
 
 
 @pytest.mark.parametrize(
     "step", [Load(100, 91, END), Store(91, 11, END), AddCopyMemory(END, 100, 91, PRIVATE, 10)]
 )
-def test_refuses_unaligned_access_to_a_physical_buffer(step):
+def test_rejects_unaligned_access_to_a_physical_buffer(step):
     text = shader(
         "%91 = OpConvertUToPtr %90 %17\nOpReturn",
         header="OpCapability Int64\nOpCapability PhysicalStorageBufferAddresses",
@@ -190,4 +190,4 @@ def test_refuses_unaligned_access_to_a_physical_buffer(step):
                  %90 = OpTypePointer PhysicalStorageBuffer %8""",
         version="1.5",
     ).replace("Logical", "PhysicalStorageBuffer64")
-    check_refuses(step, text, "needs an alignment", lambda f: f.mark_irrelevant_pointee(91))
+    check_rejects(step, text, "needs an alignment", lambda f: f.mark_irrelevant_pointee(91))

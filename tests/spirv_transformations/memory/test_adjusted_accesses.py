@@ -9,7 +9,7 @@ from spirv_transformations.memory.toggle_access_chain_instruction import (
     ToggleAccessChainInstruction,
 )
 from tests.support.memory import END, memory_shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 VOLATILE, ALIGNED = MemoryAccess.Volatile, MemoryAccess.Aligned
 NONTEMPORAL = MemoryAccess.Nontemporal
@@ -58,12 +58,12 @@ def test_sets_a_mask(opcode, before, mask, index, after):
         ("cannot be split", Op.CopyMemory, "Aligned 4", ALIGNED, 1),
     ],
 )
-def test_refuses_a_mask(reason, opcode, before, mask, index):
-    check_refuses(set_mask(opcode, mask, index), access(opcode, before), reason)
+def test_rejects_a_mask(reason, opcode, before, mask, index):
+    check_rejects(set_mask(opcode, mask, index), access(opcode, before), reason)
 
 
-def test_refuses_a_second_mask_before_version_1_4():
-    check_refuses(set_mask(Op.CopyMemory, 0, 1), access(Op.CopyMemory, "", "1.3"), "no such mask")
+def test_rejects_a_second_mask_before_version_1_4():
+    check_rejects(set_mask(Op.CopyMemory, 0, 1), access(Op.CopyMemory, "", "1.3"), "no such mask")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_swaps_variables(first, second, order):
     check_applies(SwapFunctionVariables(first, second), declaring(90, 91, 92), declaring(*order))
 
 
-REFUSALS = {
+REJECTIONS = {
     "not an access chain": ToggleAccessChainInstruction(END),
     "%99 is not defined": SwapFunctionVariables(70, 99),
     "%11 is not an OpVariable": SwapFunctionVariables(11, 70),
@@ -100,6 +100,6 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(REFUSALS[reason], memory_shader(), reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(REJECTIONS[reason], memory_shader(), reason)

@@ -14,7 +14,7 @@ from spirv_transformations.memory.replace_load_store_with_copy_memory import (
 )
 from tests.support.memory import END, memory_shader
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 FUNCTION = StorageClass.Function
 LOAD, STORE, COPY = (InstructionDescriptor(4, op) for op in (Op.Load, Op.Store, Op.CopyMemory))
@@ -90,18 +90,18 @@ NOT_TO_COPY = [
 
 @pytest.mark.parametrize(("reason", "text"), NOT_TO_COPY, ids=[row[0] for row in NOT_TO_COPY])
 def test_keeps_the_store(reason, text):
-    check_refuses(TO_COPY, text, reason)
+    check_rejects(TO_COPY, text, reason)
 
 
 def test_keeps_a_store_in_another_block():
     step = ReplaceLoadStoreWithCopyMemory(LOAD, InstructionDescriptor(91, Op.Store))
-    check_refuses(step, around("OpBranch %91\n%91 = OpLabel"), "different blocks")
+    check_rejects(step, around("OpBranch %91\n%91 = OpLabel"), "different blocks")
 
 
 def test_keeps_a_store_of_storage_only_numbers():
     body = "%92 = OpAccessChain %91 %58 %10\n%90 = OpLoad %27 %92\nOpStore %92 %90"
     text = memory_shader(body, types="%91 = OpTypePointer StorageBuffer %27")
-    check_refuses(TO_COPY, text, "storage-only")
+    check_rejects(TO_COPY, text, "storage-only")
 
 
 def test_keeps_accesses_that_other_invocations_rely_on():
@@ -116,8 +116,8 @@ def test_keeps_accesses_that_other_invocations_rely_on():
         stage="GLCompute",
         version="1.5",
     ).replace("GLSL450", "Vulkan")
-    check_refuses(TO_COPY, text, "cannot be dropped")
-    check_refuses(ReplaceCopyMemoryWithLoadStore(100, COPY), text, "cannot be dropped")
+    check_rejects(TO_COPY, text, "cannot be dropped")
+    check_rejects(ReplaceCopyMemoryWithLoadStore(100, COPY), text, "cannot be dropped")
 
 
 def test_replaces_a_copy_by_a_load_and_a_store():
@@ -145,7 +145,7 @@ def test_keeps_a_copy_that_marks_an_index_as_not_uniform():
         types="%30 = OpTypePointer Function %8",
         version="1.5",
     )
-    check_refuses(ReplaceCopyObjectWithStoreLoad(90, 100, FUNCTION, 10), text, "NonUniform")
+    check_rejects(ReplaceCopyObjectWithStoreLoad(90, 100, FUNCTION, 10), text, "NonUniform")
 
 
 COPIES = """
@@ -156,7 +156,7 @@ COPIES = """
     OpStore %70 %93
     OpCopyMemory %54 %54
 """
-REFUSALS = [
+REJECTIONS = [
     ("not an OpLoad", ReplaceLoadStoreWithCopyMemory(END, STORE)),
     ("not an OpStore", ReplaceLoadStoreWithCopyMemory(LOAD, END)),
     ("%70 is not fresh", ReplaceCopyMemoryWithLoadStore(70, COPY)),
@@ -172,6 +172,6 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, memory_shader(COPIES), reason)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, memory_shader(COPIES), reason)

@@ -4,7 +4,7 @@ from spirv_ir import Op
 from spirv_transformations import InstructionDescriptor
 from spirv_transformations.motion.move_instruction_down import MoveInstructionDown
 from tests.support.graphs import blocks, diamond
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 OPTIONS = {
     "header": '%39 = OpExtInstImport "GLSL.std.450"',
@@ -54,7 +54,7 @@ CONFLICTS = {
     "load, Modf": (LOAD, "%33 = OpExtInst %9 %39 Modf %13 %42"),
     "irrelevant store, barrier": ("OpStore %43 %13", BARRIER),
 }
-REFUSALS = {
+REJECTIONS = {
     "stale descriptor": (move(SUM), run()),
     "the instruction's effects are unknown": (move(DERIVATIVE), run(DERIVATIVE, SUM)),
     "the next instruction's effects are unknown": (move(LOAD), run(LOAD, DERIVATIVE)),
@@ -71,9 +71,9 @@ def test_swaps(first, second):
 
 @pytest.mark.parametrize(("first", "second"), CONFLICTS.values(), ids=list(CONFLICTS))
 def test_keeps_an_order_that_matters(first, second):
-    check_refuses(move(first), run(first, second), "order of the instructions", irrelevant)
+    check_rejects(move(first), run(first, second), "order of the instructions", irrelevant)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

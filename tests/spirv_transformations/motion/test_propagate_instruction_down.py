@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.motion.propagate_instruction_down import PropagateInstructionDown
 from tests.support.graphs import blocks, diamond, sampling
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 Down = PropagateInstructionDown
 BOTH = ((21, 61), (22, 62))
@@ -58,7 +58,7 @@ CASES = {
         blocks("OpBranch %20", {20: f"{total(61)}; {use(61)}; OpReturn"}),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "%30 is not an OpLabel": (Down(30, 60), before()),
     "no instruction": (Down(22, 60), before()),
     "is unreachable": (
@@ -96,9 +96,9 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 def test_the_new_values_are_synonyms():

@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.motion.propagate_instruction_up import PropagateInstructionUp
 from tests.support.graphs import blocks, diamond, sampling
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 Up = PropagateInstructionUp
 BOTH = ((21, 60), (22, 61))
@@ -36,7 +36,7 @@ CASES = {
         ),
     ),
 }
-REFUSALS = {
+REJECTIONS = {
     "%30 is not an OpLabel": (Up(30, BOTH), JOINED),
     "has no predecessor": (Up(4, BOTH), JOINED),
     "has no fresh id": (Up(23, BOTH[:1]), JOINED),
@@ -74,6 +74,6 @@ def test_applies(step, before, after):
     check_applies(step, before, after)
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

@@ -95,7 +95,7 @@ def test_merging_returns_before_may_2021_gets_an_unused_id_for_its_continue_bloc
     assert [each.unreachable_continue_id for each in steps[::2]] == [91, 92]
 
 
-def test_a_recording_with_the_tags_from_before_july_2020_is_refused():
+def test_a_recording_with_the_tags_from_before_july_2020_is_rejected():
     messages = [(m.WhichOneof("transformation"), m) for m in recordings("core")[0].messages()]
     data = b"".join(
         field(1, field(TAGS[kind] + (TAGS[kind] >= 13), getattr(m, kind).SerializeToString()))
@@ -110,7 +110,7 @@ def as_json(entry):
     return json.dumps({"transformation": [entry]}).encode()
 
 
-REFUSALS = {
+REJECTIONS = {
     "step 2 is an early form of add_parameter": BOOLEAN + step("add_parameter", 3, 50, 10, 51),
     "step 2 is of an unknown kind .field 200": BOOLEAN + step(200, 1),
     "step 2 .add_type_boolean. has an unknown field .2": BOOLEAN + step("add_type_boolean", 5, 1),
@@ -122,7 +122,7 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("cause", REFUSALS)
-def test_what_is_older_or_unknown_is_refused_by_name(cause):
+@pytest.mark.parametrize("cause", REJECTIONS)
+def test_what_is_older_or_unknown_is_rejected_by_name(cause):
     with pytest.raises(FormatError, match=cause):
-        parse_recording(REFUSALS[cause])
+        parse_recording(REJECTIONS[cause])

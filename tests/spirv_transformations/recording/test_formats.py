@@ -83,7 +83,7 @@ def test_a_recording_without_steps_is_read_only_on_request(data):
         parse_recording(data)
 
 
-def test_a_truncated_recording_is_refused_unless_it_ends_between_steps():
+def test_a_truncated_recording_is_rejected_unless_it_ends_between_steps():
     ends = {len(to_binary_recording(STEPS[:count])): count for count in range(len(STEPS))}
     for length in range(4, len(BINARY)):
         if length in ends:
@@ -93,7 +93,7 @@ def test_a_truncated_recording_is_refused_unless_it_ends_between_steps():
                 parse_recording(BINARY[:length])
 
 
-def test_truncated_json_is_refused():
+def test_truncated_json_is_rejected():
     for length in range(1, 400):
         with pytest.raises(FormatError, match="truncated"):
             parse_recording(JSON[:length])
@@ -127,13 +127,13 @@ BAD_FACTS = {
 
 
 @pytest.mark.parametrize(("cause", "data"), BAD_RECORDINGS, ids=[row[0] for row in BAD_RECORDINGS])
-def test_a_bad_recording_is_refused_with_its_cause(cause, data):
+def test_a_bad_recording_is_rejected_with_its_cause(cause, data):
     with pytest.raises(FormatError, match=cause):
         parse_recording(data)
 
 
 @pytest.mark.parametrize("cause", BAD_FACTS)
-def test_bad_facts_are_refused_with_their_cause(cause):
+def test_bad_facts_are_rejected_with_their_cause(cause):
     with pytest.raises(FormatError, match=cause):
         parse_facts(BAD_FACTS[cause])
 
@@ -143,7 +143,7 @@ def test_bad_facts_are_refused_with_their_cause(cause):
     [(BINARY, limits.MAX_BINARY_BYTES), (JSON, limits.MAX_JSON_BYTES)],
     ids=["binary", "json"],
 )
-def test_a_file_past_the_limit_is_refused(data, limit):
+def test_a_file_past_the_limit_is_rejected(data, limit):
     with pytest.raises(FormatError, match=f"limit of {limit >> 20} MiB"):
         parse_recording(data.ljust(limit + 1))
 
@@ -153,14 +153,14 @@ def test_a_file_past_the_limit_is_refused(data, limit):
     [(b"", b"\n\0", b""), (b'{"transformation": [', b"0,", b"0]}")],
     ids=["binary", "json"],
 )
-def test_more_steps_than_the_limit_are_refused(start, step, end):
+def test_more_steps_than_the_limit_are_rejected(start, step, end):
     with pytest.raises(FormatError, match="steps are past the limit of 1,000,000"):
         parse_recording(start + step * (limits.MAX_ENTRIES + 1) + end)
 
 
 @settings(max_examples=200)
 @given(st.sampled_from([BINARY, JSON]), st.integers(0, 10**6), st.binary(max_size=3))
-def test_a_damaged_recording_is_refused_or_else_replays(data, place, noise):
+def test_a_damaged_recording_is_rejected_or_else_replays(data, place, noise):
     place %= len(data)
     steps = []
     with suppress(FormatError):

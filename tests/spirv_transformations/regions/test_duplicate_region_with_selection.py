@@ -5,7 +5,7 @@ from spirv_transformations.regions.duplicate_region_with_selection import (
     DuplicateRegionWithSelection,
 )
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 STEP = DuplicateRegionWithSelection(70, 6, 71, 20, 20)
 
@@ -123,7 +123,7 @@ PREDICATE = {
     "types": "%25 = OpTypeFunction %5",
     "functions": "%40 = OpFunction %5 None %25\n%41 = OpLabel\nOpReturnValue %6\nOpFunctionEnd",
 }
-REFUSALS = [
+REJECTIONS = [
     ("not a boolean", {"condition_id": 10}, around("")),
     ("not a boolean", {"condition_id": 40}, around("", **PREDICATE)),
     ("%30 is not available", {"condition_id": 30}, around("%30 = OpLogicalNot %5 %6")),
@@ -155,6 +155,8 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "fields", "text"), REFUSALS, ids=[row[0] for row in REFUSALS])
-def test_refuses(reason, fields, text):
-    check_refuses(attrs.evolve(STEP, **fields), text, reason)
+@pytest.mark.parametrize(
+    ("reason", "fields", "text"), REJECTIONS, ids=[row[0] for row in REJECTIONS]
+)
+def test_rejects(reason, fields, text):
+    check_rejects(attrs.evolve(STEP, **fields), text, reason)

@@ -6,7 +6,7 @@ from spirv_transformations import InstructionDescriptor
 from spirv_transformations.regions.flatten_conditional_branch import FlattenConditionalBranch
 from spirv_transformations.regions.side_effects import SideEffectWrapperInfo
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 
 STEP = FlattenConditionalBranch(4, True)
 TYPES = """
@@ -223,7 +223,7 @@ IMAGE = """
     %52 = OpVariable %51 UniformConstant
 """
 CALLEE = "%50 = OpFunction %1 None %2\n%51 = OpLabel\nOpReturn\nOpFunctionEnd"
-REFUSALS = {
+REJECTIONS = {
     "%99 is not defined": (FlattenConditionalBranch(99, True), if_else()),
     "does not head an if-else": (FlattenConditionalBranch(20, True), if_else()),
     "does not dominate its merge block": (
@@ -260,11 +260,11 @@ FORBIDDING_FACTS = {
 }
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)
 
 
 @pytest.mark.parametrize("reason", FORBIDDING_FACTS)
-def test_refuses_because_of_a_fact(reason):
-    check_refuses(STEP, if_else(SUM), reason, FORBIDDING_FACTS[reason])
+def test_rejects_because_of_a_fact(reason):
+    check_rejects(STEP, if_else(SUM), reason, FORBIDDING_FACTS[reason])

@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.regions.inline_function import InlineFunction
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 
 
 def with_callee(body, callee="OpReturn", **parts):
@@ -143,7 +143,7 @@ IMPORT = {
     "annotations": 'OpDecorate %40 LinkageAttributes "f" Import',
     "types": "%40 = OpFunction %1 None %2\nOpFunctionEnd",
 }
-REFUSALS = [
+REJECTIONS = [
     ("%99 is not defined", InlineFunction(99), with_maximum(CALL_MAXIMUM)),
     ("not an OpFunctionCall", InlineFunction(32), with_maximum(CALL_MAXIMUM)),
     ("%32 is not fresh", InlineFunction(30, ((43, 32),)), with_maximum(CALL_MAXIMUM)),
@@ -170,9 +170,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step", "text"), REFUSALS, ids=[row[0] for row in REFUSALS])
-def test_refuses(reason, step, text):
-    check_refuses(step, text, reason)
+@pytest.mark.parametrize(("reason", "step", "text"), REJECTIONS, ids=[row[0] for row in REJECTIONS])
+def test_rejects(reason, step, text):
+    check_rejects(step, text, reason)
 
 
 def test_only_ids_that_are_used_raise_the_bound():

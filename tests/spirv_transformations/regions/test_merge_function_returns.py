@@ -6,7 +6,7 @@ from spirv_transformations.regions.merge_function_returns import (
     ReturnMergingInfo,
 )
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 
 STEP = MergeFunctionReturns(40, 70, 71, 72, 73)
 OUTER_HEADER = "OpBranch %70\n%70 = OpLabel\nOpLoopMerge %72 %71 None"
@@ -133,7 +133,7 @@ SUM = "%30 = OpIAdd %8 %10 %11"
 PHI = "%31 = OpPhi %8 %30 %27\nOpBranch %21"
 IF = "OpSelectionMerge %20 None\nOpBranchConditional %6 %20 %20\n%20 = OpLabel\nOpReturnValue %10"
 IMAGE = "%43 = OpTypeImage %9 2D 0 0 0 1 Unknown"
-REFUSALS = {
+REJECTIONS = {
     "%41 is not an OpFunction": (attrs.evolve(STEP, function_id=41), loops()),
     "does not end in OpBranch": (STEP, function(IF)),
     "constant true": (STEP, loops().replace("OpConstantTrue", "OpConstantFalse")),
@@ -184,6 +184,6 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

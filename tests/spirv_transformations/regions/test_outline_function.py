@@ -2,7 +2,7 @@ import pytest
 
 from spirv_transformations.regions.outline_function import OutlineFunction
 from tests.support.shaders import shader
-from tests.support.steps import check_applies, check_refuses, prepare
+from tests.support.steps import check_applies, check_rejects, prepare
 
 
 def outline(entry, last, inputs=(), outputs=()):
@@ -125,7 +125,7 @@ ONE_ARM = f"""
           OpBranch %23
     %23 = OpLabel
 """
-REFUSALS = {
+REJECTIONS = {
     "%21 is not fresh": (outline(20, 20, ((99, 21),)), chain()),
     "given twice": (outline(20, 20, (), ((99, 70),)), chain()),
     "has variables": (outline(4, 20), chain(VARIABLE, types=POINTER)),
@@ -149,6 +149,6 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(reason):
-    check_refuses(*REFUSALS[reason], reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(reason):
+    check_rejects(*REJECTIONS[reason], reason)

@@ -7,7 +7,7 @@ from spirv_transformations.regions.duplicate_region_with_selection import (
 )
 from spirv_transformations.regions.outline_function import OutlineFunction
 from tests.support.shaders import shader
-from tests.support.steps import check_refuses
+from tests.support.steps import check_rejects
 
 KINDS = {
     "outline": lambda entry, last: OutlineFunction(entry, last, 70, 71, 72, 73, 74, 75),
@@ -55,7 +55,7 @@ ENDLESS_ARM = shader("""
     %22 = OpLabel
           OpReturn
 """)
-REFUSALS = {
+REJECTIONS = {
     "%99 is not defined": (99, 21, SHADER),
     "%30 is not an OpLabel": (21, 30, SHADER),
     "different functions": (21, 41, SHADER),
@@ -68,7 +68,7 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("reason", REFUSALS)
-def test_refuses(kind, reason):
-    entry, last, text = REFUSALS[reason]
-    check_refuses(KINDS[kind](entry, last), text, reason)
+@pytest.mark.parametrize("reason", REJECTIONS)
+def test_rejects(kind, reason):
+    entry, last, text = REJECTIONS[reason]
+    check_rejects(KINDS[kind](entry, last), text, reason)

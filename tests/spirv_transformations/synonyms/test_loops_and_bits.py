@@ -6,7 +6,7 @@ from spirv_transformations.synonyms.add_loop_to_create_int_constant_synonym impo
     AddLoopToCreateIntConstantSynonym,
 )
 from tests.support.shaders import BASICS, shader
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import diamond, knowing, straight
 
 CONSTANTS = """
@@ -62,7 +62,7 @@ def test_adds_a_loop_of_two_blocks_over_vectors():
     )
 
 
-LOOP_REFUSALS = [
+LOOP_REJECTIONS = [
     ("not an integer constant", {"constant_id": 13}),
     ("not an integer constant", {"step_val_id": 42}),
     ("irrelevant", {"constant_id": 44}),
@@ -77,13 +77,13 @@ LOOP_REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "changes"), LOOP_REFUSALS)
-def test_refuses_a_loop(reason, changes):
+@pytest.mark.parametrize(("reason", "changes"), LOOP_REJECTIONS)
+def test_rejects_a_loop(reason, changes):
     switch = (
         "OpBranch %60\n%60 = OpLabel\nOpSelectionMerge %61 None\nOpSwitch %10 %61\n%61 = OpLabel"
     )
     text = diamond(bottom=switch, types=CONSTANTS)
-    check_refuses(evolve(LOOP, **changes), text, reason, knowing(irrelevant=[44], dead=[91]))
+    check_rejects(evolve(LOOP, **changes), text, reason, knowing(irrelevant=[44], dead=[91]))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_refuses_a_loop(reason, changes):
 def test_a_loop_needs_a_counter_and_a_condition(reason, basics):
     basics = f"%8 = OpTypeInt 32 1\n%11 = OpConstant %8 1\n%25 = OpConstant %8 2\n{basics}"
     step = evolve(LOOP, constant_id=11, initial_val_id=25, num_iterations_id=11)
-    check_refuses(step, shader(basics=basics), reason)
+    check_rejects(step, shader(basics=basics), reason)
 
 
 def bytewise(code):
@@ -133,7 +133,7 @@ def test_repeats_an_operation_bit_by_bit():
     assert facts.are_synonyms(230, 40)
 
 
-BIT_REFUSALS = [
+BIT_REJECTIONS = [
     ("not an OpBitwiseOr", "OpIAdd %21 %22 %23", range(200, 231)),
     ("not a scalar", "OpNot %24 %25", ()),
     ("differ in sign", "OpNot %20 %11", ()),
@@ -144,6 +144,6 @@ BIT_REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "code", "ids"), BIT_REFUSALS)
-def test_refuses_bits(reason, code, ids):
-    check_refuses(AddBitInstructionSynonym(40, tuple(ids)), bytewise(f"%40 = {code}"), reason)
+@pytest.mark.parametrize(("reason", "code", "ids"), BIT_REJECTIONS)
+def test_rejects_bits(reason, code, ids):
+    check_rejects(AddBitInstructionSynonym(40, tuple(ids)), bytewise(f"%40 = {code}"), reason)

@@ -13,7 +13,7 @@ from spirv_transformations.synonyms.compute_data_synonym_fact_closure import (
 from spirv_transformations.synonyms.equation_instruction import EquationInstruction
 from spirv_transformations.synonyms.record_synonymous_constants import RecordSynonymousConstants
 from spirv_transformations.synonyms.wrap_vector_synonym import WrapVectorSynonym
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import RETURN, diamond, knowing, straight
 
 Way = pb.TransformationAddSynonym
@@ -140,7 +140,7 @@ FACTS = knowing(
     (44, 11), (31, 11), ((32, 0), 11), (45, 32), ((33, 0), 11), irrelevant=[69], dead=[91]
 )
 END, VARIABLE = InstructionDescriptor(92, Op.Return), InstructionDescriptor(4, Op.Variable)
-REFUSALS = [
+REJECTIONS = [
     ("not fresh", AddSynonym(11, Way.ADD_ZERO, 41, END)),
     ("%99 is not defined", AddSynonym(99, Way.ADD_ZERO, 50, END)),
     *[
@@ -196,6 +196,6 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, SHADER, reason, FACTS)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, SHADER, reason, FACTS)

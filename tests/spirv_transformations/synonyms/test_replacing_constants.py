@@ -8,7 +8,7 @@ from spirv_transformations.synonyms.replace_boolean_constant_with_constant_binar
     ReplaceBooleanConstantWithConstantBinary,
 )
 from spirv_transformations.synonyms.replace_constant_with_uniform import ReplaceConstantWithUniform
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import diamond, use
 
 TYPES = """
@@ -107,7 +107,7 @@ SHADER = buffered(
            %43 = OpAccessChain %63 %62 %10"""
 )
 ADDEND = use(11, 42, Op.IAdd, 0)
-REFUSALS = [
+REJECTIONS = [
     ("not fresh", evolve(from_uniform(ADDEND), fresh_id_for_load=42)),
     ("given twice", evolve(from_uniform(ADDEND), fresh_id_for_load=50)),
     ("not an OpConstant", from_uniform(CONDITION)),
@@ -130,13 +130,13 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("reason", "step"), REFUSALS)
-def test_refuses(reason, step):
-    check_refuses(step, SHADER, reason, ones)
+@pytest.mark.parametrize(("reason", "step"), REJECTIONS)
+def test_rejects(reason, step):
+    check_rejects(step, SHADER, reason, ones)
 
 
 def test_the_index_of_a_member_stays_a_constant():
-    check_refuses(
+    check_rejects(
         from_uniform(use(10, 43, Op.AccessChain, 1)),
         SHADER,
         "must be a constant",

@@ -3,7 +3,7 @@ import pytest
 from spirv_ir import Op
 from spirv_transformations.synonyms.replace_id_with_synonym import ReplaceIdWithSynonym
 from spirv_transformations.synonyms.replace_irrelevant_id import ReplaceIrrelevantId
-from tests.support.steps import check_applies, check_refuses
+from tests.support.steps import check_applies, check_rejects
 from tests.support.values import diamond, knowing, sampling, straight, use
 
 TYPES = """
@@ -47,7 +47,7 @@ CASES = {
     "phi": (ReplaceIdWithSynonym, "OpPhi %8 {} %90 %11 %91", 0, 11, 44),
     "irrelevant": (ReplaceIrrelevantId, "OpIAdd %8 %10 {}", 1, 64, 42),
 }
-REFUSALS = [
+REJECTIONS = [
     ("not known to be equal", ReplaceIdWithSynonym, "OpCopyObject %8 {}", 0, 11, 10),
     ("%99 is not defined", ReplaceIdWithSynonym, "OpCopyObject %8 {}", 0, 11, 99),
     ("stale descriptor", ReplaceIdWithSynonym, "OpIAdd %8 %10 {}", 0, 11, 42),
@@ -78,24 +78,24 @@ def test_replaces(case):
     check_applies(*replacement(*case), FACTS)
 
 
-@pytest.mark.parametrize("row", REFUSALS)
-def test_refuses(row):
+@pytest.mark.parametrize("row", REJECTIONS)
+def test_rejects(row):
     reason, *case = row
     step, before, _ = replacement(*case)
-    check_refuses(step, before, reason, FACTS)
+    check_rejects(step, before, reason, FACTS)
 
 
 def test_an_initializer_stays_a_constant():
     initializer, text = use(64, 40, Op.Variable, 1), ending_in("OpUndef %8")
     after = text.replace("Function %64", "Function %10")
     check_applies(ReplaceIrrelevantId(initializer, 10), text, after, FACTS)
-    check_refuses(ReplaceIrrelevantId(initializer, 35), text, "must be a constant", FACTS)
+    check_rejects(ReplaceIrrelevantId(initializer, 35), text, "must be a constant", FACTS)
 
 
 def test_the_scope_of_a_barrier_stays_a_constant():
     text = straight("%40 = OpCopyObject %8 %25\nOpControlBarrier %25 %25 %10", stage="GLCompute")
     step = ReplaceIdWithSynonym(use(25, 40, Op.ControlBarrier, 1), 40)
-    check_refuses(step, text, "must be a constant", knowing((25, 40)))
+    check_rejects(step, text, "must be a constant", knowing((25, 40)))
 
 
 def test_only_the_constant_operands_of_a_sample_stay_constants():
@@ -108,13 +108,13 @@ def test_only_the_constant_operands_of_a_sample_stay_constants():
     facts, opcode = knowing((32, 40), (33, 41)), Op.ImageSampleExplicitLod
     check_applies(ReplaceIdWithSynonym(use(33, 50, opcode, 4), 41), before, after, facts)
     offset = ReplaceIdWithSynonym(use(32, 50, opcode, 5), 40)
-    check_refuses(offset, before, "must be a constant", facts)
+    check_rejects(offset, before, "must be a constant", facts)
 
 
 def test_a_sampled_image_stays_in_its_block():
     text = sampling("OpBranch %41\n%41 = OpLabel\n%50 = OpImage %80 %40", "%40 = OpUndef %82")
     step = ReplaceIrrelevantId(use(40, 50, Op.Image, 0), 88)
-    check_refuses(step, text, "its own block", knowing(irrelevant=[40]))
+    check_rejects(step, text, "its own block", knowing(irrelevant=[40]))
 
 
 def test_the_sample_of_a_texel_pointer_stays():
@@ -126,4 +126,4 @@ def test_the_sample_of_a_texel_pointer_stays():
     """
     text = straight("%50 = OpImageTexelPointer %43 %42 %32 %10", types)
     step = ReplaceIrrelevantId(use(10, 50, Op.ImageTexelPointer, 2), 11)
-    check_refuses(step, text, "texel pointer", knowing(irrelevant=[10]))
+    check_rejects(step, text, "texel pointer", knowing(irrelevant=[10]))

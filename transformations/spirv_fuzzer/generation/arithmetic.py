@@ -27,7 +27,7 @@ def unary(context: Context, operation: Operation, type_: Type, a: Value) -> Valu
 
 
 def binary(context: Context, operation: Operation, type_: Type, a: Value, b: Value) -> Value:
-    """The operands have the shape and width of `type_`, and any signedness."""
+    """Adds an operation on two integers of the shape and width of `type_`, with any signedness."""
     if operation in (Op.UDiv, Op.UMod):
         b = guards.non_zero(context, b)
     elif operation == Op.SDiv:

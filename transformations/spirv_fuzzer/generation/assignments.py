@@ -104,7 +104,7 @@ def copy(context: Context, size: int) -> None:
 
 
 def _are_distinct_memory(*variables: Variable) -> bool:
-    """A function's own variable overlaps nothing but the access chains into it."""
+    """Whether the variables cannot overlap: none is an access chain, and one is the function's."""
     are_declared = all(v.pointer and not v.is_access_chain for v in variables)
     return are_declared and any(not variable.is_borrowed for variable in variables)
 

@@ -154,7 +154,7 @@ def switch(context: Context, size: int) -> None:
 def _selector(context: Context) -> tuple[Value, list[int]]:
     """A selector, and distinct numbers for its cases with the likeliest last."""
     type_ = context.integer_type()
-    if type_.width == 64:  # GLSL has no such switch, so SPIRV-Cross rightly refuses one
+    if type_.width == 64:  # GLSL has no such switch, so SPIRV-Cross rightly rejects one
         type_ = INT
     selector = context.expression(type_, context.choices.between(0, context.depth))
     if selector.high - selector.low > 8:

@@ -8,7 +8,7 @@ from spirv_fuzzer.generation.context import Context
 from spirv_fuzzer.generation.values import INT, Range, Type
 from spirv_ir import Op
 
-_STEPS = (
+_UPDATES = (
     *((Op.IAdd, 1), (Op.IAdd, 1), (Op.IAdd, 1), (Op.IAdd, 2), (Op.IAdd, 3), (Op.IAdd, -1)),
     *((Op.IAdd, -2), (Op.ISub, 1), (Op.ISub, 1), (Op.ISub, 2), (Op.ISub, 3), (Op.ISub, -1)),
     *((Op.IAdd, 1 << 28), (Op.IMul, 3), (Op.ShiftLeftLogical, 1), (Op.ShiftRightLogical, 1)),
@@ -16,31 +16,31 @@ _STEPS = (
 
 
 class Counting(NamedTuple):
-    """A counter's start, step and test. The bound may be another number at each test."""
+    """A counter's start, stride and test. The bound may be another number at each test."""
 
     type: Type
     starts: Range
-    step_opcode: int
-    step: int
+    update_opcode: int
+    stride: int
     comparison: int
     bounds: Range
     is_bound_first: bool = False  # among the comparison's operands
     goes_on_if: bool = True
     tests_last: bool = False
-    tests_old_value: bool = False  # a test at the end reads the counter from before the step
+    tests_old_value: bool = False  # a test at the end reads the counter from before the update
 
     def after(self, counter: int) -> int:
-        match self.step_opcode:
+        match self.update_opcode:
             case Op.IAdd:
-                counter += self.step
+                counter += self.stride
             case Op.ISub:
-                counter -= self.step
+                counter -= self.stride
             case Op.IMul:
-                counter *= self.step
+                counter *= self.stride
             case Op.ShiftLeftLogical:
-                counter <<= self.step
+                counter <<= self.stride
             case Op.ShiftRightLogical:
-                counter = counter % (1 << self.type.width) >> self.step
+                counter = counter % (1 << self.type.width) >> self.stride
         return self.type.wrap(counter)
 
     def may_go_on(self, counter: int) -> bool:
@@ -93,23 +93,23 @@ def draw(context: Context, tests_last: bool, max_trips: int) -> CountedLoop:
 def _candidate(context: Context, tests_last: bool, max_trips: int) -> Counting:
     choices = context.choices
     type_ = context.integer_type() if choices.chance(0.5) else INT
-    step_opcode, step = choices.from_subset(_STEPS) if choices.chance(0.75) else _STEPS[0]
+    update_opcode, stride = choices.from_subset(_UPDATES) if choices.chance(0.75) else _UPDATES[0]
     trips = choices.between(2, max_trips)
     near_zero = choices.one_of((0, 0, 0, 1, 2, choices.between(-6, 9)))
-    if step_opcode == Op.ShiftRightLogical:
+    if update_opcode == Op.ShiftRightLogical:
         start = choices.between(1, 1 << trips)
     elif choices.chance(0.12):
         start = number(context, type_) - choices.between(0, 4)
-    elif (step_opcode == Op.ISub) == (step > 0):
-        start = near_zero + trips * abs(step)
+    elif (update_opcode == Op.ISub) == (stride > 0):
+        start = near_zero + trips * abs(stride)
     else:
         start = near_zero
     start = bound = type_.wrap(start)
     counting = Counting(
         type_,
         (start, start),
-        step_opcode,
-        step,
+        update_opcode,
+        stride,
         comparison_opcode(context, type_),
         (0, 0),
         is_bound_first=choices.chance(0.15),

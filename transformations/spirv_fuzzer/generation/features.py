@@ -1,7 +1,7 @@
 """The features that a seed may use, each with the share of seeds that do.
 
 Instructions, guards, statements and loop shapes are not listed here: each seed takes a subset of
-their tables. A feature that makes some tool refuse the whole shader has a small share.
+their tables. A feature that makes some tool reject the whole shader has a small share.
 """
 
 from spirv_fuzzer.generation.choices import Feature

@@ -103,7 +103,7 @@ def write_loop(
         context.function.variables.remove(counter)
         counter.known_range = None
         if is_latch_reached:
-            condition = _step(context, plan, counter, bound)
+            condition = _update(context, plan, counter, bound)
         else:
             code.ssa, condition = dict(next(iter(header.edges.values()))), None
     for variable, operands in phis.items():
@@ -161,13 +161,14 @@ def _begin_latch(context: Context, latch: Label) -> bool:
     return True
 
 
-def _step(context: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value | None:
-    """Steps the counter, and returns the test's result if the test comes last."""
+def _update(
+    context: Context, plan: Counting, counter: Variable, bound: Value | None
+) -> Value | None:
+    """Updates the counter, and returns the test's result if the test comes last."""
     condition = _test(context, plan, counter, bound) if plan.tests_old_value else None
-    old, step = places.load(context, places.whole(counter)), context.constant(plan.type, plan.step)
-    places.store(
-        context, places.whole(counter), context.code.emit(plan.step_opcode, plan.type, old, step)
-    )
+    place = places.whole(counter)
+    old, stride = places.load(context, place), context.constant(plan.type, plan.stride)
+    places.store(context, place, context.code.emit(plan.update_opcode, plan.type, old, stride))
     return condition or (_test(context, plan, counter, bound) if plan.tests_last else None)
 
 

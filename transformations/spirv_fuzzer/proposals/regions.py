@@ -115,7 +115,7 @@ def merge_function_returns(builder: Builder) -> Transformation:
 
 
 def outline_function(builder: Builder) -> Transformation:
-    """Moving blocks out is how a function that has grown enough gets room again."""
+    """Proposes to move blocks to a new function, which makes room in a function that is full."""
     point = sample.point(builder)
     caller = point.home.function
     had_room, old_count = builder.has_room(caller), len(caller.blocks)

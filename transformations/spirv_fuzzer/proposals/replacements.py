@@ -5,7 +5,7 @@ from spirv_fuzzer.builder import Builder
 from spirv_ir import Instruction, Op
 from spirv_ir.analysis.types import member_count
 from spirv_ir.enums import StorageClass
-from spirv_transformations import InstructionDescriptor, Refusal, Transformation, require
+from spirv_transformations import Inapplicable, InstructionDescriptor, Transformation, require
 from spirv_transformations.composites.composite_extract import CompositeExtract
 from spirv_transformations.facts.uniforms import UniformElement
 from spirv_transformations.synonyms.replace_boolean_constant_with_constant_binary import (
@@ -110,4 +110,4 @@ def _use_of_equal(builder: Builder, new: Instruction) -> tuple[Instruction, int,
         if not path and old != new.result_id:
             use = sample.use_of(builder, old)
             return use.resolve(module), use.in_operand_index, part[1:]
-    raise Refusal("no use of an equal value was found")
+    raise Inapplicable("no use of an equal value was found")

@@ -48,7 +48,7 @@ class ControlFlow(Generic[B]):
 
     @cached_property
     def edges(self) -> Edges:
-        """Branch edges only: declaring a merge block or a continue target makes none."""
+        """Each block with its branch targets. A merge instruction makes no edge."""
         return tuple([(label, block.successors) for label, block in self.blocks.items()])
 
     @cached_property
@@ -62,7 +62,7 @@ class ControlFlow(Generic[B]):
         return graphs.dominator_tree(self.edges)
 
     def dominators_with_edges(self, more: Iterable[tuple[int, int]]) -> DominatorTree:
-        """The tree if there were these edges too: the very same object, if they change nothing."""
+        """Returns the tree with these edges added: the same object, if they change nothing."""
         tree, more = self.dominators, list(more)
         if all(a not in tree or tree.dominates(tree.parents.get(b, 0), a) for a, b in more):
             return tree
@@ -75,7 +75,7 @@ class ControlFlow(Generic[B]):
 
     @cached_property
     def post_dominators(self) -> DominatorTree:
-        """Blocks that cannot reach the end of the function are absent."""
+        """The tree of post-dominance. It lacks blocks that cannot reach the function's end."""
         return graphs.post_dominator_tree(self.edges)
 
     @cached_property

@@ -19,7 +19,7 @@ class Definitions(dict[int, Instruction]):
 
 
 class DefUse:
-    """Answers come in order of age, so they do not depend on what was done and undone before."""
+    """Indexes ids and their users. Answers come in order of age, whatever was undone before."""
 
     def __init__(self, declarations: Container) -> None:
         self.definitions = Definitions()

@@ -72,7 +72,7 @@ class DominatorTree:
 
 
 class _Remembered(Generic[T]):
-    """Like `functools.cache`, but limited by the size of the graphs, not by their number."""
+    """Caches answers, up to a limit on the total size of their graphs."""
 
     def __init__(self, compute: Callable[[Edges], T]) -> None:
         self._compute = compute
@@ -114,6 +114,21 @@ def reverse_postorder(edges: Edges) -> list[int]:
 def reachable(edges: Edges, starts: Iterable[int]) -> set[int]:
     """Returns the starts, and the nodes that they reach."""
     return set(reverse_postorder(((_OUTSIDE, tuple(starts)), *edges))[1:])
+
+
+def closure(starts: Iterable[T], successors: Callable[[T], Iterable[T]]) -> dict[T, None]:
+    """Returns the starts and all that they lead to, in the order of their discovery.
+
+    This is for relations such as the uses of ids, where building a graph would visit far more.
+    """
+    found = dict.fromkeys(starts)
+    pending = list(found)
+    while pending:
+        for successor in successors(pending.pop()):
+            if successor not in found:
+                found[successor] = None
+                pending.append(successor)
+    return found
 
 
 def strong_components(edges: Edges) -> list[list[int]]:

@@ -11,7 +11,7 @@ from spirv_transformations.common.sketch import Sketch
 
 
 class Expansion:
-    """Draws one operation. The last instruction drawn gives its result."""
+    """Expands one operation into simpler ones. The last of them gives its result."""
 
     def __init__(self, module: Module, sketch: Sketch, result_type: int) -> None:
         self._module = module

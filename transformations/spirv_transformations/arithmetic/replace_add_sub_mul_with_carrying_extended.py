@@ -52,7 +52,7 @@ class ReplaceAddSubMulWithCarryingExtended(Transformation):
 
 
 def _extended_form(module: Module, operation: Instruction) -> tuple[int, int]:
-    """Its opcode and its result type."""
+    """Returns the opcode and the result type of an operation's extended form."""
     type_id = operation.type_id
     signedness = module[scalar_type(module, type_id)].operands[1:]
     opcode = _EXTENDED.get((operation.opcode, *signedness))

@@ -3,11 +3,11 @@
 from spirv_ir import Block, Module, Op
 from spirv_ir.analysis.control_flow import ControlFlow
 from spirv_ir.analysis.graphs import DominatorTree
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 
 
 def require_dominance_kept(module: Module, flow: ControlFlow[Block], after: DominatorTree) -> None:
-    """`after` is the tree that the function would have with the new edges."""
+    """Require that definitions still dominate their uses in `after`, the tree with new edges."""
     before = flow.dominators
     if after is before:
         return
@@ -15,7 +15,7 @@ def require_dominance_kept(module: Module, flow: ControlFlow[Block], after: Domi
         if after.subtree_size(label) < before.subtree_size(label):
             for definition in flow.blocks[label].instructions:
                 if not _dominates_uses(module, after, label, definition.result_id):
-                    raise Refusal(f"%{definition.result_id} would no longer dominate its uses")
+                    raise Inapplicable(f"%{definition.result_id} would no longer dominate its uses")
 
 
 def _dominates_uses(module: Module, tree: DominatorTree, home: int, value_id: int) -> bool:

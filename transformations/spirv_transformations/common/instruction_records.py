@@ -7,7 +7,7 @@ import attrs
 
 from spirv_ir import Instruction, Op, grammar
 from spirv_ir.literals import Literal, from_words, word_count
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 from spirv_transformations.records import FreshId, Id, Record, Role
 
 # Values of spv_operand_type_t. Those from 10 on differ between releases of SPIRV-Tools, which
@@ -59,20 +59,20 @@ class InstructionRecord(Record):
         return cls(instruction.opcode, instruction.type_id, instruction.result_id, tuple(operands))
 
     def ids(self, role: Role) -> list[int]:
-        """As for any record, except that an absent result or type is left out."""
+        """Lists the ids of one sort, without an absent result or type."""
         return list(filter(None, super().ids(role)))
 
     def build(self) -> Instruction:
-        """A new instruction. Refuses a record that does not fit the grammar."""
+        """A new instruction. Rejects a record that does not fit the grammar."""
         entry = require(grammar.INSTRUCTIONS.get(self.opcode), f"opcode {self.opcode} is unknown")
         if (entry.has_type, entry.has_result) != (self.result_type_id != 0, self.result_id != 0):
-            raise Refusal(f"an {entry.name} has a result or a type too many or too few")
+            raise Inapplicable(f"an {entry.name} has a result or a type too many or too few")
         values = self._values()
         for (kind, value), operand in zip(
             _kinds(self.opcode, values), self.input_operand, strict=True
         ):
             if not _fits(kind, value, operand):
-                raise Refusal(f"an {entry.name} has a malformed operand")
+                raise Inapplicable(f"an {entry.name} has a malformed operand")
         return Instruction(self.opcode, self.result_type_id, self.result_id, values)
 
     def _values(self) -> list[int]:
@@ -93,13 +93,13 @@ def _kinds(opcode: int, values: Iterable[int]) -> Iterator[tuple[str, int]]:
     for value in values:
         kind = cursor.next_kind()
         if kind is None:
-            raise Refusal(f"an {grammar.op_name(opcode)} has too many operands")
+            raise Inapplicable(f"an {grammar.op_name(opcode)} has too many operands")
         if opcode == Op.ExtInst and isinstance(value, Literal) and kind in grammar.ID_KINDS:
             kind = "LiteralInteger"
         cursor.saw(kind, value)
         yield kind, value
     if cursor.wants_more:
-        raise Refusal(f"an {grammar.op_name(opcode)} has too few operands")
+        raise Inapplicable(f"an {grammar.op_name(opcode)} has too few operands")
 
 
 def _fits(kind: str, value: int, operand: OperandRecord) -> bool:

@@ -9,7 +9,7 @@ STAGE_STORAGE = (StorageClass.Input, StorageClass.Output)
 
 
 def require_visible(module: Module, variable_id: int, function: Function) -> None:
-    """Refuse an input or output that a caller lacks: adding it would change the pipeline."""
+    """Reject an input or output that a caller lacks: adding it would change the pipeline."""
     if lacking := _entry_points_without(module, variable_id):
         callers = functions_reaching(module, function)
         is_listed = not any(entry_point.operands[1] in callers for entry_point in lacking)

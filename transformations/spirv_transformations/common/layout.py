@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from spirv_ir import Block, Module
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 
 
 def require_defined_by_end(module: Module, block: Block, value_ids: Iterable[int]) -> None:
-    """Refuse if any of the values is defined in a block that is laid out after this one."""
+    """Reject if any of the values is defined in a block that is laid out after this one."""
     for value_id in value_ids:
         home = module[value_id].block
         if home and home.position > block.position:
-            raise Refusal(f"%{value_id} would be used before it is defined")
+            raise Inapplicable(f"%{value_id} would be used before it is defined")

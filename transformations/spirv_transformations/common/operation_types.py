@@ -28,7 +28,7 @@ class _Shape(NamedTuple):
         return _Shape(self.sort, self.width)
 
     def is_vector_of(self, sort: int) -> bool:
-        """A scalar counts as a vector of one."""
+        """Whether this is a vector of that sort. A scalar counts as a vector of one."""
         return self.sort == sort and self.columns == 1
 
 
@@ -41,7 +41,7 @@ def _alike(sort: int) -> _Rule:
 
 
 def _mapping(source: int, target: int) -> _Rule:
-    """Component by component, from one sort of scalar to another."""
+    """Returns the rule of an operation that maps each component to another sort of scalar."""
     return lambda result, first, *others: (
         result.is_vector_of(target)
         and first.is_vector_of(source)

@@ -8,7 +8,7 @@ from spirv_transformations.preconditions import require, require_fresh
 
 
 class Sketch:
-    """Drawing it changes no module, so `check` can draw it to learn how many ids it takes."""
+    """Collects code without changing a module, so that `check` can count the ids that it takes."""
 
     def __init__(self, fresh_ids: Sequence[int]) -> None:
         self._fresh_ids = fresh_ids

@@ -2,6 +2,7 @@
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import member_count
 from spirv_ir.enums import Capability
 from spirv_ir.literals import word_count
@@ -27,13 +28,7 @@ def part_types(declaration: Instruction) -> tuple[int, ...]:
 
 def contained_types(module: Module, type_id: int) -> list[Instruction]:
     """A type and all that its values hold, each once. Pointers are not followed."""
-    found, seen = [module[type_id]], {type_id}
-    for declaration in found:
-        for part in part_types(declaration):
-            if part not in seen:
-                seen.add(part)
-                found.append(module[part])
-    return found
+    return [module[each] for each in closure([type_id], lambda each: part_types(module[each]))]
 
 
 def holds_storage_only_numbers(module: Module, type_id: int) -> bool:

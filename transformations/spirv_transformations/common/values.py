@@ -5,7 +5,7 @@ from spirv_ir.analysis.availability import can_insert_before, is_available_befor
 from spirv_ir.analysis.declarations import decorations
 from spirv_transformations.context import Context
 from spirv_transformations.descriptors import InstructionDescriptor
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 
 
 def insertion_point(module: Module, descriptor: InstructionDescriptor) -> Instruction:
@@ -16,20 +16,20 @@ def insertion_point(module: Module, descriptor: InstructionDescriptor) -> Instru
 
 
 def require_available(module: Module, point: Instruction, *value_ids: int) -> None:
-    """Refuse unless an instruction inserted before `point` could use these values."""
+    """Require that an instruction inserted before `point` could use these values."""
     for value_id in value_ids:
         if not is_available_before(module, value_id, point):
-            raise Refusal(f"%{value_id} is not available at that point")
+            raise Inapplicable(f"%{value_id} is not available at that point")
 
 
 def require_value(value: Instruction, type_id: int) -> None:
-    """Refuse unless this is a value of this type. A function has a result type, but is none."""
+    """Require that this is a value of this type. A function has a result type, but is none."""
     if value.type_id != type_id or value.opcode == Op.Function:
-        raise Refusal(f"%{value.result_id} is not a value of type %{type_id}")
+        raise Inapplicable(f"%{value.result_id} is not a value of type %{type_id}")
 
 
 def require_usable(module: Module, point: Instruction, value_id: int, type_id: int) -> None:
-    """Refuse unless the id is a value of this type, and available before `point`."""
+    """Require that the id is a value of this type, and available before `point`."""
     require_value(module[value_id], type_id)
     require_available(module, point, value_id)
 

@@ -12,7 +12,7 @@ def sole_successor(module: Module, block: Block) -> Block:
 
 
 def require_equal_targets_allowed(module: Module) -> None:
-    """Refuse in a module whose conditional branches must have two different targets."""
+    """Reject in a module whose conditional branches must have two different targets."""
     modes = (mode.operands[1] for mode in module.section(Section.EXECUTION_MODES))
     require(
         module.version < (1, 6) and ExecutionMode.MaximallyReconvergesKHR not in modes,

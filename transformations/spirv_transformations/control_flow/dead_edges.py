@@ -12,7 +12,7 @@ from spirv_transformations.control_flow.branches import (
     require_equal_targets_allowed,
     sole_successor,
 )
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 
 
 def check_dead_edge(
@@ -23,7 +23,7 @@ def check_dead_edge(
     condition: bool,
     phi_ids: Sequence[int],
 ) -> None:
-    """All that a new edge to a reachable block needs, apart from the rules of structure."""
+    """Checks all that a new edge to a reachable block needs, but for the rules of structure."""
     require_bool_constant(module, context, condition)
     if sole_successor(module, source) is target:
         require(not phi_ids, "the edge exists already, so phis need no more values")
@@ -66,10 +66,10 @@ def _check_phi_ids(module: Module, source: Block, target: Block, phi_ids: Sequen
 
 
 def check_phis_of_unreachable_edges(module: Module, function: Function) -> None:
-    """spirv-fuzz changes no edge if a phi then takes a computed value from unreachable code."""
+    """Rejects a phi that takes a computed value from unreachable code, as spirv-fuzz does."""
     flow = function.flow
     for label in flow.unreachable:
         for successor in filter(flow.is_reachable, flow.blocks[label].successors):
             for phi in flow.blocks[successor].phis:
                 if any(module[value].block for value, edge in phi_pairs(phi) if edge == label):
-                    raise Refusal(f"%{phi.result_id} takes a value from an unreachable block")
+                    raise Inapplicable(f"%{phi.result_id} takes a value from an unreachable block")

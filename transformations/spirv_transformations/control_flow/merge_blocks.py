@@ -5,7 +5,7 @@ import attrs
 from spirv_ir import Module
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.merging import merge_obstacle, merge_with_successor
-from spirv_transformations import Context, Id, Refusal, Transformation, require
+from spirv_transformations import Context, Id, Inapplicable, Transformation, require
 from spirv_transformations.hazards.irrelevance import reliance_hazards
 
 
@@ -19,7 +19,7 @@ class MergeBlocks(Transformation):
         sources = predecessors(module, module.block(self.block_id).id)
         require(len(sources) == 1, "the block does not have exactly one incoming edge")
         if obstacle := merge_obstacle(module, sources[0]):
-            raise Refusal(obstacle)
+            raise Inapplicable(obstacle)
         require(sources[0].is_reachable, "the predecessor is unreachable")
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:

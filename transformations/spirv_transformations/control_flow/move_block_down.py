@@ -29,6 +29,6 @@ class MoveBlockDown(Transformation):
 
 
 def _uses_results(module: Module, user: Block, source: Block) -> bool:
-    """Phis aside: they alone may use a value that is defined further on."""
+    """Whether one block uses another's results. Phis do not count, since they may look ahead."""
     used = (module[i] for u in user.instructions if u.opcode != Op.Phi for i in u.operand_ids)
     return any(value.parent is source and value.opcode != Op.Label for value in used)

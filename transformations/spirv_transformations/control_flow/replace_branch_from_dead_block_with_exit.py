@@ -60,8 +60,8 @@ class ReplaceBranchFromDeadBlockWithExit(Transformation):
 
 
 def _check_dominance_without_edge(module: Module, block: Block) -> None:
-    """With an edge less, blocks may gain dominators or become unreachable."""
-    with module.journal.trial():
+    """Checks the blocks that gain dominators or become unreachable when the edge goes."""
+    with module.journal.temporarily():
         if block.is_reachable:
             module.update(block.terminator, opcode=Op.Unreachable, operands=())
         check_phis_of_unreachable_edges(module, block.function)

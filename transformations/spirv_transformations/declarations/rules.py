@@ -5,7 +5,7 @@ from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import find_type, is_block
 from spirv_ir.limits import MAX_TYPE_NESTING
 from spirv_ir.opcodes import TYPES
-from spirv_transformations import Context, Refusal, require
+from spirv_transformations import Context, Inapplicable, require
 from spirv_transformations.common.type_parts import (
     ARITHMETIC_CAPABILITIES,
     holds_storage_only_numbers,
@@ -14,7 +14,7 @@ from spirv_transformations.common.type_parts import (
 
 
 def require_undeclared(module: Module, opcode: int, *operands: int) -> None:
-    """Only structs, arrays and pointers may be declared twice."""
+    """Require that a type is new. Only structs, arrays and pointers may be declared twice."""
     require(not find_type(module, opcode, *operands), "the type is declared already")
 
 
@@ -27,11 +27,11 @@ def require_width(module: Module, opcode: int, width: int) -> None:
 def require_data_type(module: Module, type_id: int) -> None:
     opcode = module[type_id].opcode
     if opcode not in TYPES or opcode in (Op.TypeVoid, Op.TypeFunction):
-        raise Refusal(f"%{type_id} is not a type of data")
+        raise Inapplicable(f"%{type_id} is not a type of data")
 
 
 def require_members(module: Module, *type_ids: int) -> None:
-    """Refuse unless a new array or struct may hold these types."""
+    """Require that a new array or struct may hold these types."""
     level = set(type_ids)
     for type_id in type_ids:
         require_data_type(module, type_id)
@@ -40,11 +40,11 @@ def require_members(module: Module, *type_ids: int) -> None:
         level = {part for type_id in level for part in part_types(module[type_id])}
         if not level:
             return
-    raise Refusal("the type would be nested too deeply")
+    raise Inapplicable("the type would be nested too deeply")
 
 
 def require_values_allowed(module: Module, type_id: int) -> None:
-    """Refuse a type that can have neither constants nor undefined values."""
+    """Reject a type that can have neither constants nor undefined values."""
     require(not holds_storage_only_numbers(module, type_id), "the type is for storage only")
 
 

@@ -10,7 +10,7 @@ _Visits = defaultdict[Datum, dict[int, object]]
 
 
 def unite_equal_composites(synonyms: Synonyms, largest_class: int) -> None:
-    """Repeat until nothing changes. Members in classes larger than the limit match nothing.
+    """Equates composites whose members are equal. Classes larger than the limit match nothing.
 
     Unions make classes grow on the way, so the order of the visits matters: it is spirv-fuzz's.
     """

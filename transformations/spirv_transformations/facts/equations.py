@@ -54,7 +54,7 @@ def _add(synonyms: Synonyms, result: Datum, equation: Equation) -> None:
 def _cancellations(
     synonyms: Synonyms, left: Datum, sign: int, right: Datum
 ) -> Iterator[tuple[int, Datum]]:
-    """In `left + sign * right`, spell one side out as a sum, and let the other cancel a term.
+    """Finds what `left + sign * right` equals, where one side cancels a term of the other.
 
     Yields the term that remains, with its sign.
     """

@@ -11,7 +11,7 @@ from spirv_transformations.facts.uniforms import Uniforms
 
 
 class Facts:
-    """The methods that add a fact return whether it was accepted."""
+    """Holds what is known of a module's ids. A method that adds a fact says if it was accepted."""
 
     def __init__(self, module: Module) -> None:
         self.uniforms = Uniforms(module)

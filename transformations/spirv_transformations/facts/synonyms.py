@@ -56,7 +56,7 @@ class Synonyms:
         return found is not None and found is self.classes.get(second)
 
     def type_of(self, datum: Datum) -> int:
-        """0 if the value no longer exists or has no such part."""
+        """Returns the type of a value or of its part, or 0 if there is none any more."""
         definition = self.module.get(datum[0])
         if definition is None or not definition.type_id:
             return 0
@@ -106,7 +106,7 @@ class Synonyms:
             journal.assign(self, "closed", False)
 
     def equate_conversions(self, integer: Datum) -> None:
-        """Converting equal integers in the same way gives equal results."""
+        """Equates the results of converting equal integers in the same way."""
         conversions = self.classes[integer].conversions
         # A bitcast puts floats in the same class. Through those, spirv-fuzz derives nothing.
         if len(conversions) < 2 or not self._is_integer(integer):

@@ -25,7 +25,7 @@ class UniformElement(Record):
 
 
 class Uniforms:
-    """Only the facts file adds to these, so there is nothing to undo."""
+    """Holds the known values of uniforms. Only the facts file adds any, so nothing is undone."""
 
     def __init__(self, module: Module) -> None:
         self._module = module

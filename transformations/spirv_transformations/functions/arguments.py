@@ -28,7 +28,7 @@ _PASSABLE_WITH = {
 
 
 def require_argument(module: Module, value: Instruction, type_id: int) -> None:
-    """Refuse unless a call that can see `value` may pass it for a parameter of this type."""
+    """Require that a call that can see `value` may pass it for a parameter of this type."""
     require_value(value, type_id)
     require(value.opcode != Op.SampledImage, "the result of OpSampledImage cannot be passed")
     declaration = module[type_id]
@@ -44,7 +44,7 @@ def require_argument(module: Module, value: Instruction, type_id: int) -> None:
 
 
 def require_passable(module: Module, point: Instruction, value_id: int, type_id: int) -> None:
-    """Refuse unless a call at `point` may pass the id for a parameter of this type."""
+    """Require that a call at `point` may pass the id for a parameter of this type."""
     require_argument(module, module[value_id], type_id)
     require_available(module, point, value_id)
 
@@ -52,7 +52,7 @@ def require_passable(module: Module, point: Instruction, value_id: int, type_id:
 def argument_hazards(
     module: Module, facts: Facts, point: Instruction, new: Sequence[int], old: Sequence[int] = ()
 ) -> Iterator[str]:
-    """For new arguments of a call at `point`, which may have old ones too."""
+    """Yields the hazards of new arguments of a call at `point`, which may have old ones too."""
     for argument in new:
         if not is_pointer(module, argument):
             yield from value_hazards(module, facts, point, argument)

@@ -7,7 +7,7 @@ from spirv_ir.analysis.graphs import DominatorTree, digraph, reverse_postorder
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import CONSTANTS, MERGES, TERMINATORS, TYPES
 from spirv_ir.sections import section_for
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 
 _NOT_IN_BLOCKS = TYPES | CONSTANTS | {Op.Function, Op.FunctionParameter, Op.FunctionEnd, Op.Label}
 _BRANCHES_AFTER = {
@@ -17,7 +17,7 @@ _BRANCHES_AFTER = {
 
 
 class Body:
-    """Making one refuses a malformed function. It is never edited: modules get copies."""
+    """Holds a well-formed function, or raises `Inapplicable`. Modules only get copies of it."""
 
     def __init__(self, instructions: Sequence[Instruction]) -> None:
         self.instructions = instructions
@@ -35,7 +35,7 @@ class Body:
         """For each loop that can repeat, by its header, the block that branches back."""
 
     def check_dominance(self, dominators: DominatorTree) -> None:
-        """Each definition must precede its uses, on every path and in the layout."""
+        """Checks that each definition precedes its uses, on every path and in the layout."""
         seen: set[int] = set()
         for user in self.instructions:
             here = user.block.id if user.block else 0
@@ -49,7 +49,7 @@ class Body:
                 if (user.opcode != Op.Phi and value.result_id not in seen) or (
                     where in dominators and not dominators.dominates(value.block.id, where)
                 ):
-                    raise Refusal(f"%{value.result_id} does not dominate its uses")
+                    raise Inapplicable(f"%{value.result_id} does not dominate its uses")
             seen.add(user.result_id)
 
     def _check_labels(self) -> None:
@@ -57,7 +57,7 @@ class Body:
         for instruction in self.instructions:
             for label in instruction.labels:
                 if label not in blocks or label == self.function.entry.id:
-                    raise Refusal(f"%{label} is not a block that the function can branch to")
+                    raise Inapplicable(f"%{label} is not a block that the function can branch to")
         merges = [block.merge_target for block in blocks.values() if block.merge]
         require(len(set(merges)) == len(merges), "two headers share a merge block")
 
@@ -66,7 +66,7 @@ class Body:
         for block in self.function.blocks:
             for phi in block.phis:
                 if sorted(phi.operands[1::2]) != sorted(graph.predecessors(block.id)):
-                    raise Refusal(f"%{phi.result_id} does not have one value per predecessor")
+                    raise Inapplicable(f"%{phi.result_id} does not have one value per predecessor")
 
     def _find_back_edges(self) -> dict[Block, Block]:
         flow, back_edges = self.function.flow, {}
@@ -114,7 +114,7 @@ def _assemble(instructions: Sequence[Instruction]) -> Function:
         require(parameter.opcode == Op.FunctionParameter, "an instruction is in no block")
     for block in function.blocks:
         if not block.instructions or block.terminator.opcode not in TERMINATORS:
-            raise Refusal(f"block %{block.id} has no terminator")
+            raise Inapplicable(f"block %{block.id} has no terminator")
     return function
 
 
@@ -132,7 +132,7 @@ def _check_layout(block: Block) -> None:
         else:
             in_place = _is_ordinary(opcode)
         if not in_place:
-            raise Refusal(f"an {op_name(opcode)} is out of place in block %{block.id}")
+            raise Inapplicable(f"an {op_name(opcode)} is out of place in block %{block.id}")
         previous = opcode
 
 

@@ -18,14 +18,14 @@ from spirv_transformations.common.operation_types import has_fitting_types
 from spirv_transformations.common.values import returns_void
 from spirv_transformations.functions.arguments import require_argument
 from spirv_transformations.functions.body import Body
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 
 _ORDERINGS = 0x1E  # the bits of memory semantics from Acquire to SequentiallyConsistent
 _MEMORIES = 0xFC0  # those from UniformMemory to ImageMemory
 
 
 class TypedBody:
-    """A body in the setting of a module."""
+    """Checks the types in a body against the module that it is to join."""
 
     def __init__(self, module: Module, body: Body) -> None:
         self.module = module
@@ -39,7 +39,9 @@ class TypedBody:
                 self, self.module.version, instruction
             ):
                 result = f"%{instruction.result_id} = " if instruction.result_id else "an "
-                raise Refusal(f"{result}{op_name(instruction.opcode)} does not fit its operands")
+                raise Inapplicable(
+                    f"{result}{op_name(instruction.opcode)} does not fit its operands"
+                )
 
     def __getitem__(self, result_id: int) -> Instruction:
         return self.body.definitions.get(result_id) or self.module[result_id]
@@ -53,7 +55,7 @@ class TypedBody:
             composite = self.module.expect(type_id, *_INDEXED)
             if composite.opcode == Op.TypeStruct:
                 if index.opcode != Op.Constant or index.operands[0] >= len(composite.operands):
-                    raise Refusal(f"%{index.result_id} does not select a member of %{type_id}")
+                    raise Inapplicable(f"%{index.result_id} does not select a member of %{type_id}")
                 type_id = composite.operands[index.operands[0]]
             else:
                 type_id = composite.operands[0]
@@ -63,12 +65,12 @@ class TypedBody:
         module = self.module
         for type_id in self.body.types:
             if not is_type(module, module[type_id].result_id):
-                raise Refusal(f"%{type_id} is not a type")
+                raise Inapplicable(f"%{type_id} is not a type")
         for value_id in self.body.values:
             value = self[value_id]
             is_visible = value.function in (None, self.body.function)
             if not (is_visible and value.type_id) or value.opcode == Op.Function:
-                raise Refusal(f"%{value_id} is not a value that the function can use")
+                raise Inapplicable(f"%{value_id} is not a value that the function can use")
 
     def _types(self, value_ids: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(self[value_id].type_id for value_id in value_ids)
@@ -123,7 +125,7 @@ class TypedBody:
         return self.module.expect(chain.type_id, Op.TypePointer).operands == (storage, reached)
 
     def _choice(self, instruction: Instruction) -> bool:
-        """An instruction whose result is one of its operands."""
+        """Whether the types fit for an instruction whose result is one of its operands."""
         values = instruction.operands[_CHOICES[instruction.opcode]]
         return all(self[value].type_id == instruction.type_id for value in values)
 

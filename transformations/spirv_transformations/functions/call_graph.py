@@ -9,7 +9,7 @@ from spirv_ir.enums import ExecutionModel
 from spirv_ir.grammar import INSTRUCTIONS, op_name
 from spirv_transformations.common.callers import functions_reaching
 from spirv_transformations.common.interfaces import STAGE_STORAGE
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 
 _FRAGMENT = {ExecutionModel.Fragment}
 _IN_GROUPS = {
@@ -41,7 +41,9 @@ def require_callable(module: Module, caller: Function, callee: Function) -> None
     stages = _STAGES if module.version >= (1, 3) else _STAGES_BEFORE_1_3
     for entry_point, instruction in _newly_reached(module, caller, callee):
         if (allowed := stages.get(instruction.opcode)) and entry_point.operands[0] not in allowed:
-            raise Refusal(f"the call leads to {op_name(instruction.opcode)}, in the wrong stage")
+            raise Inapplicable(
+                f"the call leads to {op_name(instruction.opcode)}, in the wrong stage"
+            )
 
 
 def insert_call(

@@ -18,7 +18,7 @@ from spirv_transformations.common.values import require_value, returns_void
 from spirv_transformations.facts import Facts
 from spirv_transformations.functions.body import Body
 from spirv_transformations.functions.body_types import TypedBody
-from spirv_transformations.preconditions import Refusal, require
+from spirv_transformations.preconditions import Inapplicable, require
 from spirv_transformations.records import FreshId, Id, Record
 
 # spirv-fuzz chooses at most 20. An edited step must not turn a limit into a hang.
@@ -55,7 +55,7 @@ class Rewrite(NamedTuple):
 
 
 def check_limited_loops(body: Body) -> None:
-    """All that limiting the loops asks of the function alone."""
+    """Checks what limiting its loops asks of a function, whatever the module."""
     flow = body.function.flow
     for header, latch in body.back_edges.items():
         require(
@@ -73,7 +73,7 @@ def check_limited_loops(body: Body) -> None:
 
 
 class Safeguards:
-    """Plans the edits in terms of the body's own instructions, or refuses. Changes nothing."""
+    """Plans the edits that make a body safe to run, or raises `Inapplicable`."""
 
     def __init__(self, typed: TypedBody) -> None:
         self.insertions: list[tuple[Instruction, list[Instruction]]] = []  # before the first
@@ -87,16 +87,16 @@ class Safeguards:
         for value_id in self._body.values:
             is_shared = value_id in self._module and self._module[value_id].opcode == Op.Variable
             if is_shared and not facts.has_irrelevant_pointee(value_id):
-                raise Refusal(f"the function uses %{value_id}, whose contents matter")
+                raise Inapplicable(f"the function uses %{value_id}, whose contents matter")
         for instruction in self._body.instructions:
             if instruction.opcode in _NEVER_SAFE:
-                raise Refusal(f"an {op_name(instruction.opcode)} cannot be made safe to run")
+                raise Inapplicable(f"an {op_name(instruction.opcode)} cannot be made safe to run")
             if instruction.opcode == Op.FunctionCall:
                 callee = instruction.operands[0]
                 require(facts.is_livesafe(callee), f"the callee %{callee} is not safe to run")
 
     def limit_loops(self, counter: int, limit: int, infos: Sequence[LoopLimiterInfo]) -> None:
-        """One counter serves all loops. Once it reaches the limit, no back edge is taken."""
+        """Plans one counter for all loops. Once it reaches the limit, no back edge is taken."""
         module, function = self._module, self._body.function
         headers = [block for block in function.blocks if block.is_loop_header]
         if not headers:
@@ -132,7 +132,7 @@ class Safeguards:
             if chain.opcode in (Op.AccessChain, Op.InBoundsAccessChain):
                 fresh_ids = by_chain.get(chain.result_id)
                 if fresh_ids is None or len(fresh_ids) != len(chain.operands) - 1:
-                    raise Refusal(f"%{chain.result_id} does not have fresh ids for each index")
+                    raise Inapplicable(f"%{chain.result_id} does not have fresh ids for each index")
                 self._clamp(chain, fresh_ids)
 
     def return_instead_of_aborting(self, value_id: int) -> None:

@@ -31,13 +31,13 @@ def variable_hazards(module: Module, pointee: int) -> Iterator[str]:
 
 
 def struct_hazards(module: Module, struct_id: int) -> Iterator[str]:
-    """For a struct that a step finds by its members alone."""
+    """Yields the hazards of using a struct that a step finds by its members alone."""
     if decorations(module, struct_id):
         yield "the first such struct type is decorated"
 
 
 def mention_hazards(module: Module, pointer_id: int, point: Instruction) -> Iterator[str]:
-    """Even code that never runs decides which resources and features a pipeline needs."""
+    """Yields the hazards of naming a resource, which a pipeline needs even if no code runs."""
     pointer = describe_pointer(module, pointer_id)
     if pointer.storage in OWN_STORAGE:
         return
@@ -64,7 +64,7 @@ def mention_hazards(module: Module, pointer_id: int, point: Instruction) -> Iter
 def access_hazards(
     module: Module, facts: Facts, pointer_id: int, point: Instruction, *, writes: bool = False
 ) -> Iterator[str]:
-    """For a new read or write before `point`."""
+    """Yields the hazards of a new read or write before `point`."""
     yield from mention_hazards(module, pointer_id, point)
     storage = describe_pointer(module, pointer_id).storage
     root = root_of(module, pointer_id)
@@ -81,7 +81,7 @@ def access_hazards(
 
 
 def atomic_hazards(module: Module, pointer_id: int) -> Iterator[str]:
-    """The scope of an atomic step is Invocation, with which Vulkan allows no semantics."""
+    """Yields the hazards of an atomic of Invocation scope, for which Vulkan has no semantics."""
     pointer = describe_pointer(module, pointer_id)
     if (
         pointer.storage != StorageClass.Uniform

@@ -7,7 +7,7 @@ from spirv_transformations.memory.pointers import DERIVATIONS
 
 
 def is_in_bounds(module: Module, facts: Facts, pointer_id: int) -> bool:
-    """A shader may compute a pointer that is out of bounds, if it then makes no access."""
+    """Whether a pointer is known to be in bounds. A shader may compute others, but not use them."""
     pointer = module[pointer_id]
     while pointer.opcode in DERIVATIONS:
         if facts.has_irrelevant_pointee(pointer.result_id) or _is_accessed_at_once(module, pointer):

@@ -37,7 +37,7 @@ _Sources = Sequence[int] | None  # the values that something is made from; None 
 
 
 def is_defined(module: Module, facts: Facts, value_id: int) -> bool:
-    """Floats always pass, since no step without a hazard branches on one."""
+    """Whether a value is known to be defined. Floats pass, since no safe step branches on one."""
     return _are_defined(module, facts, [value_id])
 
 
@@ -52,7 +52,7 @@ def holds_defined(module: Module, facts: Facts, pointer_id: int, point: Instruct
 def value_hazards(
     module: Module, facts: Facts, point: Instruction, *value_ids: int
 ) -> Iterator[str]:
-    """For values that a step branches on or hands to other steps, unless it never runs."""
+    """Yields the hazards of values that a step branches on or hands on, unless it never runs."""
     if not facts.is_dead(point.home.id) and not _are_defined(module, facts, list(value_ids)):
         yield "a value may be undefined"
 

@@ -7,6 +7,6 @@ from spirv_transformations.facts import Facts
 
 
 def reliance_hazards(facts: Facts, point: Instruction | None, *value_ids: int) -> Iterator[str]:
-    """For values that a step relies on, in code at a point or in a new function."""
+    """Yields the hazards of values that a step relies on, at a point or in a new function."""
     if any(map(facts.is_irrelevant, value_ids)) and not (point and facts.is_dead(point.home.id)):
         yield "it relies on a value that is irrelevant, which a later step may change"

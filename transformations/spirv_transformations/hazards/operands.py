@@ -14,7 +14,7 @@ _UNDERSTOOD = ATOMICS | {*range(Op.ImageSampleImplicitLod, Op.ImageDrefGather + 
 
 
 def replacement_hazards(module: Module, use: IdUseDescriptor) -> Iterator[str]:
-    """For an operand that gets a value which is computed at run time."""
+    """Yields the hazards of giving an operand a value which is computed at run time."""
     user, old = use.resolve(module), module[use.id_of_interest]
     is_declared = old.opcode in CONSTANTS or old.opcode == Op.Variable
     if is_declared and not (user.opcode in _UNDERSTOOD or is_self_contained(module, user)):
@@ -25,6 +25,6 @@ def replacement_hazards(module: Module, use: IdUseDescriptor) -> Iterator[str]:
 
 
 def carrying_hazards(module: Module, values: Iterable[Instruction]) -> Iterator[str]:
-    """For values that may get to go through a phi, a selection or a call."""
+    """Yields the hazards of passing values through a phi, a selection or a call."""
     if any(holds_storage_only_numbers(module, i) for i in {value.type_id for value in values}):
         yield "a value holds numbers that may only be copied, stored and converted"

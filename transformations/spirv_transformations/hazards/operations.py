@@ -100,7 +100,7 @@ def may_misbehave(ids: Definitions, operation: Instruction) -> bool:
 def speculation_hazards(
     module: Module, facts: Facts, operations: Iterable[Instruction]
 ) -> Iterator[str]:
-    """For pure operations that a step may run on paths where the shader did not run them."""
+    """Yields the hazards of running pure operations on paths where the shader did not."""
     if not all(facts.is_dead(i.home.id) or _may_run_anywhere(module, i) for i in operations):
         yield "an operation may be undefined on the paths that it is moved to"
 

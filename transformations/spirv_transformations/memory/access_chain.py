@@ -107,7 +107,7 @@ class AccessChain(Transformation):
 
 
 def _can_use(module: Module, index_id: int, point: Instruction) -> bool:
-    """As weak as validity allows, since spirv-fuzz does not check the indices at all."""
+    """Whether an index keeps the module valid. spirv-fuzz does not check indices at all."""
     index, block = module[index_id], point.home
     if index.block is None or block.is_reachable:
         return index.opcode != Op.Function and is_available_before(module, index_id, point)

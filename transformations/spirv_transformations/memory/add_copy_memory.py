@@ -66,7 +66,7 @@ class AddCopyMemory(Transformation):
 
 
 def _holds_data(module: Module, type_id: int) -> bool:
-    """Like spirv-fuzz, this looks into structs but not into arrays."""
+    """Whether a type can be copied. Like spirv-fuzz, this looks into structs but not arrays."""
     level = {type_id}
     while level:
         declarations = [module[i] for i in level]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import storage_class
 from spirv_ir.enums import StorageClass
 from spirv_transformations import Context
@@ -11,7 +12,7 @@ from spirv_transformations.memory.pointers import DERIVATIONS, root_of
 
 _FORWARDING = DERIVATIONS | {Op.Select, Op.Phi}
 _UNSHARED = (StorageClass.Function, StorageClass.Private)
-_READING = frozenset({Op.Load, Op.AtomicLoad, Op.ArrayLength})
+_NOT_WRITING = _FORWARDING | {Op.FunctionCall, Op.Load, Op.AtomicLoad, Op.ArrayLength}
 
 
 def may_change_unseen(
@@ -37,24 +38,20 @@ def may_change_unseen(
 
 def writers(module: Module, root_id: int) -> Iterator[Instruction]:
     """The instructions that may write through a pointer, or through one that comes from it."""
-    pending, seen = [root_id], set()
-    while pending:
-        pointer_id = pending.pop()
-        if pointer_id in seen:
-            continue
-        seen.add(pointer_id)
+
+    def derived(pointer_id: int) -> Iterator[int]:
         for user, position in module.uses(pointer_id):
             if user.opcode in _FORWARDING:
-                pending.append(user.result_id)
+                yield user.result_id
             elif user.opcode == Op.FunctionCall:
-                callee = module.function(user.operands[0])
-                pending.append(callee.parameters[position - 1].result_id)
-            elif user.block and _writes(module, user, position):
-                yield user
+                yield module.function(user.operands[0]).parameters[position - 1].result_id
+
+    uses = (use for pointer_id in closure([root_id], derived) for use in module.uses(pointer_id))
+    return (user for user, position in uses if user.block and _writes(module, user, position))
 
 
 def _writes(module: Module, user: Instruction, position: int) -> bool:
     if user.opcode == Op.ExtInst:  # such as Modf; debug information has no result to speak of
         return module[user.type_id].opcode != Op.TypeVoid
     is_source = user.opcode in (Op.CopyMemory, Op.CopyMemorySized) and position == 1
-    return user.opcode not in _READING and not is_source
+    return user.opcode not in _NOT_WRITING and not is_source

@@ -27,7 +27,7 @@ def mask_positions(access: Instruction) -> list[int]:
 
 
 def require_droppable_masks(access: Instruction) -> None:
-    """Refuse an access whose memory operands say what other invocations get to see."""
+    """Reject an access whose memory operands say what other invocations get to see."""
     for position in mask_positions(access):
         others = access.operands[position] & ~(HINTS | MemoryAccess.Aligned)
         require(not others, "the memory operands cannot be dropped")

@@ -6,7 +6,7 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS
-from spirv_transformations import Refusal, require
+from spirv_transformations import Inapplicable, require
 from spirv_transformations.common.interfaces import STAGE_STORAGE, require_visible
 from spirv_transformations.common.type_parts import contained_types, holds_storage_only_numbers
 from spirv_transformations.common.values import require_available
@@ -36,9 +36,9 @@ def describe_pointer(module: Module, pointer_id: int) -> Pointer:
     definition = module[pointer_id]
     declaration = module.get(definition.type_id)
     if declaration is None or declaration.opcode != Op.TypePointer:
-        raise Refusal(f"%{pointer_id} is not a pointer")
+        raise Inapplicable(f"%{pointer_id} is not a pointer")
     if definition.opcode in _NO_ADDRESS:
-        raise Refusal(f"%{pointer_id} points to nothing")
+        raise Inapplicable(f"%{pointer_id} points to nothing")
     return Pointer(definition, *declaration.operands)
 
 
@@ -52,7 +52,7 @@ def usable_pointer(module: Module, pointer_id: int, point: Instruction) -> Point
 
 
 def require_plain_access(pointer: Pointer) -> None:
-    """Refuse a pointer that cannot be accessed without memory operands."""
+    """Reject a pointer that cannot be accessed without memory operands."""
     is_physical = pointer.storage == StorageClass.PhysicalStorageBuffer
     require(not is_physical, "an access to a physical buffer needs an alignment")
 

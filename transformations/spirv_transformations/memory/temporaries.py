@@ -8,7 +8,7 @@ from spirv_transformations.common.variables import add_variable, require_initial
 
 
 def require_temporary(module: Module, storage: int, type_id: int, initializer_id: int) -> None:
-    """Refuse unless `add_temporary` can add a variable that holds this type."""
+    """Require that `add_temporary` can add a variable that holds this type."""
     is_own = storage in (StorageClass.Function, StorageClass.Private)
     require(is_own, "the storage class is neither Function nor Private")
     require(find_type(module, Op.TypePointer, storage, type_id), "there is no such pointer type")

@@ -9,7 +9,7 @@ from spirv_ir.opcodes import PURE
 
 
 class Effects(NamedTuple):
-    """The ids are those of a pointer or an image, or 0."""
+    """Says what an instruction does to memory. The ids are of a pointer or an image, or 0."""
 
     reads: int = 0
     writes: int = 0
@@ -34,7 +34,7 @@ _GLSL = "GLSL.std.450"
 
 
 def effects_of(module: Module, instruction: Instruction) -> Effects | None:
-    """None if they are unknown."""
+    """Returns an instruction's effects, or None if they are unknown."""
     opcode, operands = instruction.opcode, instruction.operands
     if opcode in _INERT:
         return NO_EFFECTS

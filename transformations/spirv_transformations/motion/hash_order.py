@@ -11,7 +11,7 @@ _BUCKET_COUNTS = (13, 29, 59, 127, 257, 541, 1109, 2357, 5087, 10273, 20753, 420
 
 
 def in_hash_order(ids: Sequence[int]) -> list[int]:
-    """Distinct ids, given in the order of their insertion."""
+    """Orders distinct ids as spirv-fuzz's hash set does, if they are inserted in this order."""
     order: list[int] = []
     for count in _BUCKET_COUNTS:
         buckets: dict[int, list[int]] = {}

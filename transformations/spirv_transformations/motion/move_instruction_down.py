@@ -48,7 +48,7 @@ class MoveInstructionDown(Transformation):
 
 
 def _commute(context: Context, first: Effects, second: Effects) -> bool:
-    """Any two pointers may alias, unless what one of them points at is irrelevant."""
+    """Whether two instructions can swap. Pointers may alias, unless a pointee is irrelevant."""
     if first.is_barrier or second.is_barrier:
         return NO_EFFECTS in (first, second)
     is_irrelevant = context.facts.has_irrelevant_pointee

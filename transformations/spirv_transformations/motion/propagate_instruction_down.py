@@ -11,7 +11,7 @@ from spirv_ir.analysis.availability import (
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import kill
 from spirv_ir.opcodes import ANNOTATIONS
-from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
+from spirv_transformations import Context, FreshId, Id, Inapplicable, Transformation, require
 from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.hazards.irrelevance import reliance_hazards
 from spirv_transformations.hazards.operands import carrying_hazards
@@ -89,7 +89,7 @@ def _last_movable(module: Module, block: Block) -> Instruction:
             user.parent is block for user in module.users(instruction.result_id)
         ):
             return instruction
-    raise Refusal("no instruction of the block can move down")
+    raise Inapplicable("no instruction of the block can move down")
 
 
 def _receivers(module: Module, original: Instruction) -> list[int]:

@@ -5,7 +5,7 @@ import attrs
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import kill, phi_pairs
-from spirv_transformations import Context, FreshId, Id, Refusal, Transformation, require
+from spirv_transformations import Context, FreshId, Id, Inapplicable, Transformation, require
 from spirv_transformations.common.layout import require_defined_by_end
 from spirv_transformations.common.phis import require_phi_type
 from spirv_transformations.hazards.irrelevance import reliance_hazards
@@ -72,7 +72,7 @@ def _first_movable(module: Module, block: Block) -> Instruction:
             and (not _holds_pointer(module, instruction.type_id) or has_variable_pointers(module))
         ):
             return instruction
-    raise Refusal("no instruction of the block can move up")
+    raise Inapplicable("no instruction of the block can move up")
 
 
 def _holds_pointer(module: Module, type_id: int) -> bool:

@@ -6,7 +6,7 @@ from spirv_ir import Module, Op
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.enums import Capability
 from spirv_ir.opcodes import PURE
-from spirv_transformations.preconditions import Refusal, require, require_fresh
+from spirv_transformations.preconditions import Inapplicable, require, require_fresh
 
 PROPAGATED = PURE - {Op.Phi}
 
@@ -16,9 +16,9 @@ def has_variable_pointers(module: Module) -> bool:
 
 
 def require_spare(module: Module, offered: Collection[int], used: Collection[int]) -> None:
-    """All the ids offered must be distinct and undefined. Only the used ones must be legal ids."""
+    """Require that the offered ids are distinct and undefined, and the used ones legal."""
     require(len(set(offered)) == len(offered), "a fresh id is given twice")
     for fresh_id in offered:
         if fresh_id in module:
-            raise Refusal(f"%{fresh_id} is not fresh")
+            raise Inapplicable(f"%{fresh_id} is not fresh")
     require_fresh(module, *used)

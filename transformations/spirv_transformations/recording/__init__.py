@@ -88,7 +88,7 @@ def _sequence(steps: Iterable[Transformation]) -> pb.TransformationSequence:
 
 
 def _with_continue_ids(messages: list[pb.Transformation]) -> list[Transformation]:
-    """Before May 2021, merge_function_returns set no id aside for its continue block."""
+    """Adds the id for a continue block, which merge_function_returns lacked before May 2021."""
     steps = [from_message(message) for message in messages]
     lacking = [
         index

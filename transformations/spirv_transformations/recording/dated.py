@@ -70,7 +70,7 @@ def _read(frame: bytes) -> pb.Transformation | None:
 
 
 def _require_current_tags(frames: Sequence[bytes]) -> None:
-    """The old tags are valid today too, so all that tells is which reading fits more steps."""
+    """Rejects a recording if the old tags, which are valid today too, fit more of its steps."""
     now = sum(step is not None and is_whole(step) for step in map(_read, frames))
     then = 0
     for frame in frames:

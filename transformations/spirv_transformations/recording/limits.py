@@ -1,4 +1,4 @@
-"""The largest recordings that are read. Anything beyond is refused before work is spent on it."""
+"""The largest recordings that are read. Anything beyond is rejected before work is spent on it."""
 
 from spirv_ir import FormatError
 

@@ -57,7 +57,7 @@ _ADDED_FIELDS = {
 def read_steps(data: bytes) -> list[pb.Transformation]:
     steps = []
     for number, entry in enumerate(_entries(data, "transformation", "step"), 1):
-        _refuse_old_names(number, entry)
+        _reject_old_names(number, entry)
         step = _read_entry(entry, pb.Transformation(), f"step {number}")
         kind = step.WhichOneof("transformation")
         if kind in _ADDED_FIELDS and not getattr(getattr(step, kind), _ADDED_FIELDS[kind]):
@@ -114,7 +114,7 @@ def _load(data: bytes) -> Any:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Refuse a repeated key. Given both `freshId` and `fresh_id`, protobuf would keep the last."""
+    """Reject a repeated key. Given both `freshId` and `fresh_id`, protobuf would keep the last."""
     seen = set()
     for key, _ in pairs:
         if (plain := _plain(key)) in seen:
@@ -128,7 +128,7 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _refuse_old_names(number: int, entry: Any) -> None:
+def _reject_old_names(number: int, entry: Any) -> None:
     for name, fields in entry.items() if isinstance(entry, dict) else ():
         if removed := _REMOVED_KINDS.get(_plain(name)):
             raise too_old(f"step {number} is of the removed kind {removed}")
@@ -156,7 +156,7 @@ def _read_entry(entry: Any, message: M, place: str) -> M:
 
 
 def _check_shape(value: dict[str, Any], descriptor: Any, place: str) -> None:
-    """Name what is unknown, and refuse `[]` and `""`, which protobuf reads as empty messages."""
+    """Name what is unknown, and reject `[]` and `""`, which protobuf reads as empty messages."""
     for name, content in value.items():
         field = _fields(descriptor).get(name)
         if field is None:

@@ -6,7 +6,7 @@ from spirv_transformations import require
 
 
 class Conditional:
-    """The arms run from the header to the convergence block, which may precede the merge block.
+    """Describes two arms, from the header to where they meet, which may be before the merge.
 
     `arms` holds the blocks that run only if the condition is true, and only if it is false.
     """

@@ -11,7 +11,7 @@ from spirv_transformations import (
     Context,
     FreshId,
     Id,
-    Refusal,
+    Inapplicable,
     Transformation,
     require,
     require_fresh,
@@ -90,12 +90,12 @@ class FlattenConditionalBranch(Transformation):
         for value in block.instructions:
             # A synonym may only hold on the paths that compute the value now.
             if value.result_id and facts.has_synonyms(value.result_id):
-                raise Refusal(f"%{value.result_id} has synonyms")
+                raise Inapplicable(f"%{value.result_id} has synonyms")
         for instruction in side_effects(block):
             require_wrappable(module, instruction)
 
     def _check_selectable(self, module: Module, type_id: int) -> None:
-        """Before SPIR-V 1.4, OpSelect takes no aggregates, and a condition for each component."""
+        """Checks that OpSelect takes a type. Before SPIR-V 1.4, it takes no aggregates."""
         opcode = module[type_id].opcode
         if opcode == Op.TypeVector:
             size = vector_size(module, type_id)
@@ -117,7 +117,7 @@ class FlattenConditionalBranch(Transformation):
         """The first wrapper that describes each instruction. Stale ones are passed over."""
         wrappers: _Wrappers = {}
         for wrapper in self.side_effect_wrapper_info:
-            with suppress(Refusal, IdError):
+            with suppress(Inapplicable, IdError):
                 wrappers.setdefault(wrapper.instruction.resolve(module), wrapper)
         return wrappers
 
@@ -142,7 +142,7 @@ def _bool_vector(module: Module, size: int) -> int:
 
 
 def _check_other_edges(context: Context, conditional: Conditional, phi: Instruction) -> None:
-    """If the arms join at a loop header, OpSelect would lose what the back edge brings."""
+    """Rejects arms that join at a loop header, where OpSelect would lose the back edge."""
     arm_ends = (conditional.last_label(True), conditional.last_label(False))
     for value, label in phi_pairs(phi):
         if label not in arm_ends and conditional.header.flow.is_reachable(label):

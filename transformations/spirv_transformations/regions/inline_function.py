@@ -8,7 +8,7 @@ from spirv_transformations import (
     Context,
     FreshId,
     Id,
-    Refusal,
+    Inapplicable,
     Transformation,
     require,
     require_fresh,
@@ -35,7 +35,7 @@ class InlineFunction(Transformation):
         for parameter in module.function(call.operands[0]).parameters:
             require(parameter.result_id not in given, "a parameter is given a fresh id")
         if obstacle := inlining_obstacle(module, call):
-            raise Refusal(obstacle)
+            raise Inapplicable(obstacle)
 
     def hazards(self, module: Module, context: Context) -> Iterator[str]:
         facts, call = context.facts, module[self.function_call_id]

@@ -89,7 +89,7 @@ class OutlineFunction(Transformation):
             context.facts.mark_dead(callee.entry.id)
 
     def _reserve_ids(self, module: Module) -> None:
-        """spirv-fuzz raises the bound past the ids that go unused too."""
+        """Raises the bound past the step's ids, even unused ones, as spirv-fuzz does."""
         distinct = attrs.evolve(
             self,
             input_id_to_fresh_id=tuple(dict(self.input_id_to_fresh_id).items()),

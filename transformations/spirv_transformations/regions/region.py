@@ -2,7 +2,7 @@
 
 from spirv_ir import Block, Instruction, Module
 from spirv_ir.opcodes import BRANCHES, MERGES
-from spirv_transformations import Refusal, require
+from spirv_transformations import Inapplicable, require
 
 
 class Region:
@@ -28,13 +28,15 @@ class Region:
         return block in self._members
 
     def require_self_contained(self) -> None:
-        """No branch that can be taken, and no construct, may cross the region's boundary."""
+        """Require that no reachable branch, and no construct, crosses the region's boundary."""
         for block in self.blocks:
             if block is not self.exit:
                 self._require_stays_inside(block)
             for user in self._module.users(block.id):
                 if user.opcode in MERGES and not self._holds(user):
-                    raise Refusal(f"%{block.id} ends a construct that starts outside the region")
+                    raise Inapplicable(
+                        f"%{block.id} ends a construct that starts outside the region"
+                    )
                 if user.opcode in BRANCHES and user.home.is_reachable:
                     crosses = self._holds(user) == (block is self.entry)
                     require(not crosses, f"control can enter the region again at %{block.id}")

@@ -3,7 +3,7 @@
 from spirv_ir import Module, Op
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import Decoration
-from spirv_transformations import Refusal
+from spirv_transformations import Inapplicable
 
 _TIED_TO_OPCODE = (Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoration.FPRoundingMode)
 
@@ -11,4 +11,6 @@ _TIED_TO_OPCODE = (Decoration.NoSignedWrap, Decoration.NoUnsignedWrap, Decoratio
 def require_movable_decorations(module: Module, value_id: int) -> None:
     for found in decorations(module, value_id):
         if found.opcode == Op.Decorate and found.operands[1] in _TIED_TO_OPCODE:
-            raise Refusal(f"%{value_id} has a decoration that only suits its present instruction")
+            raise Inapplicable(
+                f"%{value_id} has a decoration that only suits its present instruction"
+            )

@@ -7,7 +7,7 @@ from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_merging_at, predecessors
 from spirv_ir.analysis.graphs import DominatorTree
 from spirv_ir.opcodes import RETURNS
-from spirv_transformations import Refusal
+from spirv_transformations import Inapplicable
 from spirv_transformations.common.dominance import require_dominance_kept
 
 
@@ -43,7 +43,7 @@ class ReturnRoutes:
         self.loop_exits = [self._loop_exit(label, sorted(sources[label])) for label in inner_first]
 
     def checked_dominators(self) -> DominatorTree:
-        """Dominance once the routes exist. Refuses if a use would escape its definition."""
+        """Dominance once the routes exist. Rejects if a use would escape its definition."""
         flow = self._flow
         tree = flow.dominators_with_edges(
             (source, loop_exit.block.id)
@@ -67,7 +67,7 @@ class ReturnRoutes:
         return depth
 
     def _check_bypassed_blocks(self, loop_exit: LoopExit) -> None:
-        """spirv-fuzz's rule for blocks that a route goes around: no uses outside all loops."""
+        """Checks that a block which a route goes around has no uses outside all loops."""
         flow, merge = self._flow, loop_exit.block
         header = header_merging_at(self._module, merge.id)
         label = flow.dominators.parents[merge.id]
@@ -76,7 +76,7 @@ class ReturnRoutes:
             for definition in (bypassed.label, *bypassed.instructions):
                 for user in self._module.users(definition.result_id):
                     if user.block not in (None, header) and self._is_past_loops(user, merge):
-                        raise Refusal(f"%{definition.result_id} is used after its loop")
+                        raise Inapplicable(f"%{definition.result_id} is used after its loop")
             label = flow.dominators.parents[label]
 
     def _is_past_loops(self, user: Instruction, merge: Block) -> bool:

@@ -48,7 +48,7 @@ class AddLoopToCreateIntConstantSynonym(Transformation):
 
     def _check_arithmetic(self, module: Module, context: Context) -> None:
         ids = (self.constant_id, self.initial_val_id, self.step_val_id)
-        goals, starts, steps, counts = (
+        goals, starts, strides, counts = (
             _integers(module, context, i) for i in (*ids, self.num_iterations_id)
         )
         type_id = module[self.constant_id].type_id
@@ -63,7 +63,7 @@ class AddLoopToCreateIntConstantSynonym(Transformation):
             f"the count is not a 32-bit integer from 1 to {_MOST_ITERATIONS}",
         )
         modulus = 2 ** module[scalar_type(module, type_id)].operands[0]
-        ends = [(a - b * counts[0]) % modulus for a, b in zip(starts, steps, strict=True)]
+        ends = [(a - b * counts[0]) % modulus for a, b in zip(starts, strides, strict=True)]
         require(ends == goals, "the loop would arrive at another value")
 
     def apply(self, module: Module, context: Context) -> None:

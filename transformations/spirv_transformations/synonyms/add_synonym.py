@@ -71,7 +71,7 @@ class AddSynonym(Transformation):
         context.facts.add_synonym(self.result_id, self.synonym_fresh_id)
 
     def _operation(self, module: Module, context: Context) -> tuple[int, ...]:
-        """The opcode, then the operands."""
+        """Returns the opcode and the operands of the instruction that gives the synonym."""
         type_id = module[self.result_id].type_id
         if self.synonym_type == _Way.COPY_OBJECT:
             return Op.CopyObject, self.result_id

@@ -6,7 +6,7 @@ from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.enums import Capability
 from spirv_ir.opcodes import ACCESS_CHAINS, CONSTANTS
-from spirv_transformations import Context, IdUseDescriptor, Refusal, require
+from spirv_transformations import Context, IdUseDescriptor, Inapplicable, require
 from spirv_transformations.synonyms.constant_operands import (
     is_scope_or_semantics,
     leads_to_struct,
@@ -17,7 +17,7 @@ from spirv_transformations.synonyms.constant_operands import (
 def check_replacement(
     module: Module, context: Context, user: Instruction, index: int, replacement: Instruction
 ) -> None:
-    """Refuse unless an existing value of a suitable type can be operand `index` of `user`."""
+    """Require that an existing value of a suitable type can be operand `index` of `user`."""
     _check_replaceable(module, context, user, index)
     require(replacement.opcode != Op.Function, "the replacement is a function")
     if replacement.opcode == Op.SampledImage:
@@ -28,11 +28,11 @@ def check_replacement(
     if replacement.opcode not in CONSTANTS and module[user.operands[index]].block is None:
         require(not must_be_constant(module, user, index), "the operand must be a constant")
     if not is_available_at_use(module, replacement.result_id, user, index):
-        raise Refusal(f"%{replacement.result_id} is not available at that point")
+        raise Inapplicable(f"%{replacement.result_id} is not available at that point")
 
 
 def _check_replaceable(module: Module, context: Context, user: Instruction, index: int) -> None:
-    """The operands that spirv-fuzz leaves alone, whatever the replacement."""
+    """Rejects the operands that spirv-fuzz leaves alone, whatever the replacement."""
     opcode, operands = user.opcode, user.operands
     if opcode in ACCESS_CHAINS and index > 0:
         require(not context.facts.is_irrelevant(operands[index]), "an index must stay in bounds")
@@ -52,7 +52,7 @@ def _check_replaceable(module: Module, context: Context, user: Instruction, inde
 
 
 def check_computed_use(module: Module, use: IdUseDescriptor) -> None:
-    """Refuse unless the use exists, and can take a value that is computed at run time."""
+    """Require that the use exists, and can take a value that is computed at run time."""
     user = use.resolve(module)
     require(
         not must_be_constant(module, user, use.in_operand_index), "the operand must be a constant"

@@ -124,9 +124,7 @@ def _stem(path: Path) -> str:
 
 
 def _list_passes() -> int:
-    from spirv_reducer.module import PASSES
+    from spirv_reducer.module import describe_passes
 
-    width = max(len(each.name) for each in PASSES)
-    for each in PASSES:
-        print(f"{each.name:{width}}  {each.description}")
+    print(*describe_passes(), sep="\n")
     return Status.DONE

@@ -45,4 +45,4 @@ def _refusals(case: Case) -> list[str | None]:
         replayer.replay(case.steps or ())
     except ReplayError as error:
         raise UsageError(f"{case.files[0]}: {error}") from error
-    return replayer.refusals
+    return replayer.skip_reasons

@@ -67,7 +67,7 @@ def _type_at(module: Module, composite: Instruction, path: tuple[int, ...]) -> i
 
 
 class Contents:
-    """The inputs of a run, to read and change by cell. Only what they spell out can be."""
+    """Reads and changes the inputs of a run by cell, as far as they list their values."""
 
     def __init__(self, run: TracedRun) -> None:
         self._run = run

@@ -1,24 +1,23 @@
 """What each instruction of a run depended on, through values, memory and control."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.declarations import calls_to
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.editing import phi_pairs
 from spirv_ir.opcodes import ABORTS, RETURNS
+from spirv_reducer.module.defined.memory import Instructions
 from spirv_reducer.module.defined.run import TracedRun
-
-Instructions = dict[Instruction, None]
-"""A set with an order, which the search needs in order to be repeatable."""
 
 BARRIERS = frozenset({Op.ControlBarrier, Op.MemoryBarrier})
 _AFFECTING_WHAT_FOLLOWS = RETURNS | ABORTS | BARRIERS | {Op.DemoteToHelperInvocation}
 
 
 class Dependences:
-    """A construct stands in the graph as its merge instruction, and a function as its OpFunction.
+    """Links each instruction to what it depended on. A merge instruction stands for its construct.
 
     Code that is closed under these dependences computes the same values without the rest.
     """
@@ -36,20 +35,9 @@ class Dependences:
             if store.opcode == Op.Store
         }
 
-    def closure(
-        self, roots: Iterable[Instruction], is_leaf: Callable[[Instruction], bool] | None = None
-    ) -> Instructions:
-        found = dict.fromkeys(roots)
-        pending = list(found)
-        while pending:
-            current = pending.pop()
-            if is_leaf and is_leaf(current):
-                continue
-            for linked in self.links.get(current, ()):
-                if linked not in found:
-                    found[linked] = None
-                    pending.append(linked)
-        return found
+    def closure(self, roots: Iterable[Instruction], leaves: Container[object] = ()) -> Instructions:
+        """Returns the roots and all that they depend on, but does not look past `leaves`."""
+        return closure(roots, lambda each: () if each in leaves else self.links.get(each, ()))
 
     def slice(self, roots: Iterable[Instruction]) -> Instructions:
         """The closure, and the stores just before and after those that it reads from.

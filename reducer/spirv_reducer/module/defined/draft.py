@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+from typing import cast
 
 from spirv_execution.interface.inputs import Inputs, Value
 from spirv_ir import Instruction, Module, Section
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_reducer.module.defined.buffers import Contents, Place, places
 from spirv_reducer.module.defined.guesses import Guesses
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.defined.uninitialised import uninitialised
-from spirv_reducer.module.edit import Edit, View
+from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.module.rewrite.draft import Draft
 
 
-class Facts:
-    """What is known of the best module without a check."""
+class Analysis:
+    """Holds what is known of the best module without a check: its run, slice and free places."""
 
     def __init__(
         self,
@@ -58,14 +59,15 @@ class Facts:
         return [place for place in usable if self.contents.get(place.cell) is not None]
 
 
-class TracePass(NamedTuple):
-    name: str
-    description: str
-    edits: Callable[[View, Facts], Iterable[Edit]]
+def trace_pass(
+    name: str, description: str, edits: Callable[[View, Analysis], Iterable[Edit]]
+) -> Pass:
+    """Makes a pass that lists its edits with the help of a `DefinedEditor`'s analysis."""
+    return Pass(name, description, lambda view: edits(view, cast(Analysis, view.analysis)))
 
 
 class DefinedDraft(Draft):
-    """Edits may also change the inputs, and which code has to stay.
+    """Edits a module together with its inputs, and with the choice of the code that stays.
 
     The code that has to stay is the slice of `roots`, and what `held` depends on. The editor
     deletes the rest after the edits.
@@ -73,14 +75,14 @@ class DefinedDraft(Draft):
 
     keeps_meaning = True
 
-    def __init__(self, module: Module, facts: Facts) -> None:
+    def __init__(self, module: Module, analysis: Analysis) -> None:
         super().__init__(module)
-        self.facts = facts
-        self.run = facts.run
+        self.analysis = analysis
+        self.run = analysis.run
         """The latest run, which gives the values that replace deleted ones."""
-        self.roots = list(facts.slice.roots)
-        self.shown = facts.shown
-        self.held = dict.fromkeys(facts.slice.outside)
+        self.roots = list(analysis.slice.roots)
+        self.shown = analysis.shown
+        self.held = dict.fromkeys(analysis.slice.outside)
         self.inputs: Inputs | None = None
         """None while they are those of the best module."""
         self.to_load: dict[Instruction, None] = {}
@@ -89,10 +91,10 @@ class DefinedDraft(Draft):
 
     @property
     def current_inputs(self) -> Inputs:
-        return self.inputs or self.facts.run.inputs
+        return self.inputs or self.analysis.run.inputs
 
     def set_inputs(self, changes: dict[Cell, Value]) -> None:
-        self.inputs = self.facts.contents.changed(self.current_inputs, changes)
+        self.inputs = self.analysis.contents.changed(self.current_inputs, changes)
 
     def take_place(self, choices: Iterable[Place]) -> Place | None:
         """The first of these that no other edit has taken."""
@@ -104,13 +106,11 @@ class DefinedDraft(Draft):
     def replacement(self, type_id: int, of: Instruction | None = None) -> int:
         if not self.can_replace(type_id):
             return 0
-        bits = of and (self.run.bits(of) or self.facts.run.bits(of))
+        bits = of and (self.run.bits(of) or self.analysis.run.bits(of))
         return self.constant(type_id, bits or ())
 
     def constant(self, type_id: int, bits: Iterable[int]) -> int:
         value = constant(self.module, type_id, bits)
-        pending = [value]
-        while pending:  # An equal constant may have been on its way out.
-            self._deleted.pop(declaration := self.module[pending.pop()], None)
-            pending += declaration.operand_ids
+        for part in closure([value], lambda each: self.module[each].operand_ids):
+            self._deleted.pop(self.module[part], None)  # It may have been on its way out.
         return value

@@ -9,16 +9,14 @@ from spirv_ir.analysis.declarations import calls_to
 from spirv_reducer.case.measures import has_endless_loop
 from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.draft import Analysis, DefinedDraft
 from spirv_reducer.module.defined.loading import load_from_inputs
 from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
 from spirv_reducer.module.defined.run import NoTraceError, TracedRun
 from spirv_reducer.module.defined.slices import ModuleSlice
-from spirv_reducer.module.edit import Edit, Pass
+from spirv_reducer.module.edit import Edit
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.passes.code import deletion
-from spirv_reducer.module.passes.control_flow import BLOCKS
-from spirv_reducer.module.passes.forwarding import FORWARD
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import repair
 
@@ -26,53 +24,46 @@ if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
 _MOST_ROUNDS = 10
-_TIDYING = (FORWARD, BLOCKS)
 
 
 class DefinedEditor(ModuleEditor):
+    """Builds only candidates that are defined on their inputs."""
+
+    analysis: Analysis
+
     def __init__(
         self,
         problem: ReductionProblem,
         module: Module,
         reference: "Interpreter",
-        skip: Collection[str],
         may_change_inputs: bool,
     ) -> None:
         super().__init__(problem, module, self._variant)
-        self.deletes_unused = "unused" not in skip
         self._reference = reference
         self._may_change_inputs = may_change_inputs
-        self.tidying = [each for each in _TIDYING if each.name not in skip]
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
-        self._learn()
-
-    def bound(self, each: Pass | TracePass) -> Pass:
-        """A pass that sees the facts of the best module."""
-        if isinstance(each, Pass):
-            return each
-        return Pass(each.name, each.description, lambda view: each.edits(view, self.facts))
+        self._analyse()
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
         kept = super().adopt(edits, refused)
-        self._learn()
+        self._analyse()
         return kept
 
-    def _learn(self) -> None:
+    def _analyse(self) -> None:
         best, module = self._problem.best, self._module
-        run, outcome = (
-            TracedRun(self._reference, module, best.candidate),
-            self._problem.outcome(best),
-        )
+        run = TracedRun(self._reference, module, best.candidate)
+        outcome = self._problem.outcome(best)
         wrong = outcome.wrong_value if outcome else None
         roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
         shown = self._draft.shown if self._draft and self._draft.roots == roots else None
-        self.facts = Facts(module, ModuleSlice(module, run, roots), self._may_change_inputs, shown)
+        sliced = ModuleSlice(module, run, roots)
+        self.analysis = Analysis(module, sliced, self._may_change_inputs, shown)
         self._was_endless = has_endless_loop(module)
 
     def _new_draft(self) -> Draft:
-        self._draft = DefinedDraft(self._current(), self.facts)
+        self._draft = DefinedDraft(self._current(), self.analysis)
         return self._draft
 
     def _variant(self, module: Module) -> Variant | None:
@@ -83,15 +74,15 @@ class DefinedEditor(ModuleEditor):
         return None if self._reference.rejection(variant.candidate) else variant
 
     def _finish(self, draft: Draft) -> None:
-        """Each round runs the module once. The last finds nothing more to change."""
+        """Runs, repairs and slices the module, until that changes nothing more."""
         assert isinstance(draft, DefinedDraft)
-        self._candidate, earlier = None, None
-        if draft.to_load and self.facts.has_other_layout():  # The places to load from have moved.
-            return
+        self._candidate, earlier, start = None, None, self.analysis.run.candidate
+        if draft.to_load and self.analysis.has_other_layout():
+            return  # The places to load from have moved.
         load_from_inputs(draft)
         for _ in range(_MOST_ROUNDS):
             super()._finish(draft)
-            inputs = inputs_json(draft.inputs) if draft.inputs else self.facts.run.candidate.inputs
+            inputs = inputs_json(draft.inputs) if draft.inputs else start.inputs
             candidate = Candidate(to_binary(draft.module), inputs)
             if candidate == earlier:
                 self._candidate = candidate
@@ -109,7 +100,7 @@ class DefinedEditor(ModuleEditor):
 def _delete_outside(draft: DefinedDraft) -> bool:
     """Delete the code that need not stay. Returns False if none could show a wrong result."""
     module, run = draft.module, draft.run
-    if run.memory.is_complete and draft.facts.run.memory.is_complete:
+    if run.memory.is_complete and draft.analysis.run.memory.is_complete:
         draft.roots = [root for root in draft.roots if root in run.memory.written]
     else:
         draft.roots = run.output_writers()

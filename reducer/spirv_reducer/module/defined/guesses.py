@@ -5,14 +5,14 @@ from functools import cached_property
 
 from spirv_ir import Instruction, Op
 from spirv_ir.opcodes import ACCESS_CHAINS
-from spirv_reducer.module.defined.dependences import Instructions
+from spirv_reducer.module.defined.memory import Instructions
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.passes.relevance import Link, spread
 from spirv_reducer.search.guesses import SHARING, STRONG_LINK, WEAK_LINK
 
 
 class Guesses:
-    """`needed` holds the instructions without which the bug went away."""
+    """Rates the instructions of a slice, given those without which the bug went away."""
 
     def __init__(self, sliced: ModuleSlice, needed: Iterable[Instruction]) -> None:
         self._slice = sliced
@@ -25,12 +25,12 @@ class Guesses:
         return sliced.inside | sliced.graph.closure(i for i in self._needed if i in sliced.outside)
 
     @cached_property
-    def carriers(self) -> set[Instruction]:
-        """The needed instructions, and those that cannot go without taking one of them along."""
+    def protected(self) -> set[Instruction]:
+        """The needed instructions, and those whose deletion would take one of them along."""
         return self._slice.with_dominators(self._needed)
 
     def relevance(self, instruction: Instruction) -> float:
-        """It is 1 at the wrong value and at what is needed, and fades with each link from there."""
+        """Returns 1 at the wrong value and at what is needed, and less with each link."""
         return self._relevance.get(instruction, 0)
 
     @cached_property

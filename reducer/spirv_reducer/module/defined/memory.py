@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MOST_ACCESSES = 400_000
 
-_Instructions = dict[Instruction, None]
+Instructions = dict[Instruction, None]
 """A set with an order, which the search needs in order to be repeatable."""
 
 
@@ -25,9 +25,9 @@ class Cell(NamedTuple):
 
 class MemoryFlow:
     def __init__(self, trace: "Trace", instructions: list[Instruction]) -> None:
-        self.sources: dict[Instruction, _Instructions] = defaultdict(dict)
+        self.sources: dict[Instruction, Instructions] = defaultdict(dict)
         """For each reader, the writers of what it read. A local OpVariable writes its variable."""
-        self.neighbours: dict[Instruction, _Instructions] = defaultdict(dict)
+        self.neighbours: dict[Instruction, Instructions] = defaultdict(dict)
         """For each reader, the writers just before and just after those."""
         self.initial_reads: dict[Instruction, dict[Cell, None]] = defaultdict(dict)
         """For each reader, the cells that it read before anything wrote them."""
@@ -35,7 +35,7 @@ class MemoryFlow:
         self._writers: dict[Cell, dict[Instruction, int]] = defaultdict(dict)
         """The last writers of each cell, with the invocations for which each is the last."""
         self._overwritten: dict[Cell, Iterable[Instruction]] = {}
-        self._readers: dict[Cell, _Instructions] = defaultdict(dict)
+        self._readers: dict[Cell, Instructions] = defaultdict(dict)
         accesses = trace.accesses()
         for position, memory, address, lanes, writes in islice(accesses or (), MOST_ACCESSES):
             visit = self._write if writes else self._read

@@ -11,15 +11,15 @@ from spirv_reducer.module.defined.uninitialised import lacks_initialiser, uninit
 
 def keep_input_values(draft: DefinedDraft) -> bool:
     """Move an input to where its load now reads. Returns whether any moved."""
-    facts, run = draft.facts, draft.run
-    before = facts.run.memory.initial_reads
+    analysis, run = draft.analysis, draft.run
+    before = analysis.run.memory.initial_reads
     has_moved = any(before.get(i, cells) != cells for i, cells in run.memory.initial_reads.items())
-    if not facts.may_change_inputs or not (has_moved or facts.has_other_layout()):
+    if not analysis.may_change_inputs or not (has_moved or analysis.has_other_layout()):
         return False
     contents, wanted = Contents(run), dict[Cell, list[str | None]]()
     for reader, cells in run.memory.initial_reads.items():
         is_alike = len(before.get(reader, ())) == len(cells)
-        olds = map(facts.contents.get, before[reader]) if is_alike else map(contents.get, cells)
+        olds = map(analysis.contents.get, before[reader]) if is_alike else map(contents.get, cells)
         for cell, old in zip(cells, olds, strict=True):
             wanted.setdefault(cell, []).append(old)
     changes: dict[Cell, Value] = {
@@ -34,8 +34,8 @@ def keep_input_values(draft: DefinedDraft) -> bool:
 
 
 def initialise_new_reads(draft: DefinedDraft) -> bool:
-    """Those of the best module get an edit of their own, as the bug may need them."""
-    found, old = uninitialised(draft.module, draft.run), draft.facts.uninitialised
+    """Initialises the variables that edits left unset. Returns whether there were any."""
+    found, old = uninitialised(draft.module, draft.run), draft.analysis.uninitialised
     position = draft.run.execution.position
     to_blame = None if position is None else draft.run.instructions[position]
     new = [variable for variable in found if variable not in old or variable is to_blame]
@@ -48,7 +48,7 @@ def initialise(draft: DefinedDraft, variable: Instruction, reader: Instruction |
     type_id = pointee_type(module, variable.type_id)
     if not lacks_initialiser(variable) or not draft.can_replace(type_id):
         return False
-    bits = draft.facts.run.bits(reader) if reader and reader.type_id == type_id else None
+    bits = draft.analysis.run.bits(reader) if reader and reader.type_id == type_id else None
     value = draft.constant(type_id, bits or ())
     if variable.function is None and module[value].position > variable.position:
         module.remove(variable)

@@ -25,7 +25,7 @@ class NoTraceError(Exception):
 
 
 class TracedRun:
-    """`module` must be the candidate's at first. The answers stay the same as it is edited."""
+    """Runs a candidate, whose parsed form is `module`. Later edits do not change its answers."""
 
     def __init__(self, reference: "Interpreter", module: Module, candidate: Candidate) -> None:
         self.candidate = candidate
@@ -63,7 +63,7 @@ class TracedRun:
         return observed is not None and observed.is_constant
 
     def output_writers(self) -> list[Instruction]:
-        """After a run too long to follow, these are all that may have written anything."""
+        """Lists the instructions that wrote an output, or all that may have, after a long run."""
         if not self.memory.is_complete:
             return [i for i in self.instructions if _may_write(i) and self.has_run(i)]
         written = self.memory.written.items()

@@ -1,11 +1,10 @@
-"""The order of the passes: find the first wrong value, then simplify what leads to it."""
+"""The schedule for a wrong result: find the first wrong value, then simplify what leads to it."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from spirv_ir import from_binary
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.defined.draft import TracePass
 from spirv_reducer.module.defined.editor import DefinedEditor
 from spirv_reducer.module.defined.passes import (
     control,
@@ -17,7 +16,6 @@ from spirv_reducer.module.defined.passes import (
     slicing,
     values,
 )
-from spirv_reducer.module.edit import Pass
 from spirv_reducer.module.passes import (
     calls,
     control_flow,
@@ -31,7 +29,7 @@ from spirv_reducer.module.passes import (
     types,
 )
 from spirv_reducer.module.passes.values import CONSTANT_VALUES
-from spirv_reducer.search.batches import BatchSearch
+from spirv_reducer.module.phases import Phase, run_phases
 
 if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
@@ -60,9 +58,18 @@ _DECLARATIONS = (
     *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
 _LAST = (definedness.LOOPS, inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
-DEFINED_PASSES: tuple[Pass | TracePass, ...] = (
-    *(invocations.INVOCATIONS, slicing.OUTPUTS, *_SLICING),
-    *(*_STRUCTURE, *_CODE, *_DECLARATIONS, loops.TRIPS, *_LAST),
+_ALL = (*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS)
+_TIDYING = (declarations.UNUSED, forwarding.FORWARD, control_flow.BLOCKS)
+
+FOR_A_WRONG_RESULT = (
+    Phase((invocations.INVOCATIONS,), _TIDYING),
+    Phase((slicing.OUTPUTS,), _TIDYING),
+    Phase(_SLICING, _TIDYING),
+    Phase((observing.OBSERVE,), _TIDYING),
+    Phase((*_SLICING, *_STRUCTURE, *_CODE), _TIDYING),
+    Phase(_ALL, _TIDYING, until_stable=True),
+    Phase((loops.TRIPS,), _TIDYING),  # Merging constants would undo it.
+    Phase(_LAST, _TIDYING, in_order=True),  # No refusal may follow the renumbering.
 )
 
 
@@ -73,22 +80,5 @@ def reduce_defined_module(
     shrink_inputs: bool = True,
 ) -> None:
     """Reduce the problem's best module, which must be defined on its inputs."""
-    editor = DefinedEditor(
-        problem, from_binary(problem.best.binary), reference, skip, shrink_inputs
-    )
-    search = BatchSearch(problem, editor)
-
-    def run(*passes: Pass | TracePass) -> bool:
-        editor.passes = [editor.bound(each) for each in passes if each.name not in skip]
-        return search.run()
-
-    run(invocations.INVOCATIONS)
-    run(slicing.OUTPUTS)
-    run(*_SLICING)
-    run(observing.OBSERVE)
-    run(*_SLICING, *_STRUCTURE, *_CODE)
-    while run(*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS):
-        pass
-    run(loops.TRIPS)  # only now, since merging constants would undo it
-    search.sorts_by_risk = False  # No refusal may follow the renumbering.
-    run(*_LAST)
+    editor = DefinedEditor(problem, from_binary(problem.best.binary), reference, shrink_inputs)
+    run_phases(FOR_A_WRONG_RESULT, problem, editor, skip)

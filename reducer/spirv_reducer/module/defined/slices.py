@@ -5,7 +5,7 @@ from functools import cached_property
 
 from spirv_execution.interface.reflection import entry_point_of
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.graphs import DominatorTree, Edges, strong_components
+from spirv_ir.analysis.graphs import DominatorTree, Edges, closure, strong_components
 from spirv_reducer.module.defined.dependences import Dependences
 from spirv_reducer.module.defined.run import TracedRun
 from spirv_reducer.module.edit import View
@@ -16,7 +16,7 @@ _ROOT = -1
 
 
 class ModuleSlice:
-    """Like its run, this is unchanged by edits of the module."""
+    """Splits a module into what its roots depend on, and the rest. Edits do not change it."""
 
     def __init__(self, module: Module, run: TracedRun, roots: Iterable[Instruction]) -> None:
         self.run = run
@@ -89,9 +89,7 @@ class ModuleSlice:
 
     def with_dominators(self, instructions: Iterable[Instruction]) -> set[Instruction]:
         """These instructions, and those through which every path from a root leads to one."""
-        found: set[int] = set()
-        for number in (self._numbers.get(each, _ROOT) for each in instructions):
-            while number != _ROOT and number not in found:
-                found.add(number)
-                number = self._dominators.parents.get(number, _ROOT)
-        return {self._nodes[number] for number in found}
+        parents = self._dominators.parents
+        numbers = (self._numbers.get(each, _ROOT) for each in instructions)
+        found = closure(numbers, lambda number: [parents.get(number, _ROOT)])
+        return {self._nodes[number] for number in found if number != _ROOT}

@@ -1,6 +1,7 @@
 """Finding the variables that are read before they are set."""
 
 from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS
 from spirv_reducer.module.defined.run import TracedRun
@@ -23,15 +24,11 @@ def uninitialised(module: Module, run: TracedRun) -> dict[Instruction, Instructi
 
 
 def _is_only_read(module: Module, variable: Instruction) -> bool:
-    pending, is_read = [variable], False
-    while pending:
-        for user in code_users(module, pending.pop()):
-            if user.opcode in ACCESS_CHAINS:
-                pending.append(user)
-            elif user.opcode != Op.Load:
-                return False
-            is_read |= user.opcode == Op.Load
-    return is_read
+    pointers = closure(
+        [variable], lambda each: (u for u in code_users(module, each) if u.opcode in ACCESS_CHAINS)
+    )
+    users = {user.opcode for pointer in pointers for user in code_users(module, pointer)}
+    return users - ACCESS_CHAINS == {Op.Load}
 
 
 def lacks_initialiser(variable: Instruction) -> bool:

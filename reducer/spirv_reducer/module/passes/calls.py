@@ -19,7 +19,7 @@ _EXPOSING = (Op.EntryPoint, Op.ExecutionMode, Op.ExecutionModeId, Op.Decorate)
 
 
 def is_only_called(module: Module, function: Function, may_be_exposed: bool = False) -> bool:
-    """As opposed to a function whose address is taken, or an entry point or export (exposed)."""
+    """Whether only calls use a function. With `may_be_exposed`, it may be entered or exported."""
     if any(each.opcode != Op.FunctionParameter for each in function.parameters):
         return False
     if function.id in pinned_ids(module):
@@ -47,7 +47,7 @@ def _inlinings(view: View) -> list[Edit]:
 
 
 def inlinable_call(module: Module, callee: Function) -> Instruction | None:
-    """Only a function that is called once gets smaller by inlining."""
+    """Returns a function's only call, if that can be inlined. With more, the module would grow."""
     calls = calls_to(module, callee.id)
     if len(calls) != 1 or not callee.blocks or not is_only_called(module, callee):
         return None
@@ -70,7 +70,7 @@ def _last_return(function: Function) -> Block | None:
 
 
 def inline(draft: Draft, call: Instruction) -> None:
-    """The callee's instructions are moved, so what is known of them still holds."""
+    """Inlines a call by moving the callee's instructions, so what is known of them still holds."""
     module = draft.module
     callee, caller = module.function(call.operands[0]), call.home.function
     if inlinable_call(module, callee) is not call:
@@ -95,7 +95,7 @@ def inline(draft: Draft, call: Instruction) -> None:
 
 
 def _move_blocks(draft: Draft, callee: Function, call: Instruction) -> tuple[int, ...]:
-    """Early returns leave the caller too. Returns the callee's result, if it has one."""
+    """Moves the blocks to the caller, and returns the result. Early returns leave the caller."""
     module, before = draft.module, call.home
     last, blocks = _last_return(callee), list(callee.blocks)
     result = last.terminator.operands if last else ()

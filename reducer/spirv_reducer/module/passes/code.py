@@ -1,12 +1,13 @@
 """Deleting code: the pass that finds where the bug is."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import sqrt
 
 from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.opcodes import BRANCHES, MERGES
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.passes.pieces import Pieces
@@ -23,7 +24,7 @@ _LONG_CHAIN = 5
 
 
 def _edits(view: View, spares_chains: bool = False) -> list[Edit]:
-    """Last piece first until one is needed or mentioned; from then on, least relevant first."""
+    """Lists deletions: from the last piece, or from the least relevant once one is needed."""
     pieces = Pieces(view)
     needed = [piece for piece in view.needed if piece in pieces.owners]
     likely = [p for p in view.once_needed if p in pieces.owners and p not in view.needed]
@@ -80,24 +81,17 @@ def _would_return(view: View, branch: Instruction, merge: Instruction) -> bool:
 def _holding(view: View, pieces: Pieces, needed: list[Instruction]) -> dict[Instruction, None]:
     """The needed pieces, and those whose deletion would take one of them along."""
     module = view.module
-    held: dict[Instruction, None] = {}
-    pending: list[Instruction | None] = list(needed)
     entry_points = {entry.operands[1] for entry in module.section(Section.ENTRY_POINTS)}
-    if view.only:
-        pending.append(view.only.definition)
-    elif len(entry_points) == 1:
-        pending.append(module.get(*entry_points))
-    while pending:
-        piece = pending.pop()
-        if piece is None or piece in held:
-            continue
-        held[piece] = None
-        pending.append(pieces.owners.get(piece))
+    root = module.get(*entry_points) if len(entry_points) == 1 else None
+
+    def holders(piece: Instruction) -> Iterator[Instruction]:
+        yield from filter(None, [pieces.owners.get(piece)])
         for operand in filter(None, map(module.get, used_ids(module, piece))):
             is_held = piece.is_opaque or not has_replacement(module, operand.type_id)
             if (is_held and operand in pieces.owners) or operand.opcode == Op.Function:
-                pending.append(operand)
-    return held
+                yield operand
+
+    return closure(filter(None, [*needed, view.only.definition if view.only else root]), holders)
 
 
 def deletion(piece: Instruction, owner: Instruction | None, risk: float) -> Edit:
@@ -137,13 +131,13 @@ def _make_unconditional(draft: Draft, branch: Instruction) -> None:
 
 
 def _is_back_edge(draft: Draft, branch: Instruction, target: int) -> bool:
-    """Only a loop's back edge can be paired with its merge block in a branch to its header."""
+    """Whether a branch goes back to a loop's header, and otherwise to that loop's merge block."""
     header = draft.module.block(target)
     return header.is_loop_header and header.merge_target in branch.labels
 
 
 def _replace_exit(draft: Draft, ending: Instruction, onward: int = 0) -> None:
-    """Instead of leaving from inside a construct, go on to its end or its continue target."""
+    """Replaces a return or an abort by a branch to its construct's end or continue target."""
     if not onward:
         return_from(draft, ending.home)
     elif onward in draft.module:

@@ -15,10 +15,6 @@ from spirv_reducer.module.rewrite.repair import can_join, join, reshape
 from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
 
 
-def _blocks(view: View) -> Iterator[Block]:
-    return (block for function in view.functions for block in function.blocks)
-
-
 def _constructs(view: View) -> Iterator[tuple[Instruction, set[int]]]:
     """Each merge instruction, with the first block of each part that holds needed instructions."""
     for function in view.functions:
@@ -53,14 +49,14 @@ def _unwrappings(view: View) -> Iterator[Edit]:
         if merge in view.needed and not parts and merge not in filled:
             continue  # that would be much the same as deleting it
         if header.is_loop_header:
-            yield Edit(_unwrap_loop, merge, ALONE, piles_up=True)
+            yield Edit(_unwrap_loop, merge, ALONE, defers_repair=True)
             if header.terminator in view.needed and parts and header.continue_target not in parts:
-                yield Edit(_loop_to_selection, merge, ALONE, piles_up=True)
+                yield Edit(_loop_to_selection, merge, ALONE, defers_repair=True)
         else:
             arms = _needed_arms(view.module, header, parts)
             for target in dict.fromkeys(header.successors):
                 if target != header.merge_target and arms <= {target}:
-                    yield Edit(_unwrap_selection, merge, UNLIKELY, (target,), piles_up=True)
+                    yield Edit(_unwrap_selection, merge, UNLIKELY, (target,), defers_repair=True)
 
 
 def _unwrap_loop(draft: Draft, merge: Instruction) -> None:
@@ -79,7 +75,7 @@ def _unwrap_selection(draft: Draft, merge: Instruction, target: int) -> None:
 
 
 def _cuts(view: View) -> Iterator[Edit]:
-    """Where there are no constructs to delete, as in a kernel, branches go one at a time."""
+    """Lists edits of single branches, in functions without constructs such as a kernel's."""
     for function in view.functions:
         if any(block.merge for block in function.blocks):
             continue
@@ -102,13 +98,13 @@ def _cut(draft: Draft, branch: Instruction) -> None:
 
 def _cases(view: View) -> Iterator[Edit]:
     parts = {merge.home: needed for merge, needed in _constructs(view)}
-    for block in _blocks(view):
+    for block in view.blocks:
         if (switch := block.terminator).opcode == Op.Switch:
             arms = _needed_arms(view.module, block, parts.get(block, set()))
             edges = Counter(switch.labels)
             cases = zip(switch.operands[2::2], switch.operands[3::2], strict=True)
             yield from discounted(
-                Edit(_delete_case, switch, DOUBTFUL, (literal,), piles_up=True)
+                Edit(_delete_case, switch, DOUBTFUL, (literal,), defers_repair=True)
                 for literal, to in cases
                 if to not in arms or edges[to] > 1
             )
@@ -124,14 +120,14 @@ def _delete_case(draft: Draft, switch: Instruction, literal: int) -> None:
 
 def _joins(view: View) -> list[Edit]:
     module, plain, doubtful = view.module, [], []
-    blocks = list(_blocks(view))
+    blocks = view.blocks
     joinable = {b: module.block(b.successors[0]) for b in blocks if can_join(module, b)}
     followers = set(joinable.values())
     for block in blocks:
         if block in followers:
             continue
         if block not in joinable and block.is_reachable and _can_skip(module, block):
-            plain.append(Edit(_skip, block.label, HARMLESS, piles_up=True))
+            plain.append(Edit(_skip, block.label, HARMLESS, defers_repair=True))
         # In a run of blocks, the bug may need two that matter to stay apart, but no more.
         follows_significant = _is_significant(view, block)
         while block in joinable:

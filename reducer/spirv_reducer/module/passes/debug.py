@@ -32,7 +32,7 @@ def _imports(module: Module, *prefixes: str) -> set[int]:
 
 
 def _edits(view: View) -> Iterator[Edit]:
-    """Source text goes first, since spirv-val checks lines against what is left of it."""
+    """Lists edits of debug data. Source text goes first, as spirv-val checks lines against it."""
     module = view.module
     sets, everything = _imports(module, *_DEBUG_SETS), list(module.walk())
     for source, strings in _sources(module).items():
@@ -79,13 +79,13 @@ def _sources(module: Module) -> dict[Instruction, list[int]]:
 
 
 def _empty_source(draft: Draft, _: Instruction, *strings: int) -> None:
-    """spirv-val checks no line against an empty text. It would against any other blank."""
+    """Empties a source's text. spirv-val would check lines against any other blank."""
     for string in filter(None, map(draft.module.get, strings)):
         _set_text(draft, string, 0, "")
 
 
 def _blankings(view: View, instruction: Instruction, position: int) -> Iterator[Edit]:
-    """A short blank; failing that, one of the same shape; failing that, ever fewer lines."""
+    """Yields a short blank. After a refusal, it yields same-sized blanks of ever fewer lines."""
     if (blank := Edit(_blank, instruction, UNLIKELY, (position,))) not in view.refused:
         yield blank
         return
@@ -106,7 +106,7 @@ def _blank(draft: Draft, instruction: Instruction, position: int) -> None:
 
 
 def _blank_for(module: Module, instruction: Instruction) -> str:
-    """The names of entry points and of linked objects have to differ."""
+    """Returns the blank for a string. Those of entry points and linked objects must differ."""
     opcode, operands = instruction.opcode, instruction.operands
     if opcode == Op.EntryPoint:
         taken = {string_value(entry.operands[2]) for entry in module.section(Section.ENTRY_POINTS)}

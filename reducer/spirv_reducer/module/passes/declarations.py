@@ -135,7 +135,7 @@ def _decorations(view: View) -> list[Edit]:
 
 
 def _entry_points(view: View) -> list[Edit]:
-    """Those that share a function. The others go with theirs."""
+    """Lists deletions of entry points that share a function. Others go with their function."""
     entries = view.module.section(Section.ENTRY_POINTS)
     functions = [entry.operands[1] for entry in entries]
     shared = (e for e in reversed(entries) if functions.count(e.operands[1]) > 1)
@@ -169,7 +169,7 @@ def _spare_features(view: View, instructions: Iterable[Instruction]) -> Iterator
 
 
 def _addressings(module: Module) -> Iterator[Edit]:
-    """The capability for buffer addresses goes in the same edit, to make it a gain."""
+    """Yields an edit to logical addressing, which also deletes the capability for addresses."""
     model = module.section(Section.MEMORY_MODEL)[0]
     pointers = module.def_use.declared_with(Op.TypePointer)
     if opaque_instructions(module):
@@ -188,7 +188,7 @@ def _address_logically(draft: Draft, model: Instruction) -> None:
 
 
 def _required(view: View) -> list[Edit]:
-    """No consumer need accept a module whose memory model or entry point lacks its capability."""
+    """Lists deletions that may break validity, but keeps the memory model's and stages' needs."""
     section = view.module.section
     features = _spare_features(
         view, (*section(Section.MEMORY_MODEL), *section(Section.ENTRY_POINTS))

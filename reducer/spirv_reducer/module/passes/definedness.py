@@ -34,7 +34,7 @@ def _definitions(view: View) -> Iterator[Edit]:
 
 
 def _ways_to_define(module: Module, value: Instruction) -> list[Callable[..., None]]:
-    """Arithmetic tends to fold away on a zero, or to divide by it."""
+    """Lists the actions that define an OpUndef. Zero comes last if arithmetic would fold it."""
     shared = module.get(_shared_constant(module, value))
     ways: list[Callable[..., None]] = [_share] if shared else []
     if module[value.type_id].opcode not in SCALAR_TYPES:
@@ -67,7 +67,7 @@ def make_null(draft: Draft, value: Instruction) -> None:
 
 
 def make_specialisable(draft: Draft, value: Instruction) -> None:
-    """An optimiser cannot fold a specialisation constant, yet it has a value: false or one."""
+    """Replaces a value by a specialisation constant, false or one, which no optimiser can fold."""
     scalar = draft.module[value.type_id]
     if scalar.opcode == Op.TypeBool:
         _define(draft, value, Op.SpecConstantFalse)
@@ -84,7 +84,7 @@ def _define(draft: Draft, value: Instruction, opcode: int, *operands: int) -> No
 
 
 def _exits(view: View) -> Iterator[Edit]:
-    """Inner loops come first, since an outer one may be endless only through them."""
+    """Lists exits for endless loops. Inner ones come first, as they make outer ones endless."""
     for function in view.functions:
         endless = endless_blocks(view.module, function)
         for header in reversed(function.blocks):
@@ -113,7 +113,7 @@ def _exit_at_back_edge(draft: Draft, merge: Instruction) -> None:
 
 
 def _exit_for_continue(draft: Draft, merge: Instruction) -> None:
-    """Each `continue` becomes a `break`, which needs no boolean."""
+    """Turns each `continue` of an endless loop into a `break`, which needs no boolean."""
     if _is_endless(draft.module, merge):
         for block in _continues(draft.module, merge.home):
             _exit(draft, merge, block, Op.Branch, merge.operands[0])

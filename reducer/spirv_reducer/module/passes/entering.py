@@ -36,7 +36,7 @@ def _entry_like(module: Module, function: Function) -> Function | None:
 
 
 def _stands_alone(module: Module, function: Function) -> bool:
-    """What no entry point reaches may not suit its stage, or its interface."""
+    """Whether a function suits any entry point: it needs no stage, global variable or callee."""
     used = (module[each] for i in function.walk() for each in i.operand_ids)
     return suits_any_stage(function) and all(
         each.function is function for each in used if each.opcode in (Op.Variable, Op.Function)

@@ -65,12 +65,12 @@ def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
 
 
 def whole(module: Module) -> Instruction:
-    """The subject of an edit of everything."""
+    """Returns the instruction that stands for the whole module as the subject of an edit."""
     return module.section(Section.MEMORY_MODEL)[0]
 
 
 def _hints(view: View) -> list[Edit]:
-    """A call that could not be inlined may well need the hint that says not to."""
+    """Lists edits that drop hints. `DontInline` on a function that is called is likely needed."""
     plain: list[Edit] = []
     likely_needed: list[Edit] = []
     for instruction, bare in _hinted(view.module):

@@ -14,10 +14,7 @@ _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
 
 
 def _edits(view: View) -> Iterator[Edit]:
-    for function in view.functions:
-        for value in (i for block in function.blocks for i in block.instructions):
-            if _equal_value(view.module, value):
-                yield Edit(_forward, value, HARMLESS)
+    return (Edit(_forward, v, HARMLESS) for v in view.values if _equal_value(view.module, v))
 
 
 def _forward(draft: Draft, value: Instruction) -> None:

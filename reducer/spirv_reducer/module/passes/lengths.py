@@ -8,7 +8,9 @@ from spirv_ir.enums import StorageClass
 from spirv_reducer.module.edit import Edit, Pass, View, discounted
 from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite import retyping
+from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.module.rewrite.draft import Draft
+from spirv_reducer.module.rewrite.replacements import declare_before
 from spirv_reducer.search.guesses import ALONE, HARMLESS
 
 # The pipeline fixes the lengths of these, as of the vertices of a triangle.
@@ -16,7 +18,7 @@ _FIXED_STORAGE = {StorageClass.Input, StorageClass.Output}
 
 
 def _edits(view: View) -> Iterator[Edit]:
-    """One element is tried first. If that is refused, the least length is found by bisection."""
+    """Lists a length of one for each array. After a refusal, it bisects for the least length."""
     too_short: dict[Instruction, int] = {}
     for edit in view.refused:
         if edit.action is _shorten:
@@ -30,7 +32,7 @@ def _edits(view: View) -> Iterator[Edit]:
 
 
 def _usage(module: Module, array: Instruction, length: int) -> retyping.Usage | None:
-    """None unless the array can be shortened. One whose length is computed is taken to be long."""
+    """Returns an array's usage, if it can be shortened. A computed length counts as long."""
     if 0 < member_count(module, array.result_id) <= length:
         return None
     found = retyping.usage(module, array)
@@ -41,16 +43,14 @@ def _shorten(draft: Draft, array: Instruction, length: int) -> None:
     module = draft.module
     if not (found := _usage(module, array, length)):
         return
-    for user, position, index in list(retyping.steps_into(module, found)):
+    for user, position, index in list(retyping.indices_into(module, found)):
         if index >= length:
             retyping.set_index(module, user, position, length - 1)
     for builder in retyping.builders(found):
         module.update(builder, operands=builder.operands[:length])
-    constant = module[retyping.integer(module, module[array.operands[1]].type_id, length)]
-    if constant.position > array.position:
-        module.remove(constant)
-        module.insert_before(array, constant)
-    module.set_operand(array, 1, constant.result_id)
+    new = module[constant(module, module[array.operands[1]].type_id, [length])]
+    declare_before(module, new, array)
+    module.set_operand(array, 1, new.result_id)
     draft.escapes.add(Escape.ARRAY_LENGTH)
 
 

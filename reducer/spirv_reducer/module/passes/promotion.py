@@ -34,7 +34,7 @@ def _edits(view: View) -> list[Edit]:
 
 
 def _uses(module: Module, variable: Instruction) -> _Uses | None:
-    """None unless one activation of one function only loads and stores it, at fixed indices."""
+    """Returns a variable's accesses, if one function only loads and stores it at fixed indices."""
     type_id, functions = pointee_type(module, variable.type_id), set()
     if variable.operands[0] not in (StorageClass.Function, StorageClass.Private):
         return None
@@ -68,7 +68,7 @@ def _promote(draft: Draft, variable: Instruction) -> None:
 
 
 class _Promotion:
-    """A variable that is accessed in parts becomes one value for each of its scalars."""
+    """Promotes one variable. If it is accessed in parts, each scalar becomes a value."""
 
     def __init__(self, draft: Draft, variable: Instruction, uses: _Uses) -> None:
         self._draft, self._module, self._variable, self._uses = draft, draft.module, variable, uses

@@ -3,10 +3,12 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from operator import attrgetter
 
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.blocks import predecessors
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.literals import string_value
 from spirv_ir.opcodes import ACCESS_CHAINS, MERGES, TERMINATORS
 from spirv_reducer.module.edit import View
@@ -14,7 +16,7 @@ from spirv_reducer.module.passes.pieces import Pieces
 from spirv_reducer.module.rewrite.draft import code_users
 from spirv_reducer.search.guesses import DOUBTFUL, SHARING, STRONG_LINK, UNLIKELY, WEAK_LINK
 
-_POINTER_STEPS = ACCESS_CHAINS | {Op.CopyObject}
+_DERIVING = ACCESS_CHAINS | {Op.CopyObject}
 Link = tuple[Instruction, float]
 
 
@@ -54,7 +56,7 @@ def mentioned_pieces(view: View, pieces: Pieces) -> list[Instruction]:
 
 
 class Relevance:
-    """Relevance spreads from a piece to what feeds it, and fades with each link."""
+    """Spreads relevance from needed pieces to what feeds them. It fades with each link."""
 
     def __init__(self, module: Module, pieces: Pieces) -> None:
         self._module = module
@@ -140,16 +142,9 @@ class Relevance:
         ]
 
     def _accesses(self, variable: Instruction) -> Iterator[Instruction]:
-        pointers = {variable.result_id}
-        pending = [variable.result_id]
-        while pending:
-            for user in self._module.users(pending.pop()):
-                if user.opcode in _POINTER_STEPS:
-                    if user.result_id not in pointers:
-                        pointers.add(user.result_id)
-                        pending.append(user.result_id)
-                elif user.block:
-                    yield user
+        users = partial(code_users, self._module)
+        pointers = closure([variable], lambda p: (u for u in users(p) if u.opcode in _DERIVING))
+        return (user for pointer in pointers for user in users(pointer) if user not in pointers)
 
 
 def _shared(strength: float, pieces: list[Instruction]) -> Iterator[Link]:

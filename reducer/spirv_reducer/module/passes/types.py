@@ -43,7 +43,7 @@ def needed_types(view: View) -> set[int]:
 def _spare_members(module: Module, found: Usage) -> list[int]:
     """The members that nothing selects. The last comes first, which keeps the others' indices."""
     count = len(found.holders[0].operands)
-    selected = {index for _, _, index in retyping.steps_into(module, found)}
+    selected = {index for _, _, index in retyping.indices_into(module, found)}
     return [n for n in reversed(range(count)) if n not in selected and count > 1]
 
 

@@ -30,14 +30,9 @@ _PLAIN_OPCODES: dict[int, int] = {
 }
 
 
-def _values(view: View) -> Iterator[Instruction]:
-    blocks = (block for function in view.functions for block in function.blocks)
-    return (i for block in blocks for i in block.instructions if i.type_id)
-
-
 def _bypasses(view: View) -> Iterator[Edit]:
     module = view.module
-    for value in _values(view):
+    for value in view.values:
         if value.opcode in (Op.Variable, Op.FunctionCall):
             continue
         if not code_users(module, value):
@@ -78,9 +73,9 @@ def _bypass(draft: Draft, value: Instruction, source: int) -> None:
 
 
 def _copyings(view: View) -> Iterator[Edit]:
-    """A copy needs no types or constants of its own, and works on a value of any type."""
+    """Lists values to turn into copies, which need no types or constants of their own."""
     module = view.module
-    for value in _values(view):
+    for value in view.values:
         if value.opcode in _COPYABLE and _copied(module, value):
             yield Edit(_make_copy, value, ALONE)
 
@@ -108,9 +103,9 @@ def _make_copy(draft: Draft, value: Instruction) -> None:
 
 
 def _opaque_values(view: View) -> Iterator[Edit]:
-    """A call or an input may be needed only because its value must not be undefined."""
+    """Lists constants for needed calls and loads, which may only have to be defined."""
     module, homes = view.module, {piece.function for piece in view.needed if piece.block}
-    for value in _values(view):
+    for value in view.values:
         if value.opcode == Op.FunctionCall:
             source, ways = module[value.operands[0]], [make_specialisable, make_null]
             is_source = source.function not in homes

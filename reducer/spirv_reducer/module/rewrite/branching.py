@@ -88,7 +88,7 @@ def back_edge_block(draft: Draft, header: Block) -> Block | None:
 
 
 def _earlier_flow(draft: Draft, block: Block) -> ControlFlow[Block]:
-    """Unwrapping leaves the other constructs as they were, so one analysis serves for many."""
+    """Returns the control flow at the last repair. Unwrapping leaves other constructs alone."""
     if block.function not in draft.earlier_flows:
         flow = draft.earlier_flows[block.function] = block.flow
         flow.nesting(block.id)  # The analysis is lazy, and must see the blocks before they change.

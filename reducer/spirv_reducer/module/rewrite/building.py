@@ -29,7 +29,7 @@ def _constant(module: Module, type_id: int, bits: Iterator[int]) -> int:
 
 
 def _literal(scalar: Instruction, bits: int) -> int:
-    """A signed integer of under 32 bits is extended by its sign."""
+    """Returns the operand for these bits. A narrow signed integer is extended by its sign."""
     width = scalar.operands[0]
     bits &= (1 << width) - 1
     if scalar.opcode == Op.TypeInt and scalar.operands[1] and width < 32 and bits >> width - 1:

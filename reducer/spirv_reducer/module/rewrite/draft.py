@@ -32,7 +32,7 @@ def code_users(module: Module, instruction: Instruction) -> list[Instruction]:
 
 
 class Draft:
-    """Deletions are only noted until `flush`, so that thousands of them cost one repair.
+    """Edits a module. Deletions wait for `flush`, so that thousands of them cost one repair.
 
     With `only`, nothing is declared: a replacement is a value that the module has, or an OpUndef
     in that function under the id of what it replaces.
@@ -73,7 +73,7 @@ class Draft:
                 self._unvisited.append(instruction)
 
     def delete_block(self, block: Block) -> None:
-        """The caller sees to it that nothing branches there."""
+        """Deletes a block. The caller sees to it that nothing branches there."""
         if block.label not in self._deleted:
             self._deleted_blocks.append(block)
             for instruction in (block.label, *block.instructions):
@@ -157,7 +157,7 @@ class Draft:
             self.delete(user)
 
     def _replace_uses(self, value: Instruction) -> bool:
-        """Returns False if there is none, and the value is still wanted."""
+        """Gives a deleted value's users another value. Returns False if they need one in vain."""
         if not self.keeps_meaning and (source := self._source(value)):
             self.redirect(value.result_id, source.result_id, but=source)
         users = self.module.users(value.result_id)
@@ -205,7 +205,7 @@ class Draft:
         self._deleted_functions.clear()
 
     def _forget_lines(self) -> None:
-        """Line instructions are not among the users of the string that names their file."""
+        """Drops the lines whose file name is gone. They are not among that string's users."""
         module = self.module
         for instruction in module.walk():
             if any(line and line[0] not in module for line in instruction.lines):

@@ -13,7 +13,7 @@ _ANNOTATIONS_WITH_IDS = (Op.DecorateId, Op.MemberDecorateIdEXT)
 
 
 def unused_declarations(module: Module, kept: Iterable[Instruction] = ()) -> list[Instruction]:
-    """Each comes before what it uses. What a `kept` one uses counts as used."""
+    """Lists the declarations that neither code nor `kept` uses, each before what it uses."""
     candidates = [i for section in _DECLARING for i in module.section(section) if i.result_id]
     candidates += [i for i in module.section(Section.ANNOTATIONS) if i.result_id]
     pending = [*kept, *module.section(Section.EXECUTION_MODES), *module.section(Section.TRAILER)]
@@ -42,7 +42,7 @@ def _uses_more_than_target(annotation: Instruction) -> bool:
 
 
 def _has_effect_unused(module: Module, declaration: Instruction) -> bool:
-    """The constant that sets the size of a workgroup may have no other statement of it."""
+    """Whether a declaration matters without users, as the size of the workgroup can."""
     if declaration.opcode not in (Op.ConstantComposite, Op.SpecConstantComposite):
         return False
     built_in = decoration(module, declaration.result_id, Decoration.BuiltIn)

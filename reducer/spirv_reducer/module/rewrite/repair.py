@@ -2,23 +2,20 @@
 
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import header_continuing_at, predecessors
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.editing import phi_pairs, set_phi_pairs
 from spirv_ir.merging import merge_obstacle, merge_with_successor
 from spirv_reducer.module.rewrite.draft import Draft
 
 
-def named_blocks(block: Block) -> tuple[int, ...]:
-    merge = block.merge
-    return (*merge.labels, *block.successors) if merge else block.successors
-
-
 def unreachable_blocks(function: Function) -> set[int]:
     """Returns the blocks to which no path of branches and merge instructions leads."""
-    return function.flow.blocks.keys() - function.flow.structured_order
+    named = {block.id: block.merge_labels + block.successors for block in function.blocks}
+    return named.keys() - closure([function.entry.id], lambda label: named.get(label, ()))
 
 
 def reshape(draft: Draft, function: Function) -> set[int]:
-    """Call this before changing a branch. Returns the blocks that are already unreachable."""
+    """Notes that a function's branches will change. Returns the blocks already unreachable."""
     if function not in draft.reshaped:
         draft.reshaped[function] = unreachable_blocks(function)
     return draft.reshaped[function]
@@ -74,8 +71,8 @@ def _drop_blocks(draft: Draft, function: Function, already_unreachable: set[int]
     """Delete the blocks that have become unreachable, and any others that lead to them."""
     unreachable = unreachable_blocks(function)
     gone, staying = unreachable - already_unreachable, unreachable & already_unreachable
-    kept = [block for block in function.blocks if block.id in staying]
-    while leading := [b.id for b in kept if b.id not in gone and gone & set(named_blocks(b))]:
+    kept = {b.id: {*b.merge_labels, *b.successors} for b in function.blocks if b.id in staying}
+    while leading := [label for label in kept if label not in gone and gone & kept[label]]:
         gone.update(leading)
     for block in function.blocks:
         if block.id in gone:
@@ -103,7 +100,7 @@ def _match_phis(draft: Draft, function: Function) -> None:
 
 
 def _order_blocks(draft: Draft, function: Function) -> None:
-    """A block must come after its dominators."""
+    """Reorders the blocks if any comes before one of its dominators."""
     flow = function.flow
     places = {block.id: place for place, block in enumerate(function.blocks)}
     if any(places[above] > places[below] for below, above in flow.dominators.parents.items()):

@@ -1,38 +1,20 @@
 """Values that take the place of deleted ones."""
 
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.types import find_constants, is_plain_data
-from spirv_ir.enums import Capability
 from spirv_ir.literals import Literal
+from spirv_transformations.common.type_parts import holds_storage_only_numbers
 
 FLOAT_ONES: dict[tuple[int, ...], int] = {(16,): 0x3C00, (32,): 0x3F80 << 16, (64,): 0x3FF0 << 48}
 """The bits of 1.0, by the operands of its type."""
 
-# Without its capability, a narrow number can be loaded and stored but not made up.
-_NARROW = {
-    (Op.TypeInt, 8): Capability.Int8,
-    (Op.TypeInt, 16): Capability.Int16,
-    (Op.TypeFloat, 16): Capability.Float16,
-}
 _CONSTANTS = (Op.ConstantNull, Op.Constant, Op.ConstantFalse, Op.ConstantTrue, Op.ConstantComposite)
 
 
 def has_replacement(module: Module, type_id: int) -> bool:
     """Whether a value of this type can be made up. Pointers and images cannot."""
-    if type_id not in module or not is_plain_data(module, type_id):
-        return False
-    pending, seen = [type_id], {type_id}
-    while pending:
-        declaration = module[pending.pop()]
-        if declaration.opcode in (Op.TypeInt, Op.TypeFloat):
-            capability = _NARROW.get((declaration.opcode, declaration.operands[0]))
-            if capability is not None and not has_capability(module, capability):
-                return False
-        parts = set(declaration.operand_ids) - seen
-        seen |= parts
-        pending += parts
-    return True
+    is_plain = type_id in module and is_plain_data(module, type_id)
+    return is_plain and not holds_storage_only_numbers(module, type_id)
 
 
 def undefined(module: Module, type_id: int) -> int:
@@ -67,3 +49,10 @@ def declare(module: Module, opcode: int, type_id: int, *operands: int) -> int:
     return (
         declaration or module.declare(Instruction(opcode, type_id, module.bound, operands))
     ).result_id
+
+
+def declare_before(module: Module, declaration: Instruction, user: Instruction) -> None:
+    """Moves a declaration up, if it comes after one that is to use it."""
+    if declaration.position > user.position:
+        module.remove(declaration)
+        module.insert_before(user, declaration)

@@ -46,14 +46,14 @@ _NEEDS_NOT_IN_GRAMMAR: dict[str, Callable[[Instruction], bool]] = {
 
 class Requirements:
     def __init__(self, module: Module, instructions: Iterable[Instruction]) -> None:
-        """The requirements of some of a module's instructions."""
+        """Collects the requirements of some of a module's instructions."""
         self._module = module
         shapes = {(i.opcode, _literals(i)): i for i in instructions if i.opcode != Op.Capability}
         self._samples = list(shapes.values())
         self._entries = {entry for i in self._samples for entry in _entries(module, i)}
 
     def can_do_without(self, declaration: Instruction, others: list[Instruction]) -> bool:
-        """`others` are the capabilities and extensions that would be left."""
+        """Whether a capability or an extension can go, if the `others` are left."""
         declared = [i.operands[0] for i in others if i.opcode == Op.Capability]
         if declaration.opcode == Op.Extension:
             rest = {string_value(i.operands[0]) for i in others if i.opcode == Op.Extension}

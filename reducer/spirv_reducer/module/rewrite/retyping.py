@@ -3,15 +3,18 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir import Instruction, Module, Op
+from spirv_ir.analysis.graphs import closure
 from spirv_ir.editing import replace_uses, strip_annotations
 from spirv_ir.enums import StorageClass
 from spirv_ir.opaque import pinned_ids
 from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, COMPOSITE_TYPES, NAMES
+from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.module.rewrite.draft import Draft, is_code
-from spirv_reducer.module.rewrite.replacements import declare, number_literal
+from spirv_reducer.module.rewrite.replacements import declare_before
 
 _HOLDERS = COMPOSITE_TYPES | {Op.TypeRuntimeArray, Op.TypePointer, Op.TypeFunction}
+_ABOUT = NAMES | ANNOTATIONS
 _UNIQUE_TYPES = (Op.TypeVector, Op.TypeFunction, Op.TypePointer)
 _SCALAR_CONSTANTS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
 _BUILDERS = (Op.CompositeConstruct, Op.ConstantComposite)
@@ -48,23 +51,15 @@ class Usage(NamedTuple):
 
 
 def usage(module: Module, declaration: Instruction) -> Usage | None:
-    """None if anything computes with the type, or otherwise relies on what it is."""
-    holders = {declaration: None}
-    instructions: dict[Instruction, None] = {}
-    pending = [declaration]
-    while pending:
-        for user in module.users(pending.pop().result_id):
-            if user.opcode in _HOLDERS:
-                if user not in holders:
-                    holders[user] = None
-                    pending.append(user)
-            elif user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
-                instructions[user] = None
+    """Returns all that touches a type, or None if anything relies on what the type is."""
+    holders = _holders(module, declaration)
+    users = (user for holder in holders for user in module.users(holder.result_id))
+    instructions = {u: None for u in users if u not in holders and u.opcode not in _ABOUT}
     for value in list(instructions):
         for user, position in module.uses(value.result_id):
             if user.opcode in ACCESS_CHAINS and position > 0:
                 return None
-            if user.opcode not in NAMES and user.opcode not in ANNOTATIONS:
+            if user.opcode not in _ABOUT:
                 instructions[user] = None
     if not pinned_ids(module).isdisjoint(each.result_id for each in (*holders, *instructions)):
         return None
@@ -72,6 +67,13 @@ def usage(module: Module, declaration: Instruction) -> Usage | None:
         return None
     storage = {each.operands[0] for each in holders if each.opcode == Op.TypePointer}
     return Usage(list(holders), list(instructions), storage - {StorageClass.Function})
+
+
+def _holders(module: Module, declaration: Instruction) -> dict[Instruction, None]:
+    """Returns a type, and then the types that hold it."""
+    return closure(
+        [declaration], lambda t: (u for u in module.users(t.result_id) if u.opcode in _HOLDERS)
+    )
 
 
 def _is_independent(
@@ -85,7 +87,7 @@ def _is_independent(
     return user.opcode in _TYPE_INDEPENDENT
 
 
-def steps_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int, int]]:
+def indices_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int, int]]:
     """Each index that selects a member of the type: its instruction, position and value."""
     for user in found.instructions:
         if user.opcode not in _INDEXERS:
@@ -104,14 +106,10 @@ def steps_into(module: Module, found: Usage) -> Iterator[tuple[Instruction, int,
 
 
 def set_index(module: Module, user: Instruction, position: int, index: int) -> None:
-    """Change one of the indices that `steps_into` gives."""
+    """Change one of the indices that `indices_into` gives."""
     if user.opcode in ACCESS_CHAINS:
-        index = integer(module, module[user.operands[position]].type_id, index)
+        index = constant(module, module[user.operands[position]].type_id, [index])
     module.set_operand(user, position, index)
-
-
-def integer(module: Module, type_id: int, value: int) -> int:
-    return declare(module, Op.Constant, type_id, number_literal(module[type_id], value))
 
 
 def builders(found: Usage) -> list[Instruction]:
@@ -122,7 +120,7 @@ def builders(found: Usage) -> list[Instruction]:
 def delete_member(draft: Draft, found: Usage, member: int) -> None:
     """Delete a member of a struct that nothing selects."""
     module, struct = draft.module, found.holders[0]
-    for user, position, index in list(steps_into(module, found)):
+    for user, position, index in list(indices_into(module, found)):
         if index > member:
             set_index(module, user, position, index - 1)
     for each in (struct, *builders(found)):
@@ -138,7 +136,7 @@ def delete_member(draft: Draft, found: Usage, member: int) -> None:
 def unnest(draft: Draft, found: Usage) -> None:
     """Replace a composite type by its first member."""
     module, composite = draft.module, found.holders[0]
-    for user, position, _ in list(steps_into(module, found)):
+    for user, position, _ in list(indices_into(module, found)):
         module.update(user, operands=user.operands[:position] + user.operands[position + 1 :])
         if len(user.operands) == _INDEXERS[user.opcode][1]:
             draft.replace(user, user.operands[0])
@@ -166,14 +164,8 @@ def substitute(draft: Draft, found: Usage, new: int) -> None:
 def merge_types(draft: Draft, old: Instruction, new: int) -> None:
     """Use a scalar type in place of another, and merge the types that this makes equal."""
     module = draft.module
-    if module[new].position > old.position:  # it is a scalar, so it needs nothing before it
-        moved = module[new]
-        module.remove(moved)
-        module.insert(module.sections[Section.GLOBALS], old.position, moved)
-    holders = [old]
-    for holder in holders:
-        users = module.users(holder.result_id)
-        holders += [user for user in users if user.opcode in _HOLDERS and user not in holders]
+    declare_before(module, module[new], old)  # It is a scalar, so it needs nothing before it.
+    holders = list(_holders(module, old))
     replace_declaration(draft, old, new)
     for holder in sorted(holders[1:], key=lambda each: each.position):
         if holder.opcode in _UNIQUE_TYPES and holder.parent:

@@ -28,7 +28,7 @@ def other_forms(
     context: Context,
     sources: Callable[[int], list[int] | None],
 ) -> Iterator[Transformation]:
-    """From the least changed to the most. They need not apply.
+    """Yields other forms of a step, from the least changed to the most. They need not apply.
 
     `sources` tells what an id was made from, or None if the original has it.
     """
@@ -60,7 +60,7 @@ def _id_choices(
     sources: Callable[[int], list[int] | None],
     point: Instruction | None,
 ) -> _Choices:
-    """A missing id must change. One that another step added may, since some must fit together."""
+    """Lists substitutes for missing ids, and for those that other steps added."""
     used = sorted(operands(step) & site.ids.keys())
     missing = [i for i in used if i not in module]
     added = [i for i in used if i in module and sources(i) is not None]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from spirv_ir import IdError, Instruction, Module, Op
 from spirv_reducer.sequence.repair.site import Descriptor, InstructionLocation
 from spirv_transformations.descriptors import IdUseDescriptor, InstructionDescriptor
-from spirv_transformations.preconditions import Refusal
+from spirv_transformations.preconditions import Inapplicable
 
 _MOST_LOCATIONS = 6
 
@@ -16,7 +16,7 @@ def other_descriptors(
 ) -> list[Descriptor]:
     """Descriptors that resolve in this module, the most like the old one first."""
     found: dict[tuple[Instruction, int], Descriptor] = {}
-    with suppress(Refusal, IdError):
+    with suppress(Inapplicable, IdError):
         index = old.in_operand_index if isinstance(old, IdUseDescriptor) else 0
         found[old.resolve(module), index] = old
     near = list(_near(module, location))

@@ -18,7 +18,7 @@ from spirv_transformations.replay import Replayer, ReplayError
 
 class StepRepairer:
     def __init__(self, replayer: Replayer, steps: Steps) -> None:
-        """All of `steps` must apply."""
+        """Replays `steps`, which must all apply, and notes where each one works."""
         self.steps = steps
         self.declarations: set[int] = set()
         """The steps that change no function."""
@@ -46,7 +46,7 @@ class StepRepairer:
         steps used. None if a needed or a replaced step cannot be repaired.
         """
         edited = {number: edits.get(number, step) for number, step in self.steps.items()}
-        repaired = self._repair_refused(
+        repaired = self._repair_skipped(
             {number: step for number, step in edited.items() if step}, needed
         )
         if repaired is None or any(step and n not in repaired for n, step in edits.items()):
@@ -60,11 +60,11 @@ class StepRepairer:
             repaired = fewer
         return repaired
 
-    def _repair_refused(self, steps: Steps, needed: Collection[int]) -> Steps | None:
+    def _repair_skipped(self, steps: Steps, needed: Collection[int]) -> Steps | None:
         repaired: Steps = {}
         rest = list(steps.items())
         while rest:
-            applying = self._first_refused([*repaired.values(), *(step for _, step in rest)])
+            applying = self._first_skipped([*repaired.values(), *(step for _, step in rest)])
             applying -= len(repaired)
             repaired.update(rest[:applying])
             if applying == len(rest):
@@ -76,12 +76,12 @@ class StepRepairer:
                 return None
         return repaired
 
-    def _first_refused(self, steps: Sequence[Transformation]) -> int:
+    def _first_skipped(self, steps: Sequence[Transformation]) -> int:
         replayer = self._replayer
         for index in replayer.stepwise(steps, self._reserved):
-            if replayer.refusals[index]:
+            if replayer.skip_reasons[index]:
                 break
-        return next((i for i, reason in enumerate(replayer.refusals) if reason), len(steps))
+        return next((i for i, reason in enumerate(replayer.skip_reasons) if reason), len(steps))
 
     def _form_that_applies(
         self, before: list[Transformation], number: int, step: Transformation

@@ -23,7 +23,7 @@ def substitute_ids(
     relatives: Sequence[int],
     point: Instruction | None,
 ) -> list[int]:
-    """The likeliest first. `relatives` are the ids that the old one came from or was used with.
+    """Lists ids to use for an old one, the likeliest first, such as those of its `relatives`.
 
     Whether the step accepts one is for its precondition to say. `point` is where it is used.
     """

@@ -6,12 +6,11 @@ import pytest
 
 from spirv_execution.interface.inputs import Inputs, parse_inputs
 from spirv_ir import Op, Section
-from spirv_reducer.module import schedule
-from spirv_reducer.module.defined import DEFINED_PASSES
+from spirv_reducer.module import SCHEDULES
 from tests.support import interpreting
 from tests.support.glsl import compute, fragment
 from tests.support.miscompiling import mistaking, reduced
-from tests.support.modules import opcodes
+from tests.support.modules import names_in, opcodes
 from tests.support.shaders import assert_valid
 
 pytestmark = pytest.mark.needs("glslangValidator", "spirv-val")
@@ -86,9 +85,8 @@ def test_a_pass_makes_its_edit(name):
 
 def test_every_new_pass_has_a_test():
     elsewhere = {"outputs", "trips", "invocations", "inputs", "initialise"}
-    new = {each.name for each in DEFINED_PASSES if each not in schedule.PASSES}
+    new = set(names_in(SCHEDULES["wrong result"])) - set(names_in(SCHEDULES["crash"]))
     assert {name.partition(":")[0] for name in CASES} | elsewhere == new | {"promote"}
-    assert new.isdisjoint(each.name for each in schedule.PASSES)
 
 
 def test_with_every_pass_skipped_nothing_is_checked():

@@ -8,32 +8,33 @@ from spirv_execution.interface.plan import COMPUTE, FRAGMENT
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.finishing import whole
 from spirv_reducer.module.rewrite.building import constant
+from spirv_reducer.module.rewrite.replacements import declare_before
 from spirv_reducer.search.guesses import ALONE
 
 _Extent = tuple[int, ...]
 _SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
 
 
-def _edits(view: View, facts: Facts) -> Iterator[Edit]:
-    module, plan = view.module, facts.run.planned.plan
+def _edits(view: View, analysis: Analysis) -> Iterator[Edit]:
+    module, plan = view.module, analysis.run.planned.plan
     extents = {}
-    if facts.may_change_inputs and plan.stage == FRAGMENT:
+    if analysis.may_change_inputs and plan.stage == FRAGMENT:
         extents[_set_image_size] = plan.size
-    if facts.may_change_inputs and plan.stage == COMPUTE:
+    if analysis.may_change_inputs and plan.stage == COMPUTE:
         extents[_set_workgroups] = plan.workgroups
     if plan.stage == COMPUTE:
-        extents[_set_local_size] = facts.run.trace.local_size
+        extents[_set_local_size] = analysis.run.trace.local_size
     for action, extent in extents.items():
         yield from (Edit(action, whole(module), ALONE, each) for each in _smaller(extent))
 
 
 def _smaller(extent: _Extent) -> list[_Extent]:
-    """Each side is cut to 1, then to 2, 4, 16 and so on. Then single sides go to 1, or halve."""
+    """Lists smaller extents: all sides cut to 1, 2, 4 and so on, then one side cut or halved."""
     limited = [tuple(min(side, limit) for side in extent) for limit in (1, 2, 4, 16, 64)]
     for cut in (lambda _: 1, lambda side: (side + 1) // 2):
         limited += [(*extent[:n], cut(side), *extent[n + 1 :]) for n, side in enumerate(extent)]
@@ -51,7 +52,7 @@ def _set_workgroups(draft: DefinedDraft, _: Instruction, *counts: int) -> None:
 
 
 def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
-    """A constant that is decorated as WorkgroupSize overrides the mode, so it changes too."""
+    """Sets the workgroup's size, in its mode and in any constant that overrides the mode."""
     module = draft.module
     for mode in module.section(Section.EXECUTION_MODES):
         if mode.operands[1] in _SIZE_MODES:
@@ -61,9 +62,8 @@ def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
     for built_in in _size_constants(module):
         scalar = module[built_in.type_id].operands[0]
         sides = [module[constant(module, scalar, [side])] for side in size]
-        for side in (each for each in dict.fromkeys(sides) if each.position > built_in.position):
-            module.remove(side)
-            module.insert_before(built_in, side)
+        for side in sides:
+            declare_before(module, side, built_in)
         module.update(built_in, opcode=Op.ConstantComposite, operands=[i.result_id for i in sides])
         draft.escapes.add(Escape.INVOCATIONS)
 
@@ -77,6 +77,6 @@ def _size_constants(module: Module) -> list[Instruction]:
     ]
 
 
-INVOCATIONS = TracePass(
+INVOCATIONS = trace_pass(
     "invocations", "shrink the workgroups, their number, and the image that is drawn", _edits
 )

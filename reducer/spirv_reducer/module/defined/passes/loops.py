@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.editing import phi_pairs
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
 from spirv_reducer.module.defined.passes.control import kept_blocks
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.escapes import Escape
@@ -17,21 +17,21 @@ _FEWER_TRIPS = (2, 3, 4, 8, 16)
 _FEW_TRIPS = 16  # too few to be worth another constant
 
 
-def _loops(view: View, facts: Facts) -> Iterator[tuple[Instruction, int]]:
+def _loops(view: View, analysis: Analysis) -> Iterator[tuple[Instruction, int]]:
     """The merge instruction of each loop, with the most times that it went round."""
-    for block in kept_blocks(view, facts):
+    for block in kept_blocks(view, analysis):
         if block.merge and block.is_loop_header:
-            yield block.merge, facts.run.trace.trips.get(block.id, 0)
+            yield block.merge, analysis.run.trace.trips.get(block.id, 0)
 
 
-def _unwrappings(view: View, facts: Facts) -> Iterator[Edit]:
-    for merge, trips in _loops(view, facts):
-        weight = facts.guesses(view).relevance(merge)
+def _unwrappings(view: View, analysis: Analysis) -> Iterator[Edit]:
+    for merge, trips in _loops(view, analysis):
+        weight = analysis.guesses(view).relevance(merge)
         yield Edit(_run_once, merge, HARMLESS + ALONE * weight, (trips > 0,))
 
 
 def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:
-    """What follows the loop sees the values of its phis as they are after one trip."""
+    """Unwraps a loop. What follows it sees the values that its phis have after one trip."""
     module, header = draft.module, merge.home
     if merge.opcode != Op.LoopMerge:
         return
@@ -46,14 +46,14 @@ def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:
     branching.unwrap_loop(draft, merge)
 
 
-def _shortenings(view: View, facts: Facts) -> Iterator[Edit]:
-    """The bound moves towards the counter's first value, as if the counter took even steps."""
+def _shortenings(view: View, analysis: Analysis) -> Iterator[Edit]:
+    """Lists bounds nearer to each counter's first value, as if each trip added as much."""
     module = view.module
-    for merge, trips in _loops(view, facts):
+    for merge, trips in _loops(view, analysis):
         for test, position in _bounds(module, merge.home):
             counter, bound = module[test.operands[1 - position]], module[test.operands[position]]
             is_shared = len(module.uses(bound.result_id)) > 1
-            if not (bits := facts.run.bits(counter)) or (is_shared and trips <= _FEW_TRIPS):
+            if not (bits := analysis.run.bits(counter)) or (is_shared and trips <= _FEW_TRIPS):
                 continue
             modulus = 1 << module[bound.type_id].operands[0]
             distance = (bound.operands[0] - bits[0] + modulus // 2) % modulus - modulus // 2
@@ -86,5 +86,5 @@ def _set_bound(draft: DefinedDraft, test: Instruction, position: int, bits: int)
     draft.escapes.add(Escape.TRIPS)
 
 
-ONCE = TracePass("once", "run the body of a loop once, as straight code", _unwrappings)
-TRIPS = TracePass("trips", "lower the constant bound of a loop", _shortenings)
+ONCE = trace_pass("once", "run the body of a loop once, as straight code", _unwrappings)
+TRIPS = trace_pass("trips", "lower the constant bound of a loop", _shortenings)

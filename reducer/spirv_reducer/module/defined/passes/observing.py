@@ -7,7 +7,7 @@ from spirv_ir.analysis.types import pointee_type, scalar_type, vector_size
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import PURE, SCALAR_TYPES
 from spirv_reducer.module.defined.buffers import Place
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.rewrite.building import Builder, holds, point_after
@@ -20,15 +20,15 @@ _FEWEST_SAVED = 5  # instructions; below that, other passes do as well
 _ALTERNATIVES = 3  # in case the best gives no candidate
 
 
-def _observations(view: View, facts: Facts) -> Iterator[Edit]:
-    """The value that depends on about half of those that may be the first wrong one."""
-    module, sliced = view.module, facts.slice
-    if len(sliced.roots) != 1 or not facts.run.memory.is_complete:
+def _observations(view: View, analysis: Analysis) -> Iterator[Edit]:
+    """Lists edits that observe a value which depends on about half of the suspect ones."""
+    module, sliced = view.module, analysis.slice
+    if len(sliced.roots) != 1 or not analysis.run.memory.is_complete:
         return
     right = sliced.graph.closure(edit.subject for edit in view.refused if edit.action is observe)
-    last = facts.shown or sliced.roots[0]
+    last = analysis.shown or sliced.roots[0]
     leading = sliced.graph.closure([last])
-    suspects = [i for i in leading if i not in right and facts.run.bits(i)]
+    suspects = [i for i in leading if i not in right and analysis.run.bits(i)]
     operations, code = (
         sliced.reach(i for i in suspects if i.opcode not in _MOVING),
         sliced.reach(leading),
@@ -40,7 +40,7 @@ def _observations(view: View, facts: Facts) -> Iterator[Edit]:
         return (
             count >= max(1, total / 8)
             and saved >= _FEWEST_SAVED
-            and can_observe(module, facts, value)
+            and can_observe(module, analysis, value)
         )
 
     useful = list(filter(is_worth_a_check, suspects))
@@ -48,89 +48,89 @@ def _observations(view: View, facts: Facts) -> Iterator[Edit]:
     yield from (Edit(observe, value, ALONE) for value in useful[:_ALTERNATIVES])
 
 
-def can_observe(module: Module, facts: Facts, value: Instruction) -> bool:
-    if next(free_outputs(module, facts, value), None):
+def can_observe(module: Module, analysis: Analysis, value: Instruction) -> bool:
+    if next(free_outputs(module, analysis, value), None):
         return True
-    root = facts.slice.roots[0]
+    root = analysis.slice.roots[0]
     return (
         root.opcode == Op.Store
         and _can_convert(module, value.type_id, module[root.operands[1]].type_id)
-        and _address(module, facts, root.operands[0]) is not None
+        and _address(module, analysis, root.operands[0]) is not None
     )
 
 
-def free_outputs(module: Module, facts: Facts, value: Instruction) -> Iterator[Place]:
-    """Invocations would race for such a place, so it only serves where there is one."""
-    places = facts.free_places if facts.run.trace.invocations == 1 else ()
+def free_outputs(module: Module, analysis: Analysis, value: Instruction) -> Iterator[Place]:
+    """Yields the unused output places for a value. Several invocations would race for one."""
+    places = analysis.free_places if analysis.run.trace.invocations == 1 else ()
     return (p for p in places if p.is_writable and holds(module, p.type_id, value.type_id))
 
 
 def observe(draft: DefinedDraft, value: Instruction) -> None:
-    module, facts = draft.module, draft.facts
-    if draft.roots != facts.slice.roots or facts.has_other_layout():
+    module, analysis = draft.module, draft.analysis
+    if draft.roots != analysis.slice.roots or analysis.has_other_layout():
         return
-    builder, root = Builder(module, point_after(value)), facts.slice.roots[0]
-    if place := draft.take_place(free_outputs(module, facts, value)):
+    builder, root = Builder(module, point_after(value)), analysis.slice.roots[0]
+    if place := draft.take_place(free_outputs(module, analysis, value)):
         pointer = builder.pointer(place.variable, place.path, place.type_id)
-    elif draft.has(root) and (steps := _address(module, facts, root.operands[0])) is not None:
-        pointer = _rebuilt(draft, builder, steps, root.operands[0])
+    elif draft.has(root) and (code := _address(module, analysis, root.operands[0])) is not None:
+        pointer = _rebuilt(draft, builder, code, root.operands[0])
         draft.delete(root)
     else:
         return
     shown = _converted(builder, value.result_id, pointee_type(module, module[pointer].type_id))
     draft.roots, draft.shown = [builder.store(pointer, shown)], value
-    draft.replaced.update(facts.slice.inside)
+    draft.replaced.update(analysis.slice.inside)
     draft.escapes.add(Escape.OBSERVATION)
 
 
-def _address(module: Module, facts: Facts, pointer: int) -> list[Instruction] | None:
+def _address(module: Module, analysis: Analysis, pointer: int) -> list[Instruction] | None:
     """The code that gives a pointer from inputs alone, in order. It can be repeated anywhere."""
-    steps: list[Instruction] = []
+    code: list[Instruction] = []
     pending = [module[pointer]]
-    while pending and len(steps) < _DEEPEST_ADDRESS:
-        step = pending.pop()
-        if step.function is None:
+    while pending and len(code) < _DEEPEST_ADDRESS:
+        part = pending.pop()
+        if part.function is None:
             continue
-        steps.append(step)
-        if _is_known(facts, step):
+        code.append(part)
+        if _is_known(analysis, part):
             continue
-        if stored := _stored_value(module, facts, step):
+        if stored := _stored_value(module, analysis, part):
             pending.append(stored)
-        elif (step.opcode in PURE and step.opcode != Op.Phi) or _loads_input(module, step):
-            pending += map(module.__getitem__, step.operand_ids)
+        elif (part.opcode in PURE and part.opcode != Op.Phi) or _loads_input(module, part):
+            pending += map(module.__getitem__, part.operand_ids)
         else:
             return None
-    return None if pending else steps[::-1]
+    return None if pending else code[::-1]
 
 
-def _is_known(facts: Facts, value: Instruction) -> bool:
-    is_alone = facts.run.trace.invocations == 1
-    return facts.run.is_constant(value) or (is_alone and facts.run.bits(value) is not None)
+def _is_known(analysis: Analysis, value: Instruction) -> bool:
+    is_alone = analysis.run.trace.invocations == 1
+    return analysis.run.is_constant(value) or (is_alone and analysis.run.bits(value) is not None)
 
 
-def _stored_value(module: Module, facts: Facts, load: Instruction) -> Instruction | None:
-    sources = list(facts.run.memory.sources.get(load, ()))
+def _stored_value(module: Module, analysis: Analysis, load: Instruction) -> Instruction | None:
+    sources = list(analysis.run.memory.sources.get(load, ()))
     if len(sources) != 1 or sources[0].opcode != Op.Store:
         return None
     stored = module[sources[0].operands[1]]
     return stored if stored.type_id == load.type_id else None
 
 
-def _loads_input(module: Module, step: Instruction) -> bool:
-    is_load = step.opcode == Op.Load
-    return is_load and module.type_of(step.operands[0]).operands[0] == StorageClass.Input
+def _loads_input(module: Module, part: Instruction) -> bool:
+    is_load = part.opcode == Op.Load
+    return is_load and module.type_of(part.operands[0]).operands[0] == StorageClass.Input
 
 
-def _rebuilt(draft: DefinedDraft, builder: Builder, steps: list[Instruction], pointer: int) -> int:
+def _rebuilt(draft: DefinedDraft, builder: Builder, code: list[Instruction], pointer: int) -> int:
     copies: dict[int, int] = {}
-    for step in steps:
-        if _is_known(draft.facts, step):
-            copy = draft.replacement(step.type_id, step)
-        elif stored := _stored_value(draft.module, draft.facts, step):
+    for part in code:
+        if _is_known(draft.analysis, part):
+            copy = draft.replacement(part.type_id, part)
+        elif stored := _stored_value(draft.module, draft.analysis, part):
             copy = copies.get(stored.result_id, stored.result_id)
         else:
-            copy = builder.value(step.opcode, step.type_id, *step.renamed_operands(copies))
-        copies[step.result_id] = copy
+            copy = builder.value(part.opcode, part.type_id, *part.renamed_operands(copies))
+        copies[part.result_id] = copy
     return copies.get(pointer, pointer)
 
 
@@ -173,6 +173,6 @@ def _shade(builder: Builder, integer: int, real: int) -> int:
     return builder.value(Op.FMul, real, builder.value(Op.ConvertSToF, real, low), one_64th)
 
 
-OBSERVE = TracePass(
+OBSERVE = trace_pass(
     "observe", "write an earlier value to an output, and delete what came after it", _observations
 )

@@ -29,12 +29,9 @@ _DEEPEST = 40
 
 def _extractions(view: View) -> Iterator[Edit]:
     module = view.module
-    for function in view.functions:
-        for value in (i for block in function.blocks for i in block.instructions):
-            if value.opcode == Op.CompositeExtract and _can_split(
-                module, module[value.operands[0]]
-            ):
-                yield Edit(_split, value, UNLIKELY)
+    for value in view.values:
+        if value.opcode == Op.CompositeExtract and _can_split(module, module[value.operands[0]]):
+            yield Edit(_split, value, UNLIKELY)
 
 
 def _can_split(module: Module, vector: Instruction) -> bool:
@@ -92,7 +89,7 @@ class _Component:
 
 
 def _signed_types(view: View) -> Iterator[Edit]:
-    """Each instruction says how it takes its operands, so the sign of a type changes no value."""
+    """Lists signed types to merge with unsigned ones. The sign of a type changes no value."""
     module = view.module
     for integer in module.def_use.declared_with(Op.TypeInt):
         width, is_signed = integer.operands

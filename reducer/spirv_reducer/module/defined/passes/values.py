@@ -6,7 +6,7 @@ import attrs
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ATOMICS, SCALAR_TYPES
-from spirv_reducer.module.defined.draft import DefinedDraft, Facts, TracePass
+from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.values import can_serve
@@ -23,60 +23,62 @@ _SIZE_OF_LOAD = 3  # with its access chain, and a constant for the index
 _LARGE = 60
 
 
-def _values(view: View, facts: Facts) -> Iterator[Instruction]:
+def _values(view: View, analysis: Analysis) -> Iterator[Instruction]:
     """The values that could be replaced, the last first."""
-    module, kept = view.module, facts.guesses(view).kept
-    for value in reversed(facts.run.instructions):
+    module, kept = view.module, analysis.guesses(view).kept
+    for value in reversed(analysis.run.instructions):
         is_value = value in kept and value.block and value.opcode not in ATOMICS
         if is_value and has_replacement(module, value.type_id) and code_users(module, value):
             yield value
 
 
-def _replacements(view: View, facts: Facts, action: Callable[..., None]) -> Iterator[Edit]:
-    guesses = facts.guesses(view)
-    for value in _values(view, facts):
-        edit = None if value in guesses.carriers else _replacement(view.module, facts, value)
+def _replacements(view: View, analysis: Analysis, action: Callable[..., None]) -> Iterator[Edit]:
+    guesses = analysis.guesses(view)
+    for value in _values(view, analysis):
+        edit = None if value in guesses.protected else _replacement(view.module, analysis, value)
         if edit and edit.action is action:
             yield attrs.evolve(edit, risk=edit.risk + ALONE * guesses.relevance(value))
 
 
-def _replacement(module: Module, facts: Facts, value: Instruction) -> Edit | None:
-    """A value that depends on an input becomes a load, which a compiler cannot fold either."""
-    sliced, risk = facts.slice, UNLIKELY / len(facts.run.instructions)
+def _replacement(module: Module, analysis: Analysis, value: Instruction) -> Edit | None:
+    """Returns the edit for a value: a load if it depends on an input, or else a constant."""
+    sliced, risk = analysis.slice, UNLIKELY / len(analysis.run.instructions)
     scalars, size = scalar_count(module, value.type_id), sliced.exclusive_size(value)
     if value in sliced.input_dependent:
-        is_input = _is_input(module, facts, value)
-        if not is_input and _can_load(module, facts, value):
+        is_input = _is_input(module, analysis, value)
+        if not is_input and _can_load(module, analysis, value):
             # In a large slice, values that share what they depend on may all go together.
             is_worth_it = size > _SIZE_OF_LOAD * scalars or len(sliced.inside) > _LARGE
             if is_worth_it:
                 return Edit(_make_load, value, risk, deletes=True)
-        risk = DOUBTFUL if is_input or _can_load(module, facts, value) else HARMLESS
-    is_small = scalars <= size or not any(facts.run.bits(value) or ())
+        risk = DOUBTFUL if is_input or _can_load(module, analysis, value) else HARMLESS
+    is_small = scalars <= size or not any(analysis.run.bits(value) or ())
     return Edit(_make_constant, value, risk, deletes=True) if is_small else None
 
 
-def _is_input(module: Module, facts: Facts, value: Instruction) -> bool:
-    """Whether it is as simple as the load that would replace it."""
+def _is_input(module: Module, analysis: Analysis, value: Instruction) -> bool:
+    """Whether a value is as simple as the load that would replace it."""
     if value.opcode in (Op.Bitcast, Op.CompositeConstruct, Op.INotEqual):
         parts = (module[each] for each in value.operand_ids)
-        return all(part.block is None or _is_input(module, facts, part) for part in parts)
-    if value.opcode != Op.Load or value in facts.run.memory.sources:
+        return all(part.block is None or _is_input(module, analysis, part) for part in parts)
+    if value.opcode != Op.Load or value in analysis.run.memory.sources:
         return False
     pointer = module[value.operands[0]]
     return all(module[each].function is None for each in pointer.operand_ids)
 
 
-def _can_load(module: Module, facts: Facts, value: Instruction) -> bool:
+def _can_load(module: Module, analysis: Analysis, value: Instruction) -> bool:
     def can_load(type_id: int) -> bool:
         if module[type_id].opcode in SCALAR_TYPES:
             return any(holds(module, each, type_id) for each in types)
         return all(map(can_load, set(member_types(module, type_id))))
 
-    types = {place.type_id for place in facts.places_for_inputs}
-    bits = facts.run.bits(value)
+    types = {place.type_id for place in analysis.places_for_inputs}
+    bits = analysis.run.bits(value)
     return (
-        bits is not None and len(bits) <= len(facts.places_for_inputs) and can_load(value.type_id)
+        bits is not None
+        and len(bits) <= len(analysis.places_for_inputs)
+        and can_load(value.type_id)
     )
 
 
@@ -90,15 +92,14 @@ def _make_load(draft: DefinedDraft, value: Instruction) -> None:
     draft.escapes.add(Escape.INPUT_LOAD)
 
 
-def _bypasses(view: View, facts: Facts) -> Iterator[Edit]:
-    """A value gives way to an operand, if that takes nothing along that is known to be needed."""
-    module, run, guesses = view.module, facts.run, facts.guesses(view)
-    for value in _values(view, facts):
-        carrying = {i for i in map(module.get, value.operand_ids) if i in guesses.carriers} - {
-            value
-        }
+def _bypasses(view: View, analysis: Analysis) -> Iterator[Edit]:
+    """Lists edits that replace a value by an operand, and take no needed instruction along."""
+    module, run, guesses = view.module, analysis.run, analysis.guesses(view)
+    for value in _values(view, analysis):
+        operands = {module[each] for each in value.operand_ids} - {value}
+        protected = operands & guesses.protected
         for source in _sources(module, value):
-            if not carrying or carrying <= facts.slice.graph.closure([source]).keys():
+            if not protected or protected <= analysis.slice.graph.closure([source]).keys():
                 is_same = run.is_constant(value) and run.bits(value) == run.bits(source)
                 risk = UNLIKELY if is_same else DOUBTFUL
                 yield Edit(_bypass, value, risk, (source.result_id,))
@@ -127,14 +128,14 @@ def _bypass(draft: DefinedDraft, value: Instruction, source: int) -> None:
         draft.replace(value, source)
 
 
-FOLD = TracePass(
+FOLD = trace_pass(
     "fold",
     "replace a value by the constant that it held",
-    lambda view, facts: _replacements(view, facts, _make_constant),
+    lambda view, analysis: _replacements(view, analysis, _make_constant),
 )
-LOADS = TracePass(
+LOADS = trace_pass(
     "loads",
     "replace a value by a load of an input that holds it",
-    lambda view, facts: _replacements(view, facts, _make_load),
+    lambda view, analysis: _replacements(view, analysis, _make_load),
 )
-OPERANDS = TracePass("operands", "replace a value by one of its operands", _bypasses)
+OPERANDS = trace_pass("operands", "replace a value by one of its operands", _bypasses)

@@ -1,0 +1,54 @@
+"""The rows of a schedule, and the one loop that runs them."""
+
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+from typing import NamedTuple
+
+from spirv_reducer.engine.problem import ReductionProblem
+from spirv_reducer.module.edit import Pass
+from spirv_reducer.module.editor import ModuleEditor
+from spirv_reducer.search.batches import BatchSearch
+
+
+class Phase(NamedTuple):
+    """Passes whose edits are tried together, until none is left."""
+
+    passes: tuple[Pass, ...]
+    tidying: tuple[Pass, ...] = ()
+    """The passes whose harmless edits follow any edit that makes them possible."""
+    until_stable: bool = False
+    """Whether it is run again for as long as it gains."""
+    revisits: bool = False
+    """Whether refused edits are tried again if the bug seems erratic."""
+    in_order: bool = False
+    """Whether the edits of each pass come before those of the next, whatever their risks."""
+    all_at_once: bool = False
+    """Whether the first batch holds every edit."""
+    most_checks: int | None = None
+    """It ends once the schedule has made so many checks."""
+    least_code: int = 0
+    """It is skipped unless the blocks hold at least so many instructions."""
+
+
+def run_phases(
+    phases: Iterable[Phase],
+    problem: ReductionProblem,
+    editor: ModuleEditor,
+    skip: Collection[str] = (),
+    pass_name: str | None = None,
+) -> None:
+    """Reduces the editor's module by each phase in turn. All checks count for any `pass_name`.
+
+    This ends. Each gain either spends from the finite budget of an `Escape`, or spends nothing and
+    lowers `Variant.size`, which cannot fall for ever. Between two gains there are finitely many
+    batches, since each refusal halves the suspects or rules out an edit.
+    """
+    search = BatchSearch(problem, editor, pass_name)
+    for phase in phases:
+        if editor.code_size() < phase.least_code:
+            continue
+        editor.use(phase.passes, phase.tidying, skip)
+        search.most_checks, search.sorts_by_risk = phase.most_checks, not phase.in_order
+        search.revisits_by = attrgetter("action") if phase.revisits else None
+        while search.run(phase.all_at_once) and phase.until_stable:
+            pass
