@@ -85,12 +85,6 @@ class Feed:
             },
         )
 
-    def zeroed(self) -> "Feed":
-        """A feed of zeros, with the same lengths. Facts still hold, since variants rely on them."""
-        buffers = {slot: (0,) * len(values) for slot, values in self.inputs.buffers.items()}
-        zeros = attrs.evolve(self.inputs, fill=0, buffers=buffers, push_constants=(), attributes={})
-        return Feed(self.uniforms, zeros)
-
     def require_fit(self, interface: Interface) -> None:
         """Refuse an input file that was not written for this module.
 

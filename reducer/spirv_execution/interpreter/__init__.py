@@ -5,7 +5,6 @@ from spirv_execution.interpreter.expected import Expected, Mismatch
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.running import DEFAULT_BUDGET, interpret
 from spirv_execution.interpreter.tracing.recorder import Observed
-from spirv_execution.interpreter.tracing.slicing import Slice
 from spirv_execution.interpreter.tracing.trace import Trace
 
 __all__ = [
@@ -16,7 +15,6 @@ __all__ = [
     "Mismatch",
     "Observed",
     "Rule",
-    "Slice",
     "Trace",
     "first_wrong",
     "interpret",

@@ -32,8 +32,6 @@ class Execution:
     rule: Rule | None = None
     position: int | None = None
     """That of the instruction which broke the rule. For an uninitialised read, the variable's."""
-    use_position: int | None = None
-    """That of the instruction which used an undefined value as a condition, address or divisor."""
     trace: Trace | None = None
 
 

@@ -66,9 +66,7 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
         execution,
         operations=dispatch.machine.operations,
         uses_subgroups=dispatch.machine.uses_subgroups,
-        trace=Trace(dispatch.recorder, dispatch.stage, _memories(dispatch))
-        if dispatch.recorder
-        else None,
+        trace=Trace(dispatch.recorder, dispatch.stage) if dispatch.recorder else None,
     )
 
 
@@ -135,6 +133,4 @@ def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
     else:
         reason = f"{text(position)} in {invocation}: {rule.explanation}"
         reason += f" ({detail})" if detail else ""
-    return Execution(
-        Definedness.UNDEFINED, reason, rule=rule, position=position, use_position=error.use
-    )
+    return Execution(Definedness.UNDEFINED, reason, rule=rule, position=position)

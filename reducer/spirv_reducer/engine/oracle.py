@@ -269,8 +269,6 @@ class Oracle:
         while (answer := self.known(candidate)) is None:
             outcome, checked = checked or self._checker.check(candidate, stop), None
             if outcome.verdict is Verdict.CANNOT_TELL:
-                with self._lock:
-                    self.statistics.undecided += 1
                 return False
             self._record(candidate, [outcome])
         return answer

@@ -14,7 +14,5 @@ class Statistics:
     cache_hits: int = 0
     invalid: int = 0
     timeouts: int = 0
-    undecided: int = 0
-    """Times a module was passed over because the check could not tell about it alone."""
     seconds_in_checks: float = 0.0
     began: float = attrs.Factory(time.monotonic)

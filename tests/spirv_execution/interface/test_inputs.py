@@ -13,7 +13,7 @@ from spirv_execution.interface.inputs import (
     read_inputs,
 )
 
-MANUAL = Path(__file__).parents[3] / "docs" / "vulkan.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "inputs.md"
 BAD = {
     "not JSON": "{",
     "JSON in UTF-8": "[" * 100_000,

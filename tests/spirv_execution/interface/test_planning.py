@@ -111,12 +111,6 @@ def test_a_large_block_is_spelled_out_only_as_far_as_its_facts():
     assert spelled.buffers == {(0, 0, 0): (0.11, 0.48, "0x7fc00001")}
 
 
-def test_zeroed_inputs_keep_their_lengths_and_their_facts():
-    module = compute("", "layout(binding = 0) buffer Data { int data[]; };")
-    feed = Feed({(0, 0, 0, 1): (7,)}, Inputs(buffers={(0, 0, 0): (1, 2, 3)}))
-    assert words(plan_for(module, feed.zeroed()).plan.resources[0]) == [0, 7, 0]
-
-
 def test_vertex_inputs_take_a_location_for_each_column_and_element():
     source = """#version 450
         layout(location = 0) in mat2x3 matrix;

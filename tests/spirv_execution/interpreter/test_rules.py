@@ -287,7 +287,7 @@ def test_an_undefined_value_is_traced_from_its_source_to_its_use():
     shader = compute("int x; if (x + 1 > 0) i[0] = 1;")
     execution, instructions = interpret(shader), list(shader.module.walk())
     assert instructions[execution.position].opcode == Op.Variable
-    assert instructions[execution.use_position].opcode == Op.BranchConditional
+    assert "reaches a branch, `OpBranchConditional" in execution.reason
 
 
 def test_a_race_names_both_invocations():

@@ -2,20 +2,24 @@ import pytest
 
 from spirv_execution.interpreter import interpret
 from spirv_execution.interpreter.tracing import recorder
-from spirv_ir import Op, from_binary
-from tests.support.interpreting import assembly, compute, fragment, vertex
+from spirv_ir import Op
+from tests.support.interpreting import compute, fragment, vertex
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
 BUFFER = "set 0 binding 0"
 
 
-def sliced(shader, number, name=BUFFER):
-    """A slice, its opcodes in a new parse of the module, and the numbers of its inputs."""
-    found = interpret(shader, trace=True).trace.slice(name, number)
-    instructions = list(from_binary(shader.plan.code).walk())
-    opcodes = {instructions[position].opcode for position in found.positions}
-    return found, opcodes, {n for _, n in found.inputs}
+def stored_at(shader, number, name=BUFFER):
+    """The opcode of the value of each store that the trace has for a scalar of an output."""
+    trace = interpret(shader, trace=True).trace
+    memory, address, invocations = trace.place_of(name, number)
+    instructions = list(shader.module.walk())
+    return [
+        shader.module[instructions[each.position].operands[1]].opcode
+        for each in trace.accesses()
+        if each.writes and each[1:3] == (memory, address) and each.invocations & invocations
+    ]
 
 
 def only(shader, opcode):
@@ -49,67 +53,25 @@ def test_values_say_whether_they_vary_and_whether_they_are_exact():
     assert seen[Op.ExtInst][1:] == (True, False)
 
 
-def test_a_slice_follows_data_through_memory_and_skips_what_is_overwritten():
-    body = "int a[2]; a[0] = i[0] * 3; a[1] = i[1] ^ 5; i[7] = i[2] | 1; i[7] = a[i[3]] - 1;"
-    _, opcodes, inputs = sliced(compute(body), 7)
-    assert inputs == {0, 3}
-    assert Op.IMul in opcodes
-    assert not opcodes & {Op.BitwiseXor, Op.BitwiseOr}
+def test_the_stores_to_a_scalar_of_a_buffer():
+    shader = compute("i[7] = i[2] | 1; i[6] = i[0] * 3; i[7] = i[3] - 1;")
+    assert stored_at(shader, 7) == [Op.BitwiseOr, Op.ISub]
+    assert stored_at(shader, 3) == []
 
 
-def test_a_slice_follows_control_and_calls():
-    function = "int g(int a, int unused) { if (a > 0) return i[1]; return i[2]; }"
-    body = "if (i[5] == 0) i[6] = 1; if (i[4] == 0) i[7] = g(i[0], i[3]);"
-    _, opcodes, inputs = sliced(compute(body, function, i=[1]), 7)
-    assert inputs == {0, 1, 4}
-    assert {Op.FunctionCall, Op.ReturnValue, Op.BranchConditional} <= opcodes
-
-
-def test_a_slice_takes_the_edge_by_which_a_phi_was_reached():
-    body = """%a = OpIMul %int %two %two
-    %b = OpISub %int %two %one
-    OpSelectionMerge %end None
-    OpBranchConditional %true %then %end
-    %then = OpLabel
-    OpBranch %end
-    %end = OpLabel
-    %result = OpPhi %int %a %then %b %entry"""
-    _, opcodes, _ = sliced(assembly(body), 0)
-    assert {Op.IMul, Op.BranchConditional} <= opcodes
-    assert Op.ISub not in opcodes
-
-
-def test_a_slice_crosses_invocations():
-    body = "uint n = gl_LocalInvocationIndex; s[n] = i[n]; barrier(); i[n + 4] = s[3 - n];"
-    found, _, inputs = sliced(compute(body, "shared int s[4];", local_size=4), 5)
-    assert (inputs, found.invocation, found.invocation_name) == ({2}, 1, "invocation (1, 0, 0)")
-
-
-def test_a_slice_of_a_pixel_has_only_its_own_path():
+def test_the_stores_to_a_pixel_are_those_of_its_own_path():
     body = (
         "colour = vec4(0); if (gl_FragCoord.x > 2.0) colour.g = uv.x * uv.y; else colour.g = -uv.x;"
     )
-    found, opcodes, _ = sliced(fragment(body), 4 * (4 * 1 + 3) + 1, "location 0")
-    assert found.invocation_name == "pixel (3, 1)"
-    assert Op.FMul in opcodes
-    assert Op.FNegate not in opcodes
+    green = [stored_at(fragment(body), 4 * (4 * 1 + x) + 1, "location 0")[-1] for x in (3, 0)]
+    assert green == [Op.FMul, Op.FNegate]
 
 
-def test_a_slice_of_a_vertex():
+def test_the_stores_to_a_vertex():
     body = "gl_Position.x = -float(gl_VertexIndex); gl_Position.y = float(gl_VertexIndex * 2);"
-    found, opcodes, _ = sliced(vertex(body), 9, "position")
-    assert found.invocation_name == "vertex 2"
-    assert Op.IMul in opcodes
-    assert Op.FNegate not in opcodes
+    assert stored_at(vertex(body), 9, "position") == [Op.ConvertSToF]
 
 
-def test_what_nobody_wrote_depends_only_on_itself():
-    found, opcodes, inputs = sliced(compute("i[0] = 1;"), 3)
-    assert (found.invocation, opcodes, inputs) == (None, set(), {3})
-
-
-def test_a_run_too_long_to_record_depends_on_everything(monkeypatch):
+def test_a_run_too_long_to_record_has_no_accesses(monkeypatch):
     monkeypatch.setattr(recorder, "MAX_MEMORY", 1000)
-    _, opcodes, inputs = sliced(compute("i[0] = i[1] * 3; i[2] = 1;"), 2)
-    assert Op.IMul in opcodes
-    assert inputs == set(range(16))
+    assert interpret(compute("i[0] = i[1] * 3; i[2] = 1;"), trace=True).trace.accesses() is None

@@ -126,7 +126,7 @@ class TestCannotTell:
     def test_is_never_cached(self, script):
         with started(script('[ "$m" != a ] || [ -e fixed ] || exit 125')) as oracle:
             assert not oracle.ask(b"a")
-            assert oracle.statistics.undecided == 1
+            assert oracle.known(b"a") is None
             Path("fixed").touch()
             assert oracle.ask(b"a")
 

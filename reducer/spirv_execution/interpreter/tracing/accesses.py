@@ -7,7 +7,6 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import Array
 from spirv_execution.interpreter.tracing.recorder import Event
-from spirv_ir import Function
 
 EVERY_INVOCATION = -1
 
@@ -25,12 +24,10 @@ class Access(NamedTuple):
 
 def accesses_in(events: Iterable[Event]) -> Iterator[Access]:
     for event in events:
-        if isinstance(event.what, Function):
-            continue
         for memory, base, length, writes in event.touches:
             for start, owners in _starts(event, base, is_shared=isinstance(memory, str)):
                 for address in range(start, start + length):
-                    yield Access(event.what.position, memory, address, owners, writes)
+                    yield Access(event.position, memory, address, owners, writes)
 
 
 def _starts(event: Event, base: int | Array, is_shared: bool) -> Iterator[tuple[int, int]]:

@@ -26,15 +26,13 @@ class Observed(NamedTuple):
 
 
 class Event(NamedTuple):
-    """One execution of an instruction, or for `Function` the start of a call."""
+    """One execution of an instruction that reads or writes memory."""
 
-    what: Site | Function
+    position: int
     first: int
     """The invocation in lane 0."""
     mask: Array
-    touches: tuple[Touch, ...] = ()
-    target: int = 0
-    """For a branch, the block to which these lanes went."""
+    touches: tuple[Touch, ...]
 
 
 class Recorder:
@@ -61,23 +59,20 @@ class Recorder:
             machine.touches = touches
             closure()
             # Those of a call belong to the callee's instructions.
-            is_call = site.instruction.opcode == Op.FunctionCall
-            self._add(site, machine.batch.active, () if is_call else tuple(touches))
+            if touches and site.instruction.opcode != Op.FunctionCall:
+                self._add(site, machine.batch.active, tuple(touches))
             if result_id:
                 self._observe(result_id, machine.values[result_id])
 
         return recorded
 
     def enter(self, function: Function) -> None:
-        self._add(function, self.machine.batch.active)
         for parameter in function.parameters:
             self._observe(parameter.result_id, self.machine.values[parameter.result_id])
 
     def leave(self, structure: Structure, site: Site, edges: list[tuple[int, Array]]) -> None:
         label = site.instruction.home.id
         self.blocks.add(label)
-        for target, mask in edges or [(0, self.machine.batch.active)]:
-            self._add(site, mask, target=target)
         for target, _ in edges:
             self.branches[label].add(target)
             if structure.blocks[structure.index[target]].is_loop_header:
@@ -87,16 +82,14 @@ class Recorder:
                 )
                 self.trips[target] = max(trips, self.trips.get(target, 0))
 
-    def _add(
-        self, what: Site | Function, mask: Array, touches: tuple[Touch, ...] = (), target: int = 0
-    ) -> None:
+    def _add(self, site: Site, mask: Array, touches: tuple[Touch, ...]) -> None:
         if not self.is_complete:
             return
         is_new_mask = not self.events or self.events[-1].mask is not mask
         self._bytes += _EVENT_BYTES * (1 + len(touches)) + is_new_mask * mask.nbytes
         self._bytes += sum(np.asarray(touch.base).nbytes for touch in touches)
         self.events.append(
-            Event(what, int(self.machine.batch.invocations[0]), mask, touches, target)
+            Event(site.position, int(self.machine.batch.invocations[0]), mask, touches)
         )
         if self._bytes > MAX_MEMORY // 2:
             self.is_complete, self.events = False, []

@@ -42,8 +42,8 @@ class MemoryFlow:
             visit(instructions[position], Cell(memory, address), lanes)
         self.is_complete = accesses is not None and next(accesses, None) is None
 
-    def last_writers(self, cell: Cell) -> list[Instruction]:
-        return list(self._writers.get(cell, ()))
+    def last_writers(self, cell: Cell, invocations: int) -> list[Instruction]:
+        return [each for each, own in self._writers.get(cell, {}).items() if own & invocations]
 
     def touched(self) -> set[Cell]:
         return {*self._writers, *self._readers}

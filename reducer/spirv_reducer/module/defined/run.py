@@ -74,15 +74,8 @@ class TracedRun:
         writers = self.output_writers()
         if wrong is None or wrong.output not in self._outputs or not self.memory.is_complete:
             return writers
-        if last := self.memory.last_writers(self.cell_of(wrong.output, wrong.index)):
-            return last
-        sliced = {
-            self.instructions[n] for n in self.trace.slice(wrong.output, wrong.index).positions
-        }
-        return [writer for writer in writers if writer in sliced] or writers
-
-    def cell_of(self, name: str, index: int) -> Cell:
-        return Cell(name, self.offsets(name)[index])
+        memory, address, invocations = self.trace.place_of(wrong.output, wrong.index)
+        return self.memory.last_writers(Cell(memory, address), invocations) or writers
 
     def offsets(self, name: str) -> list[int]:
         """The address of each scalar of a buffer, an image or the push constants."""
