@@ -31,7 +31,8 @@ def test_a_plain_reduction_imports_nothing_slow_that_it_can_do_without(
     words = ["--interesting", "check.sh", "-j", "1", "--max-checks", "1", start]
     loaded = subprocess.check_output([sys.executable, "-c", source, *words], text=True).split()
     assert "spirv_reducer.reduction.reporting" in loaded
-    assert not {"cattrs", "importlib.metadata", "numpy", "rich", "concurrent.futures"} & set(loaded)
+    assert not {"cattrs", "numpy", "rich", "concurrent.futures"} & set(loaded)
+    assert "importlib.metadata" not in loaded or "networkx" in loaded  # which imports it
 
 
 def test_the_version_is_the_packages():

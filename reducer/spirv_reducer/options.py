@@ -153,6 +153,12 @@ class Options:
                 "--then-module changes the module's meaning, so it cannot keep --differs"
             )
 
+    def require_one_device(self) -> None:
+        if len(self.devices) > 1:
+            raise UsageError(
+                "only a single reduction can use several devices, so give one --device"
+            )
+
 
 FLAGS = {each.name: str(each.metadata["flag"]) for each in attrs.fields(Options) if each.metadata}
 _DEFAULTS = attrs.asdict(Options(), recurse=False)

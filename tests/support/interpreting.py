@@ -133,7 +133,7 @@ def on_driver(driver, shaders):
         done = len(replies.answers)
         if not done:  # A job that fails after others gets a child of its own first.
             failure = f"failed with status {ending.returncode} while {replies.phase}"
-            results[given[0][0]] = str(replies.refusal or failure)
+            results[given[0][0]] = str(replies.unsupported or failure)
         waiting = [pair for pair in waiting[done:] if pair[0] not in results]
     for number in jobs.keys() - results.keys():
         shader = shaders[number]

@@ -82,7 +82,7 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
 
 @contextmanager
 def reading_module() -> Iterator[None]:
-    """Turn a failed lookup into a refusal, since a module need not have been validated."""
+    """Turn a failed lookup into an `UnsupportedError`, since a module need not be valid."""
     try:
         yield
     except FormatError as error:

@@ -27,7 +27,7 @@ class Replies:
     """One for each request, up to the first that failed."""
     phase: str | None = None
     """The phase in which that request failed, if the driver had been given its module."""
-    refusal: UnsupportedError | None = None
+    unsupported: UnsupportedError | None = None
     """Why that request cannot be served here, if that is how it failed."""
 
 
@@ -49,7 +49,7 @@ def ask(
                     replies.phase = message
                 replies.phase = None
                 if isinstance(message, UnsupportedError):
-                    replies.refusal = message
+                    replies.unsupported = message
                     return
                 replies.answers.append(message)
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from spirv_ir import Block, Function, Instruction, Module, Op, Section
+from spirv_ir import Block, Function, Instruction, Module, Op, Section, from_binary
 from spirv_ir.analysis import graphs
 from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS, STRING, OperandCursor
 from spirv_ir.literals import string_value
@@ -34,13 +34,16 @@ class Measures(NamedTuple):
     """The characters that are not blanked, and the entry points that are not called "main"."""
     code: int
     """The instructions in blocks, apart from variables. So a constant beats a computation."""
-    endless_blocks: int
     undefs: int
+    length: int
+    """In bytes. It comes before endless loops, since cutting a loop's exit lets its test go."""
+    endless_blocks: int
     hints: int
     """The bits that are set in the controls of functions, selections and loops."""
 
 
-def measure(module: Module) -> Measures:
+def measure(binary: bytes) -> Measures:
+    module = from_binary(binary)
     everything = list(module.walk())
     text = "".join(text for i in everything for text in texts_of(i).values())
     names = [string_value(i.operands[2]) for i in module.section(Section.ENTRY_POINTS)]
@@ -52,8 +55,9 @@ def measure(module: Module) -> Measures:
     return Measures(
         text=len(re.sub(r"[x\s]", "", text)) + len(names) - names.count("main"),
         code=sum(i.block is not None and i.opcode != Op.Variable for i in everything),
-        endless_blocks=sum(len(endless_blocks(module, f)) for f in module.functions if f.blocks),
         undefs=sum(i.opcode == Op.Undef for i in everything),
+        length=len(binary),
+        endless_blocks=sum(len(endless_blocks(module, f)) for f in module.functions if f.blocks),
         hints=sum(control.bit_count() for control in controls),
     )
 
@@ -98,8 +102,8 @@ def endless_blocks(module: Module, function: Function) -> set[int]:
     """The labels of the blocks that can run, but from which the function cannot be left."""
     edges = tuple((block.id, possible_successors(module, block)) for block in function.blocks)
     # A branch to a block that an invalid module lacks counts as a way out.
-    running = graphs.reverse_postorder(edges)
-    missing = tuple((label, ()) for label in running if label not in function.flow.blocks)
+    running, present = graphs.reverse_postorder(edges), dict(edges)
+    missing = tuple((label, ()) for label in running if label not in present)
     leaving = graphs.post_dominator_tree(edges + missing)
     return {label for label in running if label not in leaving}
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
-from spirv_ir import count_instructions, from_binary
+from spirv_ir import count_instructions
 from spirv_reducer.case.measures import Measures, measure
 from spirv_transformations import Transformation
 
@@ -65,14 +65,13 @@ class Variant:
         yield len(self.steps or ())
         yield self.instructions
         is_bare = self.steps is None
-        yield self._measures if is_bare else ()
-        yield len(self.binary)
+        yield self._measures if is_bare else (len(self.binary),)
         yield self.id_bound if is_bare else 0  # so that renumbering is a gain
         yield len(self.inputs) or math.inf  # Any of its own are smaller than the check's.
 
     @cached_property
     def _measures(self) -> Measures:
-        return measure(from_binary(self.binary))
+        return measure(self.binary)
 
 
 def _compare(first: Variant, second: Variant) -> int:

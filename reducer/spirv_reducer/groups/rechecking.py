@@ -51,6 +51,7 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
 
     Without a check in `options`, each case has its own, under any other options that are given.
     """
+    options.require_one_device()
     if options.has_check:  # Bad usage is not to be taken for a case's fault.
         options.require_consistent()
         check_fingerprint(options)

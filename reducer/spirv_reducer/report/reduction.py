@@ -51,7 +51,7 @@ def render(
     leading, images = expected_and_actual(exhibit) if exhibit else ([], {})
     parts += leading
     parts.append(figures(list(_figures(summary))))
-    parts.append(section("Failure", [*_failure(summary), _standing(summary)]))
+    parts.append(section("Failure", [*_failure(summary), _validity(summary)]))
     if exhibit and exhibit.module != case.module:  # As in `_bare_module`, the start never shows.
         parts += sources(exhibit)
     if variant.steps is None:
@@ -127,7 +127,7 @@ def _failure(summary: Summary) -> Iterator[Markup]:
         yield verbatim(excerpt(summary.start_output))
 
 
-def _standing(summary: Summary) -> Markup:
+def _validity(summary: Summary) -> Markup:
     """What a driver's author asks first: is the module valid, and is it the steps that matter?"""
     validity: tuple[Inline, ...] = ("The module was not validated.",)
     if summary.validator_command:

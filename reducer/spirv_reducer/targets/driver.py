@@ -36,8 +36,8 @@ def find_device(wanted: str | None) -> Device:
     try:
         with lone_trial(b"", LONGEST_HANG) as trial:
             finished, replies = ask(trial.run, [ListDevices(icd_file_in(wanted))])
-        if replies.refusal:
-            raise replies.refusal
+        if replies.unsupported:
+            raise replies.unsupported
         if not replies.answers:
             raise ShrinkError(f"cannot list Vulkan devices ({finished.ending})\n{finished.output}")
         return choose_device(replies.answers[0], wanted)
@@ -68,8 +68,8 @@ class Driver(Executor):
         finished = trial.last = attrs.evolve(finished, stderr=stderr)
         if replies.answers:
             return self._result(planned, jobs, replies.answers)
-        if replies.refusal:
-            raise replies.refusal
+        if replies.unsupported:
+            raise replies.unsupported
         if replies.phase is None or finished.status == protocol.CANNOT_TELL:
             return Inconclusive(Cause.UNUSABLE, "the device could not be used")
         lost = finished.status == protocol.LOST

@@ -12,8 +12,7 @@ from spirv_reducer.workers.pool import Pool
 def open_pool(
     options: Options, scheduler: str | None = None, say: Callable[[str], None] = print
 ) -> AbstractContextManager[Pool]:
-    if len(options.devices) > 1:
-        raise UsageError("only a single reduction can use several devices, so give one --device")
+    options.require_one_device()
     if scheduler is None:
         return nullcontext(LocalPool(options.jobs or (1 if options.vulkan else cores())))
     try:

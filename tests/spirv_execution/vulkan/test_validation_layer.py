@@ -71,7 +71,7 @@ def ask_validated(monkeypatch, tmp_path):
             patch.setenv("VK_LAYER_SETTINGS_PATH", str(settings))
             patch.setenv("XDG_CACHE_HOME", str(tmp_path))
             ended, replies = ask_child(requests)
-        assert len(replies.answers) == len(requests), (replies.refusal, ended.stderr)
+        assert len(replies.answers) == len(requests), (replies.unsupported, ended.stderr)
         return replies.answers, ended.stdout + ended.stderr.partition(MODULE_GIVEN)[2].replace(
             MODULE_GIVEN, ""
         )

@@ -113,7 +113,7 @@ def test_a_rejection_names_the_version_and_suggests_a_newer_one_first():
 
 
 def test_a_device_newer_than_the_validator_gets_its_newest_version():
-    assert Validator.find().for_device("vulkan1.9", ())(MODULE) is None
-    assert Validator.find().for_device("vulkan1.1", ()).words[-1] == "vulkan1.1"
-    chosen = Validator.find(("--target-env", "vulkan1.0")).for_device("vulkan1.2", ())
+    assert Validator.find().for_vulkan("vulkan1.9", ())(MODULE) is None
+    assert Validator.find().for_vulkan("vulkan1.1", ()).words[-1] == "vulkan1.1"
+    chosen = Validator.find(("--target-env", "vulkan1.0")).for_vulkan("vulkan1.2", ())
     assert chosen.words[-1] == "vulkan1.0"

@@ -25,21 +25,23 @@ def main(words: Sequence[str]) -> int:
         # A module's strings need not be UTF-8, and must reach spirv-as unchanged.
         sys.stdout.buffer.write(to_text(from_binary(content)).encode(errors="surrogateescape"))
         return Status.DONE
-    refusals: Sequence[str | None] = [None] * len(content)
+    skip_reasons: Sequence[str | None] = [None] * len(content)
     if arguments.explain:
-        refusals = _refusals(load_case(arguments.input, arguments.original, arguments.facts))
+        skip_reasons = _skip_reasons(
+            load_case(arguments.input, arguments.original, arguments.facts)
+        )
     width = len(str(len(content)))
-    for number, (step, refusal) in enumerate(zip(content, refusals, strict=True), 1):
+    for number, (step, skip_reason) in enumerate(zip(content, skip_reasons, strict=True), 1):
         print(f"{number:{width}} {step.kind}  {step_arguments(step)}")
-        if refusal:
-            print(f"{'':{width}}   skipped: {refusal}")
+        if skip_reason:
+            print(f"{'':{width}}   skipped: {skip_reason}")
     if arguments.explain:
-        skipped = len(content) - refusals.count(None)
+        skipped = len(content) - skip_reasons.count(None)
         print(f"{skipped:,} of {counted(len(content), 'step')} did not apply.")
     return Status.DONE
 
 
-def _refusals(case: Case) -> list[str | None]:
+def _skip_reasons(case: Case) -> list[str | None]:
     replayer = case.replayer()
     try:
         replayer.replay(case.steps or ())

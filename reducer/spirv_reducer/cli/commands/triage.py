@@ -44,6 +44,7 @@ def main(words: Sequence[str]) -> int:
         options=reduction_options(arguments),
         command=shlex.join(["shrink", "triage", *words]),
     )
+    request.options.require_one_device()
     found = cases_to_triage(request)
     notices, numbers = Notices(), itertools.count(1)
 

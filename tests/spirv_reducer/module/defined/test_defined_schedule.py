@@ -156,3 +156,13 @@ def test_every_candidate_of_a_generated_shader_is_valid_and_defined(seed):
     result = reduced(start, some_fault(start, random.Random(seed)), tells_value=seed % 2)
     assert result.best.instructions <= 60
     assert_fit_to_report(result, start)
+
+
+def test_the_search_ends_when_a_wrong_output_is_written_twice():
+    source = """#version 450
+        layout(location = 0) in vec4 place;
+        layout(location = 0) out vec3 tint;
+        void main() { tint = place.xyz; tint.y += 2.0; gl_Position = place; }"""
+    result = reduced(compile_glsl("vert", source), mistaking(Op.FAdd, Op.FSub))
+    assert Op.FAdd in opcodes(result.best.binary)
+    assert sum(each.gains for each in result.passes.values()) <= len(result.candidates)
