@@ -66,6 +66,8 @@ class Options:
     """The monotonic time from which `max_time` counts, if that is before the first check."""
     guesses_hangs: bool = False
     """Without a timeout, only the last check waits long before it takes a run for a hang."""
+    compile_only: bool = False
+    """Look only for failures that need no run."""
     fail_on_invalid: bool = False
     """Raise `InvalidCandidateError` instead of passing over such a candidate."""
     candidate_prefix: str | None = None

@@ -38,6 +38,7 @@ from spirv_reducer.targets.target import (
     Inconclusive,
     Produced,
 )
+from spirv_reducer.targets.validator import Validator
 
 
 class Ran(NamedTuple):
@@ -52,13 +53,15 @@ def run(
     inputs: Path | str | Inputs | None = None,
     vulkan: bool = False,
     device: str | None = None,
+    validate: bool = True,
 ) -> Run:
     """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
 
-    Raises `ShrinkError` for a bad input file, and if the driver fails.
+    Raises `ShrinkError` for an invalid module or a bad input file, and if the driver fails.
     """
     case = load_bytes(module) if isinstance(module, bytes) else module
-    options = Options(vulkan=vulkan or device is not None, devices=(device,) if device else ())
+    devices = (device,) if device else ()
+    options = Options(vulkan=vulkan or device is not None, devices=devices, validate=validate)
     try:
         feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
         return run_case(case, feed, options).run
@@ -84,14 +87,18 @@ def run_case(
     """With `expect`, the outputs are compared with those that the interpreter gives for that."""
     executor = find_executor(options, next(iter(options.devices), None))
     size = executor.device.subgroup_size if executor and executor.device else SUBGROUP_SIZE
+    module, reference = module_of(case), expect and module_of(expect)
+    _validate(module, case, options, executor, warn)
+    if expect and reference:
+        _validate(reference, expect, options, None, warn)
     try:
-        planned = given = _planned(module_of(expect or case), feed, warn)
+        planned = given = _planned(reference or module, feed, warn)
         execution = expected = interpret(given, subgroup_size=size)
         if expect:
             if expected.status is not Definedness.DEFINED:
                 error = UndefinedError if expected.status is Definedness.UNDEFINED else UsageError
                 raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
-            planned = plan_like(module_of(case), given)
+            planned = plan_like(module, given)
             execution = interpret(planned, subgroup_size=size)
         if executor:
             outputs = _outputs_on(executor, planned, execution, in_process)
@@ -114,6 +121,21 @@ def save_pictures(outputs: list[Output], folder: Path) -> None:
     for output in outputs:
         if png := output.png():
             write_atomically(folder / f"{output.name.replace(' ', '-')}.png", png)
+
+
+def _validate(
+    module: bytes,
+    case: Case,
+    options: Options,
+    executor: Executor | None,
+    warn: Callable[[str], None],
+) -> None:
+    validator = Validator.chosen(options, executor.device if executor else None)
+    if validator and (complaint := validator(module)):
+        name = str(case.files[0]) if case.files else "the module"
+        warn(validator.excuse(name, complaint, is_strict=executor is not None))
+    elif options.validate and not validator:
+        warn("spirv-val is not installed, so the module was not validated")
 
 
 def _outputs_on(

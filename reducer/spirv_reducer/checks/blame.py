@@ -39,8 +39,7 @@ from spirv_reducer.targets.target import (
     Phase,
     Produced,
 )
-
-UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
+from spirv_reducer.targets.tool import LOST_OUTPUT, UNDEFINED_OUTPUT
 
 
 class Blame:

@@ -42,7 +42,7 @@ def diagnose(
 
     Given the failure that is being `kept`, it does only what could show that one.
     """
-    runs = kept is None or kept.phase is Phase.RUNNING
+    runs = not references.options.compile_only and (kept is None or kept.phase is Phase.RUNNING)
     is_executor = isinstance(target, Executor)
     match seen := seen or observe(target, references, trial, candidate, runs):
         case Inconclusive():

@@ -5,10 +5,13 @@ from pathlib import Path
 
 from spirv_reducer.checks.check import EXPECTED_VARIABLE, INPUTS_VARIABLE, Check
 from spirv_reducer.checks.failure import Reference
+from spirv_reducer.options import Options
 from spirv_reducer.results import EXPECTED, INPUTS, ORIGINAL, REJECTED_INPUTS, REJECTED_START
 from spirv_reducer.targets.command import Command
 from spirv_reducer.targets.target import Executor, Target
 from spirv_reducer.targets.tool import INVALID_OUTPUT, OUTPUT_FILE, Tool
+
+_VALIDATION = ("validate", "validator_flags", "target_env")
 
 
 def command_for(target: Target, check: Check, module: Path) -> str:
@@ -16,9 +19,12 @@ def command_for(target: Target, check: Check, module: Path) -> str:
     failure, executor = check.failure, check.references.executor
     if isinstance(target, Command):
         return with_files(check, module, target.template.standalone(module))
+    # Without a failure, the command is to show what was compared.
+    compares = check.keeps_defined if failure else _is_defined(check)
     if not isinstance(target, Tool):
-        runs = [_run(check, module, module, executor, compares=check.keeps_defined)]
-        if failure and failure.reference is Reference.SECOND_DRIVER:
+        runs = [_run(check, module, module, executor, compares)]
+        is_beside_second = failure is None or failure.reference is Reference.SECOND_DRIVER
+        if check.references.second and is_beside_second:
             runs.insert(0, _run(check, module, module, check.references.second))
         elif failure and failure.reference is Reference.ORIGINAL:
             runs.insert(0, _run(check, module, module.with_name(ORIGINAL), executor))
@@ -30,7 +36,7 @@ def command_for(target: Target, check: Check, module: Path) -> str:
     if failure and failure.signature.startswith(INVALID_OUTPUT):
         flags = check.validator.words[1:] if check.validator else ()
         commands.append(shlex.join(["spirv-val", *flags, str(output)]))
-    elif check.keeps_defined:
+    elif compares:
         commands.append(_run(check, module, output, executor, compares=True))
     elif check.needs_definedness:
         commands += (_run(check, module, each, executor) for each in (module, output))
@@ -56,11 +62,22 @@ def _run(
     words: list[str | Path] = ["shrink", "run", subject]
     if check.needs_definedness or options.inputs or not check.failure:
         words += ["--inputs", _inputs_of(module)]
-    words += executor.flags(module.is_absolute()) if executor else []
+    words += executor.flags(module.is_absolute() or _are_named_alike(check)) if executor else []
+    words += Options(**{name: getattr(options, name) for name in _VALIDATION}).to_argv()
     if compares:
         words += ["--expect", module]
         words += ["--tolerance", str(options.tolerance)] if options.tolerance else []
     return shlex.join(map(str, words))
+
+
+def _is_defined(check: Check) -> bool:
+    return bool(check.references.start) and check.references.interpreter.start.status == "defined"
+
+
+def _are_named_alike(check: Check) -> bool:
+    """Whether only their files or numbers tell two drivers apart."""
+    first, second = check.references.executor, check.references.second
+    return bool(first and second and first.name.split()[0] == second.name.split()[0])
 
 
 def _inputs_of(module: Path) -> Path:

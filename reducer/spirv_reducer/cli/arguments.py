@@ -1,7 +1,13 @@
 """Arguments that several commands take."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+    _ArgumentGroup,
+)
 from collections.abc import Callable
 from pathlib import Path
 
@@ -72,6 +78,10 @@ def add_validator_arguments(parser: ArgumentParser) -> None:
         metavar="FLAG",
         help="any other, as in --val-flag=--allow-localsizeid",
     )
+
+
+def add_no_validate(group: "ArgumentParser | _ArgumentGroup", meaning: str) -> None:
+    group.add_argument("--no-validate", dest="validate", action="store_false", help=meaning)
 
 
 def options_from(arguments: Namespace) -> Options:

@@ -2,7 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from spirv_reducer.cli.arguments import add_validator_arguments, at_least, options_from, seconds
+from spirv_reducer.cli.arguments import (
+    add_no_validate,
+    add_validator_arguments,
+    at_least,
+    options_from,
+    seconds,
+)
 from spirv_reducer.cli.driver_arguments import add_driver_arguments
 from spirv_reducer.errors import UsageError
 from spirv_reducer.options import Options
@@ -111,12 +117,7 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--max-checks", type=at_least(1), metavar="N", help="stop after N checks")
     group.add_argument("--max-time", type=seconds, metavar="SECONDS", help="stop after this long")
-    group.add_argument(
-        "--no-validate",
-        dest="validate",
-        action="store_false",
-        help="accept candidates that spirv-val rejects",
-    )
+    add_no_validate(group, "do without spirv-val, and so accept invalid candidates")
 
 
 def reduction_options(arguments: Namespace) -> Options:

@@ -22,7 +22,7 @@ from spirv_reducer.engine.verdict_log import VerdictLog
 from spirv_reducer.errors import InvalidCandidateError, OriginalInterestingError
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop, Stopped, StopReason, interruptions
-from spirv_reducer.targets.validator import Validator, lacks_opcode
+from spirv_reducer.targets.validator import Validator
 
 if TYPE_CHECKING:
     from spirv_reducer.engine.workers import Workers
@@ -98,6 +98,11 @@ class Oracle:
     def caveats(self) -> list[str]:
         start = self._checker.start and self.outcome(self._checker.start)
         return self._caveats + self.timeouts.caveats(start or None, self.log.all_outcomes())
+
+    @property
+    def has_seen_a_pass(self) -> bool:
+        """Whether any module has been checked, and has not shown the start's failure."""
+        return any(each.verdict is Verdict.NOT_INTERESTING for each in self.log.all_outcomes())
 
     def raise_if_stopped(self) -> None:
         self.stop.raise_if_stopped()
@@ -254,13 +259,8 @@ class Oracle:
             complaint = await_complaint()
         if not complaint:
             return
-        # What an instruction newer than the validator needs of a device is unknown too.
-        if not lacks_opcode(complaint) or self.check.device or self.options.fail_on_invalid:
-            raise self.validator.rejection("the start", complaint)
-        self._caveats.append(
-            f"Nothing was validated, because spirv-val ({self.validator.version}) does not know "
-            f"an instruction of the module: {complaint.splitlines()[0]}"
-        )
+        is_strict = bool(self.check.device) or self.options.fail_on_invalid
+        self._caveats.append(self.validator.excuse("the start", complaint, is_strict))
         self.validator = None
 
     def _decide(self, candidate: Candidate, stop: Stop) -> bool:

@@ -62,7 +62,9 @@ class ReductionProblem:
             counts = self.passes.setdefault(self.current_pass, PassStatistics())
             coming = itertools.chain((each for _, each in ahead), later, self.next_pass())
             answer = self._oracle.ask(variant.candidate, (v.candidate for v in coming if v))
-            counts.checks += hash(variant.candidate) not in self._asked
+            outcome = self.outcome(variant)
+            is_filtered = outcome is not None and outcome.invalid
+            counts.checks += hash(variant.candidate) not in self._asked and not is_filtered
             self._asked.add(hash(variant.candidate))
             if answer:
                 if variant.improves_on(self.best):
@@ -70,7 +72,7 @@ class ReductionProblem:
                     counts.instructions_removed += self.best.instructions - variant.instructions
                 self._keep_if_gain(variant)
                 return index, variant
-            if (outcome := self.outcome(variant)) and not outcome.invalid:
+            if outcome and not is_filtered:
                 self.refused.append(Refusal(variant, self.best))
         return None
 

@@ -19,6 +19,7 @@ from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
 from spirv_reducer.results.files import require_not_input, write_atomically
+from spirv_reducer.results.privacy import Redactor, without_folders
 from spirv_reducer.results.saving import saved_inputs_beside, summary_in
 from spirv_reducer.results.summary import WrongValue
 from spirv_reducer.running import feed_for
@@ -37,7 +38,8 @@ def export_amber(
         original, module = None, force_render_red(variant, uniforms_in(facts))
     summary = summary_in(case.files[0].parent)
     expected: list[Known] = []
-    about = [f"The failure: {summary.failure}"] if summary else []
+    failures = [summary.failure] if summary else []
+    about = [f"The failure: {without_folders(Redactor(each)(each))}" for each in failures]
     if not (renders_red or original):
         expected, remarks = _expected(module, feed, summary.wrong_value if summary else None)
         about += remarks

@@ -1,6 +1,7 @@
 """An open triage folder: what earlier runs left in it, what this run adds, and its index."""
 
 import math
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,9 +13,8 @@ import attrs
 from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.entry import Entry
 from spirv_reducer.groups.grouping import Group, GroupState, grouped
-from spirv_reducer.groups.index import INDEX, INDEX_MARKDOWN, index_page
-from spirv_reducer.groups.marks import change_mark, read_marks
-from spirv_reducer.groups.reducing import RESULTS
+from spirv_reducer.groups.index import INDEX, INDEX_MARKDOWN, index_page, is_index
+from spirv_reducer.groups.marks import change_mark, changing_marks, read_marks
 from spirv_reducer.groups.triage_json import (
     TRIAGE_JSON,
     Document,
@@ -38,7 +38,7 @@ def open_triage(path: Path, command: str | None) -> Iterator["TriageFolder"]:
             yield TriageFolder(files, read_triage(path), command)
             return
         for name in (INDEX, INDEX_MARKDOWN):
-            if (path / name).exists() and not (path / RESULTS).is_dir():
+            if os.path.lexists(path / name) and not is_index(path / name):
                 raise UsageError(f"{path / name} is not from an earlier triage; choose another -o")
         yield TriageFolder(files, Document(cases=[]), command)
 
@@ -148,8 +148,9 @@ def mark_group(path: Path, group: str, link: str | None, is_known: bool) -> bool
     if group not in {each.id for each in (*document.groups, *document.former_groups)}:
         ids = ", ".join(each.id for each in document.groups) or "none"
         raise UsageError(f"{path}: it has no group {group}; its groups are: {ids}")
-    change_mark(path, group, link, is_known)
-    with suppress(UsageError), open_triage(path, None) as folder:
-        folder.save()
-        return True
+    with changing_marks(path):  # The index too must have the last of several changes.
+        change_mark(path, group, link, is_known)
+        with suppress(UsageError), open_triage(path, None) as folder:
+            folder.save()
+            return True
     return False

@@ -3,12 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
+
+import attrs
 
 from spirv_reducer.groups.entry import CaseState, Entry, Reduced
 from spirv_reducer.groups.grouping import GroupState, Member
 from spirv_reducer.groups.operations import telling
-from spirv_reducer.groups.triage_json import Document, GroupRecord, HuntTotals
+from spirv_reducer.groups.triage_json import TRIAGE_JSON, Document, GroupRecord, HuntTotals
 from spirv_reducer.report.escaping import html_text, shortened
 from spirv_reducer.report.markup import (
     Inline,
@@ -28,9 +32,12 @@ from spirv_reducer.report.markup import (
     verbatim,
 )
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
+from spirv_reducer.results.privacy import Redactor, without_folders
 from spirv_reducer.wording import counted
 
 INDEX, INDEX_MARKDOWN = "index.html", "index.md"
+_TITLE = re.compile(rb"(\A# |<title>)[\d,]+ cases? in [\d,]+ groups?[\n<]")
+_TITLE_WITHIN = 1000
 _LONGEST_TITLE = 300
 _LONGEST_KINDS = 200
 _LEFT_OUT = {
@@ -44,6 +51,7 @@ _LEFT_OUT = {
 
 
 def index_page(document: Document) -> Markup:
+    document = _for_sharing(document)
     entries, groups = document.cases, document.groups
     states = Counter(entry.state for entry in entries)
     results = {entry.name: (entry, entry.result) for entry in entries if entry.result}
@@ -68,14 +76,48 @@ def index_page(document: Document) -> Markup:
     if document.hunt and (document.hunt.passed_over or document.hunt.not_reduced):
         parts.append(section("Programs that are not reported", [_passed_over(document.hunt)]))
     if document.command:
-        parts.append(section("Repeating it", [verbatim(document.command, "sh")]))
+        remark = paragraph(code(TRIAGE_JSON), " has this command with its folders and values.")
+        parts.append(section("Repeating it", [verbatim(document.command, "sh"), remark]))
     return page(f"{counted(len(entries), 'case')} in {counted(len(groups), 'group')}", parts)
+
+
+def is_index(path: Path) -> bool:
+    """Whether a file has the title that `index_page` gives, and so may be replaced."""
+    with suppress(OSError), path.open("rb") as file:
+        return _TITLE.search(file.read(_TITLE_WITHIN)) is not None
+    return False
 
 
 def states_of(group: GroupRecord) -> list[str]:
     """Words such as "new" and "fixed"."""
     states = {"new": group.new, group.state: group.state is not GroupState.OPEN}
     return [word for word, holds in (states | {"known": group.known}).items() if holds]
+
+
+def _for_sharing(document: Document) -> Document:
+    redact = Redactor(document.command, *(entry.origin for entry in document.cases))
+
+    def shown(text: str) -> str:
+        return without_folders(redact(text))
+
+    def titled(groups: list[GroupRecord]) -> list[GroupRecord]:
+        return [attrs.evolve(group, title=shown(group.title)) for group in groups]
+
+    hunt, reasons = document.hunt, Counter[str]()
+    for reason, count in hunt.passed_over.items() if hunt else ():
+        reasons[shown(reason)] += count
+    return Document(
+        command=shown(document.command),
+        groups=titled(document.groups),
+        former_groups=titled(document.former_groups),
+        hunt=hunt and attrs.evolve(hunt, passed_over=reasons),
+        cases=[
+            attrs.evolve(
+                e, message=shown(e.message), origin=shown(e.origin), recheck=shown(e.recheck)
+            )
+            for e in document.cases
+        ],
+    )
 
 
 def _overview(groups: Sequence[GroupRecord], results: dict[str, Member]) -> Markup:

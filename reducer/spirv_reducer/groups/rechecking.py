@@ -1,5 +1,6 @@
 """Running each group's reduced cases again, to tell which bugs are fixed and which are back."""
 
+import re
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -16,17 +17,23 @@ from spirv_reducer.checks.failure import Failure
 from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.errors import NotInterestingError, ShrinkError, UsageError
-from spirv_reducer.groups.entry import Entry, Reduced
+from spirv_reducer.groups.blind_spots import blind_spot
 from spirv_reducer.groups.folder import TriageFolder, open_triage
 from spirv_reducer.groups.grouping import Group, GroupState
 from spirv_reducer.groups.reducing import check_fingerprint
 from spirv_reducer.groups.triage_json import GroupRecord
 from spirv_reducer.options import Options
 from spirv_reducer.results.saving import summary_in
+from spirv_reducer.results.summary import Summary
 from spirv_reducer.signatures.signature import reported_in
 from spirv_reducer.targets.template import with_seed
+from spirv_reducer.targets.tool import is_about_meaning
+from spirv_reducer.targets.validator import Validator
 from spirv_reducer.workers.choosing import open_pool
 from spirv_reducer.workers.task import Task
+
+_NOT_FOUND = re.compile(r"(?m)^.*(: (command )?not found$|error while loading shared libraries).*")
+"""How shells and the loader say that a program of a script did not start."""
 
 
 class Answer(StrEnum):
@@ -46,12 +53,23 @@ class Rechecked(NamedTuple):
         return f"{self.answer} ({self.detail})" if self.detail else self.answer
 
 
+class _Saved(NamedTuple):
+    """A reduced case."""
+
+    folder: Path
+    signature: str | None
+    summary: Summary | None
+    tools: set[str | None]
+    """Those that all the cases beside it are about."""
+
+
 def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]:
     """What became of each group. It writes nothing in any case's folder.
 
     Without a check in `options`, each case has its own, under any other options that are given.
     """
     options.require_one_device()
+    Validator.for_blaming(options)
     if options.has_check:  # Bad usage is not to be taken for a case's fault.
         options.require_consistent()
         check_fingerprint(options)
@@ -62,9 +80,14 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
 
     with open_triage(path, None) as folder:
         groups, tasks = folder.settle_groups(), {}
-        for entry, result in (member for group in groups for member in group.members):
+        members = [member for group in groups for member in group.members]
+        summaries = {entry.name: summary_in(path / result.folder) for entry, result in members}
+        tools = {each.tool for each in summaries.values() if each}
+        for entry, result in members:
+            case_folder = (path / result.folder).absolute()
+            saved = _Saved(case_folder, result.signature, summaries[entry.name], tools)
             try:
-                tasks[entry.name] = _task(entry, result, (path / result.folder).absolute(), options)
+                tasks[entry.name] = _task(saved, entry.seed or 0, options)
             except ShrinkError as error:
                 ended(entry.name, error)
         uses_device = any(task.options.vulkan for task in tasks.values())
@@ -77,20 +100,28 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
         return [(group, answers[group.id]) for group in folder.save().groups]
 
 
-def _task(entry: Entry, result: Reduced, folder: Path, options: Options) -> Task[Rechecked]:
-    directory = Path.cwd()
+def _task(saved: _Saved, seed: int, options: Options) -> Task[Rechecked]:
+    directory, summary = Path.cwd(), saved.summary
     if not options.has_check:
-        if not (summary := summary_in(folder)) or summary.options is None:
-            raise UsageError(f"{folder / results.SUMMARY} does not tell its check; give one")
+        if summary is None or summary.options is None:
+            raise UsageError(f"{saved.folder / results.SUMMARY} does not tell its check; give one")
         options = Options.from_given(summary.options | options.given())
         if summary.directory and Path(summary.directory).is_dir():
             directory = Path(summary.directory)
     options.require_consistent()
-    options = attrs.evolve(with_seed(options, entry.seed or 0), jobs=1)
-    if options.runs_modules and (folder / results.INPUTS).is_file():
-        options = attrs.evolve(options, inputs=folder / results.INPUTS)
-    function = partial(_check_again, folder, result.signature)
-    return Task(function=function, options=options, directory=directory)
+    options = attrs.evolve(with_seed(options, seed), jobs=1)
+    if options.runs_modules and (saved.folder / results.INPUTS).is_file():
+        options = attrs.evolve(options, inputs=saved.folder / results.INPUTS)
+    elif options.runs_modules and _needs_no_run(saved):
+        options = attrs.evolve(options, compile_only=True)  # Its module may be undefined by now.
+    return Task(function=partial(_check_again, saved), options=options, directory=directory)
+
+
+def _needs_no_run(saved: _Saved) -> bool:
+    """For a case without inputs. A built-in check saves those if its failure comes from a run."""
+    then = Options.from_given(saved.summary.options or {}) if saved.summary else Options()
+    is_of_a_tool = then.run is not None and not (then.differs or then.exact)
+    return (then.runs_modules or is_of_a_tool) and not is_about_meaning(saved.signature or "")
 
 
 def _conclude(folder: TriageFolder, group: Group, found: dict[str, Rechecked]) -> Rechecked:
@@ -106,12 +137,19 @@ def _worst(found: list[Rechecked]) -> Rechecked:
     return min(found, key=lambda each: list(Answer).index(each.answer))
 
 
-def _check_again(result: Path, signature: str | None, options: Options) -> Rechecked:
-    paths = [result, *(path for path in [result / results.MINIMAL_MODULE] if path.is_file())]
+def _check_again(saved: _Saved, options: Options) -> Rechecked:
+    minimal = saved.folder / results.MINIMAL_MODULE
+    paths = [saved.folder, *[minimal] * minimal.is_file()]
     try:
-        return _worst([_check(load_case(path), signature, options) for path in paths])
+        found = _worst([_check(load_case(path), saved.signature, options) for path in paths])
     except InputsError as error:
         return _unchecked(error)
+    if found.answer is not Answer.PASSES:
+        return found
+    if saved.summary is None:
+        return Rechecked(Answer.UNCHECKED, f"its {results.SUMMARY} is missing or damaged")
+    doubt = blind_spot(saved.summary, saved.signature, options, saved.tools)
+    return Rechecked(Answer.UNCHECKED, doubt) if doubt else found
 
 
 def _check(case: Case, signature: str | None, options: Options) -> Rechecked:
@@ -126,6 +164,8 @@ def _check(case: Case, signature: str | None, options: Options) -> Rechecked:
                 return Rechecked(Answer.UNCHECKED, last.summary)
             if last.timed_out:
                 return Rechecked(Answer.DIFFERENT, last.summary)
+            if missing := _NOT_FOUND.search(last.output):
+                return Rechecked(Answer.UNCHECKED, missing[0])
             return Rechecked(Answer.PASSES)
     now = check.failure.signature if check.failure else reported_in(outcomes[-1].output)
     if not (now and signature) or Failure(now).same_as(Failure(signature)):

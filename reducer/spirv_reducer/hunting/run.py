@@ -38,10 +38,8 @@ class Hunted:
 def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted:
     """Raises `UsageError` if the command fails on anything, and `ShrinkError` if it comes to."""
     options = request.options
-    deadline, validator = options.deadline(), Validator.chosen(options)
     _require_suitable(options)
-    if options.validate and validator is None:
-        observer.say("spirv-val is not installed, so no shader and no output is validated.")
+    deadline, validator = options.deadline(), Validator.for_blaming(options)
     shaders = load_shaders(request.shaders, validator, options.target_env, observer.say)
     pool.on_each_machine(Task(function=check_fingerprint, options=options))
     patient = attrs.evolve(options, jobs=1, timeout=options.timeout or _SECONDS_FOR_A_CONTROL)

@@ -1,5 +1,6 @@
 """Running commands so that nothing of them outlives a check."""
 
+import errno
 import itertools
 import math
 import os
@@ -32,6 +33,8 @@ FIRST_WORKER_VARIABLE = "_SHRINK_FIRST_WORKER"
 _PIPE_CAPACITY = 1024 * 1024
 READ_SIZE = 64 * 1024
 _SECONDS_BETWEEN_LOOKS = 0.25
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+_LEAST_FREE_BYTES = 16 * 1024
 # Each line lists the sessions in progress. The input ends only if we die, and only then is
 # an interpreter started: that takes as long as several checks.
 _AWAIT_OUR_DEATH = 'while read -r line; do sessions=$line; done; exec "$@" $sessions'
@@ -229,7 +232,20 @@ class Trial:
             seconds=seconds,
             timed_out=not in_time,
         )
+        if self._ran_out_of_space():
+            stderr_text = f"{self.last.stderr}\nThere is no space left in $TMPDIR.".lstrip()
+            self.last = attrs.evolve(self.last, status=CANNOT_TELL_STATUS, stderr=stderr_text)
         return self.last
+
+    def _ran_out_of_space(self) -> bool:
+        """A program may have removed what it wrote, or may not have noticed that a write failed."""
+        if self.last.status and any(os.strerror(each) in self.last.stderr for each in _NO_SPACE):
+            return True
+        try:
+            self.tmp.with_name("space").write_bytes(bytes(_LEAST_FREE_BYTES))
+        except OSError as error:
+            return error.errno in _NO_SPACE
+        return False
 
     def _read_until(self, exited: Flag, pipes: dict[int, Capture], began: float) -> bool:
         with self._stop.selector() as selector:

@@ -4,6 +4,8 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+import attrs
+
 from spirv_ir import from_binary, to_text
 from spirv_reducer import results
 from spirv_reducer.case.loading import Case
@@ -14,8 +16,9 @@ from spirv_reducer.report.reduction import render
 from spirv_reducer.report.reproduction import reproduction
 from spirv_reducer.report.tools import tool_versions
 from spirv_reducer.report.wrong_result import Exhibit
-from spirv_reducer.results.summary import State
-from spirv_reducer.targets.programs import programs_of
+from spirv_reducer.results.privacy import Redactor, without_folders
+from spirv_reducer.results.summary import State, Summary
+from spirv_reducer.targets.programs import programs_named, programs_of
 
 _MOST_INSTRUCTIONS_AFTER_STOP = 20_000
 
@@ -33,9 +36,11 @@ def write_report(best: Best, case: Case) -> None:
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)
     summary.tools = tool_versions(check, programs, best.oracle.validator)
+    summary.programs = programs_named(best.oracle.options.command or "")
     summary.tool = check.culprit_name() or programs.under_test
+    redact = Redactor(best.oracle.options.command or command, scripts=programs.scripts.values())
     if command:
-        summary.reproduce_command, script = reproduction(command, programs)
+        summary.reproduce_command, script = reproduction(command, programs, redact)
         if script:
             files[results.REPRODUCE] = script.encode(errors="surrogateescape")
     result, evidence = best.smallest, None
@@ -45,7 +50,19 @@ def write_report(best: Best, case: Case) -> None:
     exhibit = Exhibit(
         name, result.binary, inputs, check.keeps_defined, check.failure, evidence or Evidence()
     )
-    best.save(files | render(case, best.variant, best.minimal_module, summary, exhibit))
+    shown = _for_sharing(summary, redact)
+    best.save(files | render(case, best.variant, best.minimal_module, shown, exhibit))
+
+
+def _for_sharing(summary: Summary, redact: Redactor) -> Summary:
+    return attrs.evolve(
+        summary,
+        failure=without_folders(redact(summary.failure)),
+        signature=summary.signature and redact(summary.signature),
+        output=redact(summary.output),
+        start_output=summary.start_output and redact(summary.start_output),
+        omissions=[attrs.evolve(each, detail=redact(each.detail)) for each in summary.omissions],
+    )
 
 
 def _assembly(binary: bytes) -> bytes:

@@ -17,6 +17,7 @@ from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.caveats import note_caveats
+from spirv_reducer.reduction.controls import FailsOnEveryModuleError, require_some_module_passes
 from spirv_reducer.reduction.finished import take_over_if_finished
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.searching import search_and_confirm
@@ -58,10 +59,18 @@ def _reduce(
         _describe_run(best, case, options)
         if options.then_module and not _can_reduce_module(check, observer):
             options = attrs.evolve(options, then_module=False)
+        if writer and writer.earlier_summary and oracle.log.changed and case.steps is None:
+            # A mistyped command must not replace another one's result.
+            require_some_module_passes(oracle, _given_module(case))
         best.resume(options.then_module)
         try:
             if not take_over_if_finished(best):
                 search_and_confirm(best, candidates, options, output or Path())
+                require_some_module_passes(oracle, _given_module(case))
+        except FailsOnEveryModuleError:
+            if writer:
+                writer.discard()
+            raise
         except Stopped as stop:
             _note_stop(best, stop)
         except KeyboardInterrupt:  # Only the Python API leaves Ctrl-C to raise this.
@@ -70,6 +79,10 @@ def _reduce(
             raise
         _conclude(best, case)
         return best
+
+
+def _given_module(case: Case) -> Path:
+    return case.files[0] if case.files else Path(results.VARIANT)
 
 
 def _note_stop(best: Best, stop: Stopped) -> None:

@@ -24,7 +24,6 @@ from spirv_reducer.report.markup import (
     table,
     verbatim,
 )
-from spirv_reducer.report.reproduction import without_folders
 from spirv_reducer.report.steps import step_list
 from spirv_reducer.report.wrong_result import Exhibit, expected_and_actual, sources
 from spirv_reducer.results import REPORT, REPORT_MARKDOWN
@@ -52,8 +51,8 @@ def render(
     parts += leading
     parts.append(figures(list(_figures(summary))))
     parts.append(section("Failure", [*_failure(summary), _validity(summary)]))
-    if exhibit and exhibit.module != case.module:  # As in `_bare_module`, the start never shows.
-        parts += sources(exhibit)
+    if exhibit and _may_show(exhibit.module, case, summary):
+        parts += sources(exhibit, "spirv-cross" in summary.tools)
     if variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:
@@ -116,7 +115,7 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
 
 
 def _failure(summary: Summary) -> Iterator[Markup]:
-    yield paragraph(code(excerpt(without_folders(summary.failure))))
+    yield paragraph(code(excerpt(summary.failure)))
     if summary.output.strip():
         yield paragraph("For ", code("variant.spv"), ", the check printed:")
         yield verbatim(excerpt(summary.output))
@@ -158,9 +157,13 @@ def _recording(case: Case, steps: Sequence[Transformation], summary: Summary) ->
     yield section("Control flow", changed_control_flow(changes))
 
 
+def _may_show(module: bytes, case: Case, summary: Summary) -> bool:
+    """People reduce a shader to keep it to themselves, so a start shows only if it is minimal."""
+    return module != case.module or summary.minimal
+
+
 def _bare_module(case: Case, variant: Variant, summary: Summary) -> Iterator[Markup]:
-    """Nothing of the start may show: people share a result to keep their shader to themselves."""
-    if variant.binary == case.module:
+    if not _may_show(variant.binary, case, summary):
         yield paragraph(code("variant.spv"), " is the module as it was given, so it is not shown.")
         return
     if summary.state is State.STOPPED:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spirv_reducer import results
+from spirv_reducer.results.privacy import Redactor, from_home
 from spirv_reducer.targets.executables import named_words
 from spirv_reducer.targets.programs import Programs
 
@@ -18,7 +19,7 @@ class Reproduction(NamedTuple):
     """`reproduce.sh`, if the check needs scripts of the user's. It holds them."""
 
 
-def reproduction(command: str, programs: Programs) -> Reproduction:
+def reproduction(command: str, programs: Programs, redact: Redactor) -> Reproduction:
     """`command` checks a module of the result folder, by its name alone."""
     for word in sorted(set(named_words(command)), key=len, reverse=True):
         name = Path(word).name
@@ -26,6 +27,7 @@ def reproduction(command: str, programs: Programs) -> Reproduction:
             command = _replaced(command, word, f"./{name}")
         elif word in programs.executables or (os.path.isabs(word) and os.path.isfile(word)):  # noqa: PTH113, PTH117 (never raise)
             command = _replaced(command, word, name)
+    command = from_home(redact(command))
     if not programs.scripts:
         return Reproduction(command, None)
     lines = [
@@ -37,13 +39,9 @@ def reproduction(command: str, programs: Programs) -> Reproduction:
     ]
     for path, text in programs.scripts.items():
         name = shlex.quote(f"./{path.name}")
-        lines += [f"printf %s {shlex.quote(text)} > {name}", f"chmod +x {name}"]
+        shown = shlex.quote(redact.in_script(text))
+        lines += [f"printf %s {shown} > {name}", f"chmod +x {name}"]
     return Reproduction(f"sh {results.REPRODUCE}", "\n".join([*lines, command, ""]))
-
-
-def without_folders(text: str) -> str:
-    """A description of a check, with only the last part of each absolute path."""
-    return re.sub(r"(?<![\w./$}])(?!/dev/)(?:/[^/\s'\"]+)+/(?=[\w.])", "", text)
 
 
 def _replaced(command: str, word: str, new: str) -> str:

@@ -1,14 +1,12 @@
 """The parts of a report that show a wrong result, and why the module is not to blame for it."""
 
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
-from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from spirv_ir import FormatError, from_binary, to_text
 from spirv_reducer.checks.failure import Culprit, Evidence, Failure, Reference
+from spirv_reducer.report.glsl import glsl_of
 from spirv_reducer.report.listing import MOST_LINES
 from spirv_reducer.report.markup import (
     Markup,
@@ -24,7 +22,6 @@ from spirv_reducer.report.markup import (
 from spirv_reducer.report.outputs import Shown, wrong_outputs
 from spirv_reducer.results import INPUTS
 
-_SECONDS_FOR_GLSL = 10
 _LONGEST_INPUTS = 4000
 
 
@@ -65,23 +62,28 @@ def expected_and_actual(exhibit: Exhibit) -> Shown:
     return [section(title, parts)] if parts else [], images
 
 
-def sources(exhibit: Exhibit) -> Iterator[Markup]:
+def sources(exhibit: Exhibit, tests_spirv_cross: bool) -> Iterator[Markup]:
     """The module as GLSL and, if a tool was under test, the tool's output beside its input."""
     output = exhibit.evidence.tool_output
     if not (output or exhibit.is_defined or exhibit.evidence.difference):
         return
     modules = [exhibit.module, *([output] if output else [])]
-    glsl, assembly = list(map(_glsl, modules)), list(map(_assembly, modules))
+    # What it makes of the input would be the very program that is wrong.
+    glsl = [""] * tests_spirv_cross + [
+        _if_short(glsl_of(each, exhibit.inputs)) for each in modules[tests_spirv_cross:]
+    ]
     remark = paragraph("SPIRV-Cross wrote this GLSL. It has faults too, so only the SPIR-V counts.")
     if not output:
         if glsl[0]:
             yield section("As GLSL", [verbatim(glsl[0]), remark])
         return
-    roles = (f"Input: {exhibit.name}", "The tool's output")
+    roles, assembly = (f"Input: {exhibit.name}", "The tool's output"), list(map(_assembly, modules))
     parts = [_columns(roles, glsl), remark] if all(glsl) else []
     if all(assembly):
         listing = _columns(roles, assembly)
         parts.append(folded("As assembly", listing) if parts else listing)
+    if glsl[1] and not glsl[0]:
+        parts += [paragraph(strong("The tool's output as GLSL")), verbatim(glsl[1]), remark]
     if parts:
         yield section("Input and output", parts)
 
@@ -125,23 +127,6 @@ def _columns(roles: tuple[str, str], texts: list[str]) -> Markup:
 def _assembly(module: bytes) -> str:
     with suppress(FormatError):  # A tool's output need not be a module.
         return _if_short(to_text(from_binary(module)))
-    return ""
-
-
-def _glsl(module: bytes) -> str:
-    """Empty if spirv-cross is missing or fails."""
-    if program := shutil.which("spirv-cross"):
-        with suppress(OSError, subprocess.SubprocessError), NamedTemporaryFile() as file:
-            file.write(module)
-            file.flush()
-            text = subprocess.check_output(
-                [program, "-V", file.name],
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=_SECONDS_FOR_GLSL,
-                errors="replace",
-            )
-            return _if_short(text)
     return ""
 
 

@@ -97,6 +97,10 @@ class ResultWriter:
         self._folder.save(files, remove={*NAMES, *LISTED_NAMES} - kept)
         self._saved = variant
 
+    def discard(self) -> None:
+        """Removes what was saved, once it has turned out to show no bug."""
+        self._folder.save({}, remove={*NAMES, *LISTED_NAMES} - self._users_files)
+
     def encode_steps(self, variant: Variant) -> dict[str, bytes]:
         """The slow part of a save. Called beforehand, it can be interrupted at no harm."""
         if variant is not self._encoded[0] and variant.steps is not None:

@@ -97,6 +97,7 @@ class Summary:
     validator_command: str | None = None
     original_passes: bool = False
     tools: dict[str, str] = attrs.Factory(dict)
+    programs: list[str] = attrs.Factory(list)
     files: list[str] = attrs.Factory(list)
 
     checks: int = 0

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,6 +56,33 @@ def programs_of(command: str) -> Programs:
             if found := shutil.which(word):
                 executables.setdefault(word, Path(found))
     return Programs(scripts, executables)
+
+
+def programs_named(command: str) -> list[str]:
+    """Lists each word of a command or its scripts that names a program here, or beside a script."""
+    found = [word for word in _words(command) if shutil.which(word)]
+    for path, text in programs_of(command).scripts.items():
+        for word in _words(text):
+            # A word may go on from a variable, as in "$(dirname "$0")/tool".
+            forms = (word, f"{path.parent}/{word.lstrip('/')}")
+            found += [each for each in forms if shutil.which(each)][:1]
+    return list(dict.fromkeys(found))
+
+
+def missing_programs(command: str, recorded: Iterable[str]) -> list[str]:
+    """Lists the programs that a command needs, as far as its words and an earlier run show.
+
+    A script hides a missing one if it searches that program's output for a message.
+    """
+    texts = [command, *programs_of(command).scripts.values()]
+    words = {word for text in texts for word in _words(text)}
+    tools = (word for word in sorted(words) if _SHADER_TOOLS.fullmatch(word) and "/" not in word)
+    named = (each for each in recorded if {each, f"/{Path(each).name}"} & words)
+    return [each for each in (*named, *tools) if not shutil.which(each)]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w./+-]*\w", re.sub(r"(?m)^\s*#.*", "", text))
 
 
 def _script_text(path: Path) -> str | None:

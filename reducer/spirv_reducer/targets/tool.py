@@ -1,18 +1,39 @@
 """`--through`: a shell command that turns one module into another."""
 
 from spirv_ir import FormatError, from_binary
+from spirv_ir.limits import MAX_MODULE_BYTES
 from spirv_reducer.case.loading import read_file
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.runner import SHELL, Trial
 from spirv_reducer.signatures.messages import generalise
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.targets.command import failure_of
 from spirv_reducer.targets.executables import fingerprint_of
-from spirv_reducer.targets.target import Compiled, Crashed, Observation, Planner, Target
+from spirv_reducer.targets.target import (
+    Cause,
+    Compiled,
+    Crashed,
+    Inconclusive,
+    Observation,
+    Planner,
+    Target,
+)
 from spirv_reducer.targets.template import Template
 from spirv_reducer.targets.validator import Validator, lacks_opcode
 
 NO_OUTPUT, INVALID_OUTPUT = "no output", "invalid output"
+UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
 OUTPUT_FILE = "tool-output.spv"
+
+
+def is_about_output(signature: str) -> bool:
+    """Whether only a look at a tool's output shows this failure."""
+    return signature.startswith((NO_OUTPUT, INVALID_OUTPUT)) or is_about_meaning(signature)
+
+
+def is_about_meaning(signature: str) -> bool:
+    """Whether only a run of a module shows this failure."""
+    return signature.startswith((UNDEFINED_OUTPUT, LOST_OUTPUT, *WRONG_OUTPUTS))
 
 
 class Tool(Target):
@@ -29,6 +50,9 @@ class Tool(Target):
         finished = trial.run([SHELL, "-c", self.template.fill(trial.module, path)])
         if failure := failure_of(self.name, finished):
             return failure
+        if path.is_file() and path.stat().st_size > MAX_MODULE_BYTES:
+            reason = f"the tool's output is past the limit of {MAX_MODULE_BYTES >> 20} MiB"
+            return Inconclusive(Cause.NOT_COMPARED, f"nothing was compared: {reason}")
         if not (path.is_file() and (output := read_file(path))):
             return Crashed(NO_OUTPUT)
         if complaint := self._complaint(output):

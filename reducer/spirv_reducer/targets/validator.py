@@ -1,4 +1,4 @@
-"""spirv-val, if it is installed."""
+"""Finding and running spirv-val."""
 
 import math
 import os
@@ -33,15 +33,27 @@ class Validator:
         return cls((program, *flags)) if program else None
 
     @classmethod
-    def required(cls, flags: Sequence[str]) -> Self:
+    def required(cls, flags: Sequence[str], advice: str = "") -> Self:
         if validator := cls.find(flags):
             return validator
-        raise UsageError("validation needs spirv-val, which is in the package spirv-tools")
+        raise UsageError(
+            "validation needs spirv-val, which is not on PATH. Install it with "
+            f"`apt install spirv-tools` or `conda install -c conda-forge spirv-tools`.{advice}"
+        )
+
+    @classmethod
+    def for_blaming(cls, options: Options) -> "Validator | None":
+        """The validator without which nobody may be blamed, unless the user has waived it."""
+        advice = " With --no-validate, an invalid module can pass for a bug."
+        return cls.required(options.validator_words, advice) if options.validate else None
 
     @classmethod
     def chosen(cls, options: Options, device: "Device | None" = None) -> "Validator | None":
         """The validator that the options ask for, with the rules of `device` if there is one."""
-        found = cls.find(options.validator_words) if options.validate else None
+        if options.vulkan or options.through is not None:
+            found = cls.for_blaming(options)
+        else:
+            found = cls.find(options.validator_words) if options.validate else None
         if found and device:
             return found.for_vulkan(device.target_env, device.validator_flags)
         return found
@@ -81,6 +93,18 @@ class Validator:
             f"This is {self.version}. If a recent compiler made the module, put a newer spirv-val "
             "(conda-forge's spirv-tools, say) first on PATH. Otherwise pass the validator flags "
             "that the module needs or, as a last resort, --no-validate."
+        )
+
+    def excuse(self, what: str, complaint: str, is_strict: bool) -> str:
+        """Returns a caveat if the validator is only too old for a user's module, or else raises.
+
+        For a device it `is_strict`, since what an unknown instruction needs of that is unknown too.
+        """
+        if is_strict or not lacks_opcode(complaint):
+            raise self.rejection(what, complaint)
+        return (
+            f"Nothing was validated, because spirv-val ({self.version}) does not know "
+            f"an instruction of the module: {complaint.splitlines()[0]}"
         )
 
     def _why_it_cannot_run(self) -> str | None:

@@ -133,8 +133,8 @@ def test_the_original_is_the_flag_then_spv_orig_then_original_spv():
 
 def test_the_facts_are_the_flag_then_the_recording_s_then_the_original_s():
     def facts_used(*flags):
-        assert shrink(*CHECK, "--max-checks", "1", "seq.pb", *flags).status == 5
-        return "".join(Path("seq-reduced/original.facts").read_text().split())
+        assert shrink(*CHECK, "--max-checks", "1", "seq.pb", "-o", "out", *flags).status == 5
+        return "".join(Path("out/original.facts").read_text().split())
 
     assert facts_used() == "{}"
     for number, name in enumerate(["original.facts", "seq.facts", "other.json"], 4):

@@ -118,7 +118,7 @@ def test_a_changed_check_is_noticed():
 def test_changed_inputs_are_noticed():
     assert_finishes()
     write_case(steps=STEPS[::-1])
-    ran = shrink(*COMMAND)
+    ran = shrink(*COMMAND, "-o", "seq-reduced")
     assert "Starting afresh: the inputs changed" in ran.err
     assert steps_in("seq-reduced/seq.pb") == CULPRITS[::-1]
 

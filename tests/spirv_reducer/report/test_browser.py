@@ -118,7 +118,7 @@ def test_the_index_leads_to_the_report_to_file_whatever_its_name(page):
         assert page.inner_text("h1") == "3 cases in 1 group"
         assert page.locator("script, img").count() == 0
         assert page.locator("a").all_inner_texts() == [NAME, NAME, "not UTF-8 \\xff"]
-        assert "<script>broken/seq.pb: it is empty" in page.inner_text("body")
+        assert "<script>broken: seq.pb: it is empty" in page.inner_text("body")
     assert not overflows(page)
     page.locator("a").first.click()
     assert page.locator(".steps li").count() == 1

@@ -9,7 +9,12 @@ import attrs
 
 from spirv_reducer.case.loading import load_case
 from spirv_reducer.case.replaying import module_of
-from spirv_reducer.cli.arguments import add_case_arguments, make_parser, options_from
+from spirv_reducer.cli.arguments import (
+    add_case_arguments,
+    add_no_validate,
+    make_parser,
+    options_from,
+)
 from spirv_reducer.cli.display.notices import Notices
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.export.case import export_amber
@@ -61,4 +66,5 @@ def _parser() -> ArgumentParser:
         metavar="DEVICE",
         help="with --vulkan: a number, a name or an ICD file",
     )
+    add_no_validate(group, "with --vulkan: do without spirv-val")
     return parser

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case.loading import load_case, main_file
+from spirv_reducer.case.loading import Case, load_case, main_file
 from spirv_reducer.checks.building import build_check
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser
 from spirv_reducer.cli.display.closing import closing_lines, warnings
@@ -21,8 +21,11 @@ from spirv_reducer.cli.reduction_arguments import (
     reduction_options,
 )
 from spirv_reducer.errors import Status, UsageError
+from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop, Stopped, stop_on_signals
+from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
+from spirv_reducer.results.default_folder import default_folder
 from spirv_reducer.results.summary import State
 from spirv_reducer.version import version
 
@@ -80,12 +83,12 @@ def main(words: Sequence[str]) -> int:
         guesses_hangs=options.can_keep_a_hang,
         command_line=shlex.join(["shrink", *words]),
     )
-    output = arguments.output or Path(f"{_stem(arguments.input)}-reduced")
     files = arguments.input, arguments.original, arguments.facts
     with stop_on_signals(), display(quiet=arguments.quiet) as observer, ExitStack() as stack:
         try:
             case = Stop(options.deadline()).call(lambda: load_case(*files, options.target_env))
             check = build_check(options, case.facts)
+            output = arguments.output or _default_folder(arguments.input, case, options, observer)
             if options.can_keep_a_hang and options.timeout is None:
                 stack.enter_context(hint_if_the_start_hangs(observer, check))
             result = run_reduction(case, check, output, options, observer)
@@ -110,7 +113,7 @@ def _parser() -> ArgumentParser:
         "--output",
         type=Path,
         metavar="DIR",
-        help="the folder for the result (default: <stem>-reduced)",
+        help="the folder for the result (default: <stem>-reduced, with a number if that is taken)",
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("--list-passes", action="store_true", help="list module reduction's passes")
@@ -119,8 +122,12 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _stem(path: Path) -> str:
-    return path.stem if path == main_file(path) else path.resolve().name
+def _default_folder(path: Path, case: Case, options: Options, observer: Observer) -> Path:
+    stem = path.stem if path == main_file(path) else path.resolve().name
+    folder = default_folder(stem, case.digest, options)
+    if not folder.name.endswith("-reduced") and not folder.exists():
+        observer.notice(f"Writing to {folder}: {stem}-reduced is of another case or check.")
+    return folder
 
 
 def _list_passes() -> int:

@@ -11,7 +11,13 @@ import attrs
 
 from spirv_reducer.case.loading import load_case
 from spirv_reducer.checks.failure import Failure
-from spirv_reducer.cli.arguments import add_case_arguments, make_parser, options_from
+from spirv_reducer.cli.arguments import (
+    add_case_arguments,
+    add_no_validate,
+    add_validator_arguments,
+    make_parser,
+    options_from,
+)
 from spirv_reducer.cli.driver_arguments import add_driver_arguments
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.stopping import stop_on_signals
@@ -87,7 +93,8 @@ def _parser() -> ArgumentParser:
         "--in-process", action="store_true", help="load the driver in this process, for a debugger"
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--target-env", metavar="ENV", help="the version of assembly that has none")
+    add_no_validate(parser, "run the module even if spirv-val rejects it, or is not installed")
+    add_validator_arguments(parser)
     return parser
 
 
