@@ -63,6 +63,12 @@ _ASSERTIONS = (
     r"Assertion failed: \((?P<condition>.*)\), function (?P<function>.*), file ",  # macOS
     r"Assertion failed: (?P<condition>.*) \(\S+: (?P<function>\S+): \d+\)",  # musl
     r"Error: assert\((?P<condition>.*)\)\nFile:\n.*\nFunc:\s*(?P<function>.*)",  # DXC
+    # The rest name no function. Wine's log escapes its strings, and cuts long ones short.
+    r':_w?assert \(L?"(?P<condition>.*)"(?:\.\.\.)?,L?"(?P<file>.*)"(?:\.\.\.)?,(?P<line>\d+)\)',
+    # Microsoft's C runtime: on a console, in a dialog, and in a debug report.
+    r"Assertion failed: (?P<condition>.*), file (?P<file>.*), line (?P<line>\d+)",
+    r"File: (?P<file>.*)\s+Line: (?P<line>\d+)\s+Expression: (?P<condition>.*)",
+    r"(?m)^(?P<file>.*)\((?P<line>\d+)\) : Assertion failed[:!] ?(?P<condition>.*)",
 )
 
 
@@ -99,8 +105,11 @@ def _source_site(site: str) -> str:
 
 def _assertion(text: str) -> str | None:
     """The signature of a failed assertion. Its condition is source text, so its numbers stay."""
-    for pattern in _ASSERTIONS if "ssert" in text else ():
+    for pattern in _ASSERTIONS if "ssert" in text or "Expression: " in text else ():
         if found := re.search(pattern, text):
+            if "file" in found.groupdict():
+                place = _source_site(f"{found['file'].strip()}:{found['line']}")
+                return f"assertion failed in {place}: {found['condition']}".rstrip(": ")
             place, condition = function_name(found["function"]), found["condition"]
             if condition in ("0", "false") and found.groupdict().get("line"):
                 place += f" at line {found['line']}"  # One function can have many of these.

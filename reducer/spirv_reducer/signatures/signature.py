@@ -65,8 +65,8 @@ def reported_in(output: str) -> str | None:
 
 
 def _cleaned(output: str) -> str:
-    """Remove colours and carriage returns, and cut lines long enough to slow the patterns."""
-    lines = re.sub(r"\x1b\[[\d;]*[mK]", "", output).splitlines()
+    """Remove colours, carriage returns and UTF-16's zeros, and cut lines that slow the patterns."""
+    lines = re.sub(r"\x1b\[[\d;]*[mK]|\x00", "", output).splitlines()
     return "\n".join(line[:_LONGEST_LINE] for line in lines)
 
 

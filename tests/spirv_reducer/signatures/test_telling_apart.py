@@ -26,6 +26,8 @@ TOMBSTONE = "01-02 03:04:05.@N@ @N@ @N@ F DEBUG   : ".join(
         "  #00 pc 000000000004e8c4  /apex/lib64/bionic/libc.so (abort+164) (BuildId: 1f)\n",
     ]
 )
+HARMLESS = "err:   readMonitorInfo: Failed to query the display\nerror: no sound card\n"
+WINE = HARMLESS + "@N@.042:00@N@:0@N@:err:msvcrt:_wassert "
 METAL = "[mvk-error] VK_ERROR_INITIALIZATION_FAILED: Library compile failed (Error code 3):\n"
 NAGA_SOURCE = "   ┌─ @DIR@/a.wgsl:@N@:1\n   │\n@N@ │ fn @NAME@() {\n   │ ^^ naga::Function [@N@]\n"
 
@@ -83,6 +85,22 @@ LOGS = {
         "lower",
     ),
     "assert(false)": ("cc: @DIR@/a.c:@X@: emit: Assertion `false' failed.", "10", "95"),
+    "Wine": (WINE + '(L"@X@",L"@DIR@/lower.cpp",311)', "n < 16", "n < 32"),
+    "Wine, one condition twice": (WINE + '(L"p",L"Z:\\\\@N@\\\\a.cpp",@X@)', "31", "64"),
+    "Wine, a long condition": (WINE + r'(L"@X@ && \"a, b"...,L"a.cpp",3)', "p", "q"),
+    "Microsoft": (HARMLESS + "Assertion failed: f(a, @X@), file C:\\@N@\\a.c, line 7", "1", "2"),
+    "Microsoft, UTF-16": (
+        HARMLESS + "\0".join("Assertion failed: ") + "\0@X@" + "\0".join(", file a.c, line 7"),
+        "wide",
+        "wider",
+    ),
+    "Microsoft, a dialog": (
+        HARMLESS + "Assertion failed!\r\n\r\nProgram: C:\\@N@\\cc.exe\r\nFile: C:\\@N@\\@X@.cpp\r\n"
+        "Line: 12\r\n\r\nExpression: false\r\n\r\nFor information on how your program can",
+        "hoist",
+        "lower",
+    ),
+    "Microsoft, a debug report": (HARMLESS + "C:\\@N@\\b.c(9) : Assertion failed: @X@", "p", "q"),
     "gdb, in a handler": (
         "Program terminated with signal SIGABRT, Aborted.\n#0  0x@N@ in on_crash (n=11) at a.c:1\n"
         "#1  <signal handler called>\n#2  0x@N@ in @X@ (n=@N@) at a.c:9",
