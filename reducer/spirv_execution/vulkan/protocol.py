@@ -12,6 +12,9 @@ from spirv_execution.interface.plan import Plan
 COMPILING, RUNNING = "compiling", "running"
 MODULE_GIVEN = "[shrink: compiling]\n"
 """Printed to stderr. What the driver says before it is not about the module."""
+CRASHED = "[shrink: crashed]\n"
+"""Printed to stderr. A line `PATH+0xOFFSET` follows for each of the top `MOST_FRAMES` frames."""
+MOST_FRAMES = 300
 DEVICE_LOST = "device lost"
 
 FAILED = 1

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.vulkan.crash_site import report_crashes
 from spirv_execution.vulkan.memory_limit import limit_memory
 from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, ListDevices
 
@@ -13,6 +14,7 @@ from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, ListDevices
 def serve(descriptor: int) -> None:
     parent, status = Connection(descriptor), 0
     limit_memory()
+    report_crashes()
     try:
         with suppress(EOFError):
             _answer_requests(parent)

@@ -28,7 +28,7 @@ _FRAME_FORMATS = (
 )
 _RUNTIME_PLACE = (
     r"\b(?:lib(?:c|m|pthread|gcc_s|stdc\+\+|c\+\+\w*|[altm]san|ubsan|SegFault)(?:-[\d.]+)?\.so"
-    r"|libclang_rt|vdso|compiler-rt/|libsanitizer/|sysdeps/|glibc"
+    r"|libclang_rt|ld-musl|vdso|compiler-rt/|libsanitizer/|sysdeps/|glibc"
     r"|libsystem_\w+\.dylib|libc\+\+(?:abi|\.1)\.dylib|lib(?:base|log|sigchain)\.so)"
     r"|^\.\.?/(?:nptl|stdlib|malloc|assert|libio|debug|string|signal)/"
 )
@@ -72,9 +72,7 @@ class _Frame(NamedTuple):
 
     @property
     def in_runtime(self) -> bool:
-        return bool(
-            re.search(_RUNTIME_PLACE, self.place) or re.match(_RUNTIME_FUNCTION, self.function)
-        )
+        return is_runtime(self.place) or bool(re.match(_RUNTIME_FUNCTION, self.function))
 
 
 def blamed_frame(text: str) -> str | None:
@@ -87,6 +85,11 @@ def blamed_frame(text: str) -> str | None:
         recurring = [name for name, count in Counter(names).items() if count >= _RECURSION_DEPTH]
         names = sorted(recurring) or names
     return names[0] if names else None
+
+
+def is_runtime(place: str) -> bool:
+    """Whether a library or a source file belongs to the C, C++ or sanitizer runtime."""
+    return re.search(_RUNTIME_PLACE, place) is not None
 
 
 def is_utility(function: str) -> bool:
@@ -114,7 +117,7 @@ def _below_signal_handler(frames: list[_Frame], is_from_handler: bool) -> list[_
             return frames[index + 1 :]
     # Without symbols, the C library's first frame is where the handler was entered.
     for index, frame in enumerate(frames if is_from_handler else ()):
-        if re.search(_RUNTIME_PLACE, frame.place):
+        if is_runtime(frame.place):
             return frames[index + 1 :]
         if frame.has_symbol and not frame.in_runtime:
             break

@@ -17,6 +17,7 @@ from spirv_execution.vulkan.protocol import ChildError, Device, Job, ListDevices
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.process.runner import Trial, lone_trial
 from spirv_reducer.signatures.signature import HANG, signature_of
+from spirv_reducer.signatures.site import is_silent_crash, site_in
 from spirv_reducer.targets.target import (
     LONGEST_HANG,
     Cause,
@@ -64,7 +65,8 @@ class Driver(Executor):
         """
         jobs = self.jobs_for(planned)
         finished, replies = ask(trial.run, jobs)
-        stderr = finished.stderr.rpartition(protocol.MODULE_GIVEN)[2]
+        stderr, has_stack, stack = finished.stderr.partition(protocol.CRASHED)
+        stderr = stderr.rpartition(protocol.MODULE_GIVEN)[2]
         finished = trial.last = attrs.evolve(finished, stderr=stderr)
         if replies.answers:
             return self._result(planned, jobs, replies.answers)
@@ -76,7 +78,8 @@ class Driver(Executor):
         signature = protocol.DEVICE_LOST if lost else signature_of(finished) or finished.ending
         if signature in (HANG, protocol.DEVICE_LOST, finished.signal_name):
             signature += f" while {replies.phase}"  # The phase tells two silent failures apart.
-        return Crashed(signature, Phase(replies.phase))
+        site = site_in(stack) if has_stack and is_silent_crash(signature) else None
+        return Crashed(signature, Phase(replies.phase), site=site)
 
     def run_all(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[Observation]:
         """Run modules in one process, and give the results of those before the first failure."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from spirv_reducer.process.runner import Trial
+from spirv_reducer.signatures.site import Site
 
 if TYPE_CHECKING:  # Few runs need to import these.
     from spirv_execution.interface.outputs import Output
@@ -45,6 +46,7 @@ class Crashed:
     explanation: str = ""
     """What to show in place of the target's output."""
     module: bytes | None = None
+    site: Site | None = None
 
 
 @attrs.frozen
@@ -94,6 +96,10 @@ class Target(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """Text that changes when earlier verdicts can no longer be trusted."""
+
+    def trace(self, trial: Trial) -> Site | None:
+        """Run the target under gdb, for the site of a crash that `observe` gives without one."""
+        return None
 
 
 class Executor(Target):
