@@ -170,7 +170,9 @@ class Blame:
         after = driver.observe(self._trial, lambda: output)
         if isinstance(after, Crashed):
             culprit = Culprit.UNKNOWN if culprit is Culprit.TOOL else culprit
-            return Failure(after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING)
+            return Failure(
+                after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING, site=after.site
+            )
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
         if self._expected.status is not Definedness.DEFINED:

@@ -47,10 +47,10 @@ def diagnose(
     match seen := seen or observe(target, references, trial, candidate, runs):
         case Inconclusive():
             return seen
-        case Crashed(signature, phase, explanation, module):
+        case Crashed(signature, phase, explanation, module, site):
             culprit = Culprit.DRIVER if is_executor else Culprit.TOOL
             evidence = Evidence(explanation, tool_output=module)
-            return Failure(signature, culprit, phase=phase, evidence=evidence)
+            return Failure(signature, culprit, phase=phase, site=site, evidence=evidence)
         case Printed():
             return _of_printed(seen, references, kept)
         case Compiled() if references.options.match is not None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from spirv_reducer.signatures.signature import HANG, WRONG_OUTPUTS
+from spirv_reducer.signatures.site import Site, differ
 from spirv_reducer.targets.target import Cause, Inconclusive, Phase
 from spirv_reducer.wording import counted
 
@@ -57,6 +58,8 @@ class Failure:
     original_printed: str = ""
     """The digest of what it printed for the original."""
     caveat: str = ""
+    site: Site | None = None
+    """Where a silent crash was, if that is known."""
     evidence: Evidence = attrs.field(default=Evidence(), eq=False, repr=False)
     """It is not stored."""
 
@@ -75,6 +78,8 @@ class Failure:
         """This failure in a line, if it is not the same as `kept`."""
         if self.signature != kept.signature and not (self.is_wrong_result and kept.is_wrong_result):
             return self.signature
+        if differ(self.site, kept.site):
+            return f"{self.signature}, but at {self.site}"
         if kept.printed not in ("", self.printed):
             return f"another wrong output, with {self.printed}"
         if kept.culprit not in (self.culprit, Culprit.UNKNOWN):

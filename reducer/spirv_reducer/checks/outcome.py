@@ -7,6 +7,7 @@ import attrs
 
 from spirv_reducer.process.runner import CANNOT_TELL_STATUS, Trial
 from spirv_reducer.results.summary import WrongValue
+from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.target import Cause
 
 
@@ -30,6 +31,8 @@ class Outcome:
     wrong_value: WrongValue | None = None
     cause: Cause | None = None
     """Why the run says nothing about the target, if it does not."""
+    site: Site | None = None
+    """Where the command crashed, if this was a run under gdb."""
 
     @property
     def interesting(self) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import attrs
+
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.outcome import Outcome, Verdict
@@ -136,7 +138,8 @@ class FirstChecks:
 def _fails_alike(one: Check, other: Check) -> bool:
     """A result is only as sure as its least sure check, so the blame must be the same too."""
     a, b = one.failure, other.failure
-    return bool(a and b and a.same_as(b) and a.culprit is b.culprit)
+    # Each device keeps its own crash site.
+    return bool(a and b and attrs.evolve(a, site=None).same_as(b) and a.culprit is b.culprit)
 
 
 def _device_name(check: Check) -> str:
