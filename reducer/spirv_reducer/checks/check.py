@@ -88,6 +88,15 @@ class Check(ABC):
         """
         return self.run(trial)
 
+    @property
+    def can_trace(self) -> bool:
+        """Whether the start's failure is a silent crash whose site only `trace` can tell."""
+        return False
+
+    def trace(self, trial: Trial) -> Outcome:
+        """Run an interesting module under gdb. The outcome has the site, if gdb found one."""
+        raise NotImplementedError
+
     def evidence(self, candidate: Candidate) -> Evidence | None:
         """What is wrong with an interesting candidate, for a report, if the check can show that."""
         return None

@@ -10,12 +10,14 @@ from spirv_reducer.checks import describing, repeating
 from spirv_reducer.checks.check import RULES_VERSION, Check, candidate_of
 from spirv_reducer.checks.diagnosis import diagnose, observe
 from spirv_reducer.checks.failure import Diagnosis, Evidence, Failure, NoFailure
-from spirv_reducer.checks.outcome import Outcome
+from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.errors import UndefinedError, UsageError
 from spirv_reducer.process.runner import Trial, lone_trial
 from spirv_reducer.references.references import References
 from spirv_reducer.results.summary import WrongValue
+from spirv_reducer.signatures.site import is_silent_crash
 from spirv_reducer.targets.target import LONGEST_HANG, Cause, Inconclusive, Phase, Target
+from spirv_reducer.targets.tracing import has_gdb
 
 _REMEMBERED = 8
 
@@ -64,6 +66,16 @@ class FailureCheck(Check):
         self.references.seen_of_original = seen
         return self._outcome(trial, seen if isinstance(seen, Inconclusive) else NoFailure(), None)
 
+    @property
+    def can_trace(self) -> bool:
+        return self.failure is not None and is_traceable(self.failure)
+
+    def trace(self, trial: Trial) -> Outcome:
+        self._provide_files(trial)
+        site = self.target.trace(trial)
+        summary = f"crashed at {site}" if site else "gdb saw no crash"
+        return Outcome(Verdict.INTERESTING, summary, seconds=trial.seconds, site=site)
+
     def evidence(self, candidate: Candidate) -> Evidence | None:
         """It runs the candidate only if that was not among the last interesting ones."""
         failure = self.failure
@@ -104,3 +116,8 @@ class FailureCheck(Check):
                 outcome, wrong_value=WrongValue(first.expected.name, *first.values[0])
             )
         return attrs.evolve(outcome, output=evidence.explanation or outcome.output)
+
+
+def is_traceable(failure: Failure) -> bool:
+    """Whether it is a command's silent crash, and gdb is there. Only a driver's has a phase."""
+    return is_silent_crash(failure.signature) and failure.phase is None and has_gdb()

@@ -85,6 +85,7 @@ class Summary:
 
     failure: str = ""
     signature: str | None = None
+    site: str | None = None
     output: str = ""
     wrong_value: WrongValue | None = None
     start_output: str | None = None

@@ -6,6 +6,7 @@ import re
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.runner import CANNOT_TELL_STATUS, SHELL, Finished, Trial
 from spirv_reducer.signatures.signature import signature_of
+from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.executables import fingerprint_of, why_not_started
 from spirv_reducer.targets.target import (
     Cause,
@@ -18,6 +19,7 @@ from spirv_reducer.targets.target import (
     Target,
 )
 from spirv_reducer.targets.template import Template
+from spirv_reducer.targets.tracing import trace
 
 
 class Command(Target):
@@ -44,6 +46,9 @@ class Command(Target):
             matches = finished.matched or not self._pattern
             return Printed(finished.stdout_digest, finished.ending, matches)
         return Crashed(f"output matches {self.match}") if finished.matched else Compiled()
+
+    def trace(self, trial: Trial) -> Site | None:
+        return trace(self.template.fill(trial.module), trial)
 
     def fingerprint(self) -> str:
         return fingerprint_of(self.name) + json.dumps([self.match, self.compares])
