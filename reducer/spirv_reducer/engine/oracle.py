@@ -16,6 +16,7 @@ from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine import flakiness
 from spirv_reducer.engine.checker import Checker
 from spirv_reducer.engine.first_checks import FirstChecks, Task
+from spirv_reducer.engine.sites import Sites
 from spirv_reducer.engine.statistics import Statistics
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import VerdictLog
@@ -60,10 +61,12 @@ class Oracle:
         }
         self.log = VerdictLog(log, key, check.rules_version)
         earlier = self.log.all_outcomes()
-        self.statistics = Statistics(earlier_checks=sum(each.was_checked for each in earlier))
+        checks = sum(each.was_checked for each in earlier) + len(self.log.traces())
+        self.statistics = Statistics(earlier_checks=checks)
         guesses = options.guesses_hangs and not options.timeout
         self.timeouts = Timeouts(options.timeout or check.first_timeout, earlier, guesses)
         self._checker = Checker(check, options, self.timeouts, self.statistics, on_check)
+        self.sites = Sites(self._checker, self.log)
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
         self._expect_valid = not check.one_job and not any(each.invalid for each in earlier)
         self._deadline = options.deadline()
@@ -117,12 +120,12 @@ class Oracle:
         outcomes = [self._early_original] if self._early_original else []
         retries = self.retries - len(outcomes)
         outcomes += self._checker.with_retries(Candidate(original), retries, self.stop)
-        if outcomes[-1].interesting:
+        if outcomes[-1].interesting and not self.sites.is_elsewhere(Candidate(original), self.stop):
             # The check is at fault, and may be fixed in a way that its fingerprint misses.
             self.log.forget()
             problem = "the original is already interesting, so no step is to blame"
             raise OriginalInterestingError(self.check.explain(problem, outcomes[-1], kept_at))
-        if outcomes[-1].verdict is Verdict.NOT_INTERESTING:
+        if outcomes[-1].verdict is not Verdict.CANNOT_TELL:
             self._record(Candidate(original), outcomes)
 
     def ask(self, candidate: Candidate | bytes, ahead: Iterable[Candidate | bytes] = ()) -> bool:
@@ -146,14 +149,15 @@ class Oracle:
         """The answer, if the log has it. With several jobs, this depends on their timing."""
         outcomes = self.log.outcomes(Candidate.of(candidate))
         if any(outcome.interesting for outcome in outcomes):
-            return True
+            return self.sites.accepts(Candidate.of(candidate))
         invalid = any(outcome.invalid for outcome in outcomes)
         return False if invalid or len(outcomes) > self.retries else None
 
     def outcome(self, candidate: Candidate | bytes) -> Outcome | None:
         """What the check or the validator said about `candidate`, if either has seen it."""
         outcomes = self.log.outcomes(Candidate.of(candidate))
-        return max(outcomes, key=lambda each: each.interesting, default=None)
+        outcome = max(outcomes, key=lambda each: each.interesting, default=None)
+        return self.sites.refusal(Candidate.of(candidate)) or outcome
 
     def confirm(self, candidate: Candidate | bytes) -> bool:
         """Check the final result once more, unless an earlier run has."""
@@ -267,6 +271,9 @@ class Oracle:
         """Run whatever the log lacks for a verdict on `candidate`. Workers call this too."""
         checked = None if self.log.outcomes(candidate) else self._filter(candidate, stop)
         while (answer := self.known(candidate)) is None:
+            if any(outcome.interesting for outcome in self.log.outcomes(candidate)):
+                self.sites.trace(candidate, stop)
+                continue
             outcome, checked = checked or self._checker.check(candidate, stop), None
             if outcome.verdict is Verdict.CANNOT_TELL:
                 return False

@@ -36,6 +36,7 @@ class _Line:
     confirmed: bool = False
     calibration: Calibration | None = None
     forget: bool = False
+    trace: Outcome | None = None
 
 
 class VerdictLog:
@@ -52,6 +53,7 @@ class VerdictLog:
         """How many modules the check has called both interesting and not."""
         self._outcomes: dict[str, list[Outcome]] = {}
         self._confirmed: set[str] = set()
+        self._traces: dict[str, Outcome] = {}
         self._path = path
         self._header = {"format": _FORMAT, **key, **({"rules": rules} if rules else {})}
         self._header_written = False
@@ -69,6 +71,16 @@ class VerdictLog:
 
     def is_confirmed(self, candidate: Candidate) -> bool:
         return _digest(candidate) in self._confirmed
+
+    def trace(self, candidate: Candidate) -> Outcome | None:
+        """The outcome of a module's run under gdb."""
+        return self._traces.get(_digest(candidate))
+
+    def traces(self) -> list[Outcome]:
+        return list(self._traces.values())
+
+    def add_trace(self, candidate: Candidate, outcome: Outcome) -> None:
+        self._append(_Line(_digest(candidate), trace=outcome))
 
     def add(
         self,
@@ -98,8 +110,10 @@ class VerdictLog:
     def _apply(self, line: _Line) -> None:
         if line.forget:
             self._outcomes, self._confirmed, self.calibration = {}, set(), None
-            self.contradictions = 0
+            self.contradictions, self._traces = 0, {}
             return
+        if line.trace:
+            self._traces[line.module] = line.trace
         self.calibration = line.calibration or self.calibration
         if line.confirmed:
             self._confirmed.add(line.module)

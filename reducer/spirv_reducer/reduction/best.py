@@ -52,6 +52,13 @@ class Best:
             self.minimal_module = self._earlier(results.MINIMAL_MODULE)
         self.save()
 
+    def return_to_start(self) -> None:
+        """Give up all gains, since they led to another failure."""
+        self.variant, self.minimal_module = self.start, None
+        self.summary.history.clear()
+        self._note_gain(self.start)
+        self.save()
+
     def problem(self, start: Variant, keep: Callable[[Variant], None]) -> ReductionProblem:
         """A problem for a search, whose gains go to `keep_variant` or `keep_module`."""
 
@@ -117,6 +124,7 @@ class Best:
         defined = ", for a module that is defined on its inputs" * options.keep_defined
         summary.failure = check.describe() + defined
         summary.signature = check.failure.signature if check.failure else None
+        summary.site = str(site) if (site := oracle.sites.of_start) else None
         outcome, first = (oracle.outcome(each.candidate) for each in (self.variant, self.start))
         summary.output = outcome.output if outcome else ""
         summary.wrong_value = outcome.wrong_value if outcome else None

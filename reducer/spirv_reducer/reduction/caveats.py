@@ -19,6 +19,7 @@ def _caveats(best: Best) -> Iterator[str]:
         yield from _about_the_module(best)
     yield from best.oracle.check.caveats()
     yield from best.oracle.caveats
+    yield from best.oracle.sites.caveats(best.smallest.candidate)
     if (rate := best.summary.miss_rate) is not None:
         tries = best.summary.retries + 1
         yield (

@@ -17,6 +17,7 @@ def search_and_confirm(
     best: Best, candidates: Candidates | None, options: Options, folder: Path
 ) -> None:
     oracle = best.oracle
+    oracle.sites.trace_start(oracle.stop)
     if candidates and options.check_original:
         oracle.check_original(candidates.original.binary, folder / "original.spv")
         best.summary.original_passes = oracle.known(candidates.original.binary) is False
@@ -30,10 +31,15 @@ def search_and_confirm(
 def _search_and_confirm_once(
     best: Best, candidates: Candidates | None, options: Options
 ) -> bool | None:
-    """Whether the result is confirmed, or None if the check turns out to need more retries."""
+    """Whether the result is confirmed, or None if the check turns out to need more retries,
+    or the result to be another crash than the start's.
+    """
     oracle, retries = best.oracle, best.oracle.retries
     try:
         oracle.stop.call(partial(_search, best, candidates, options))
+        if oracle.sites.is_elsewhere(best.smallest.candidate, oracle.stop):
+            best.return_to_start()
+            return None
         if not oracle.log.is_confirmed(best.smallest.candidate):
             best.problems[-1].look_for_a_miss()
     except FlakyCheckError:

@@ -117,6 +117,8 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
 
 def _failure(summary: Summary) -> Iterator[Markup]:
     yield paragraph(code(excerpt(without_folders(summary.failure))))
+    if summary.site:
+        yield paragraph("It crashes at ", code(summary.site), ".")
     if summary.output.strip():
         yield paragraph("For ", code("variant.spv"), ", the check printed:")
         yield verbatim(excerpt(summary.output))

@@ -5,10 +5,12 @@ from spirv_reducer.case.loading import read_file
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.runner import SHELL, Trial
 from spirv_reducer.signatures.messages import generalise
+from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.command import failure_of
 from spirv_reducer.targets.executables import fingerprint_of
 from spirv_reducer.targets.target import Compiled, Crashed, Observation, Planner, Target
 from spirv_reducer.targets.template import Template
+from spirv_reducer.targets.tracing import trace
 from spirv_reducer.targets.validator import Validator, lacks_opcode
 
 NO_OUTPUT, INVALID_OUTPUT = "no output", "invalid output"
@@ -35,6 +37,9 @@ class Tool(Target):
             signature = f"{INVALID_OUTPUT}: {generalise(complaint.splitlines()[0])}"
             return Crashed(signature, explanation=complaint, module=output)
         return Compiled(output)
+
+    def trace(self, trial: Trial) -> Site | None:
+        return trace(self.template.fill(trial.module, trial.tmp.with_name(OUTPUT_FILE)), trial)
 
     def fingerprint(self) -> str:
         return f"through {fingerprint_of(self.name)}"

@@ -79,6 +79,18 @@ def test_only_a_crash_while_running_needs_defined_candidates(monkeypatch, call, 
         assert oracle.ask(compute("int x; data[2] = x ^ 1;")) == (phase == "compiling")
 
 
+def test_a_drivers_crash_at_another_site_is_another_failure(monkeypatch):
+    call = "'inflateEnd' if b'boom' in kept[-1] else 'deflateEnd'"
+    fail_in_driver(monkeypatch, Op.BitwiseXor, COMPILE, f"ctypes.CDLL('libz.so.1')[{call}](8)")
+    with started(check := on_driver(), xor()) as oracle:
+        assert check.failure.signature == "SIGSEGV while compiling"
+        assert oracle.sites.of_start.library == "libz.so.1"
+        assert oracle.ask(compute("data[2] = data[3] ^ 1;"))
+        assert not oracle.ask(elsewhere := compute("int boom = 1; data[2] = data[3] ^ boom;"))
+        assert "but at libz.so.1+0x" in oracle.outcome(elsewhere).summary
+        assert "libz" not in oracle.outcome(elsewhere).output
+
+
 def stores(value):
     return compute(f"real = {value};", "layout(binding = 0) buffer Data { float real; };")
 
