@@ -13,7 +13,7 @@ from spirv_reducer.targets.executables import code_files, named_words
 
 _LARGEST_SCRIPT = 256 * 1024
 _MOST_FILES_BESIDE = 1000
-_PLUMBING = re.compile(
+PLUMBING = re.compile(
     r"(ba|da|z|k)?sh|python[\d.]*|perl|shrink|cat|echo|printf|env|[ef]?grep|sed|awk|mktemp|rm|cp"
     r"|test|\[|true|false|timeout|nice|head|tail|tee|cmp|diff|kill|sleep|gdb|run|export"
 )
@@ -22,7 +22,7 @@ _SHADER_TOOLS = re.compile(
     r"[\w./+-]*\b(?:spirv-[a-z]+|glslang\w*|glslc|dxc|slangc|naga|tint|amber|clspv|llvm-spirv"
     r"|malioc|rga|amdllpc)(?![\w./+-])"
 )
-_INSPECTORS = ("spirv-val", "spirv-dis", "spirv-as")
+INSPECTORS = ("spirv-val", "spirv-dis", "spirv-as")
 
 
 @attrs.frozen
@@ -36,7 +36,7 @@ class Programs:
     def under_test(self) -> str | None:
         """The name of the program that most probably has the bug."""
         names = [Path(word).name for word in self.executables]
-        others = [name for name in names if name not in _INSPECTORS]
+        others = [name for name in names if name not in INSPECTORS]
         return next(iter([*others, *(path.name for path in self.scripts), *names]), None)
 
 
@@ -44,7 +44,7 @@ def programs_of(command: str) -> Programs:
     scripts: dict[Path, str] = {}
     executables = {}
     for word, path in code_files(named_words(command)):
-        if _PLUMBING.fullmatch(path.name):
+        if PLUMBING.fullmatch(path.name):
             continue
         is_on_path = os.sep not in word and not Path(word).is_file()
         if is_on_path or (text := _script_text(path)) is None:
