@@ -5,6 +5,7 @@ from enum import StrEnum
 import attrs
 
 from spirv_reducer.process.stopping import StopReason
+from spirv_reducer.signatures.site import Site
 
 
 class CaseState(StrEnum):
@@ -43,6 +44,10 @@ class Reduced:
     caveats: list[str] = attrs.Factory(list)
     operations: list[str] = attrs.Factory(list)
     """What is left of a bare module with a wrong result."""
+    target: str | None = None
+    """The name of the tool or the driver that failed. A user's script does not tell it."""
+    site: Site | None = None
+    """Where a silent crash was, in the latest build that it was seen in."""
 
 
 @attrs.frozen(kw_only=True)

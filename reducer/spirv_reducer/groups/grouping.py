@@ -3,8 +3,8 @@
 import hashlib
 import json
 import signal
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import attrs
 from spirv_reducer.groups.entry import CaseState, Entry, Reduced
 from spirv_reducer.groups.operations import structural, telling
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.signatures.site import Site, differ
 
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
@@ -49,6 +50,10 @@ class Group:
     """The same for the operations of a bare module."""
     members: list[Member]
     """The one to file comes first."""
+    target: str | None = None
+    site: Site | None = None
+    distinction: str = ""
+    """What its title needs in order to differ from those of the folder's other groups."""
 
     @property
     def title(self) -> str:
@@ -60,11 +65,20 @@ class Group:
             return f"{failure} of {first.name}"
         if first.own_check and not _is_specific(self.signature):
             failure += f", by the check of {first.name}"
-        return failure
+        return failure + self.distinction
 
     @property
     def times_seen(self) -> int:
         return sum(1 + entry.repeats for entry, _ in self.members)
+
+    def admits(self, target: str | None, site: Site | None, is_member: bool = False) -> bool:
+        """Whether a failure of this target at this site may be its bug, as far as those are known.
+
+        A member stays when it has its site from another build than the group has.
+        """
+        if target and self.target and target != self.target:
+            return False
+        return not differ(site, self.site) if is_member else site in (None, self.site)
 
 
 def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Group]:
@@ -78,22 +92,30 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
     taken = {group.id for group in earlier}
     lasting = frozenset(taken)
     groups: defaultdict[_Key, list[Group]] = defaultdict(list)
+    members = sorted(filter(_can_be_grouped, _members(entries)), key=_by_simplicity)
+    results = {entry.name: result for entry, result in members}
     for group in earlier:
-        groups[_key(group.members[0])].append(attrs.evolve(group, members=[]))
-    for member in sorted(filter(_can_be_grouped, _members(entries)), key=_by_simplicity):
-        key, blamed = _key(member), set(_blamed(member))
-        fitting = [group for group in groups[key] if _fits(blamed, group, group.id in lasting)]
+        groups[_key(group.members[0])].append(_emptied(group, results))
+    for member in members:
+        entry, result = member
+        key, blamed, home = _key(member), set(_blamed(member)), homes.get(entry.name)
+        fitting = [
+            group
+            for group in groups[key]
+            if _fits(blamed, group, group.id in lasting)
+            and group.admits(result.target, result.site, group.id == home)
+        ]
         if not fitting:
             fitting.append(new_group(member, taken))
             groups[key] += fitting
             taken.add(fitting[0].id)
-        home = homes.get(member[0].name)
         min(fitting, key=lambda group: group.id != home).members.append(member)
     filled = [group for each in groups.values() for group in each if group.members]
     for group in filled:
         group.members.sort(
             key=lambda m: (m[0].state is not CaseState.REDUCED, to_file.get(m[0].name) != group.id)
         )
+    _distinguish(filled)
     return sorted(filled, key=lambda group: (-len(group.members), group.members[0][0].name))
 
 
@@ -104,7 +126,29 @@ def new_group(first: Member, taken: set[str]) -> Group:
     while (digest := hashlib.sha256(digest.encode()).hexdigest())[:_ID_DIGITS] in taken:
         pass
     kinds, operations = ([], blamed) if key.is_bare else (blamed, [])
-    return Group(digest[:_ID_DIGITS], key.signature, kinds, operations, [])
+    return Group(
+        digest[:_ID_DIGITS], key.signature, kinds, operations, [], first[1].target, first[1].site
+    )
+
+
+def _emptied(group: Group, results: Mapping[str, Reduced]) -> Group:
+    """An earlier group without members. Its first case may have a later site or target by now."""
+    entry, then = group.members[0]
+    group = attrs.evolve(group, members=[], target=then.target, site=then.site, distinction="")
+    now = results.get(entry.name)
+    if now and now.signature == then.signature and group.admits(now.target, now.site, True):
+        group.target, group.site = now.target or then.target, now.site or then.site
+    return group
+
+
+def _distinguish(groups: Sequence[Group]) -> None:
+    if len({group.target for group in groups} - {None}) > 1:
+        for group in groups:
+            group.distinction = f" ({group.target})" if group.target else ""
+    titles = Counter(group.title for group in groups)
+    for group in groups:
+        if group.site and titles[group.title] > 1:
+            group.distinction = f" at {group.site}{group.distinction}"
 
 
 def _members(entries: Iterable[Entry]) -> Iterable[Member]:
@@ -159,5 +203,5 @@ def _fits(blamed: set[str], group: Group, is_earlier: bool) -> bool:
 def _by_simplicity(member: Member) -> tuple[int, int, int, str]:
     entry, result = member
     if _signature_names_bug(member):
-        return 0, result.instructions, result.steps or 0, entry.name
+        return result.site is None, result.instructions, result.steps or 0, entry.name
     return len(_blamed(member)), result.steps or 0, result.instructions, entry.name

@@ -6,8 +6,10 @@ from pathlib import Path
 import attrs
 
 from spirv_execution.interface.inputs import InputsError
+from spirv_execution.vulkan.protocol import Device
 from spirv_reducer.case.loading import load_case
 from spirv_reducer.checks.building import build_check
+from spirv_reducer.checks.failure import Culprit
 from spirv_reducer.errors import (
     NotInterestingError,
     OriginalInterestingError,
@@ -23,6 +25,7 @@ from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.summary import State
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.targets.naming import command_name
 from spirv_reducer.workers.task import CasePaths
 
 RESULTS = "cases"
@@ -36,6 +39,19 @@ _STATES = {
 def check_fingerprint(options: Options) -> str:
     """Changes with the check's programs or device. Raises if the check cannot work here."""
     return build_check(options).fingerprint()
+
+
+def failed_target(options: Options, device: Device | None, culprit: Culprit) -> str:
+    """A name for what has failed. It stays the same when a tool or a driver is updated."""
+    tool = command_name(options.run or options.through or "")
+    driver = device.name.partition(" (")[0] if device else ""
+    if not (tool and driver):
+        return tool or driver
+    return {Culprit.TOOL: tool, Culprit.DRIVER: driver}.get(culprit, f"{tool} on {driver}")
+
+
+def possible_targets(options: Options, device: Device | None) -> list[str]:
+    return sorted({failed_target(options, device, culprit) for culprit in Culprit})
 
 
 def reduce_case(entry: Entry, options: Options, paths: CasePaths) -> Entry:
@@ -78,7 +94,9 @@ def _reduced(result: Best, folder: str) -> Reduced:
     summary, original = result.summary, result.summary.original_instructions
     smallest = result.minimal_module or result.variant
     steps = result.variant.steps or ()
-    is_wrong = summary.signature in WRONG_OUTPUTS or result.oracle.check.keeps_defined
+    check, options = result.oracle.check, result.oracle.options
+    is_wrong = summary.signature in WRONG_OUTPUTS or check.keeps_defined
+    target = failed_target(options, check.device, check.failure.culprit) if check.failure else None
     return Reduced(
         folder=folder,
         signature=result.signature,
@@ -93,4 +111,6 @@ def _reduced(result: Best, folder: str) -> Reduced:
         checks=summary.checks + summary.earlier_checks,
         caveats=summary.caveats,
         operations=operations_in(smallest.binary) if is_wrong and not steps else [],
+        target=target,
+        site=result.oracle.sites.of_start,
     )

@@ -1,13 +1,14 @@
 """The failures that wait to be confirmed and reduced, and which of them is worth the time."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Hashable, Iterable
 
 import attrs
 from attrs.validators import matches_re, optional
 
 from spirv_reducer.groups.grouping import Group
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.signatures.site import Site
 
 MOST_WRONG_RESULTS = 200
 # Reductions may take this many times as long as has been spent on trying programs.
@@ -30,6 +31,13 @@ class Finding:
     """The name of its case, once it is confirmed. A folder of this name may be deleted."""
     reductions: int = 0
     """How many of its reductions have run out of time."""
+    target: str | None = None
+    site: Site | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """It is equal for two programs that failed in the same way."""
+        return self.signature, self.target, self.site
 
     @property
     def is_wrong_result(self) -> bool:
@@ -38,28 +46,30 @@ class Finding:
 
 
 class Backlog:
-    def __init__(self, failures: Iterable[Finding]) -> None:
+    def __init__(self, failures: Iterable[Finding], targets: Container[str] = ()) -> None:
+        """Failures of other `targets` stay as they are, for a later hunt on theirs."""
         self.failures = list(failures)
         """All that are not yet settled."""
         self.seconds_trying = 0.0
         self.seconds_reducing = 0.0
         self.seconds_wasted = 0.0
-        self.dismissals = Counter[str]()
-        self._waiting = list(self.failures)
+        self.dismissals = Counter[Hashable]()
+        self._waiting = [f for f in self.failures if f.target is None or f.target in targets]
         self._taken = Counter[bool]()
-        self._known: list[tuple[frozenset[str], int]] = []
+        self._known: list[tuple[frozenset[str], Group]] = []
 
     def learn(self, groups: Iterable[Group]) -> None:
-        self._known = [(frozenset(g.operations), g.times_seen) for g in groups if g.operations]
+        self._known = [(frozenset(g.operations), g) for g in groups if g.operations]
 
-    def groups_matched(self, operations: Iterable[str]) -> int:
-        """How many known wrong results need nothing that a program with these operations lacks."""
-        present = set(operations)
-        return sum(count for needed, count in self._known if needed <= present)
+    def groups_matched(self, finding: Finding) -> int:
+        """How many known wrong results of its target need nothing that a program lacks."""
+        present = set(finding.operations)
+        matched = (group for needed, group in self._known if needed <= present)
+        return sum(group.times_seen for group in matched if group.admits(finding.target, None))
 
     def add(self, finding: Finding) -> bool:
-        """Returns whether its signature was here already. Of those, the smallest program stays."""
-        same = next((f for f in self.failures if f.signature == finding.signature), None)
+        """Returns whether its like was here already. Of those, the smallest program stays."""
+        same = next((f for f in self.failures if f.key == finding.key), None)
         if same and not finding.is_wrong_result:
             same.repeats += 1
             is_untouched = same in self._waiting and same.name is None
@@ -100,8 +110,8 @@ class Backlog:
 
     def _is_doubtful(self, finding: Finding) -> bool:
         if finding.is_wrong_result:
-            return bool(finding.reductions or self.groups_matched(finding.operations))
-        return bool(finding.reductions or self.dismissals[finding.signature])
+            return bool(finding.reductions or self.groups_matched(finding))
+        return bool(finding.reductions or self.dismissals[finding.key])
 
     def _rank(self, finding: Finding) -> tuple[bool, int, bool, int, int]:
         """Wrong results and other failures take turns. Small programs are quick to reduce."""
@@ -109,6 +119,6 @@ class Backlog:
             self._is_doubtful(finding),
             self._taken[finding.is_wrong_result],
             finding.name is None,
-            self.groups_matched(finding.operations) if finding.is_wrong_result else 0,
+            self.groups_matched(finding) if finding.is_wrong_result else 0,
             finding.instructions,
         )

@@ -9,6 +9,7 @@ from spirv_ir import count_instructions
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Diagnosis, Evidence, Failure
 from spirv_reducer.groups.operations import operations_in
+from spirv_reducer.groups.reducing import failed_target
 from spirv_reducer.hunting.programs import Recipe
 from spirv_reducer.hunting.steering import is_chosen
 from spirv_reducer.hunting.tester import open_tester, our_fault
@@ -22,6 +23,8 @@ class Tried:
     found: Diagnosis
     operations: list[str] = attrs.Factory(list)
     instructions: int = 0
+    target: str | None = None
+    """The name of what failed."""
 
 
 def try_batch(
@@ -43,8 +46,9 @@ def try_batch(
                 made[recipe.seed] = case, operations
         for seed, found in tester.attempt_all({seed: each[0] for seed, each in made.items()}):
             case, operations = made[seed]
-            brief = (
-                attrs.evolve(found, evidence=Evidence()) if isinstance(found, Failure) else found
-            )
-            tried.append(Tried(seed, brief, operations, count_instructions(case.module)))
+            target = None
+            if isinstance(found, Failure):
+                found = attrs.evolve(found, evidence=Evidence())
+                target = failed_target(options, tester.device, found.culprit)
+            tried.append(Tried(seed, found, operations, count_instructions(case.module), target))
     return tried

@@ -10,6 +10,7 @@ from spirv_ir import from_text, to_binary
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Failure, NoFailure
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.reducing import possible_targets
 from spirv_reducer.hunting.constant_indices import is_fair_complaint
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.tester import UNDEFINED, Tester, open_tester
@@ -29,6 +30,31 @@ OpExecutionMode %main LocalSize 1 1 1
 %entry = OpLabel
 OpReturn
 OpFunctionEnd"""
+# Some tools fail on a shader that does nothing, and a frequent bug hits every generated one.
+_STORING_SHADER = """\
+; Version: 1.0
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block BufferBlock
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %buffer DescriptorSet 0
+OpDecorate %buffer Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%int = OpTypeInt 32 1
+%zero = OpConstant %int 0
+%block = OpTypeStruct %int
+%block_pointer = OpTypePointer Uniform %block
+%int_pointer = OpTypePointer Uniform %int
+%buffer = OpVariable %block_pointer Uniform
+%main = OpFunction %void None %function
+%entry = OpLabel
+%member = OpAccessChain %int_pointer %buffer %zero
+OpStore %member %zero
+OpReturn
+OpFunctionEnd"""
 _GENERATED_CONTROLS = 3
 _MOST_HANGS = 2
 
@@ -41,6 +67,8 @@ class Control:
     seed: int
     seconds: float
     is_generated: bool
+    targets: list[str]
+    """The names of what is under test, which only the machines that run it can tell."""
 
 
 @attrs.frozen
@@ -63,7 +91,7 @@ NOT_REPEATED = Dismissed("its failure did not come again in a new process")
 def find_control(shaders: Sequence[Shader], options: Options) -> Control:
     """Raises `UsageError` if even the simplest programs fail."""
     simple = [
-        to_binary(from_text(_SIMPLEST_SHADER)),
+        *(to_binary(from_text(text)) for text in (_SIMPLEST_SHADER, _STORING_SHADER)),
         *(generate(seed, MIN_SIZE) for seed in range(_GENERATED_CONTROLS)),
     ]
     problems, hangs = [], 0
@@ -73,7 +101,8 @@ def find_control(shaders: Sequence[Shader], options: Options) -> Control:
             if isinstance(found, NoFailure) or (
                 isinstance(found, Inconclusive) and found.cause is Cause.NOT_COMPARED
             ):
-                return Control(case, seed, tester.last.seconds, seed < len(simple))
+                targets = possible_targets(options, tester.device)
+                return Control(case, seed, tester.last.seconds, seed < len(simple), targets)
             problems.append(_explained("no shader passes, not even an empty one", found, tester))
             if (hangs := hangs + tester.last.timed_out) >= _MOST_HANGS:
                 break

@@ -16,7 +16,6 @@ from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.hunting.case_folder import write_case_folder
 from spirv_reducer.hunting.confirming import Confirmed
 from spirv_reducer.hunting.request import HuntRequest
-from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.targets.template import with_seed
 
 FOUND = "found"
@@ -38,11 +37,12 @@ class Findings:
     def open_groups(self) -> list[Group]:
         return [g for g in self.groups if self._folder.states.get(g.id) is not GroupState.FIXED]
 
-    def count_if_known(self, signature: str) -> bool:
+    def count_if_known(self, finding: Finding) -> bool:
         """Count a failure for its group, if it has one that is not thought fixed."""
-        if signature in WRONG_OUTPUTS:
+        if finding.is_wrong_result:
             return False
-        group = next((each for each in self.open_groups if each.signature == signature), None)
+        alike = (each for each in self.open_groups if each.signature == finding.signature)
+        group = next((each for each in alike if each.admits(finding.target, finding.site)), None)
         if group:
             self._add_repeats(group, 1)
         return group is not None

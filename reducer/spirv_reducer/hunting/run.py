@@ -8,6 +8,7 @@ import attrs
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.groups.folder import open_triage
 from spirv_reducer.groups.reducing import check_fingerprint
+from spirv_reducer.groups.refreshing import refresh_groups
 from spirv_reducer.groups.triage_json import Document
 from spirv_reducer.hunting.confirming import find_control
 from spirv_reducer.hunting.findings import Findings
@@ -50,7 +51,10 @@ def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted
     if not control.is_generated:
         observer.say("Generated shaders all fail, so only variants of the given ones are tried.")
     with open_triage(request.output, request.command) as folder:
-        state, findings = HuntState.read(request.output), Findings(folder, request)
+        state = HuntState.read(request.output)
+        state.turn_to(control.targets)
+        refresh_groups(folder, options, pool)
+        findings = Findings(folder, request)
         scheduler = Scheduler(request, shaders, control, state, findings, observer, pool)
         earlier_seconds, interruption = findings.totals.seconds, None
 

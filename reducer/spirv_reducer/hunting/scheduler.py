@@ -52,7 +52,7 @@ class Scheduler:
         self.fatal_error: str | None = None
         self._request, self._shaders, self._control = request, shaders, control
         self._state, self._findings, self._observer = state, findings, observer
-        self._backlog = Backlog(state.failures)
+        self._backlog = Backlog(state.failures, control.targets)
         self._backlog.learn(findings.open_groups)
         state.failures = self._backlog.failures
         options = request.options
@@ -143,15 +143,15 @@ class Scheduler:
         self._passed_over_in_a_row = 0
         if not isinstance(tried.found, Failure):
             return False
-        signature = tried.found.signature
-        if self._findings.count_if_known(signature):
+        finding = Finding(tried.seed, tried.found.signature, tried.operations, tried.instructions)
+        finding.target, finding.site = tried.target, tried.found.site
+        if self._findings.count_if_known(finding):
             return True
-        finding = Finding(tried.seed, signature, tried.operations, tried.instructions)
         is_repeat = self._backlog.add(finding)
         if not finding.is_wrong_result:
             return is_repeat
         self._findings.totals.not_reduced += 1
-        return self._backlog.groups_matched(tried.operations) > 0
+        return self._backlog.groups_matched(finding) > 0
 
     def _pass_over(self, reason: str, count: int) -> None:
         self._findings.pass_over(reason, count)
@@ -177,7 +177,7 @@ class Scheduler:
         self._findings.pass_over(why.reason.partition("\n")[0], 1 + finding.repeats)
         self._findings.forget(finding.name)
         self._backlog.remove(finding)
-        self._backlog.dismissals[finding.signature] += 1
+        self._backlog.dismissals[finding.key] += 1
         if finding.signature.startswith(HANG) and why == NOT_REPEATED:
             self._lengthen_timeout()
         self._backlog.seconds_wasted += seconds

@@ -18,6 +18,14 @@ class HuntState:
     """How far the hunts from each first seed have come."""
     failures: list[Finding] = attrs.Factory(list)
     steering: Steering = attrs.Factory(Steering)
+    targets: list[str] = attrs.Factory(list)
+    """The names of what the latest hunt tested."""
+
+    def turn_to(self, targets: list[str]) -> None:
+        """Seeds that were wasted on one target need not be on another."""
+        if self.targets and self.targets != targets:
+            self.steering = Steering()
+        self.targets = targets
 
     @classmethod
     def read(cls, folder: Path) -> "HuntState":

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+import attrs
+
 from spirv_execution.interface.inputs import InputsError
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
@@ -13,7 +15,7 @@ from spirv_reducer.checks.building import find_executor, find_target
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.diagnosis import diagnose
 from spirv_reducer.checks.failure import Diagnosis, Failure, Reference
-from spirv_reducer.checks.failure_check import FailureCheck
+from spirv_reducer.checks.failure_check import FailureCheck, is_traceable
 from spirv_reducer.errors import UndefinedError, UsageError
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import Finished, Runner
@@ -37,9 +39,9 @@ class Tester:
         self._timeout = options.timeout or Check.first_timeout
         self._executor = find_executor(options, next(iter(options.devices), None))
         self._second = find_executor(options, options.against) if options.against else None
-        self.validator = Validator.chosen(
-            options, self._executor.device if self._executor else None
-        )
+        self.device = self._executor.device if self._executor else None
+        self.validator = Validator.chosen(options, self.device)
+        self._gdb_ends = True
         self.last = Finished(0)
         """What the latest command did."""
 
@@ -48,8 +50,8 @@ class Tester:
         references.start = case.module
         return references
 
-    def attempt(self, case: Case, seed: int) -> Diagnosis:
-        """Run a program in a process of its own."""
+    def attempt(self, case: Case, seed: int, traces: bool = False) -> Diagnosis:
+        """Run a program in a process of its own. With `traces`, a silent crash gets its site."""
         try:
             target = find_target(with_seed(self._options, seed), self._executor, self.validator)
             check = FailureCheck(target, self.references_for(case))
@@ -57,6 +59,10 @@ class Tester:
             with self._runner.trial(case.module, self._timeout, Stop()) as trial:
                 found = check.diagnose(trial)
             self.last = trial.last
+            if traces and self._gdb_ends and isinstance(found, Failure) and is_traceable(found):
+                with self._runner.trial(case.module, self._timeout, Stop()) as trial:
+                    found = attrs.evolve(found, site=check.trace(trial).site)
+                self._gdb_ends = not trial.last.timed_out  # Some commands hang it every time.
         except UndefinedError:
             return UNDEFINED
         except (UsageError, InputsError) as error:
@@ -73,7 +79,7 @@ class Tester:
                 if isinstance(driver, Driver) and (entry := self._for_batch(driver, case)):
                     batch.append((seed, *entry))
                 else:
-                    yield seed, self.attempt(case, seed)
+                    yield seed, self.attempt(case, seed, traces=True)
             except Stopped:
                 raise
             except Exception as error:  # One faulty program must not end a night's hunt.

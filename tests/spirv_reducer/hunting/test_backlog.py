@@ -57,3 +57,20 @@ def test_a_saved_state_cannot_name_a_folder_that_is_not_a_hunts(tmp_path):
     (tmp_path / HUNT_JSON).write_bytes(state.files()[HUNT_JSON].replace(b"~2", b"/../.."))
     with pytest.raises(UsageError, match="it is damaged"):
         HuntState.read(tmp_path)
+
+
+def test_failures_of_another_target_neither_take_in_this_ones_nor_are_taken():
+    backlog = Backlog([theirs := Finding(1, "SIGSEGV", [], 10, target="a")], targets=["b"])
+    assert not backlog.add(ours := Finding(2, "SIGSEGV", [], 20, target="b"))
+    assert [backlog.take(is_last_chance=True) for _ in range(2)] == [ours, None]
+    assert theirs in backlog.failures
+
+
+def test_steering_starts_afresh_for_another_target():
+    state = HuntState()
+    state.steering.note(["OpISub"], was_wasted=True)
+    state.turn_to(["a"])
+    state.turn_to(["a"])
+    assert state.steering != Steering()
+    state.turn_to(["b"])
+    assert state.steering == Steering()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from spirv_ir import from_binary, from_text, to_binary, to_text
+from spirv_ir import Op, from_binary, from_text, to_binary, to_text
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import NoFailure
 from spirv_reducer.hunting.batches import try_batch
@@ -20,6 +20,7 @@ from spirv_reducer.options import Options
 from spirv_reducer.targets import driver
 from tests.support.checks import write_script
 from tests.support.glsl import compute
+from tests.support.triage import opcode_pattern
 
 pytestmark = [
     pytest.mark.usefixtures("scratch"),
@@ -28,6 +29,8 @@ pytestmark = [
 
 BUFFER = "layout(binding = 0) buffer B { int boom[4]; };"
 CHOICE = Options(run="./tool.sh")
+HAS, STORE = "LC_ALL=C grep -qaP", r"\x3e\x00\x03\x00"
+IMUL, IADD = opcode_pattern(Op.IMul), opcode_pattern(Op.IAdd)
 
 
 def confirmed(module):
@@ -61,6 +64,19 @@ def test_a_tool_that_takes_only_the_users_shaders_can_be_hunted():
     mine = Shader("mine", Case(compute("boom[0] = 1;", BUFFER)))
     control = find_control([mine], CHOICE)
     assert (control.case, control.is_generated) == (mine.case, False)
+
+
+FREQUENT_BUGS = {
+    "every result is wrong": f"perl -0777 -pe 's/{IMUL}/{IADD}/g' {{}} > {{out}}",
+    "it refuses an empty shader too": f"! {HAS} '{IMUL}|{IADD}' {{}} && {HAS} '{STORE}' {{}} "
+    "&& cp {} {out}",
+}
+
+
+@pytest.mark.needs("perl")
+@pytest.mark.parametrize("command", FREQUENT_BUGS.values(), ids=list(FREQUENT_BUGS))
+def test_a_tool_whose_bug_is_frequent_can_be_hunted(command):
+    assert find_control([], Options(through=command)).is_generated
 
 
 @pytest.mark.needs("vulkan")
