@@ -15,6 +15,7 @@ from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.folder import TriageFolder, open_triage
 from spirv_reducer.groups.planning import OWN_CHECK, Found, PlannedCase, plan
 from spirv_reducer.groups.reducing import check_fingerprint
+from spirv_reducer.groups.refreshing import refresh_groups
 from spirv_reducer.groups.triage_json import GroupRecord
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped
@@ -109,6 +110,8 @@ def run_triage(
             folder.save()
             for entry in broken:
                 ended(entry)
+            if pending:
+                refresh_groups(folder, request.options, pool)
             with pool.running():
                 for case in pending:
                     task = case.task(pool.jobs_for_each(len(pending)))
