@@ -110,7 +110,7 @@ def run_triage(
             folder.save()
             for entry in broken:
                 ended(entry)
-            if pending:
+            if not all(_was_broken(case, earlier.get(case.entry.name)) for case in pending):
                 refresh_groups(folder, request.options, pool)
             with pool.running():
                 for case in pending:
@@ -160,6 +160,13 @@ def _forget_removed(folder: TriageFolder, root: Path, names: set[str]) -> None:
 
 def _real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Unlike `resolve`, it never raises.
+
+
+def _was_broken(case: PlannedCase, earlier: Entry | None) -> bool:
+    return earlier is not None and (earlier.state, earlier.key) == (
+        CaseState.BROKEN,
+        case.entry.key,
+    )
 
 
 def _is_done(case: PlannedCase, earlier: Entry | None, fingerprints: list[str]) -> bool:

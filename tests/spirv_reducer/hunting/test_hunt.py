@@ -60,7 +60,8 @@ def test_reduces_a_crash_once_counts_it_after_that_and_finds_it_again_when_it_is
     assert f"Back: {group['id']}" in ran.err
     (later,) = triage_json()["groups"]
     assert (later["recommended"], later["new"], later["standing"]) == (case["name"], False, "back")
-    assert min(map(int, lines_of("seeds")[1:])) >= 16
+    # The group's own case is run again too, for its site.
+    assert min(set(map(int, lines_of("seeds")[1:])) - {case["seed"]}) >= 16
 
 
 @pytest.mark.needs("spirv-val", "perl")
