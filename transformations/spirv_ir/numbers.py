@@ -80,6 +80,16 @@ def format_float(bits: int, width: int) -> str:
     if value and (width == 16 or abs(value) < 2.0 ** (2 - form.infinite_exponent)):
         # spirv-as rounds decimal halves toward zero, and may take tiny decimals for an error.
         return re.sub(r"\.?0*p", "p", value.hex())
+    return _decimal(value, bits, width)
+
+
+def display_float(bits: int, width: int) -> str:
+    """A float as people read it: in decimal, with enough digits to tell it from its neighbours."""
+    value = float_value(bits, width)
+    return _decimal(value, bits, width) if math.isfinite(value) else str(value)
+
+
+def _decimal(value: float, bits: int, width: int) -> str:
     for precision in (6, 7, 8, 9):
         text = f"{value:.{precision}g}"
         if abs(float(text)) <= abs(value) * 2 < 1e38 and parse_float(text, width) == bits:

@@ -11,7 +11,7 @@ from spirv_ir.analysis.declarations import decoration, decorations
 from spirv_ir.analysis.types import is_block
 from spirv_ir.enums import Decoration
 from spirv_ir.grammar import op_name
-from spirv_ir.numbers import format_float
+from spirv_ir.numbers import display_float
 
 _INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}
 _FLOAT_CODES = {16: "e", 32: "f", 64: "d"}
@@ -71,7 +71,7 @@ class Leaf(NamedTuple):
     def text_in(self, data: bytes) -> str:
         bits = data[self.span]
         if self.scalar.is_float:
-            return format_float(int.from_bytes(bits, "little"), 8 * self.scalar.size)
+            return display_float(int.from_bytes(bits, "little"), 8 * self.scalar.size)
         return str(int.from_bytes(bits, "little", signed=self.scalar.is_signed))
 
 
