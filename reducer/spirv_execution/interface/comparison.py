@@ -20,19 +20,28 @@ PIXEL_TOLERANCE = 0.001
 GROSS = 1.0
 """The error of a wrong integer, and the most that any error counts for."""
 
+_RESIDUE = 16
+"""In ULP of the terms: how much rounding may leave of a sum that cancels."""
+# By size: the bits that Vulkan promises of a float's significand, and its least normal value.
+_FORMATS = {2: (11, 2.0**-14), 4: (24, 2.0**-126), 8: (24, 2.0**-1022)}
 
-def default_tolerance(module: Module) -> float | None:
-    """The tolerance that a module needs for all its floats, if their widths do not tell."""
+
+def uses_relaxed_precision(module: Module) -> bool:
     places = {Op.Decorate: 1, Op.MemberDecorate: 2}
-    relaxed = any(
+    return any(
         i.opcode in places and i.operands[places[i.opcode]] == Decoration.RelaxedPrecision
         for i in module.section(Section.ANNOTATIONS)
     )
-    return HALF_TOLERANCE if relaxed else None
 
 
-def scalar_error(scalar: Scalar, actual: bytes, expected: bytes, tolerance: float | None) -> float:
-    """0 if the two agree. Two floats' error is their difference over the larger, or over 1."""
+def scalar_error(
+    scalar: Scalar, actual: bytes, expected: bytes, tolerance: float | None, is_relaxed: bool
+) -> float:
+    """Returns 0 if the two agree, and else how far they differ, up to 1.
+
+    Two floats' error is their difference over the larger. Nothing tells what was summed to give
+    them, so small ones count as sums of terms near 1, unless their sign is plainly flipped.
+    """
     if not scalar.is_float:
         return 0 if actual == expected else GROSS
     a, b = struct.unpack(f"<2{scalar.code}", actual + expected)
@@ -41,9 +50,27 @@ def scalar_error(scalar: Scalar, actual: bytes, expected: bytes, tolerance: floa
     if not (math.isfinite(a) and math.isfinite(b)):
         return GROSS
     if tolerance is None:
-        tolerance = HALF_TOLERANCE if scalar.size == 2 else TOLERANCE
+        size = 2 if is_relaxed and scalar.size == 4 else scalar.size
+        tolerance = HALF_TOLERANCE if is_relaxed or size == 2 else TOLERANCE
+        if _is_flipped(a, b, tolerance, *_FORMATS[size]):
+            return GROSS
     error: float = abs(a - b) / max(1, abs(a), abs(b))
     return min(error, GROSS) if error > tolerance else 0
+
+
+def _is_flipped(a: float, b: float, tolerance: float, bits: int, least_normal: float) -> bool:
+    """Whether two floats have opposite signs that rounding does not explain.
+
+    What is left of terms that cancel is small, has few significant bits, and is seldom the mirror
+    image of another driver's. Any one of these can be otherwise by chance, but hardly two.
+    """
+    least = min(abs(a), abs(b))
+    if (a < 0) == (b < 0) or least < least_normal:
+        return False
+    is_large = least > _RESIDUE * 2.0 ** (1 - bits)
+    has_many_bits = all(math.frexp(x)[0] * _RESIDUE % 1 for x in (a, b))
+    is_mirrored = abs(a + b) <= tolerance * least
+    return is_large + has_many_bits + is_mirrored >= 2
 
 
 def channel_error(scalar: Scalar, actual: bytes, expected: bytes, fields: Sequence[int]) -> float:

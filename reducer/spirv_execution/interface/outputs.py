@@ -6,7 +6,12 @@ from typing import NamedTuple
 import attrs
 
 from spirv_execution.interface import plan
-from spirv_execution.interface.comparison import channel_error, picture_error, scalar_error
+from spirv_execution.interface.comparison import (
+    channel_error,
+    picture_error,
+    scalar_error,
+    uses_relaxed_precision,
+)
 from spirv_execution.interface.formats import rounded_fields
 from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import COLOUR, VERTEX, Contents, Image
@@ -14,7 +19,7 @@ from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Leaf, Shape, leaves, values_in
 
 
-class WrongValue(NamedTuple):
+class DifferingValue(NamedTuple):
     number: int
     """Its place among the output's scalars."""
     leaf: Leaf
@@ -34,6 +39,8 @@ class Output:
     """The error that a float may have. None stands for the default of the float's width."""
     rounded_fields: tuple[int, ...] = ()
     """For an image whose channels are rounded floats, the bits of each channel in a scalar."""
+    is_relaxed: bool = False
+    """Whether its floats may have been computed at half precision, whatever their width."""
 
     def text(self) -> str:
         """The scalars in the order of their declaration."""
@@ -55,7 +62,7 @@ class Output:
         """How far the worst value is from what is expected: 0 if all are tolerated, at most 1."""
         return self._measure(expected)[0]
 
-    def wrong_values(self, expected: bytes) -> list[WrongValue]:
+    def differing_values(self, expected: bytes) -> list[DifferingValue]:
         """Padding is left out, since a store of a whole struct may write anything there."""
         wrong = []
         for number, leaf in enumerate(leaves(self.shape)):
@@ -65,9 +72,9 @@ class Output:
             if self.rounded_fields:
                 error = channel_error(leaf.scalar, ours, theirs, self.rounded_fields)
             else:
-                error = scalar_error(leaf.scalar, ours, theirs, self.tolerance)
+                error = scalar_error(leaf.scalar, ours, theirs, self.tolerance, self.is_relaxed)
             if error:
-                wrong.append(WrongValue(number, leaf, error))
+                wrong.append(DifferingValue(number, leaf, error))
         return wrong
 
     def _measure(self, expected: bytes) -> tuple[float, str | None]:
@@ -76,7 +83,7 @@ class Output:
         if self.size:
             error, pixels = picture_error(self.data, expected)
             return error, f"{pixels} of {len(self.data) // 4} pixels differ" if error else None
-        if not (wrong := self.wrong_values(expected)):
+        if not (wrong := self.differing_values(expected)):
             return 0, None
         number, leaf, _ = wrong[0]
         text = f"value {number} is {leaf.text_in(self.data)}, not {leaf.text_in(expected)}"
@@ -102,6 +109,7 @@ def outputs_in(
     for resource in planned.plan.resources if planned.plan.stage != VERTEX else ():
         names = map(resource.name, range(len(resource.contents)))
         found |= {name: (contents[name], resource.image) for name in names if name in contents}
+    is_relaxed = uses_relaxed_precision(planned.module)
     return [
         Output(
             name,
@@ -110,6 +118,7 @@ def outputs_in(
             _picture_size(image),
             tolerance,
             rounded_fields(image) if image else (),
+            is_relaxed,
         )
         for name, (data, image) in found.items()
     ]

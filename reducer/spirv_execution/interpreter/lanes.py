@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.terms import Terms
 
 Array = NDArray[Any]
 """An element for each lane, or a single one that all lanes share. Never changed in place."""
@@ -21,7 +22,7 @@ The taint of a known value is 0. Greater taints are undefined values, and encode
 """
 CLEAN: Array = np.zeros(1, np.int32)
 NO_ERROR: Array = np.zeros(1, np.float32)
-NO_ADDITIONS: Array = np.zeros(1, np.int8)
+NOWHERE: Array = np.zeros(1, np.bool_)
 EVERYWHERE: Array = np.ones(1, np.bool_)
 
 _RULES = tuple(Rule)
@@ -33,42 +34,35 @@ class Lanes:
     """A scalar in each lane. Integers are held unsigned, whatever their type.
 
     A correct driver's float lies within `error` of `data`, and may be anything where the error is
-    not finite. A sum also has its number of `additions` and the `magnitude` of all its terms,
-    which bound the error of adding them in another order.
+    not finite. It has `terms` if a compiler could rearrange its formula with those of its users.
+    Where it `is_ieee`, the data is just what IEEE 754 gives, such as an infinity in a buffer. Only
+    an instruction whose float controls say so may rely on that; for the others, the error holds.
     """
 
-    __slots__ = ("additions", "data", "error", "magnitude", "taint")
+    __slots__ = ("data", "error", "is_ieee", "taint", "terms")
 
     def __init__(
         self,
         data: Array,
         taint: Array = CLEAN,
         error: Array = NO_ERROR,
-        magnitude: Array | None = None,
-        additions: Array = NO_ADDITIONS,
+        terms: Terms | None = None,
+        is_ieee: Array = NOWHERE,
     ) -> None:
         self.data = data
         self.taint = taint
         self.error = error
-        self.magnitude = magnitude
-        self.additions = additions
+        self.terms = terms
+        self.is_ieee = is_ieee
 
-    @property
-    def is_sum(self) -> bool:
-        """In any lane."""
-        return self.additions is not NO_ADDITIONS
-
-    @property
-    def size(self) -> Array:
-        """The sum of the absolute values of a float's terms."""
-        return np.abs(self.data) if self.magnitude is None else self.magnitude
+    def expanded(self) -> Terms:
+        """A float's terms, or the float as its own single term."""
+        return self.terms or Terms.single(self.data)
 
     def tainted(self, taint: Array) -> "Lanes":
         if taint is CLEAN:
             return self
-        return Lanes(
-            self.data, worse(self.taint, taint), self.error, self.magnitude, self.additions
-        )
+        return Lanes(self.data, worse(self.taint, taint), self.error, self.terms, self.is_ieee)
 
     def merged(self, mask: Array, other: "Lanes") -> "Lanes":
         """This in the lanes of `mask`, and `other` in the rest."""
@@ -79,14 +73,17 @@ class Lanes:
             result.taint = tidy(np.where(mask, self.taint, other.taint))
         if self.error is not NO_ERROR or other.error is not NO_ERROR:
             result.error = np.where(mask, self.error, other.error)
-        if self.is_sum or other.is_sum:
-            result.magnitude = np.where(mask, self.size, other.size)
-            result.additions = np.where(mask, self.additions, other.additions)
+            if self.terms or other.terms:
+                result.terms = self.expanded().merged(mask, other.expanded())
+            if self.is_ieee is not NOWHERE or other.is_ieee is not NOWHERE:
+                result.is_ieee = somewhere(np.where(mask, self.is_ieee, other.is_ieee))
         return result
 
     def from_lanes(self, sources: Array) -> "Lanes":
         """In each lane, what the lane that `sources` names holds."""
-        return Lanes(pick(self.data, sources), pick(self.taint, sources), pick(self.error, sources))
+        data, taint, error = (pick(each, sources) for each in (self.data, self.taint, self.error))
+        terms = self.terms and Terms(*[pick(each, sources) for each in self.terms.arrays()])
+        return Lanes(data, taint, error, terms, pick(self.is_ieee, sources))
 
 
 def pick(array: Array, lanes: Array) -> Array:
@@ -105,9 +102,11 @@ def floats_from_bits(data: Array, taint: Array = CLEAN, error: Array = NO_ERROR)
     """Floats as they enter a shader. Drivers may flush denormals and ignore NaN and infinity."""
     size, limits = np.abs(data), np.finfo(data.dtype)
     is_ordinary = (size >= limits.tiny) & (size <= limits.max) | (size == 0)
-    if not is_ordinary.all():
-        error = error + np.where(is_ordinary, 0, np.where(size < limits.tiny, limits.tiny, np.inf))
-    return Lanes(data, taint, error)
+    if is_ordinary.all():
+        return Lanes(data, taint, error)
+    wide = np.promote_types(data.dtype, np.float32)
+    own = np.where(is_ordinary, 0, np.where(size < limits.tiny, limits.tiny, np.inf)).astype(wide)
+    return Lanes(data, taint, error + own, None, somewhere(~is_ordinary & (error == 0)))
 
 
 def worse(a: Array, b: Array) -> Array:
@@ -127,6 +126,11 @@ def tidy(taint: Array) -> Array:
     return taint if taint.any() else CLEAN
 
 
+def somewhere(mask: Array) -> Array:
+    """`NOWHERE` itself if the mask is empty, since that is the fast path."""
+    return mask if mask.any() else NOWHERE
+
+
 def unknown_where(mask: Array) -> Array:
     return mask.astype(np.int32) if mask.any() else CLEAN
 
@@ -134,6 +138,12 @@ def unknown_where(mask: Array) -> Array:
 def undefined_where(mask: Array, cause: Cause) -> Array:
     code = UNKNOWN + 1 + cause.position * len(_RULES) + _RULES.index(cause.rule)
     return mask * np.int32(code) if mask.any() else CLEAN
+
+
+def is_poison(taint: Array) -> Array:
+    """Whether each value is undefined in a way that no operand can mask, unlike OpUndef's."""
+    is_undef = (taint - UNKNOWN - 1) % len(_RULES) == _RULES.index(Rule.UNDEF)
+    return np.asarray((taint > UNKNOWN) & ~is_undef)
 
 
 def cause_of(taint: int) -> Cause:

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, GROSS, HALF_TOLERANCE
+from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, GROSS
 from spirv_execution.interface.outputs import Output, compare, largest_error
 from spirv_execution.interface.plan import WRONG_IMAGE, WRONG_RESULT
-from spirv_execution.interface.shapes import scalar_count
 from spirv_execution.interpreter import Execution, Expected
+from spirv_execution.interpreter.expected import exactly as exactly
 from spirv_execution.interpreter.expected import places
+from spirv_execution.interpreter.lanes import Array
 from spirv_reducer.references.wrong_output import MOST_VALUES, WrongOutput
 
 _FLOAT_CODES = (b"e", b"f", b"d")
+# A float is far outside its bounds if it is off by more than both of these.
+_FAR_TIMES_ERROR = 8
+_FAR_SHARE_OF_SIZE = 0.02
 
 Actual = Iterable[Output] | Execution
 
@@ -25,28 +30,71 @@ class Difference:
     text: str
     """A line for each wrong output."""
     error: float
-    """How wrong the worst value is, up to 1. It is 0 for what may be mere imprecision."""
+    """How wrong the worst value is, above 0 and at most 1.
+
+    A float's error is relative to the two values and to what was summed. A wrong integer's is 1.
+    """
+    numbers: dict[str, Array] = attrs.field(eq=False, repr=False)
+    """For each output, the indices of all its wrong values."""
+    may_be_rearrangement: bool = False
+    """Whether it proves a fault only if the module `without_contraction` shows it too."""
+    is_slight: bool = False
+    """Whether only floats are wrong, and by a few times their allowed error at most."""
+
+    def shares_a_value_with(self, other: "Difference") -> bool:
+        names = self.numbers.keys() & other.numbers.keys()
+        return any(np.isin(self.numbers[name], other.numbers[name]).any() for name in names)
 
     @property
     def signature(self) -> str:
         return WRONG_IMAGE if any(each.expected.size for each in self.outputs) else WRONG_RESULT
 
 
+class _Departure(NamedTuple):
+    """How one output departs from what is expected, scalar by scalar."""
+
+    expected: Expected
+    actual: Expected
+    is_wrong: Array
+    is_far: Array
+    """Far outside the bounds, which an infinity or a NaN in place of a number is too."""
+    is_beyond_rearrangement: Array
+    is_slight: Array
+    errors: Array
+
+
 def difference_from(
     expected: Execution, actual: Actual, tolerance: float | None = None
 ) -> Difference | None:
-    """What no correct run could give, and is not within `tolerance` either.
+    """Returns what no correct run could give, and is not within `tolerance` either.
 
-    If some values are far outside their bounds, those that are barely outside are left out.
+    If some values are far outside their bounds, those that are barely outside are left out. Where
+    `actual` is an `Execution`, a value that it does not compare counts only if it is far outside.
     """
     found = _by_name(actual)
-    pairs = [(each, found[each.name]) for each in expected.outputs if each.name in found]
-    tolerated = [(_widened(a, tolerance, 0) if tolerance else a, b) for a, b in pairs]
-    if (slight := _difference(tolerated, 0)) is None:
+    pairs = ((a, a.aligned(found[a.name])) for a in expected.outputs if a.name in found)
+    departures = [
+        _departure(a, b, tolerance or 0) for a, b in pairs if b and b.output.data != a.output.data
+    ]
+    is_any_far = any(each.is_far.any() for each in departures)
+    outputs, lines, error = [], [], 0.0
+    for each in departures:
+        listed = each.is_far if is_any_far else each.is_wrong
+        if wrong := list(islice(each.expected.describe(listed, each.actual), MOST_VALUES)):
+            values = [(value.number, value.expected, value.actual) for value in wrong]
+            outputs.append(WrongOutput(each.expected.output, _output(found[wrong[0].name]), values))
+            number, right, given = values[0]
+            lines.append(f"{wrong[0].name}: value {number} is {given}, not {right}")
+            error = max(error, float(each.errors[listed].max()))
+    if not outputs:
         return None
-    far = max(HALF_TOLERANCE, tolerance or 0)
-    return (
-        _difference([(_widened(a, far, CHANNEL_TOLERANCE), b) for a, b in pairs], GROSS) or slight
+    return Difference(
+        outputs,
+        "\n".join(lines),
+        error,
+        {each.expected.name: np.flatnonzero(each.is_wrong) for each in departures},
+        not any(each.is_beyond_rearrangement.any() for each in departures),
+        all(each.is_slight[each.is_wrong].all() for each in departures),
     )
 
 
@@ -56,12 +104,15 @@ def difference_between(expected: list[Output], actual: list[Output]) -> Differen
     signature, text = compare(actual, contents)
     if signature is None:
         return None
-    outputs = [
-        WrongOutput.between(attrs.evolve(each, data=contents[each.name]), each)
-        for each in actual
-        if each.name in contents and each.difference_from(contents[each.name])
-    ]
-    return Difference(outputs, text, largest_error(actual, contents))
+    differing = [e for e in actual if e.name in contents and e.difference_from(contents[e.name])]
+    outputs = [WrongOutput.between(attrs.evolve(e, data=contents[e.name]), e) for e in differing]
+    numbers, are_floats = {}, True
+    for each in differing:
+        values = each.differing_values(contents[each.name])
+        numbers[each.name] = np.array([value.number for value in values])
+        are_floats &= bool(each.rounded_fields) or all(v.leaf.scalar.is_float for v in values)
+    # Without bounds, no float is known to be beyond what a rearrangement gives.
+    return Difference(outputs, text, largest_error(actual, contents), numbers, are_floats)
 
 
 def count_compared(expected: Actual, actual: Actual) -> int:
@@ -74,31 +125,24 @@ def count_compared(expected: Actual, actual: Actual) -> int:
     )
 
 
-def exactly(output: Output) -> Expected:
-    """An expectation of these very values."""
-    count = scalar_count(output.shape)
-    return Expected(output, np.zeros(count), np.ones(count, np.bool_))
-
-
-def _difference(pairs: list[tuple[Expected, Output | Expected]], error: float) -> Difference | None:
-    outputs, lines = [], []
-    for expected, actual in pairs:
-        if wrong := list(islice(expected.mismatches(actual), MOST_VALUES)):
-            values = [(each.number, each.expected, each.actual) for each in wrong]
-            outputs.append(WrongOutput(expected.output, _output(actual), values))
-            number, right, found = values[0]
-            lines.append(f"{expected.name}: value {number} is {found}, not {right}")
-    return Difference(outputs, "\n".join(lines), error) if outputs else None
-
-
-def _widened(expected: Expected, tolerance: float, channel_steps: int) -> Expected:
-    """With bounds that allow a float this relative error, and a picture's channel these steps."""
-    if expected.output.size:
-        return attrs.evolve(expected, errors=expected.errors + channel_steps)
+def _departure(expected: Expected, actual: Expected, tolerance: float) -> _Departure:
+    distances, sizes = expected.distances(actual), expected.sizes()
     is_float = np.isin(places(expected.output.shape)[1], _FLOAT_CODES)
-    sizes = np.abs(np.nan_to_num(np.array(expected.values(), np.float64), posinf=0, neginf=0))
-    allowed = np.where(is_float, tolerance * np.maximum(1, sizes), 0)
-    return attrs.evolve(expected, errors=np.maximum(expected.errors, allowed))
+    summed = np.maximum(sizes, np.nan_to_num(expected.magnitudes))
+    with np.errstate(all="ignore"):
+        allowed = np.maximum(expected.errors, is_float * tolerance * np.maximum(1, sizes))
+        far = np.maximum(_FAR_TIMES_ERROR * expected.errors, _FAR_SHARE_OF_SIZE * summed)
+        errors = np.where(is_float, distances / np.maximum(summed, actual.sizes()), GROSS)
+    far = np.where(is_float, np.maximum(far, allowed), allowed)
+    if bits := expected.output.rounded_fields:
+        far, errors = far + CHANNEL_TOLERANCE, distances / (2 ** bits[0] - 1)
+    is_far = expected.compared & (distances > far)
+    is_wrong = is_far | attrs.evolve(expected, errors=allowed).outside(actual, distances)
+    is_slight = ~is_far & (distances <= _FAR_TIMES_ERROR * expected.errors)
+    errors = np.clip(errors, np.finfo(np.float64).tiny, GROSS)
+    # No bounds cover every overflow that a rearrangement may cause.
+    is_beyond = is_far & np.isfinite(distances)
+    return _Departure(expected, actual, is_wrong, is_far, is_beyond, is_slight, errors)
 
 
 def _by_name(run: Actual) -> dict[str, Output | Expected]:

@@ -18,7 +18,7 @@ class WrongOutput(NamedTuple):
     @classmethod
     def between(cls, expected: "Output", actual: "Output") -> "WrongOutput":
         """With the values that differ by more than the tolerance of `actual`."""
-        wrong = actual.wrong_values(expected.data)[:MOST_VALUES]
+        wrong = actual.differing_values(expected.data)[:MOST_VALUES]
         values = [
             (n, leaf.text_in(expected.data), leaf.text_in(actual.data)) for n, leaf, _ in wrong
         ]

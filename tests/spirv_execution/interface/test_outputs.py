@@ -3,7 +3,7 @@ from math import inf, nan
 
 import pytest
 
-from spirv_execution.interface.comparison import HALF_TOLERANCE, default_tolerance
+from spirv_execution.interface.comparison import uses_relaxed_precision
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.outputs import Output, compare, outputs_in
 from spirv_execution.interface.planning import plan_for
@@ -67,4 +67,4 @@ def test_the_channels_of_any_normalised_image_may_be_rounded(declared, rounded, 
 def test_relaxed_precision_gets_the_tolerance_of_half_floats():
     relaxed = compute("", "layout(binding = 0) buffer Data { mediump float real; };")
     modules = [plan_for(each, Feed({})).module for each in (relaxed, compute(""))]
-    assert list(map(default_tolerance, modules)) == [HALF_TOLERANCE, None]
+    assert list(map(uses_relaxed_precision, modules)) == [True, False]

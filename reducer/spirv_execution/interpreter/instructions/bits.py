@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spirv_execution.interpreter.instructions.integers import forbid_wrap
+from spirv_execution.interpreter.instructions.integers import checked_for_wrap
 from spirv_execution.interpreter.instructions.table import componentwise, integer
 from spirv_execution.interpreter.lanes import Array, Lanes, signed, unsigned, worse
 from spirv_execution.interpreter.machine import Site
@@ -37,8 +37,7 @@ def shift_left(site: Site, base: Lanes, shift: Lanes) -> Lanes:
     taint = site.undefined(Rule.SHIFT, too_far, worse(base.taint, shift.taint))
     count = Lanes((shift.data % _width(base.data)).astype(base.data.dtype))
     data = base.data << count.data
-    forbid_wrap(site, np.left_shift, (base, count), data, taint)
-    return Lanes(data, taint)
+    return Lanes(data, checked_for_wrap(site, np.left_shift, (base, count), data, taint))
 
 
 @integer(Op.ShiftRightLogical, undefined_if=(Rule.SHIFT, _shifts_too_far))

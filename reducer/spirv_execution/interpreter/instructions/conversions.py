@@ -4,9 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from spirv_execution.interpreter.instructions.table import componentwise, instruction, integer
+from spirv_execution.interpreter.float_controls import DEFAULT_CONTROLS
+from spirv_execution.interpreter.ieee import (
+    conversion_residual,
+    has_known_sign,
+    with_rounding,
+    with_special_values,
+)
+from spirv_execution.interpreter.instructions.table import (
+    arithmetic_fault,
+    componentwise,
+    instruction,
+    integer,
+)
 from spirv_execution.interpreter.lanes import (
+    CLEAN,
     NO_ERROR,
+    NOWHERE,
+    Array,
     Lanes,
     Value,
     floats_from_bits,
@@ -20,11 +35,38 @@ from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.texels import convert_float
 from spirv_execution.interpreter.precision import ROUNDING, Real, precision_of
 from spirv_execution.interpreter.rules import Rule
+from spirv_execution.interpreter.terms import NO_QUANTUM, Terms, quantum_of, size_of
 from spirv_ir import Op
 
 integer(Op.UConvert)(lambda x: x)
 integer(Op.SConvert, is_signed=True)(lambda x: x)
-componentwise(Op.FConvert)(lambda site, x: convert_float(x, site.type.dtype))
+
+
+@componentwise(Op.FConvert)
+def convert(site: Site, operand: Lanes) -> Lanes:
+    (x,), precision = site.reals([operand]), site.precisions[site.type.dtype]
+    plain = convert_float(x, site.type.dtype)
+    # The sign of a zero may be lost, so the error is never `NO_ERROR` itself.
+    result = Real.of(Lanes(plain.data, plain.taint, plain.error + 0), precision)
+    if x.terms:
+        result.terms = _converted_terms(x, x.terms, result)
+    if precision.controls is DEFAULT_CONTROLS:
+        return result
+    result = with_rounding(result, conversion_residual, x)
+    return with_special_values(result, lambda data: data, x)
+
+
+def _converted_terms(x: Real, terms: Terms, result: Real) -> Terms:
+    """Terms may move across a conversion, but are never rounded to a narrower type than theirs."""
+    size = size_of(result.data)
+    if result.data.itemsize > x.data.itemsize:
+        magnitude, largest, quantum = (each.astype(size.dtype) for each in terms.arrays()[:3])
+    else:
+        finer = terms.magnitude * (x.precision.epsilon / result.precision.epsilon)
+        magnitude = np.maximum(size, finer.astype(size.dtype))
+        largest = np.maximum(magnitude, 1)
+        quantum = NO_QUANTUM if result.error.all() else quantum_of(size)
+    return Terms(magnitude, largest, quantum, terms.additions, terms.is_compound)
 
 
 @componentwise(Op.QuantizeToF16)
@@ -44,24 +86,30 @@ def to_float(site: Site, x: Lanes) -> Lanes:
     if is_exact.all():
         return Lanes(data, x.taint)
     rounding = ROUNDING * precision_of(data.dtype).epsilon * np.abs(data)
-    return Lanes(data, x.taint, rounding * ~is_exact)
+    result = Real.of(Lanes(data, x.taint, rounding * ~is_exact), site.precisions[data.dtype])
+    return with_rounding(result, conversion_residual, Lanes(number))
 
 
 @componentwise(Op.ConvertFToS, Op.ConvertFToU)
 def to_integer(site: Site, operand: Lanes) -> Lanes:
     kind = "i" if site.instruction.opcode == Op.ConvertFToS else "u"
-    limits = np.iinfo(f"{kind}{site.type.dtype.itemsize}")
-    x = Real.of(operand)
-    low, high = np.trunc(x.low), np.trunc(x.high)
-    outside = (high < float(limits.min)) | (low >= float(limits.max + 1))
-    # A constant NaN or infinity fits no integer either.
-    outside = outside | (np.isinf(x.error) & ~np.isfinite(x.data))
-    taint = worse(site.undefined(Rule.CONVERSION, outside, x.taint), unknown_where(low != high))
-    return Lanes(unsigned(x.data.astype(limits.dtype)), taint)
+    limits, x = np.iinfo(f"{kind}{site.type.dtype.itemsize}"), Real.of(operand)
+    least, end = float(limits.min), float(limits.max + 1)
+    low, high, taint = np.trunc(x.low), np.trunc(x.high), x.taint
+    if not (fits := (low >= least) & (high < end)).all() or taint is not CLEAN:
+        # The nominal value is one that a correct driver may have.
+        whole = np.trunc(x.data.astype(np.float64))
+        outside = ~((whole >= least) & (whole < end))
+        may_be = worse(taint, unknown_where(~fits))
+        taint = arithmetic_fault(site, Rule.CONVERSION, outside, taint, may_be)
+    return Lanes(unsigned(x.data.astype(limits.dtype)), worse(taint, unknown_where(low != high)))
 
 
 @instruction(Op.Bitcast)
 def _bitcast(site: Site, value: Value) -> Value:
+    dtype = value[0].data.dtype
+    if dtype.kind == "f" and site.precisions[dtype].controls.keeps_zero_sign:
+        value = [Lanes(unsigned(x.data), _taint_of_bits(x, has_known_sign(x))) for x in value]
     return bitcast(value, site.type.dtype)
 
 
@@ -82,10 +130,13 @@ def bitcast(value: Value, dtype: np.dtype[Any]) -> Value:
 
 
 def _bits(scalar: Lanes) -> Lanes:
-    taint = scalar.taint
-    if scalar.error is not NO_ERROR:  # A computed zero may have either sign.
-        taint = worse(taint, unknown_where((scalar.error != 0) | (scalar.data == 0)))
+    taint = scalar.taint if scalar.error is NO_ERROR else _taint_of_bits(scalar, NOWHERE)
     return Lanes(unsigned(scalar.data), taint)
+
+
+def _taint_of_bits(x: Lanes, has_sign: Array) -> Array:
+    """A computed zero may have either sign, except in the lanes of `has_sign`."""
+    return worse(x.taint, unknown_where((x.error != 0) | (x.data == 0) & ~has_sign))
 
 
 def _joined(parts: list[Lanes], word: np.dtype[Any]) -> Lanes:

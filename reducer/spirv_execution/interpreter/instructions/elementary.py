@@ -21,10 +21,9 @@ def _logarithm(function: np.ufunc, x: Real) -> Real:
 
 
 def _sinusoid(function: np.ufunc, x: Real) -> Real:
-    """The table gives no bound outside [-pi, pi]."""
-    own = np.where(
-        np.abs(x.data) + x.error <= math.pi, 2.0 ** (-7 if x.precision.is_half else -11), np.inf
-    )
+    """Vulkan promises nothing outside -pi to pi."""
+    in_table = 2.0 ** (-7 if x.precision.is_half else -11)
+    own = np.where(np.abs(x.data) + x.error <= math.pi, in_table, np.inf)
     return x.approximation(function(x.data.astype(np.float64)), x.error, 0, own)
 
 
@@ -36,20 +35,24 @@ def _exceeds_one(x: Real) -> Array:
     return abs(x).low > 1
 
 
-exp = real("Exp")(partial(_exponential, np.exp))
-exp2 = real("Exp2")(partial(_exponential, np.exp2))
-log = real("Log", undefined_if=_is_not_positive)(partial(_logarithm, np.log))
-log2 = real("Log2", undefined_if=_is_not_positive)(partial(_logarithm, np.log2))
-sin = real("Sin")(partial(_sinusoid, np.sin))
-cos = real("Cos")(partial(_sinusoid, np.cos))
+exp = real("Exp", ieee=np.exp)(partial(_exponential, np.exp))
+exp2 = real("Exp2", ieee=np.exp2)(partial(_exponential, np.exp2))
+log = real("Log", undefined_if=_is_not_positive, ieee=np.log)(partial(_logarithm, np.log))
+log2 = real("Log2", undefined_if=_is_not_positive, ieee=np.log2)(partial(_logarithm, np.log2))
+sin = real("Sin", ieee=np.sin)(partial(_sinusoid, np.sin))
+cos = real("Cos", ieee=np.cos)(partial(_sinusoid, np.cos))
 
 
-@real("InverseSqrt", undefined_if=_is_not_positive)
+def _inverse_root(x: Array) -> Array:
+    return 1 / np.sqrt(x)
+
+
+@real("InverseSqrt", undefined_if=_is_not_positive, ieee=_inverse_root)
 def inverse_sqrt(x: Real) -> Real:
-    return x.monotonic(lambda x: 1 / np.sqrt(x), 2)
+    return x.monotonic(_inverse_root, 2)
 
 
-@real("Sqrt", undefined_if=lambda x: x.high < 0)
+@real("Sqrt", undefined_if=lambda x: x.high < 0, ieee=np.sqrt)
 def sqrt(x: Real) -> Real:
     """Inherited from 1 / inversesqrt(x): 2 ULP, which a reciprocal may double, and then 2.5."""
     return x.monotonic(np.sqrt, 6.5)

@@ -6,14 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from spirv_execution.interpreter.ieee import product_residual, sum_residual, with_rounding
 from spirv_execution.interpreter.instructions.logic import select
 from spirv_execution.interpreter.instructions.pointers import store
-from spirv_execution.interpreter.instructions.table import componentwise, instruction, real
+from spirv_execution.interpreter.instructions.table import componentwise, formula, instruction, real
 from spirv_execution.interpreter.lanes import (
+    NO_ERROR,
     Array,
     Lanes,
     Value,
-    floats_from_bits,
     signed,
     unknown_where,
     worse,
@@ -23,23 +24,46 @@ from spirv_execution.interpreter.precision import Real, clamp, maximum, minimum
 from spirv_execution.interpreter.rules import Rule
 from spirv_ir import Op
 
-real(Op.FNegate)(operator.neg)
-real(Op.FAdd)(operator.add)
-real(Op.FSub)(operator.sub)
-real(Op.FMul, Op.VectorTimesScalar, Op.MatrixTimesScalar)(operator.mul)
-real(Op.FDiv)(operator.truediv)
-real("FAbs")(abs)
-real("FMin", "NMin")(minimum)
-real("FMax", "NMax")(maximum)
+
+@real(Op.FAdd, ieee=np.add)
+def add(x: Real, y: Real) -> Real:
+    return with_rounding(x + y, sum_residual, x, y)
+
+
+@real(Op.FSub, ieee=np.subtract)
+def subtract(x: Real, y: Real) -> Real:
+    return with_rounding(x - y, lambda a, b, total: sum_residual(a, -b, total), x, y)
+
+
+@real(Op.FMul, Op.VectorTimesScalar, Op.MatrixTimesScalar, ieee=np.multiply)
+def multiply(x: Real, y: Real) -> Real:
+    return with_rounding(x * y, product_residual, x, y)
+
+
+real(Op.FNegate, ieee=np.negative)(operator.neg)
+real(Op.FDiv, ieee=np.divide)(operator.truediv)
+real("FAbs", ieee=np.abs)(abs)
+real("FMin")(minimum)
+real("FMax")(maximum)
+real("NMin")(lambda x, y: minimum(*_numbers_first(x, y)))
+real("NMax")(lambda x, y: maximum(*_numbers_first(x, y)))
 real("Fma")(lambda a, b, c: a * b + c)
 real("Radians")(lambda x: x * (math.pi / 180))
 real("Degrees")(lambda x: x * (180 / math.pi))
 real("FSign")(lambda x: x.stepped(np.sign))
-real("Trunc")(lambda x: x.stepped(np.trunc))
-real("Floor")(lambda x: x.stepped(np.floor))
-real("Ceil")(lambda x: x.stepped(np.ceil))
-real("RoundEven")(lambda x: x.stepped(np.rint))
+real("Trunc", ieee=np.trunc)(lambda x: x.stepped(np.trunc))
+real("Floor", ieee=np.floor)(lambda x: x.stepped(np.floor))
+real("Ceil", ieee=np.ceil)(lambda x: x.stepped(np.ceil))
+real("RoundEven", ieee=np.rint)(lambda x: x.stepped(np.rint))
 real("Fract")(lambda x: x - x.stepped(np.floor))
+
+
+def _numbers_first(x: Real, y: Real) -> list[Real]:
+    """The operands of NMin or NMax, with the other one in place of a NaN that is kept."""
+    if not x.precision.controls.keeps_nan:
+        return [x, y]
+    pairs = ((x, y), (y, x))
+    return [Real.of(b.merged(a.is_ieee & np.isnan(a.data), a), a.precision) for a, b in pairs]
 
 
 def _is_zero(x: Real, divisor: Real) -> Array:
@@ -52,7 +76,6 @@ real(Op.FMod, undefined_if=_is_zero)(lambda x, y: x - y * (x / y).stepped(np.flo
 
 
 def _compare(test: np.ufunc, if_unordered: bool, x: Real, y: Real) -> Lanes:
-    """Any comparison with a NaN is unknown, so `if_unordered` decides only the nominal value."""
     if if_unordered:
         return x.compare(lambda a, b: test(a, b) | np.isnan(a) | np.isnan(b), y)
     return x.compare(_differ if test is np.not_equal else test, y)
@@ -75,23 +98,33 @@ for _ordered, _unordered, _test in (
 
 
 def _classify(test: np.ufunc, x: Real) -> Lanes:
-    return Lanes(test(x.data), worse(x.taint, unknown_where(~np.isfinite(x.error))))
+    is_known = np.isfinite(x.error) | x.is_ieee & x.precision.controls.keeps(x.data)
+    return Lanes(test(x.data), worse(x.taint, unknown_where(~is_known)))
 
 
 real(Op.IsNan)(partial(_classify, np.isnan))
 real(Op.IsInf)(partial(_classify, np.isinf))
 
 
-@real("Round")
+@real("Round", ieee=np.rint)
 def round_either_way(x: Real) -> Real:
     """A fraction of one half may round up or down."""
     low, high = np.ceil(x.low.astype(np.float64) - 0.5), np.floor(x.high.astype(np.float64) + 0.5)
     return x.between(np.rint(x.data), low.astype(x.low.dtype), high.astype(x.low.dtype))
 
 
-@real("FClamp", "NClamp", undefined_if=lambda x, least, most: least.low > most.high)
+def _is_empty(x: Real, least: Real, most: Real) -> Array:
+    return least.low > most.high
+
+
+@real("FClamp", undefined_if=_is_empty)
 def clamp_between(x: Real, least: Real, most: Real) -> Lanes:
-    return minimum(maximum(x, least), most).tainted(unknown_where(least.high > most.low))
+    return clamp(x, least, most).tainted(unknown_where(least.high > most.low))
+
+
+@real("NClamp", undefined_if=_is_empty)
+def clamp_numbers(x: Real, least: Real, most: Real) -> Lanes:
+    return clamp_between(_numbers_first(x, least)[0], least, most)
 
 
 @real("FMix")
@@ -113,20 +146,20 @@ def smooth_step(edge0: Real, edge1: Real, x: Real) -> Real:
     return t * t * (3 - 2 * t)
 
 
-@instruction("ModfStruct")
-def fraction_and_whole(site: Site, value: Value) -> Value:
-    xs = site.reals(value)
+@formula("ModfStruct")
+def fraction_and_whole(site: Site, xs: list[Real]) -> Value:
     wholes = [x.stepped(np.trunc) for x in xs]
     return [x - whole for x, whole in zip(xs, wholes, strict=True)] + wholes
 
 
-@instruction("FrexpStruct")
-def significand_and_exponent(site: Site, value: Value) -> Value:
+@formula("FrexpStruct")
+def significand_and_exponent(site: Site, xs: list[Real]) -> Value:
     significands, exponents = [], []
-    for x in site.reals(value):
+    for x in xs:
         significand, exponent = np.frexp(x.data)
         is_certain = (np.frexp(x.low)[1] == np.frexp(x.high)[1]) & (x.error < np.abs(x.data))
-        taint = worse(x.taint, unknown_where(~is_certain & (x.error != 0)))
+        taint = site.undefined(Rule.DOMAIN, x.is_ieee & ~np.isfinite(x.data), x.taint)
+        taint = worse(taint, unknown_where(~is_certain & (x.error != 0)))
         significands.append(Lanes(significand, taint, np.ldexp(x.error, -exponent)))
         exponents.append(Lanes(exponent.astype(np.uint32), taint))
     return significands + exponents
@@ -135,21 +168,23 @@ def significand_and_exponent(site: Site, value: Value) -> Value:
 @instruction("Modf", "Frexp")
 def split_through_pointer(site: Site, value: Value, pointer: Value) -> Value:
     is_modf = pointer[0].layout.type.dtype.kind == "f"
-    parts = (fraction_and_whole if is_modf else significand_and_exponent)(site, value)
+    parts = (fraction_and_whole if is_modf else significand_and_exponent)(site, site.reals(value))
     store(site, pointer, parts[len(value) :])
     return parts[: len(value)]
 
 
 @componentwise("Ldexp")
-def load_exponent(site: Site, x: Lanes, exponent: Lanes) -> Lanes:
-    power, limits = (
-        np.clip(signed(exponent.data).astype(np.int64), -4096, 4096),
-        np.finfo(x.data.dtype),
-    )
+def load_exponent(site: Site, operand: Lanes, exponent: Lanes) -> Lanes:
+    """A product with a power of two, whose factors may be regrouped like any others."""
+    (x,), limits = site.reals([operand]), np.finfo(operand.data.dtype)
+    power = np.clip(signed(exponent.data).astype(np.int64), -4096, 4096)
     data = np.ldexp(x.data, power)
     outside = (power > limits.maxexp) | (np.isinf(data) & (x.error == 0))
     taint = site.undefined(Rule.DOMAIN, outside, worse(x.taint, exponent.taint))
+    # The power itself need not be a float, so it is applied in two halves.
+    halves = (np.ldexp(np.ones(1, data.dtype), n) for n in (power // 2, power - power // 2))
+    first, second = (x.result(each, NO_ERROR) for each in halves)
+    product = x * first * second
     # With an exponent below the normal range, the result may be flushed whatever its size.
-    error = np.ldexp(x.error, power) + (np.abs(data) + limits.tiny) * (power < limits.minexp)
-    error = error + limits.tiny * ((data == 0) & (x.data != 0))
-    return floats_from_bits(data, taint, error)
+    error = product.error + np.abs(data) * (power < np.finfo(x.precision.grid).minexp)
+    return Lanes(data, taint, error, product.terms)

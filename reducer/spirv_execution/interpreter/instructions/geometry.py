@@ -7,8 +7,8 @@ import numpy as np
 
 from spirv_execution.interpreter.instructions.elementary import inverse_sqrt, sqrt
 from spirv_execution.interpreter.instructions.logic import select
-from spirv_execution.interpreter.instructions.table import instruction, vectors
-from spirv_execution.interpreter.lanes import Value
+from spirv_execution.interpreter.instructions.table import formula, vectors
+from spirv_execution.interpreter.lanes import Value, unknown_where, worse
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.precision import Real, dot, maximum
 from spirv_execution.interpreter.rules import Rule
@@ -31,9 +31,9 @@ def vector_times_matrix(vector: Vector, matrix: Vector) -> Vector:
     return [dot(vector, column) for column in _columns(matrix, len(vector))]
 
 
-@instruction(Op.MatrixTimesMatrix)
-def matrix_times_matrix(site: Site, left: Value, right: Value) -> Value:
-    matrix, columns = site.reals(left), _columns(site.reals(right), len(right) // site.type.length)
+@formula(Op.MatrixTimesMatrix)
+def matrix_times_matrix(site: Site, matrix: Vector, right: Vector) -> Vector:
+    columns = _columns(right, len(right) // site.type.length)
     return [scalar for column in columns for scalar in matrix_times_vector(matrix, column)]
 
 
@@ -75,9 +75,9 @@ def reflect(incident: Vector, normal: Vector) -> Vector:
     return [i - scale * n for i, n in zip(incident, normal, strict=True)]
 
 
-@instruction("Refract")
-def refract(site: Site, *operands: Value) -> Value:
-    incident, normal, (eta,) = map(site.reals, operands)
+@vectors("Refract")
+def refract(incident: Vector, normal: Vector, ratio: Vector) -> Value:
+    (eta,) = ratio
     cosine = dot(normal, incident)
     k = 1 - eta * eta * (1 - cosine * cosine)
     scale = eta * cosine + sqrt(maximum(k, k.constant(0)))
@@ -95,11 +95,13 @@ def determinant(matrix: Vector) -> Vector:
     return [reduce(Real.__add__, terms)]
 
 
-@instruction("MatrixInverse")
-def inverse(site: Site, value: Value) -> Value:
-    matrix, side = site.reals(value), range(site.type.length)
-    (divisor,) = determinant(matrix)
+@formula("MatrixInverse")
+def inverse(site: Site, matrix: Vector) -> Value:
+    """It is undefined for a "nearly singular" matrix too, which leaves a doubt and no rule."""
+    side, (divisor,) = range(site.type.length), determinant(matrix)
     singular = site.undefined(Rule.DOMAIN, abs(divisor).high == 0, divisor.taint)
+    half_the_bits = divisor.expanded().magnitude * np.sqrt(divisor.precision.epsilon)
+    singular = worse(singular, unknown_where(np.abs(divisor.data) < half_the_bits))
     return [(_cofactor(matrix, r, c) / divisor).tainted(singular) for c in side for r in side]
 
 

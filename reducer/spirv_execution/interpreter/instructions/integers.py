@@ -7,7 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from spirv_execution.interpreter.instructions.table import componentwise, instruction, integer
+from spirv_execution.interpreter.instructions.table import (
+    arithmetic_fault,
+    componentwise,
+    instruction,
+    integer,
+)
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     Array,
@@ -49,23 +54,24 @@ def clamp(x: Array, least: Array, most: Array) -> Array:
 def wrapping(operation: Callable[..., Any], site: Site, *operands: Lanes) -> Lanes:
     """Arithmetic that wraps, unless a decoration promises that it does not."""
     data, taint = operation(*[each.data for each in operands]), taint_of(operands)
-    forbid_wrap(site, operation, operands, data, taint)
-    return Lanes(data, taint)
+    return Lanes(data, checked_for_wrap(site, operation, operands, data, taint))
 
 
-def forbid_wrap(
+def checked_for_wrap(
     site: Site,
     operation: Callable[..., Any],
     operands: tuple[Lanes, ...],
     data: Array,
     taint: Array,
-) -> None:
+) -> Array:
+    """The taint of a result, once any promise that it does not wrap has been checked."""
     if site.memo is None:
         views = {Decoration.NoSignedWrap: signed, Decoration.NoUnsignedWrap: unsigned}
         site.memo = [view for kind, view in views.items() if site.is_decorated(kind)]
     for view in site.memo:
         exact = operation(*[view(each.data).astype(object) for each in operands])
-        site.forbid(Rule.WRAP, exact != view(data).astype(object), taint)
+        taint = arithmetic_fault(site, Rule.WRAP, exact != view(data).astype(object), taint, taint)
+    return taint
 
 
 componentwise(Op.IAdd)(partial(wrapping, operator.add))
@@ -78,7 +84,7 @@ componentwise(Op.SNegate)(partial(wrapping, operator.neg))
 def absolute(site: Site, x: Lanes) -> Lanes:
     data = unsigned(np.abs(signed(x.data)))
     if site.is_decorated(Decoration.NoSignedWrap):
-        site.forbid(Rule.WRAP, signed(data) < 0, x.taint)
+        return Lanes(data, arithmetic_fault(site, Rule.WRAP, signed(data) < 0, x.taint, x.taint))
     return Lanes(data, x.taint)
 
 
@@ -108,19 +114,17 @@ def signed_remainder(site: Site, a: Lanes, b: Lanes) -> Lanes:
 
 def _division(site: Site, a: Lanes, b: Lanes) -> Array:
     """The taint of a quotient, once the divisor has been checked."""
-    if b.taint is not CLEAN:
+    if b.taint is not CLEAN and not site.machine.float_modes.has_arithmetic_poison:
         site.machine.batch.require_defined(b.taint, "a divisor", site.position)
-        site.machine.batch.lose_track(b.taint)  # It may be zero.
-    site.forbid(Rule.DIVISION_BY_ZERO, b.data == 0, b.taint)
-    return worse(a.taint, b.taint)
+    taint = arithmetic_fault(site, Rule.DIVISION_BY_ZERO, b.data == 0, b.taint, b.taint)
+    return worse(a.taint, taint)
 
 
 def _signed_division(site: Site, a: Lanes, b: Lanes) -> Array:
-    taint, x = _division(site, a, b), signed(a.data)
-    site.forbid(
-        Rule.DIVISION_OVERFLOW, (x == np.iinfo(x.dtype).min) & (signed(b.data) == -1), taint
-    )
-    return taint
+    taint, x, by_minus_one = _division(site, a, b), signed(a.data), signed(b.data) == -1
+    may_overflow = CLEAN if a.taint is CLEAN else a.taint * by_minus_one
+    overflows = (x == np.iinfo(x.dtype).min) & by_minus_one
+    return arithmetic_fault(site, Rule.DIVISION_OVERFLOW, overflows, taint, may_overflow)
 
 
 def _extended(

@@ -5,7 +5,7 @@ from functools import partial, reduce
 import numpy as np
 
 from spirv_execution.interpreter.instructions.table import componentwise, instruction, integer
-from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Lanes, tidy, worse
+from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Lanes, is_poison, tidy, worse
 from spirv_execution.interpreter.machine import Site
 from spirv_ir import Op
 
@@ -15,11 +15,14 @@ integer(Op.LogicalNot)(np.logical_not)
 
 
 def _connective(decisive: bool, a: Lanes, b: Lanes) -> Lanes:
-    """One operand that is known to be `decisive` settles the result, whatever the other is."""
+    """One operand that is known to be `decisive` settles the result, unless the other is poison.
+
+    Poison spreads since revision 7 of SPIR-V 1.6 and did not before, so that result is unknown.
+    """
     taint = worse(a.taint, b.taint)
     if taint is not CLEAN:
         is_settled = (a.data == decisive) & (a.taint == 0) | (b.data == decisive) & (b.taint == 0)
-        taint = tidy(taint * ~is_settled)
+        taint = tidy(np.where(is_settled, is_poison(taint) * np.int32(UNKNOWN), taint))
     return Lanes(a.data | b.data if decisive else a.data & b.data, taint)
 
 
@@ -53,4 +56,4 @@ def select(condition: Lanes, a: Lanes, b: Lanes) -> Lanes:
         return chosen.tainted(tidy(worse(taint, is_unknown & (a.data != b.data))))
     spread = np.abs(a.data - b.data) + a.error + b.error
     error = np.where(is_unknown, spread, chosen.error)
-    return Lanes(chosen.data, worse(chosen.taint, tidy(taint)), error)
+    return Lanes(chosen.data, worse(chosen.taint, tidy(taint)), error, chosen.terms)

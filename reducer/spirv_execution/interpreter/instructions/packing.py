@@ -10,14 +10,15 @@ from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import Lanes, Value, unknown_where, unsigned, worse
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.texels import convert_float
-from spirv_execution.interpreter.precision import Real, clamp
+from spirv_execution.interpreter.precision import clamp
 
 _HALF, _WORD = np.dtype(np.float16), np.dtype(np.uint32)
 
 
 @instruction("PackDouble2x32", "UnpackDouble2x32")
 def repack_double(site: Site, value: Value) -> Value:
-    return bitcast(value, site.type.dtype)
+    """The value of an infinity or a NaN that is packed is unspecified, whatever the controls."""
+    return [Lanes(x.data, x.taint, x.error) for x in bitcast(value, site.type.dtype)]
 
 
 @instruction("PackHalf2x16")
@@ -41,8 +42,8 @@ def _pack(code: str, site: Site, vector: Value) -> Value:
 
 def _unpack(code: str, site: Site, packed: Value) -> Value:
     fields = bitcast(packed, np.dtype(code))
-    numbers = (Lanes(field.data.view(code).astype(np.float32), field.taint) for field in fields)
-    return [clamp(Real.of(x, site.is_relaxed) / np.iinfo(code).max, -1, 1) for x in numbers]
+    numbers = [Lanes(field.data.view(code).astype(np.float32), field.taint) for field in fields]
+    return [clamp(x / np.iinfo(code).max, -1, 1) for x in site.reals(numbers)]
 
 
 for _name, _code in {
