@@ -5,10 +5,9 @@ from collections.abc import Callable
 import spirv_execution.interpreter.instructions  # noqa: F401 (it fills the table)
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.instructions.table import MEANINGS, Key, Meaning
-from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import merged
-from spirv_execution.interpreter.relaxed import relax
+from spirv_execution.interpreter.relaxed import with_relaxed_precision
 from spirv_ir import Instruction, Op
 from spirv_ir.building import extended_set_name
 from spirv_ir.grammar import EXTENDED_SETS, op_name
@@ -57,8 +56,8 @@ def meaning_of(site: Site) -> Meaning:
 def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:
     machine, operand_ids, result_id = site.machine, site.operand_ids, site.instruction.result_id
     values, value_of = machine.values, machine.values.__getitem__
-    if site.is_relaxed:
-        meaning = _relaxed(site, meaning)
+    if site.is_relaxed or site.instruction.opcode == Op.FunctionCall:
+        meaning = with_relaxed_precision(site, meaning)
 
     def run() -> None:
         values[result_id] = meaning(site, *map(value_of, operand_ids))
@@ -70,17 +69,3 @@ def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:
         values[result_id] = value
 
     return run_keeping_other_lanes if outlives_loop else run
-
-
-def _relaxed(site: Site, meaning: Meaning) -> Meaning:
-    """Operands may be narrowed as well as the result, except for an image's coordinates."""
-    types = [site.machine.types.of(operand) for operand in site.operand_ids]
-    name = op_name(site.instruction.opcode)
-    narrows_operands = not name.startswith(("OpImage", "OpComposite", "OpFunctionCall", "OpCopy"))
-
-    def relaxed(site: Site, *operands: Value) -> Value:
-        if narrows_operands:
-            operands = tuple(map(relax, operands, types))
-        return relax(meaning(site, *operands), site.type)
-
-    return relaxed

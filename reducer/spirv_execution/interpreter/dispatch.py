@@ -39,7 +39,7 @@ _STAGES: dict[str, Callable[[Machine], Stage]] = {
 }
 _BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
-_LANE_BYTES = 29  # of a double with its error, magnitude, additions and taint
+_LANE_BYTES = 47  # of a double with its error, its terms and its taint
 _WORKING_SCALARS = 256  # what one instruction may hold while it runs
 
 

@@ -1,6 +1,7 @@
 """The state of a run, and one instruction's view of it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,6 +10,7 @@ import numpy as np
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.batch import Batch
+from spirv_execution.interpreter.float_controls import FloatModes, Precisions
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
@@ -79,6 +81,10 @@ class Machine:
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
+    @cached_property
+    def float_modes(self) -> FloatModes:
+        return FloatModes(self.planned)
+
     def spend(self, operations: int) -> None:
         """Count work that takes this many operations on few lanes."""
         self.operations += operations * (1 + self.batch.size // LANES_PER_OPERATION)
@@ -120,8 +126,12 @@ class Site:
     def is_decorated(self, kind: int) -> bool:
         return self.machine.is_decorated(self.instruction.result_id, kind)
 
+    @cached_property
+    def precisions(self) -> Precisions:
+        return Precisions(self.machine.float_modes, self.instruction, self.is_relaxed)
+
     def reals(self, value: Value) -> list[Real]:
-        return [Real.of(scalar, self.is_relaxed) for scalar in value]
+        return [Real.of(scalar, self.precisions[scalar.data.dtype]) for scalar in value]
 
     def undefined(self, rule: Rule, where: Array = EVERYWHERE, taint: Array = CLEAN) -> Array:
         """The taint of a result that `rule` leaves undefined in some lanes.

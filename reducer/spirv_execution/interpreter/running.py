@@ -105,7 +105,8 @@ def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -
     written = (each.writers.max() >= 0 for each in dispatch.resources.memories.values())
     if dispatch.machine.planned.plan.stage == VERTEX and any(written):
         compared[:] = False  # A driver may run a vertex twice, and then it sees its own writes.
-    return Expected(output, np.where(compared, errors, 0), compared)
+    expected = Expected(output, np.where(compared, errors, 0), compared)
+    return memory.floats.describe(expected, offsets // memory.word_size) if memory else expected
 
 
 def _undefined_in(output: Output, memory: SharedMemory) -> BrokenRuleError | None:

@@ -6,7 +6,6 @@ from itertools import islice
 
 import attrs
 
-from spirv_execution.interface.comparison import default_tolerance
 from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.plan import Contents, UnsupportedError
 from spirv_execution.interface.planning import Planned
@@ -116,7 +115,4 @@ class Driver(Executor):
     def _result(self, planned: Planned, jobs: list[Job], answers: list[Contents]) -> Observation:
         if not planned.plan.runs:
             return Compiled()
-        tolerance = self._tolerance
-        if tolerance is None:
-            tolerance = default_tolerance(planned.module)
-        return Produced(outputs_in(planned, contents_from(planned, jobs, answers), tolerance))
+        return Produced(outputs_in(planned, contents_from(planned, jobs, answers), self._tolerance))

@@ -19,6 +19,7 @@ from spirv_execution.interpreter.lanes import (
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.races import Access, Accessors, History
+from spirv_execution.interpreter.stored_floats import StoredFloats
 
 _BYTES_PER_WORD = 18  # of the arrays beside the data
 
@@ -38,6 +39,7 @@ class SharedMemory:
         self._bytes = np.frombuffer(bytearray(data + bytes(-len(data) % 8)), np.uint8)
         self.taints = np.zeros(words, np.int32)
         self.errors = np.zeros(words, np.float64)
+        self.floats = StoredFloats(words)
         self.writers = np.full(words, -1, np.int32)
         """The last invocation to write each word."""
         self.is_tainted = self.is_computed = False
@@ -71,7 +73,8 @@ class SharedMemory:
         """The scalar at each lane's offset. An integer with an error is unknown."""
         scalar = self.read_with_error(site, at, dtype, taint)
         if dtype.kind == "f":
-            return floats_from_bits(scalar.data, scalar.taint, scalar.error)
+            scalar = floats_from_bits(scalar.data, scalar.taint, scalar.error)
+            return self.floats.load(at // self.word_size, scalar)
         if scalar.error is NO_ERROR:
             return scalar
         return Lanes(scalar.data, worse(scalar.taint, unknown_where(scalar.error != 0)))
@@ -99,6 +102,7 @@ class SharedMemory:
         words = self.words(at, lanes)
         if self.history and access is Access.WRITE and not site.machine.batch.is_probing:
             self.history.record(site, access, lanes, words)
+        scalar = self.floats.store(site, words, lanes, scalar)
         itemsize = scalar.data.itemsize
         self.view(scalar.data.dtype)[words * self.word_size // itemsize] = pick(scalar.data, lanes)
         self.writers[words] = site.machine.batch.invocations[lanes]
