@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
+from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.feed import Feed, Uniforms
 from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interface.locations import attribute_shapes
@@ -20,7 +21,8 @@ from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.checks.blame import judge_output
 from spirv_reducer.checks.building import find_executor
-from spirv_reducer.checks.failure import Diagnosis
+from spirv_reducer.checks.failure import Diagnosis, not_compared
+from spirv_reducer.checks.rearrangement import between_modules, can_contract, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
@@ -103,9 +105,20 @@ def run_case(
     if not expect or ran.run.status != Definedness.DEFINED:
         return ran
     actual = ran.outputs if executor else execution
-    return ran._replace(
-        comparison=judge_output(planned, actual, given, expected, options.tolerance)
-    )
+    found = judge_output(planned, actual, given, expected, options.tolerance)
+
+    def second_run() -> Diagnosis | None:
+        if not executor or not can_contract(planned.plan.code):
+            return None
+        strict, meant = (
+            load_bytes(without_contraction(each.plan.code)) for each in (planned, given)
+        )
+        again = run_case(strict, feed, options, meant, in_process)
+        return again.comparison or not_compared(again.run.reason or "")
+
+    if planned.plan.code != given.plan.code:
+        found = between_modules(found, given.plan.code)
+    return ran._replace(comparison=confirmed(found, second_run))
 
 
 def save_pictures(outputs: list[Output], folder: Path) -> None:

@@ -18,6 +18,7 @@ from spirv_reducer.checks.failure import (
     not_compared,
     wrong,
 )
+from spirv_reducer.checks.rearrangement import can_contract
 from spirv_reducer.process.runner import Trial
 from spirv_reducer.references.differences import (
     Actual,
@@ -191,6 +192,8 @@ class Blame:
     ) -> Difference | None:
         """How a run that was only to be compared with is wrong, if no less so than `found`."""
         doubt = self._difference(expected, outputs)
+        if doubt and doubt.may_be_rearrangement and can_contract(self._candidate.module):
+            return None  # If `found` is no graver, the run with NoContraction decides both.
         error = found.error if isinstance(found, Failure) else 0
         return doubt if doubt and doubt.error >= error else None
 

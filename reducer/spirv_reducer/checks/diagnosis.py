@@ -57,9 +57,16 @@ def diagnose(
             return NoFailure(f"no match, {trial.last.ending}")
         case Compiled(module) if not runs or (module is None and not is_executor):
             return NoFailure()
-    from spirv_reducer.checks.blame import Blame  # It loads NumPy.
+    from spirv_reducer.checks.blame import Blame  # These load NumPy.
+    from spirv_reducer.checks.rearrangement import confirmed, diagnosis_without_contraction
 
-    return Blame(references, trial, candidate, kept).diagnosis(seen)
+    def again(references: References, candidate: Candidate) -> Diagnosis:
+        return diagnose(target, references, trial, candidate, kept)
+
+    found = Blame(references, trial, candidate, kept).diagnosis(seen)
+    return confirmed(
+        found, lambda: diagnosis_without_contraction(references, trial, candidate, again)
+    )
 
 
 def _of_printed(seen: Printed, references: References, kept: Failure | None) -> Diagnosis:

@@ -94,21 +94,13 @@ class NoFailure:
 Diagnosis = Failure | NoFailure | Inconclusive
 
 
-def wrong(
-    difference: "Difference", culprit: Culprit, reference: Reference, caveat: str = ""
-) -> Failure:
-    if not difference.error:
-        caveat = (
-            "The start's wrong values are outside Vulkan's bounds, but only just. Vulkan also "
-            "lets a compiler reorder operations that lack NoContraction, so rule that out."
-        )
+def wrong(difference: "Difference", culprit: Culprit, reference: Reference) -> Failure:
     return Failure(
         difference.signature,
         culprit,
         reference,
         Phase.RUNNING,
         difference.error,
-        caveat=caveat,
         evidence=Evidence(difference.text, difference),
     )
 

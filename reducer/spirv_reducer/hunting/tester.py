@@ -26,7 +26,6 @@ from spirv_reducer.targets.template import with_seed
 from spirv_reducer.targets.validator import Validator
 
 UNDEFINED = Inconclusive(Cause.UNDEFINED, "it is undefined on its inputs")
-ROUNDING = Inconclusive(Cause.NOT_COMPARED, "its wrong values may be only rounding")
 _UNVERIFIED = Inconclusive(Cause.NOT_COMPARED, "the interpreter cannot tell its right result")
 _SECONDS_PER_PROGRAM = 0.5
 
@@ -117,10 +116,7 @@ def _for_a_hunt(found: Diagnosis) -> Diagnosis:
         is_undefined = found.cause is Cause.UNDEFINED
         return UNDEFINED if is_undefined else Inconclusive(found.cause, _reason_in(found.summary))
     if isinstance(found, Failure) and found.is_wrong_result and found.reference:
-        if found.reference is not Reference.INTERPRETER:
-            return _UNVERIFIED
-        if not found.error:
-            return ROUNDING
+        return found if found.reference is Reference.INTERPRETER else _UNVERIFIED
     return found
 
 

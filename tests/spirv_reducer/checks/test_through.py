@@ -144,7 +144,8 @@ def test_rounding_is_not_wrong_and_a_gross_error_does_not_slide_into_a_slight_on
     division = compute("data[1] = data[0] / 3.0;", FLOATS)
     assert "no difference" in refusal_of(division, scaled("0.33333334"))
     with through(division, scaled("0.334")) as oracle:
-        assert "only just" in next(oracle.check.caveats())
+        assert oracle.check.failure.error == pytest.approx(0.002, rel=0.01)
+        assert list(oracle.check.caveats()) == []
     assert "no difference" in refusal_of(division, scaled("0.334"), tolerance=0.01)
     with through(division, scaled("4.0")) as oracle:
         assert list(oracle.check.caveats()) == []

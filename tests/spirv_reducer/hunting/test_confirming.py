@@ -15,7 +15,7 @@ from spirv_reducer.hunting.confirming import (
     find_control,
 )
 from spirv_reducer.hunting.programs import Recipe, Shader
-from spirv_reducer.hunting.tester import ROUNDING, UNDEFINED
+from spirv_reducer.hunting.tester import UNDEFINED
 from spirv_reducer.options import Options
 from spirv_reducer.targets import driver
 from tests.support.checks import write_script
@@ -86,12 +86,12 @@ def tried_with_output(module, output):
     return tried.found
 
 
-def test_a_value_that_is_barely_wrong_is_no_finding():
+def test_a_value_that_stays_barely_wrong_with_no_contraction_is_a_finding():
     def scaled(factor):
         floats = "layout(binding = 0) buffer B { float data[4]; };"
         return compute(f"data[1] = data[0] * {factor};", floats)
 
-    assert tried_with_output(scaled("0.333"), scaled("0.334")) == ROUNDING
+    assert tried_with_output(scaled("0.333"), scaled("0.334")).signature == "wrong result"
     assert tried_with_output(scaled("0.333"), scaled("9.0")).signature == "wrong result"
 
 
