@@ -73,6 +73,7 @@ class Machine:
         self.subgroup_size = subgroup_size
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
+        self.is_lenient = False
         self.unmodelled_ordering = ""
         """An instruction that ran, and may order accesses in a way that race detection misses."""
         self.order_dependent: set[int] = set()
@@ -83,7 +84,7 @@ class Machine:
 
     @cached_property
     def float_modes(self) -> FloatModes:
-        return FloatModes(self.planned)
+        return FloatModes(self.planned, self.is_lenient)
 
     def spend(self, operations: int) -> None:
         """Count work that takes this many operations on few lanes."""

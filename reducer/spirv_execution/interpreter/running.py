@@ -32,9 +32,17 @@ _MALFORMED = (
 
 
 def interpret(
-    planned: Planned, *, subgroup_size: int = 8, budget: int = DEFAULT_BUDGET, trace: bool = False
+    planned: Planned,
+    *,
+    subgroup_size: int = 8,
+    budget: int = DEFAULT_BUDGET,
+    trace: bool = False,
+    is_lenient: bool = False,
 ) -> Execution:
-    """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
+    """Run a module on the inputs of its plan. `budget` is the most steps that it may take.
+
+    A lenient run's bounds also cover rearrangements of floats that no known compiler makes.
+    """
     order_dependent: set[int] = set()
     try:
         if not planned.plan.runs:
@@ -43,6 +51,7 @@ def interpret(
             with np.errstate(all="ignore"):
                 dispatch = Dispatch(planned, subgroup_size, budget, trace)
                 dispatch.machine.order_dependent = order_dependent
+                dispatch.machine.is_lenient = is_lenient
                 if execution := _attempt(dispatch):
                     return execution
     except UnsupportedError as error:
