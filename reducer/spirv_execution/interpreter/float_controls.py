@@ -14,6 +14,10 @@ from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import Decoration, ExecutionMode
 
+ROUNDING = 1.5
+"""In ULP: a driver may round either way, and the nominal value is itself rounded to nearest."""
+LENIENCE = 8
+"""How many times that a lenient run allows."""
 RELAXED_LIMIT = 2.0**14
 
 _TESTS = ("Equal", "NotEqual", "LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual")
@@ -53,6 +57,8 @@ class Controls(NamedTuple):
     """Whether the instruction may be rearranged with those that give its operands."""
     is_isolated: bool = False
     """Whether it may not be rearranged with its users either, as under NoContraction."""
+    is_lenient: bool = False
+    """Whether to allow for rearrangements that are legal, but that no known compiler makes."""
     keeps_nan: bool = False
     keeps_infinity: bool = False
     keeps_zero_sign: bool = False
@@ -75,6 +81,8 @@ class Precision(NamedTuple):
     """The narrowest format that a driver may compute in."""
     epsilon: Any
     """A bound on one ULP, relative to the value."""
+    rounding: Any
+    """The relative error of one rounding."""
     tiny: Any
     """Values below this may be flushed to zero."""
     table_epsilon: Any
@@ -100,15 +108,16 @@ def precision_of(
     table_epsilon = max(limits.eps, np.finfo(np.float32).eps)
     scale = np.finfo(wide).max / wide(RELAXED_LIMIT if is_relaxed else limits.max)
     controls = DEFAULT_CONTROLS if controls == DEFAULT_CONTROLS else controls  # for `is`
-    return Precision(
-        grid, wide(limits.eps), wide(tiny), wide(table_epsilon), scale, is_relaxed, controls
-    )
+    rounding = ROUNDING * float(limits.eps) * (LENIENCE if controls.is_lenient else 1)
+    epsilon, rounding, tiny, table_epsilon = map(wide, (limits.eps, rounding, tiny, table_epsilon))
+    return Precision(grid, epsilon, rounding, tiny, table_epsilon, scale, is_relaxed, controls)
 
 
 class FloatModes:
     """The execution modes of the entry point that concern arithmetic."""
 
-    def __init__(self, planned: Planned) -> None:
+    def __init__(self, planned: Planned, is_lenient: bool) -> None:
+        self._is_lenient = is_lenient
         self._module = module = planned.module
         self._declared: set[tuple[int, ...]] = set()
         self._defaults: dict[int, int] = {}  # the fast-math flags of each width
@@ -135,17 +144,18 @@ class FloatModes:
             is_preserved = (ExecutionMode.SignedZeroInfNanPreserve, width) in self._declared
             of_moves = 0 if is_preserved else FastMath.IGNORING
             flags = 0 if name in _RESPECT_SPECIAL_VALUES else FastMath.IGNORING
-            flags |= 0 if is_isolated else FastMath.REARRANGING
+            flags |= 0 if is_isolated else FastMath.REARRANGING & ~FastMath.FAST
         (flags,) = decoration(self._module, result_id, Decoration.FPFastMathMode) or (flags,)
         regroups = bool(flags & FastMath.REARRANGING)
+        grouping = regroups, is_isolated, regroups and self._is_lenient
         if is_relaxed and width == 32:
-            return Controls(regroups, is_isolated)
+            return Controls(*grouping)
         # A special value has to survive the loads and stores around the instruction too.
         flags |= of_moves | self._of_moves
         kept = (FastMath.NOT_NAN, FastMath.NOT_INF, FastMath.NSZ)
         nan, infinity, zero_sign = (not flags & (each | FastMath.FAST) for each in kept)
         denormals, rounding = self._denormals(name, width), self._rounding(result_id, width)
-        return Controls(regroups, is_isolated, nan, infinity, zero_sign, denormals, rounding)
+        return Controls(*grouping, nan, infinity, zero_sign, denormals, rounding)
 
     def _denormals(self, name: str, width: int) -> Denormals:
         if (ExecutionMode.DenormPreserve, width) in self._declared:

@@ -15,6 +15,7 @@ from spirv_execution.interpreter.float_controls import (
     Denormals,
     Precision,
 )
+from spirv_execution.interpreter.float_controls import ROUNDING as ROUNDING
 from spirv_execution.interpreter.float_controls import precision_of as precision_of
 from spirv_execution.interpreter.lanes import (
     CLEAN,
@@ -35,9 +36,6 @@ from spirv_execution.interpreter.terms import (
     size_of,
 )
 
-ROUNDING = 1.5
-"""In ULP: a driver may round either way, and the nominal value is itself rounded to nearest."""
-
 
 class Real(Lanes):
     """Floats that are computed with at a given precision."""
@@ -53,6 +51,8 @@ class Real(Lanes):
         if (controls := real.precision.controls) is not DEFAULT_CONTROLS:
             real.terms = real.terms if controls.regroups else None
             real.error = _with_denormals(real, controls.denormals)
+            if controls.is_lenient:
+                real.error, real.terms = _open_if_extreme(real) + 0, _with_zeros_as_sums(real)
         return real
 
     @property
@@ -70,12 +70,14 @@ class Real(Lanes):
             error = np.where(np.abs(data) < RELAXED_LIMIT, error, np.inf)
         real = Real(data, self.taint if taint is None else taint, error, terms)
         real.precision = self.precision
+        if self.precision.controls.is_lenient:
+            real.error = _open_if_extreme(real)
         return real
 
     def constant(self, number: float) -> "Real":
         data = np.array([number], self.data.dtype)
         is_exact = float(data.astype(self.precision.grid)[0]) == number
-        error = NO_ERROR if is_exact else ROUNDING * self.precision.epsilon * np.abs(data)
+        error = NO_ERROR if is_exact else self.precision.rounding * np.abs(data)
         return self.result(data, error, CLEAN)
 
     def between(self, data: Array, low: Array, high: Array) -> "Real":
@@ -108,8 +110,10 @@ class Real(Lanes):
         if other.error is not NO_ERROR:
             error = error + (a + self.error) * other.error
         may_be_exact = not error.all()
+        if precision.controls.is_lenient:
+            a, b = left.magnitude, right.magnitude  # Both sums are expanded.
         terms = left.times(right, a, b, may_be_exact)
-        rounding, least = ROUNDING * precision.epsilon * terms.magnitude, precision.tiny
+        rounding, least = precision.rounding * (terms.magnitude + error), precision.tiny
         if self.terms or other.terms:
             least = least * terms.largest
             rounding = rounding + _underflow(terms, least)
@@ -125,7 +129,7 @@ class Real(Lanes):
         dividend, of_divisor = self.expanded(), other.expanded()
         terms = dividend.over(of_divisor, divisor)
         error = self.error + np.abs(data) * other.error
-        error = error + 3 * precision.table_epsilon * dividend.magnitude
+        error = error + 3 * precision.table_epsilon * (dividend.magnitude + error)
         least = np.maximum(divisor - other.error, 0)
         # The table gives no bound for a divisor whose reciprocal is denormal.
         error = error / (least * (of_divisor.largest * precision.tiny <= 1)) + precision.tiny
@@ -196,7 +200,7 @@ class Real(Lanes):
             size = size + right.additions * left.magnitude
         if not (precision.controls.regroups or self.terms or other.terms):
             size = reach = size_of(data)
-        rounding = ROUNDING * precision.epsilon * size + precision.tiny
+        rounding = precision.rounding * (size + error) + precision.tiny
         if may_be_exact:
             rounds = self._rounds(terms.magnitude, terms, precision.tiny)
             if left.is_compound is not COMPOUND and rounds.any():
@@ -233,7 +237,7 @@ class Real(Lanes):
         if may_be_exact:
             # No partial sum exceeds the total of the positive terms, or that of the negative ones.
             moves = moves & ((error != 0) | self._rounds((terms.magnitude + gap) / 2, terms, least))
-        margin = ROUNDING * precision.epsilon * terms.magnitude + least
+        margin = precision.rounding * terms.magnitude + least
         return np.where(moves, error + margin, error)
 
     def _compares_special_value(self, other: "Real") -> Array:
@@ -277,7 +281,7 @@ def _extreme(choose: np.ufunc, x: Real, y: Real) -> Real:
     result, x_behind, y_behind = _nearer(choose, x, y)
     if x.terms or y.terms:
         a, b, gap = x.expanded(), y.expanded(), x_behind + y_behind
-        margin = ROUNDING * x.precision.epsilon * (a.magnitude + b.magnitude)
+        margin = x.precision.rounding * (a.magnitude + b.magnitude)
         is_close = gap < margin
         result.error = np.where(is_close, result.error + gap, result.error)
         may_x, may_y = is_close | (x_behind == 0), is_close | (y_behind == 0)
@@ -338,3 +342,18 @@ def _with_denormals(x: Real, denormals: Denormals) -> Array:
         size = size_of(x.data)
         return np.asarray(x.error + tiny * ((size < tiny + x.error) & (size + x.error > 0)))
     return x.error
+
+
+def _open_if_extreme(x: Real) -> Array:
+    """The error of a float, which is infinite where its product with a like one is out of range."""
+    limits, size = np.finfo(x.precision.grid), size_of(x.data)
+    is_extreme = (size > np.sqrt(limits.max)) | (size < np.sqrt(limits.tiny)) & (size != 0)
+    return np.where(is_extreme, np.inf, x.error) if is_extreme.any() else x.error
+
+
+def _with_zeros_as_sums(x: Real) -> Terms | None:
+    """A compiler may compute any 0 as 1 - 1, as Mesa does for `step`."""
+    terms = x.expanded()
+    if not (is_zero := terms.magnitude == 0).any():
+        return x.terms
+    return Terms.of_one_less_a_flag(x.precision.tiny.dtype).merged(is_zero, terms)

@@ -50,6 +50,12 @@ class Terms:
         size = size_of(data)
         return Terms(size, np.maximum(size, _ONE), None, NO_ADDITIONS, SINGLE)
 
+    @staticmethod
+    def of_one_less_a_flag(dtype: np.dtype[Any]) -> "Terms":
+        """Those of a 0 or a 1 that is computed as 1 - float(condition)."""
+        one = np.ones(1, dtype)
+        return Terms(one, one, one, _ONE_ADDITION)
+
     @property
     def quantum(self) -> _Array:
         """A power of two that divides every term. It is NaN, which `fmin` skips, if all are 0."""
@@ -85,6 +91,11 @@ class Terms:
         """The small factors of a divisor are the large ones of its reciprocal."""
         largest = self.largest * np.maximum(other.largest / divisor, _ONE)
         return Terms(self.magnitude / divisor, largest, NO_QUANTUM, self.additions)
+
+    def as_type(self, dtype: np.dtype[Any]) -> "Terms":
+        """The same terms, with sizes of another type."""
+        magnitude, largest, quantum = (each.astype(dtype) for each in self.arrays()[:3])
+        return Terms(magnitude, largest, quantum, self.additions, self.is_compound)
 
     def merged(self, mask: _Array, other: "Terms") -> "Terms":
         """These in the lanes of `mask`, and `other` in the rest."""

@@ -36,6 +36,8 @@ def test_channels_without_an_output_show_the_background(tmp_path):
         ("f", 1e9, 1.0005e9, None, 0),
         ("f", 0.502, 0.5, None, 0.002),
         ("f", 0.502, 0.5, 0.01, 0),
+        ("f", -0.00011, 0.00011, None, 1),
+        ("f", -(2.0**-24), 2.0**-23, None, 0),
         ("e", 0.51, 0.5, None, 0),
         ("d", 200, 100, None, 0.5),
         ("f", -0.0, 0.0, 0, 0),

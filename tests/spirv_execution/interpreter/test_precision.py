@@ -91,6 +91,7 @@ def test_a_denormal_may_be_flushed():
         ("sin(x)", (4,)),
         ("float(int(x / y))", (6, 2)),
         ("float(floatBitsToInt(x * y))", (0, -1)),
+        ("float(floatBitsToInt(float(int(x))))", (-0.5,)),
         ("float(-int(isinf(x * x)))", (1e30,)),
     ],
 )

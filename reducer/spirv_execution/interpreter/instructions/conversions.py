@@ -33,9 +33,8 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.texels import convert_float
-from spirv_execution.interpreter.precision import ROUNDING, Real, precision_of
+from spirv_execution.interpreter.precision import Real, precision_of
 from spirv_execution.interpreter.rules import Rule
-from spirv_execution.interpreter.terms import NO_QUANTUM, Terms, quantum_of, size_of
 from spirv_ir import Op
 
 integer(Op.UConvert)(lambda x: x)
@@ -49,24 +48,11 @@ def convert(site: Site, operand: Lanes) -> Lanes:
     # The sign of a zero may be lost, so the error is never `NO_ERROR` itself.
     result = Real.of(Lanes(plain.data, plain.taint, plain.error + 0), precision)
     if x.terms:
-        result.terms = _converted_terms(x, x.terms, result)
+        result.terms = x.terms.as_type(precision.tiny.dtype)
     if precision.controls is DEFAULT_CONTROLS:
         return result
     result = with_rounding(result, conversion_residual, x)
     return with_special_values(result, lambda data: data, x)
-
-
-def _converted_terms(x: Real, terms: Terms, result: Real) -> Terms:
-    """Terms may move across a conversion, but are never rounded to a narrower type than theirs."""
-    size = size_of(result.data)
-    if result.data.itemsize > x.data.itemsize:
-        magnitude, largest, quantum = (each.astype(size.dtype) for each in terms.arrays()[:3])
-    else:
-        finer = terms.magnitude * (x.precision.epsilon / result.precision.epsilon)
-        magnitude = np.maximum(size, finer.astype(size.dtype))
-        largest = np.maximum(magnitude, 1)
-        quantum = NO_QUANTUM if result.error.all() else quantum_of(size)
-    return Terms(magnitude, largest, quantum, terms.additions, terms.is_compound)
 
 
 @componentwise(Op.QuantizeToF16)
@@ -84,8 +70,9 @@ def to_float(site: Site, x: Lanes) -> Lanes:
         data < float(np.iinfo(number.dtype).max + 1)
     )
     if is_exact.all():
-        return Lanes(data, x.taint)
-    rounding = ROUNDING * precision_of(data.dtype).epsilon * np.abs(data)
+        # Mesa turns float(int(x)) into trunc(x), so a zero may have either sign.
+        return Lanes(data, x.taint, NO_ERROR if data.all() else NO_ERROR + 0)
+    rounding = precision_of(data.dtype).rounding * np.abs(data)
     result = Real.of(Lanes(data, x.taint, rounding * ~is_exact), site.precisions[data.dtype])
     return with_rounding(result, conversion_residual, Lanes(number))
 

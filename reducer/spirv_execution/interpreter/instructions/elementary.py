@@ -7,12 +7,16 @@ import numpy as np
 
 from spirv_execution.interpreter.instructions.logic import select
 from spirv_execution.interpreter.instructions.table import real
-from spirv_execution.interpreter.lanes import Array, Lanes, worse
+from spirv_execution.interpreter.lanes import NO_ERROR, Array, Lanes, worse
 from spirv_execution.interpreter.precision import Real
 
 
 def _exponential(function: np.ufunc, x: Real) -> Real:
-    return x.monotonic(function, (1 if x.precision.is_half else 3) + 2 * (np.abs(x.data) + x.error))
+    size, lost = np.abs(x.data), NO_ERROR
+    if x.precision.controls.is_lenient and x.terms:  # exp(a + b) is exp(a) * exp(b).
+        size = x.terms.magnitude
+        lost = np.where(function(size) * x.precision.tiny < 1, 0, np.inf)
+    return x.monotonic(function, (1 if x.precision.is_half else 3) + 2 * (size + x.error), lost)
 
 
 def _logarithm(function: np.ufunc, x: Real) -> Real:

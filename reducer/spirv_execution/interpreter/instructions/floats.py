@@ -22,6 +22,7 @@ from spirv_execution.interpreter.lanes import (
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.precision import Real, clamp, maximum, minimum
 from spirv_execution.interpreter.rules import Rule
+from spirv_execution.interpreter.terms import Terms
 from spirv_ir import Op
 
 
@@ -137,7 +138,10 @@ def mix(x: Real, y: Real, a: Real) -> Real:
 
 @real("Step")
 def step(edge: Real, x: Real) -> Lanes:
-    return select(x.compare(np.less, edge), x.constant(0), x.constant(1))
+    """Mesa computes 1 - float(x < edge), and regroups that 1 with the terms of its users."""
+    chosen = select(x.compare(np.less, edge), x.constant(0), x.constant(1))
+    terms = Terms.of_one_less_a_flag(x.precision.tiny.dtype)
+    return Lanes(chosen.data, chosen.taint, chosen.error + 0, terms)
 
 
 @real("SmoothStep", undefined_if=lambda edge0, edge1, x: edge0.low >= edge1.high)

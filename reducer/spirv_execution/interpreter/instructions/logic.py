@@ -54,6 +54,7 @@ def select(condition: Lanes, a: Lanes, b: Lanes) -> Lanes:
     taint = worse(condition.taint * ~is_unknown, is_unknown & (worse(a.taint, b.taint) != 0))
     if chosen.data.dtype.kind != "f":
         return chosen.tainted(tidy(worse(taint, is_unknown & (a.data != b.data))))
-    spread = np.abs(a.data - b.data) + a.error + b.error
+    apart = np.abs(np.subtract(a.data, b.data, dtype=np.promote_types(a.data.dtype, np.float32)))
+    spread = np.where(apart > 0, np.nextafter(apart, np.inf), apart) + a.error + b.error
     error = np.where(is_unknown, spread, chosen.error)
     return Lanes(chosen.data, worse(chosen.taint, tidy(taint)), error, chosen.terms)
