@@ -1,7 +1,7 @@
 """Telling a fault from a legal rearrangement of floats. Importing this loads NumPy.
 
 Without NoContraction, Vulkan allows any rearrangement that holds for real numbers, and no bounds
-cover them all. So a float that is not far outside its bounds gets a second run, with NoContraction.
+cover them all. So a value that is not far outside its bounds gets a second run, with NoContraction.
 """
 
 import copy
@@ -9,24 +9,34 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from spirv_execution.interface.contraction import without_contraction
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter import Definedness, interpret
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.failure import Culprit, Diagnosis, Failure
+from spirv_reducer.checks.failure import Culprit, Diagnosis, Failure, Reference
 from spirv_reducer.errors import writing
 from spirv_reducer.process.runner import Trial
-from spirv_reducer.references.differences import Difference
+from spirv_reducer.references.differences import Difference, difference_from
 from spirv_reducer.references.references import References
 from spirv_reducer.targets.target import Cause, Inconclusive
 
 
-def confirmed(found: Diagnosis, second_run: Callable[[], Diagnosis | None]) -> Diagnosis:
-    """Returns `found`, unless a rearrangement may explain it.
+def confirmed(
+    found: Diagnosis,
+    given: Callable[[], Planned],
+    subgroup_size: int,
+    second_run: Callable[[], Diagnosis | None],
+) -> Diagnosis:
+    """Returns what was `found` about the module `given`, unless a rearrangement may explain it.
 
     `second_run` diagnoses the module `without_contraction`, or gives None if that is the same one.
     """
     if not isinstance(found, Failure) or found.culprit is Culprit.NOBODY:
         return found
     difference = found.evidence.difference
-    if not difference or not difference.may_be_rearrangement:
+    if found.reference is Reference.INTERPRETER:
+        if is_beyond_rearrangement(difference, given(), subgroup_size):
+            return found
+    elif not difference:
         return found
     match second := second_run():
         case None:
@@ -35,7 +45,29 @@ def confirmed(found: Diagnosis, second_run: Callable[[], Diagnosis | None]) -> D
             return found
         case Inconclusive(cause=Cause.UNUSABLE | Cause.OTHER_CULPRIT):
             return second
-    return _unverified(difference, "a second run with NoContraction does not show it")
+    return _unverified(found, "a second run with NoContraction does not show it")
+
+
+def is_beyond_rearrangement(
+    difference: Difference | None, given: Planned, subgroup_size: int
+) -> bool:
+    """Whether a departure from the interpreter proves a fault without a second run.
+
+    A rearrangement can flip a comparison, and then the size of the error says nothing. So the
+    values must be far from a lenient run's too. A tool's output that is undefined has no
+    `difference`, and a flipped comparison explains it only if that run leaves something open.
+    """
+    if not _can_contract(given.plan.code):
+        return True
+    if difference and not difference.is_far:
+        return False
+    lenient = interpret(given, subgroup_size=subgroup_size, is_lenient=True)
+    if lenient.status is not Definedness.DEFINED:
+        return False
+    if not difference:
+        return all(each.compared.all() for each in lenient.outputs)
+    left = difference_from(lenient, [each.actual for each in difference.outputs])
+    return bool(left and left.is_far)
 
 
 def diagnosis_without_contraction(
@@ -59,19 +91,20 @@ def diagnosis_without_contraction(
 
 def between_modules(found: Diagnosis, given: bytes) -> Diagnosis:
     """For a module that was made from `given` by a tool which cannot be run a second time."""
-    difference = found.evidence.difference if isinstance(found, Failure) else None
-    if difference and difference.is_slight and can_contract(given):
-        return _unverified(difference, "only --through can try the tool with NoContraction")
+    if not isinstance(found, Failure) or not (difference := found.evidence.difference):
+        return found
+    if difference.is_slight and _can_contract(given):
+        return _unverified(found, "only --through can try the tool with NoContraction")
     return found
 
 
-def can_contract(module: bytes) -> bool:
+def _can_contract(module: bytes) -> bool:
     return without_contraction(module) != module
 
 
 @lru_cache(maxsize=1)  # The copy keeps its run of the original for the next candidate.
 def _without_contraction(references: References, original: bytes | None) -> References:
-    if not original or not can_contract(original):
+    if not original or not _can_contract(original):
         return references
     strict = copy.copy(references)
     strict.original, strict.seen_of_original = without_contraction(original), None
@@ -80,7 +113,8 @@ def _without_contraction(references: References, original: bytes | None) -> Refe
 
 def _is_same_error(first: Failure, second: Failure) -> bool:
     a, b = first.evidence.difference, second.evidence.difference
-    return bool(a and b and a.shares_a_value_with(b)) and first.culprit is second.culprit
+    is_same = a.shares_a_value_with(b) if a and b else first.signature == second.signature
+    return is_same and first.culprit is second.culprit
 
 
 def _put(module: bytes, trial: Trial) -> None:
@@ -88,6 +122,6 @@ def _put(module: bytes, trial: Trial) -> None:
         trial.module.write_bytes(module)
 
 
-def _unverified(difference: Difference, reason: str) -> Inconclusive:
+def _unverified(found: Failure, reason: str) -> Inconclusive:
     summary = "nobody is to blame for a difference that a legal rearrangement of floats may explain"
-    return Inconclusive(Cause.NOT_COMPARED, f"{summary}: {reason}", difference.text)
+    return Inconclusive(Cause.NOT_COMPARED, f"{summary}: {reason}", found.evidence.explanation)

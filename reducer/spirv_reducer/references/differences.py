@@ -36,8 +36,8 @@ class Difference:
     """
     numbers: dict[str, Array] = attrs.field(eq=False, repr=False)
     """For each output, the indices of all its wrong values."""
-    may_be_rearrangement: bool = False
-    """Whether it proves a fault only if the module `without_contraction` shows it too."""
+    is_far: bool = False
+    """Whether some value is far outside its bounds."""
     is_slight: bool = False
     """Whether only floats are wrong, and by a few times their allowed error at most."""
 
@@ -58,7 +58,6 @@ class _Departure(NamedTuple):
     is_wrong: Array
     is_far: Array
     """Far outside the bounds, which an infinity or a NaN in place of a number is too."""
-    is_beyond_rearrangement: Array
     is_slight: Array
     errors: Array
 
@@ -93,7 +92,7 @@ def difference_from(
         "\n".join(lines),
         error,
         {each.expected.name: np.flatnonzero(each.is_wrong) for each in departures},
-        not any(each.is_beyond_rearrangement.any() for each in departures),
+        is_any_far,
         all(each.is_slight[each.is_wrong].all() for each in departures),
     )
 
@@ -106,13 +105,11 @@ def difference_between(expected: list[Output], actual: list[Output]) -> Differen
         return None
     differing = [e for e in actual if e.name in contents and e.difference_from(contents[e.name])]
     outputs = [WrongOutput.between(attrs.evolve(e, data=contents[e.name]), e) for e in differing]
-    numbers, are_floats = {}, True
-    for each in differing:
-        values = each.differing_values(contents[each.name])
-        numbers[each.name] = np.array([value.number for value in values])
-        are_floats &= bool(each.rounded_fields) or all(v.leaf.scalar.is_float for v in values)
-    # Without bounds, no float is known to be beyond what a rearrangement gives.
-    return Difference(outputs, text, largest_error(actual, contents), numbers, are_floats)
+    numbers = {
+        each.name: np.array([value.number for value in each.differing_values(contents[each.name])])
+        for each in differing
+    }
+    return Difference(outputs, text, largest_error(actual, contents), numbers)
 
 
 def count_compared(expected: Actual, actual: Actual) -> int:
@@ -140,9 +137,7 @@ def _departure(expected: Expected, actual: Expected, tolerance: float) -> _Depar
     is_wrong = is_far | attrs.evolve(expected, errors=allowed).outside(actual, distances)
     is_slight = ~is_far & (distances <= _FAR_TIMES_ERROR * expected.errors)
     errors = np.clip(errors, np.finfo(np.float64).tiny, GROSS)
-    # No bounds cover every overflow that a rearrangement may cause.
-    is_beyond = is_far & np.isfinite(distances)
-    return _Departure(expected, actual, is_wrong, is_far, is_beyond, is_slight, errors)
+    return _Departure(expected, actual, is_wrong, is_far, is_slight, errors)
 
 
 def _by_name(run: Actual) -> dict[str, Output | Expected]:
