@@ -22,7 +22,7 @@ from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.checks.blame import judge_output
 from spirv_reducer.checks.building import find_executor
 from spirv_reducer.checks.failure import Diagnosis, not_compared
-from spirv_reducer.checks.rearrangement import between_modules, can_contract, confirmed
+from spirv_reducer.checks.rearrangement import between_modules, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
@@ -108,17 +108,15 @@ def run_case(
     found = judge_output(planned, actual, given, expected, options.tolerance)
 
     def second_run() -> Diagnosis | None:
-        if not executor or not can_contract(planned.plan.code):
+        strict, meant = (without_contraction(each.plan.code) for each in (planned, given))
+        if not executor or meant == given.plan.code:
             return None
-        strict, meant = (
-            load_bytes(without_contraction(each.plan.code)) for each in (planned, given)
-        )
-        again = run_case(strict, feed, options, meant, in_process)
+        again = run_case(load_bytes(strict), feed, options, load_bytes(meant), in_process)
         return again.comparison or not_compared(again.run.reason or "")
 
     if planned.plan.code != given.plan.code:
         found = between_modules(found, given.plan.code)
-    return ran._replace(comparison=confirmed(found, second_run))
+    return ran._replace(comparison=confirmed(found, lambda: given, size, second_run))
 
 
 def save_pictures(outputs: list[Output], folder: Path) -> None:

@@ -18,7 +18,7 @@ from spirv_reducer.checks.failure import (
     not_compared,
     wrong,
 )
-from spirv_reducer.checks.rearrangement import can_contract
+from spirv_reducer.checks.rearrangement import is_beyond_rearrangement
 from spirv_reducer.process.runner import Trial
 from spirv_reducer.references.differences import (
     Actual,
@@ -92,7 +92,7 @@ class Blame:
         if self._expected.status is not Definedness.DEFINED:
             return _between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
         found = self._by_interpreter(outputs, Culprit.DRIVER, f"the interpreter or {second.name}")
-        if doubt := self._as_wrong(self._expected, other.outputs, found):
+        if doubt := self._as_wrong(self._candidate, other.outputs, found):
             who = (
                 "both devices are" if isinstance(found, Failure) else f"it is {second.name} that is"
             )
@@ -120,7 +120,7 @@ class Blame:
         found = self._by_interpreter(outputs, Culprit.DRIVER)
         if not isinstance(unlike, Failure):
             return found
-        if doubt := self._as_wrong(meant, before.outputs, found):
+        if doubt := self._as_wrong(original, before.outputs, found):
             caveat = (
                 "By the interpreter, the driver is wrong about original.spv itself "
                 f"({doubt.text}). Reduce that module with --vulkan."
@@ -179,7 +179,7 @@ class Blame:
                 before.outputs, after.outputs, Reference.TOOL_INPUT, "the input's results"
             )
         found = self._by_interpreter(after.outputs, culprit, "the input's results")
-        if doubt := self._as_wrong(self._expected, before.outputs, found):
+        if doubt := self._as_wrong(self._candidate, before.outputs, found):
             reason = f"{driver.name} is wrong about the tool's input; try --vulkan alone"
             return Inconclusive(Cause.OTHER_CULPRIT, reason, doubt.text)
         return found
@@ -188,14 +188,15 @@ class Blame:
         return difference_from(expected, actual, self._references.options.tolerance)
 
     def _as_wrong(
-        self, expected: Execution, outputs: list[Output], found: Diagnosis
+        self, candidate: Candidate, outputs: list[Output], found: Diagnosis
     ) -> Difference | None:
         """How a run that was only to be compared with is wrong, if no less so than `found`."""
-        doubt = self._difference(expected, outputs)
-        if doubt and doubt.may_be_rearrangement and can_contract(self._candidate.module):
-            return None  # If `found` is no graver, the run with NoContraction decides both.
-        error = found.error if isinstance(found, Failure) else 0
-        return doubt if doubt and doubt.error >= error else None
+        interpreter = self._interpreter
+        doubt = self._difference(interpreter.execution(candidate), outputs)
+        if not doubt or doubt.error < (found.error if isinstance(found, Failure) else 0):
+            return None
+        given, size = interpreter.planned(candidate), interpreter.subgroup_size
+        return doubt if is_beyond_rearrangement(doubt, given, size) else None
 
     def _not_interpreted(self, advice: str = "") -> Inconclusive:
         reason = f"the interpreter cannot run the module: {self._expected.reason}"

@@ -65,7 +65,10 @@ def diagnose(
 
     found = Blame(references, trial, candidate, kept).diagnosis(seen)
     return confirmed(
-        found, lambda: diagnosis_without_contraction(references, trial, candidate, again)
+        found,
+        lambda: references.interpreter.planned(candidate),
+        references.interpreter.subgroup_size,
+        lambda: diagnosis_without_contraction(references, trial, candidate, again),
     )
 
 
