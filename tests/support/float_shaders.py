@@ -32,8 +32,10 @@ _EXTREME = {
 }
 _CODES = {"half": "e", "relaxed": "f", "float": "f", "double": "d"}
 _BINARY = (*["OpFAdd", "OpFSub", "OpFMul"] * 4, "OpFDiv", "OpFDiv", "FMin", "FMax", "Step")
+_CONTRACTED = ("OpFAdd", "OpFSub", "OpFMul", "OpFDiv", "OpFNegate", "OpFMod", "OpDot")
 _COMPARISONS = (*["OrdLessThan"] * 3, "OrdGreaterThanEqual", "OrdEqual", "UnordNotEqual")
 _EXACT_FUNCTIONS = ("FAbs", "OpFNegate", "Floor", "Fract", "FSign", "Sqrt", "Sqrt", "InverseSqrt")
+_FORMULAS = ("Fma", "FMix", "OpDot", "Distance", "OpFMod", "FClamp", "SmoothStep", "integer")
 _SINGLE_FUNCTIONS = ("Exp", "Exp2", "Log2", "Sin", "Cos", "Tanh", "Atan")
 
 _MODULE = """OpCapability Shader
@@ -91,6 +93,7 @@ class FloatShader:
     def __init__(self, seed):
         self._random = random.Random(seed)
         self.kind = self._random.choice(KINDS)
+        self._precise_share = self._random.choice((*[0] * 8, 0.5, 1))
         self._code = _CODES[self.kind]
         self._width = 8 * struct.calcsize(self._code)
         self._real, self._stored = f"%f{self._width}", f"%f{max(32, self._width)}"
@@ -187,10 +190,15 @@ class FloatShader:
         return self._emit(name, x)
 
     def _formula(self, x, depth):
-        name = self._random.choice(("Fma", "FMix", "OpDot", "FClamp", "SmoothStep", "integer"))
+        name = self._random.choice(_FORMULAS + ("Pow",) * (self._width < 64))
+        if name == "OpFMod":
+            return self._emit(name, x, self._constant(self._random.choice((1, 2, 3, 0.1, 255))))
+        if name == "Pow":
+            base = self._emit("OpFAdd", self._emit("FAbs", x), self._constant(0.25))
+            return self._emit(name, base, self._constant(self._random.choice((2, 0.5, 2.2, -1))))
         if name in ("Fma", "FMix"):
             return self._emit(name, x, self._operand(depth), self._operand(depth))
-        if name == "OpDot":
+        if name in ("OpDot", "Distance"):
             parts = [x, *(self._operand(depth) for _ in range(3))]
             pairs = [
                 self._emit("OpCompositeConstruct", *parts[at : at + 2], type_id="%pair")
@@ -249,4 +257,6 @@ class FloatShader:
         self._body.append(f"{name} = {head} {' '.join(operands)}")
         if self.kind == "relaxed" and type_id is None:
             self._decorations.append(f"OpDecorate {name} RelaxedPrecision")
+        if operation in _CONTRACTED and self._random.random() < self._precise_share:
+            self._decorations.append(f"OpDecorate {name} NoContraction")
         return name
