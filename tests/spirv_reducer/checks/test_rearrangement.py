@@ -28,6 +28,8 @@ pytestmark = [
 ]
 
 FLOATS = "layout(binding = 0) buffer Data { float x, y, r; int n; };"
+CLOCK = f"#extension GL_ARB_shader_clock : require\n{FLOATS}"
+UNKNOWN = "n = int(clock2x32ARB().x) * n; r = x * 2.0;"
 TOOL = "./tool.sh {} {out}"
 EXPLAINED = "a legal rearrangement of floats may explain"
 THIRD, NEARLY = "r = x * 0.333;", "r = x * 0.334;"
@@ -172,14 +174,24 @@ def test_a_second_driver_is_not_called_wrong_for_a_rearrangement(faults):
 
 @pytest.mark.parametrize("stays", [False, True])
 def test_without_bounds_any_difference_between_drivers_gets_the_second_run(faults, stays):
-    unknown = "n = int(clock2x32ARB().x) * n; r = x * 2.0;"
-    start = compute(unknown, f"#extension GL_ARB_shader_clock : require\n{FLOATS}")
+    start = compute(UNKNOWN, CLOCK)
     faults |= swap("A", start, "r = 9.0;", "r = 9.0;" if stays else "r = 6.0;")
     faults |= swap("B", start, "r = 6.0;", "r = 6.0;")
     check = build_check(Options(vulkan=True, against="B"))
     refusal = nullcontext() if stays else pytest.raises(NotInterestingError, match=EXPLAINED)
     with refusal, started(check, start):
         assert check.failure.culprit == "unknown"
+
+
+@pytest.mark.parametrize("stays", [False, True])
+def test_a_variant_and_its_original_both_get_the_second_run(faults, stays):
+    original, variant = (compute(f"{UNKNOWN} {each}", CLOCK) for each in ("", "r += y * 0.0;"))
+    faults |= swap("A", original, "r = 6.0;", "r = 7.0;")
+    faults |= swap("A", variant, "r = 9.0;", "r = 9.0;" if stays else "r = 7.0;")
+    check = build_check(Options(vulkan=True))
+    refusal = nullcontext() if stays else pytest.raises(NotInterestingError, match=EXPLAINED)
+    with refusal, started(check, variant, original):
+        assert check.failure.reference == "original"
 
 
 def test_two_modules_differ_unless_the_error_is_slight_and_may_be_a_rearrangement():
