@@ -3,7 +3,7 @@ from math import inf, nan
 
 import pytest
 
-from spirv_execution.interface.comparison import HALF_TOLERANCE, default_tolerance
+from spirv_execution.interface.comparison import uses_relaxed_precision
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.outputs import Output, compare, outputs_in
 from spirv_execution.interface.planning import plan_for
@@ -36,6 +36,8 @@ def test_channels_without_an_output_show_the_background(tmp_path):
         ("f", 1e9, 1.0005e9, None, 0),
         ("f", 0.502, 0.5, None, 0.002),
         ("f", 0.502, 0.5, 0.01, 0),
+        ("f", -0.00011, 0.00011, None, 1),
+        ("f", -(2.0**-24), 2.0**-23, None, 0),
         ("e", 0.51, 0.5, None, 0),
         ("d", 200, 100, None, 0.5),
         ("f", -0.0, 0.0, 0, 0),
@@ -67,4 +69,4 @@ def test_the_channels_of_any_normalised_image_may_be_rounded(declared, rounded, 
 def test_relaxed_precision_gets_the_tolerance_of_half_floats():
     relaxed = compute("", "layout(binding = 0) buffer Data { mediump float real; };")
     modules = [plan_for(each, Feed({})).module for each in (relaxed, compute(""))]
-    assert list(map(default_tolerance, modules)) == [HALF_TOLERANCE, None]
+    assert list(map(uses_relaxed_precision, modules)) == [True, False]
