@@ -23,6 +23,13 @@ class Handle:
     def __init__(self, resource: Resource, texels: SharedMemory | None) -> None:
         self.resource = resource
         self.texels = texels
+        self._sampled: dict[bool, Handle] = {resource.compares: self}
+
+    def with_sampler(self, sampler: "Handle") -> "Handle":
+        """The same image, with a sampler that is like another's."""
+        compares = sampler.resource.compares
+        handle = Handle(self.resource._replace(compares=compares), self.texels)
+        return self._sampled.setdefault(compares, handle)
 
     def load(self, site: Site, pointer: Pointer) -> Value:
         return [pointer]
