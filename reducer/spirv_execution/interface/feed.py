@@ -53,7 +53,8 @@ class Feed:
         shift = self.inputs.seed + 16 * binding.set + binding.binding + 7 * element
         is_colour = binding.image is not None and binding.image.format == COLOUR
         known = self._known(binding, element)
-        return filled(shape, shift, self.inputs.fill, values, known, is_colour)
+        data = filled(shape, shift, self.inputs.fill, values, known, is_colour)
+        return _as_depths(data) if binding.image and binding.image.is_depth else data
 
     def push_constants(self, shape: Shape) -> bytes:
         return filled(shape, self.inputs.seed, self.inputs.fill, self.inputs.push_constants)
@@ -136,6 +137,12 @@ class Feed:
                 sign = "" if leaf.scalar.is_signed else "u"
                 wanted = f"{sign}{kind}{8 * leaf.scalar.size}"
                 raise InputsError(f"{problem}: value {index} must be of type {wanted}") from None
+
+
+def _as_depths(data: bytes) -> bytes:
+    """Vulkan allows only values from 0 to 1 to be copied to a depth image."""
+    depths = (min(x, 1) if x > 0 else 0 for (x,) in struct.iter_unpack("<f", data))
+    return b"".join(struct.pack("<f", x) for x in depths)
 
 
 def _sized(block: Shape, given: int) -> Shape:

@@ -3,10 +3,11 @@
 import math
 import re
 
+from spirv_execution.interface.image_uses import ImageUse
 from spirv_execution.interface.plan import COLOUR, Image, UnsupportedError
 from spirv_execution.interface.shapes import Repeat, Scalar, shape_of
 from spirv_ir import Module, Op
-from spirv_ir.enums import Dim, ImageFormat
+from spirv_ir.enums import Dim, ImageFormat, ImageOperands
 from spirv_ir.grammar import ENUMS
 
 _SIDE = 16
@@ -28,19 +29,25 @@ _NUMERIC = {"": "UNORM", "Snorm": "SNORM", "f": "SFLOAT", "i": "SINT", "ui": "UI
 _CODES = {"SFLOAT": " efd", "SINT": "bhiq", "SNORM": "bh", "UINT": "BHIQ", "UNORM": "BH"}
 
 
-def image_for(module: Module, type_id: int) -> Image:
+def image_for(module: Module, type_id: int, use: ImageUse) -> Image:
     """An image to bind to an OpTypeImage."""
     declaration = module.expect(type_id, Op.TypeImage)
     sampled_type, dim, depth, arrayed, multisampled, sampled, declared = declaration.operands[:7]
     scalar = shape_of(module, sampled_type)
     if dim not in _VIEWS or not isinstance(scalar, Scalar):
         raise UnsupportedError(f"it uses a {ENUMS['Dim'][dim].name} image")
+    if use.extends and not scalar.is_float:
+        is_signed = use.extends == ImageOperands.SignExtend
+        scalar = Scalar(scalar.code.lower() if is_signed else scalar.code.upper())
     if declared != ImageFormat.Unknown:
         name = _declared_format(ENUMS["ImageFormat"][declared].name)
-    elif not scalar.is_float:
-        name = format_of(scalar, 1 if scalar.size == 8 else 4)
+    elif not scalar.is_float or use.channels < 4:
+        channels = 2 if use.channels == 3 else use.channels  # Few devices store three.
+        name = format_of(scalar, 1 if scalar.size == 8 else channels)
     else:
-        name = "D32_SFLOAT" if depth == sampled == 1 and not multisampled else COLOUR
+        # The type need not say that an image holds depths, and HLSL's never does.
+        is_depth = (depth == 1 or use.compares) and sampled == 1 and not multisampled
+        name = "D32_SFLOAT" if is_depth else COLOUR
     view, extent = _VIEWS[dim]
     layers = (6 if dim == Dim.Cube else 1) * (_ARRAY_LAYERS if arrayed else 1)
     view += "_ARRAY" if arrayed else ""

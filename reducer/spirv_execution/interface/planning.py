@@ -53,7 +53,6 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
         module = _parsed(data)
         interface = interface_of(module)
         _require_small(interface, feed)
-        capabilities = capabilities_of(module)
         resources, shapes = _resources(interface, feed)
         plan = Plan(
             interface.stage,
@@ -61,8 +60,7 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
             string_value(interface.entry_point.operands[2]),
             resources,
             feed.push_constants(interface.push_constants) if interface.push_constants else b"",
-            # Nothing tells what a buffer's addresses should point to.
-            "PhysicalStorageBufferAddresses" not in capabilities,
+            not interface.obstacle,
             feed.inputs.workgroups,
             feed.inputs.size,
         )
@@ -74,7 +72,7 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
         elif interface.stage == FRAGMENT:
             plan = plan._replace(
                 targets=targets_for(interface.outputs, feed.inputs.size),
-                vertex_code=vertex_shader_for(interface.inputs, capabilities),
+                vertex_code=vertex_shader_for(interface.inputs, capabilities_of(module)),
             )
     shapes |= {target.name: texels_of(target.image) for target in plan.targets}
     return Planned(module, interface, plan, shapes)
@@ -109,10 +107,6 @@ def _require_small(interface: Interface, feed: Feed) -> None:
 
 
 def _resources(interface: Interface, feed: Feed) -> tuple[tuple[Resource, ...], dict[str, Shape]]:
-    # A sampler of its own may meet any image of its own.
-    lone_depth = any(
-        b.kind == "SAMPLED_IMAGE" and b.image and b.image.is_depth for b in interface.bindings
-    )
     resources = []
     named: dict[str, Shape] = {}
     for binding in interface.bindings:
@@ -123,7 +117,7 @@ def _resources(interface: Interface, feed: Feed) -> tuple[tuple[Resource, ...], 
             binding.kind,
             tuple(feed.contents(binding, n, s) if s else b"" for n, s in enumerate(shapes)),
             binding.image,
-            binding.image.is_depth if binding.image else lone_depth,
+            binding.use.compares,
         )
         resources.append(resource)
         named |= {resource.name(n): shape for n, shape in enumerate(shapes) if shape}

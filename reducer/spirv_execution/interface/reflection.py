@@ -7,12 +7,13 @@ import attrs
 
 from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.formats import image_for
+from spirv_execution.interface.image_uses import ImageUse, use_of
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Image, UnsupportedError
 from spirv_execution.interface.shapes import Shape, members_of, shape_of
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration, implied_capabilities
 from spirv_ir.analysis.types import pointee_type
-from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, StorageClass
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, ImageOperands, StorageClass
 from spirv_ir.grammar import ENUMS, op_name
 from spirv_ir.literals import string_value
 
@@ -25,6 +26,7 @@ _STAGES: dict[int, str] = {
     ExecutionModel.Fragment: FRAGMENT,
 }
 _BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+_SAMPLING = {"SAMPLED_IMAGE", "SAMPLER", "COMBINED_IMAGE_SAMPLER"}
 
 
 @attrs.frozen
@@ -36,6 +38,7 @@ class Binding:
     """None unless it is an array of descriptors."""
     block: Shape | None = None
     image: Image | None = None
+    use: ImageUse = attrs.field(factory=ImageUse)
 
 
 @attrs.frozen
@@ -61,6 +64,8 @@ class Interface:
     """The output variable that holds Position, followed by the member's index if it is a block."""
     used: frozenset[int]
     """The ids that the entry point and its callees use, and those functions themselves."""
+    obstacle: str = ""
+    """Why no resources suit the module, if so. Its pipeline can still be built."""
 
 
 def interface_of(module: Module) -> Interface:
@@ -75,10 +80,12 @@ def interface_of(module: Module) -> Interface:
         key=lambda variable: variable.result_id not in used,
     )
     bindings: dict[tuple[int, int], Binding] = {}
+    needed: list[Binding] = []
     for variable in variables:
         if variable.operands[0] in _BOUND:
             with suppress(*([] if variable.result_id in used else [UnsupportedError])):
-                _add(bindings, _binding(module, variable))
+                _add(bindings, binding := _binding(module, variable))
+                needed += [binding] if variable.result_id in used else []
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
     return Interface(
@@ -90,6 +97,7 @@ def interface_of(module: Module) -> Interface:
         tuple(_varyings(module, listed, StorageClass.Output)),
         _position(module, listed),
         frozenset(used),
+        next(_obstacles(module, needed, bindings), ""),
     )
 
 
@@ -125,11 +133,37 @@ def _reachable_ids(module: Module, function_id: int) -> set[int]:
 def _add(bindings: dict[tuple[int, int], Binding], new: Binding) -> None:
     """The first variable decides, except that an image and a sampler may share a binding."""
     old = bindings.setdefault((new.set, new.binding), new)
-    if {old.kind, new.kind} == {"SAMPLED_IMAGE", "SAMPLER"}:
-        image = old.image or new.image
+    if old.kind != new.kind and {old.kind, new.kind} <= _SAMPLING:
+        # The sampler's own use tells whether it must compare.
+        image, use = old.image or new.image, new.use if old.kind == "SAMPLED_IMAGE" else old.use
         bindings[new.set, new.binding] = attrs.evolve(
-            old, kind="COMBINED_IMAGE_SAMPLER", image=image
+            old, kind="COMBINED_IMAGE_SAMPLER", image=image, use=use
         )
+
+
+def _obstacles(
+    module: Module, needed: list[Binding], bindings: dict[tuple[int, int], Binding]
+) -> Iterator[str]:
+    """Why the `bindings` do not do for the variables in use, which each have what is `needed`."""
+    for own in needed:
+        bound, name = bindings[own.set, own.binding], f"set {own.set} binding {own.binding}"
+        if own.kind != bound.kind and not {own.kind, bound.kind} <= _SAMPLING:
+            raise UnsupportedError(f"{name} is declared as different kinds of resource")
+        if own.image and own.image != bound.image:
+            yield f"{name} is declared as different kinds of image"
+        if own.image and own.use.compares and not own.image.is_depth:
+            yield f"it compares depths in {name}, whose format holds none"
+        mismatches = own.use.samples_plainly if bound.use.compares else own.use.compares
+        if own.kind.endswith("SAMPLER") and mismatches:
+            yield f"it uses the sampler of {name} both with and without comparing depths"
+        if own.image and own.use.extends not in (0, _extension_for(own.image)):
+            yield f"it accesses {name} with a sign that its format does not have"
+    if "PhysicalStorageBufferAddresses" in capabilities_of(module):
+        yield "it uses the addresses of buffers"  # Nothing tells what they should point to.
+
+
+def _extension_for(image: Image) -> int:
+    return ImageOperands.SignExtend if "SINT" in image.format else ImageOperands.ZeroExtend
 
 
 def _binding(module: Module, variable: Instruction) -> Binding:
@@ -149,13 +183,14 @@ def _binding(module: Module, variable: Instruction) -> Binding:
         stores |= decoration(module, type_id, Decoration.BufferBlock) is not None
         kind = "STORAGE_BUFFER" if stores else "UNIFORM_BUFFER"
         return Binding(*slot, kind, length, block=shape_of(module, type_id))
+    use = use_of(module, variable.result_id)
     if declaration.opcode == Op.TypeSampler:
-        return Binding(*slot, "SAMPLER", length)
+        return Binding(*slot, "SAMPLER", length, use=use)
     if declaration.opcode not in (Op.TypeImage, Op.TypeSampledImage):
         raise UnsupportedError(f"binding {number} is an {op_name(declaration.opcode)}")
     combined = declaration.opcode == Op.TypeSampledImage
     image_type = module[declaration.operands[0]] if combined else declaration
-    image = image_for(module, image_type.result_id)
+    image = image_for(module, image_type.result_id, use)
     stores = image_type.operands[5] == 2
     if image.view == "BUFFER":
         kind = "STORAGE_TEXEL_BUFFER" if stores else "UNIFORM_TEXEL_BUFFER"
@@ -163,7 +198,7 @@ def _binding(module: Module, variable: Instruction) -> Binding:
         kind = "COMBINED_IMAGE_SAMPLER"
     else:
         kind = "STORAGE_IMAGE" if stores else "SAMPLED_IMAGE"
-    return Binding(*slot, kind, length, image=image)
+    return Binding(*slot, kind, length, image=image, use=use)
 
 
 def _varyings(module: Module, variables: list[Instruction], storage: int) -> Iterator[Varying]:

@@ -37,8 +37,8 @@ def interpret(
     """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
     order_dependent: set[int] = set()
     try:
-        if not planned.plan.runs:
-            raise UnsupportedError("it uses the addresses of buffers")
+        if planned.interface.obstacle:
+            raise UnsupportedError(planned.interface.obstacle)
         while True:
             with np.errstate(all="ignore"):
                 dispatch = Dispatch(planned, subgroup_size, budget, trace)

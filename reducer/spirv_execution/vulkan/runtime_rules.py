@@ -6,6 +6,7 @@ Each rule yields what the module has, and then the names of which a device must 
 from collections.abc import Iterator
 from itertools import combinations
 
+from spirv_execution.interface.image_uses import image_operands_of
 from spirv_execution.interface.plan import VERTEX
 from spirv_execution.interface.reflection import Interface
 from spirv_ir import Instruction, Module, Op, Section
@@ -81,10 +82,7 @@ def image_operands(instruction: Instruction) -> dict[int, int]:
     """An id of each image operand that comes no later than the offsets, by its bit."""
     if instruction.opcode not in _IMAGE:
         return {}
-    kinds = [kind.rstrip("?") for kind in INSTRUCTIONS[instruction.opcode].operands]
-    if "ImageOperands" not in kinds:
-        return {}
-    mask, *ids = instruction.operands[kinds.index("ImageOperands") :] or (0,)
+    mask, *ids = image_operands_of(instruction) or (0,)
     bits = [bit for bit in _LEADING_IMAGE_OPERANDS if mask & bit]
     return dict(zip(bits, ids, strict=False))
 

@@ -190,7 +190,8 @@ def test_robust_access_is_on_unless_it_is_turned_off():
 def test_a_portability_driver_gets_its_extension_and_only_what_it_has():
     gpu = device("VK_KHR_portability_subset")
     assert jobs_for(assembled(), gpu)[0].extensions == ("VK_KHR_portability_subset",)
-    shadow = glsl("frag", "", "layout(binding = 0) uniform sampler2DShadow depths;")
+    depths = "layout(binding = 0) uniform sampler2DShadow depths;"
+    shadow = glsl("frag", "", depths, "texture(depths, vec3(0));")
     jobs_for(shadow, device())
     with pytest.raises(UnsupportedError, match="needs mutableComparisonSamplers"):
         jobs_for(shadow, gpu)

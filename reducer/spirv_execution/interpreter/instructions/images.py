@@ -32,6 +32,7 @@ class BoundImage:
             raise TypeError("an operand is not an image")
         self.site = site
         self.memory = handle.texels
+        self.compares = handle.resource.compares
         self.image = image = handle.resource.image
         self.format = format_of(image)
         self.is_cube, self.is_arrayed = image.view.startswith("CUBE"), image.view.endswith("ARRAY")
@@ -94,13 +95,14 @@ def offset_in(options: Options) -> Value:
 
 @instruction(Op.SampledImage, Op.Image)
 def image_of(site: Site, image: Value, *sampler: Value) -> Value:
-    """A sampled image is just its image, since samplers differ only in whether they compare."""
-    for operand in sampler:
-        handle = pointer_in(site, operand).memory
-        assert isinstance(handle, Handle)
-        if handle.resource.compares != BoundImage(site, image).image.is_depth:
-            raise UnsupportedError("it has samplers of their own for both colours and depths")
-    return image
+    """Samplers differ only in whether they compare, so a sampled image takes just that."""
+    if not sampler:
+        return image
+    pointer, other = pointer_in(site, image), pointer_in(site, sampler[0])
+    assert isinstance(pointer.memory, Handle)
+    assert isinstance(other.memory, Handle)
+    handle = pointer.memory.with_sampler(other.memory)
+    return [pointer._replace(memory=handle, taint=worse(pointer.taint, other.taint))]
 
 
 @instruction(Op.ImageFetch, Op.ImageRead)

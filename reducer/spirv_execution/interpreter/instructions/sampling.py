@@ -49,7 +49,7 @@ def _sample(
     if is_implicit:
         taint = worse(taint, quad_taint(site))
     texel = image.texel(at, taint, site.type)
-    return [_depth_test(image, reference, texel[0])] if reference else _colour(image, texel)
+    return [_depth_test(image, reference, texel[0])] if reference else texel
 
 
 for _opcode, _flags in {
@@ -73,7 +73,7 @@ def gather(site: Site, operand: Value, coordinate: Value, last: Value, *rest: Va
         at, taint = _locate(image, [Real.of(x) for x in coordinate], offset, corner, 0.5)
         texel = image.texel(at, taint, site.type)
         if site.instruction.opcode == Op.ImageGather:
-            result.append(_colour(image, texel)[site.constant(last)])
+            result.append(texel[site.constant(last)])
         else:
             result.append(_depth_test(image, Real.of(last[0]), texel[0]))
     return result
@@ -137,14 +137,8 @@ def _cube_face(x: Real, y: Real, z: Real) -> tuple[list[Real], Array, Array]:
     return position, 2 * axis + (sign < 0), ~(largest - second > error + _FACE_MARGIN * largest)
 
 
-def _colour(image: BoundImage, texel: Value) -> Value:
-    if image.image.is_depth:  # Its sampler compares, which only Dref instructions may use.
-        raise UnsupportedError("it samples a depth image without a reference")
-    return texel
-
-
 def _depth_test(image: BoundImage, reference: Real, depth: Lanes) -> Lanes:
-    if not image.image.is_depth:
-        raise UnsupportedError("it compares depths in an image that is not declared to hold them")
+    if not (image.image.is_depth and image.compares):
+        raise UnsupportedError("it compares depths in an image that it gets in an unusual way")
     passes = reference.compare(np.less, Real.of(depth))
     return Lanes(passes.data.astype(depth.data.dtype), passes.taint)
