@@ -1,5 +1,6 @@
 """Running small shaders on the interpreter, and many modules on a driver in few processes."""
 
+import re
 import resource
 import subprocess
 from collections import defaultdict
@@ -13,7 +14,7 @@ from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import interpret
 from spirv_execution.vulkan.driver import ask
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
-from spirv_ir import from_text, to_binary
+from spirv_ir import from_text, to_binary, to_text
 from tests.support.drivers import device_of
 from tests.support.glsl import compile_glsl
 
@@ -101,6 +102,13 @@ def vertex(body, declarations=""):
 def assembly(body, declarations="", decorations="", capabilities=""):
     """A compute shader that stores the `%result` of `body` in the first of two integers."""
     return planned(to_binary(from_text(_ASSEMBLY.format(**locals()), (1, 4))))
+
+
+def with_replaced(shader, pattern, replacement):
+    """The shader after a substitution in its assembly, for what GLSL cannot say."""
+    text, count = re.subn(pattern, replacement, to_text(shader.module))
+    assert count
+    return planned(to_binary(from_text(text, shader.module.version)), size=shader.plan.size)
 
 
 def values_of(shader):

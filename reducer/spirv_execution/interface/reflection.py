@@ -1,6 +1,6 @@
 """Reading what a module's entry point takes in and gives out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import attrs
@@ -64,6 +64,8 @@ class Interface:
     """The output variable that holds Position, followed by the member's index if it is a block."""
     used: frozenset[int]
     """The ids that the entry point and its callees use, and those functions themselves."""
+    modes: Mapping[int, Instruction]
+    """The entry point's execution modes, with an instruction that declares each."""
     obstacle: str = ""
     """Why no resources suit the module, if so. Its pipeline can still be built."""
 
@@ -97,6 +99,7 @@ def interface_of(module: Module) -> Interface:
         tuple(_varyings(module, listed, StorageClass.Output)),
         _position(module, listed),
         frozenset(used),
+        {mode.operands[1]: mode for mode in modes_of(module, entry_point)},
         next(_obstacles(module, needed, bindings), ""),
     )
 
@@ -111,6 +114,27 @@ def entry_point_of(module: Module) -> Instruction:
     if not entry_points:
         raise UnsupportedError("it has no compute, vertex or fragment entry point")
     return min(entry_points, key=lambda i: string_value(i.operands[2]) != "main")
+
+
+def modes_of(module: Module, entry_point: Instruction) -> list[Instruction]:
+    """The instructions that declare an entry point's execution modes."""
+    modes = module.section(Section.EXECUTION_MODES)
+    return [mode for mode in modes if mode.operands[0] == entry_point.operands[1]]
+
+
+def built_ins(module: Module, kind: int) -> list[Instruction]:
+    """The variables and constants that are decorated as a built-in."""
+    return [
+        i
+        for i in module.section(Section.GLOBALS)
+        if i.opcode in (Op.Variable, Op.ConstantComposite, Op.SpecConstantComposite)
+        and decoration(module, i.result_id, Decoration.BuiltIn) == (kind,)
+    ]
+
+
+def workgroup_size_constants(module: Module) -> list[Instruction]:
+    """The constants that override the workgroup size of every entry point."""
+    return [i for i in built_ins(module, BuiltIn.WorkgroupSize) if i.opcode != Op.Variable]
 
 
 def capabilities_of(module: Module) -> list[str]:

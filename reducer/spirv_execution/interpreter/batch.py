@@ -1,5 +1,7 @@
 """The invocations that run together as lanes, and the state that they are in."""
 
+from collections import Counter
+
 import numpy as np
 
 from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Array, cause_of, pick
@@ -19,6 +21,8 @@ class Batch:
         self.helpers = helpers
         """The lanes whose writes to buffers and images have no effect."""
         self.discarded = helpers
+        self.uniform_derivatives = Counter[int]()
+        """By an instruction's position, how often all lanes have taken its derivatives together."""
         self.unknown_path: Array = np.zeros(self.size, np.bool_)
         """The lanes that a correct driver may have sent another way."""
         self.is_probing = False

@@ -58,6 +58,7 @@ class Dispatch:
 
     def run(self) -> None:
         machine, stage = self.machine, self.stage
+        stage.check_declarations()
         if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_OPERATION):
             raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
         for first, end in pairwise(self._batch_limits()):
@@ -119,7 +120,7 @@ class Dispatch:
         if storage == StorageClass.Workgroup:
             return [self.resources.workgroup(site, held)]
         if storage == StorageClass.Input:
-            return [private_variable(site, scope, self.stage.input(site, held))]
+            return [self.stage.input_variable(site, scope, held)]
         if storage in (StorageClass.Private, StorageClass.Output):
             return [private_variable(site, scope, *initializer)]
         raise UnsupportedError(f"it uses the storage class {ENUMS['StorageClass'][storage].name}")

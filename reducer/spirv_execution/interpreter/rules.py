@@ -13,6 +13,8 @@ class Rule(StrEnum):
     DIVISION_OVERFLOW = "division-overflow"
     WRAP = "wrap"
     UNREACHABLE = "unreachable"
+    DEPTH_REPLACING = "depth-replacing"
+    WORKGROUP_SIZE = "workgroup-size"
     DATA_RACE = "data-race"
     DIVERGENT_BARRIER = "divergent-barrier"
     ENDLESS_LOOP = "loop-budget"
@@ -25,6 +27,7 @@ class Rule(StrEnum):
     CONVERSION = "conversion"
     DOMAIN = "domain"
     DIVERGENT_DERIVATIVE = "divergent-derivative"
+    HELPER = "helper"
     INACTIVE_INVOCATION = "inactive-invocation"
     ATOMIC_ORDER = "atomic-order"
     ALIASING = "aliasing"
@@ -40,6 +43,8 @@ _EXPLANATIONS = {
     Rule.DIVISION_OVERFLOW: "signed division overflows",
     Rule.WRAP: "the result overflows despite NoSignedWrap or NoUnsignedWrap",
     Rule.UNREACHABLE: "an unreachable block is executed",
+    Rule.DEPTH_REPLACING: "FragDepth must be written if DepthReplacing is declared, and only then",
+    Rule.WORKGROUP_SIZE: "two constants give different values to WorkgroupSize",
     Rule.DATA_RACE: "a data race",
     Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
     Rule.ENDLESS_LOOP: "a loop does not end within the budget",
@@ -51,6 +56,7 @@ _EXPLANATIONS = {
     Rule.CONVERSION: "a conversion's result type cannot hold the value",
     Rule.DOMAIN: "an operand is outside the function's domain",
     Rule.DIVERGENT_DERIVATIVE: "a derivative is taken in divergent control flow",
+    Rule.HELPER: "after a demote, HelperInvocation must be loaded as Volatile",
     Rule.INACTIVE_INVOCATION: "it reads from an invocation that is inactive or does not exist",
     Rule.ATOMIC_ORDER: "the result depends on the order of atomic operations",
     Rule.ALIASING: "two pointers to it overlap, and they are not both decorated Aliased",

@@ -6,12 +6,19 @@ from collections.abc import Iterator
 
 from spirv_execution.interface.constants import constant_value, constant_values
 from spirv_execution.interface.locations import channels_of, location_after
-from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, WRITABLE_KINDS, Plan
+from spirv_execution.interface.plan import (
+    COMPUTE,
+    FRAGMENT,
+    VERTEX,
+    WRITABLE_KINDS,
+    Plan,
+    UnsupportedError,
+)
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interface.reflection import Varying
+from spirv_execution.interface.reflection import Varying, workgroup_size_constants
 from spirv_execution.interface.shapes import members_of
 from spirv_execution.vulkan.layouts import shared_size
-from spirv_execution.vulkan.runtime_rules import image_operands, modes_of
+from spirv_execution.vulkan.runtime_rules import image_operands
 from spirv_ir import Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.analysis.types import pointee_type
@@ -77,16 +84,16 @@ def _compute(planned: Planned) -> Uses:
 
 def _workgroup_size(planned: Planned) -> list[int]:
     """A constant decorated as WorkgroupSize overrides the execution mode."""
-    module = planned.module
-    for i in module.section(Section.ANNOTATIONS):
-        is_size = i.operands[1:] == (Decoration.BuiltIn, BuiltIn.WorkgroupSize)
-        if is_size and module[i.operands[0]].opcode in CONSTANTS:
-            return constant_values(module, i.operands[0])
-    for mode in modes_of(module, planned.interface):
-        if mode.operands[1] == ExecutionMode.LocalSize:
-            return list(mode.operands[2:])
-        if mode.operands[1] == ExecutionMode.LocalSizeId:
-            return [constant_value(module, each) for each in mode.operands[2:]]
+    module, modes = planned.module, planned.interface.modes
+    sizes = [constant_values(module, i.result_id) for i in workgroup_size_constants(module)]
+    if any(size != sizes[0] for size in sizes):  # Nothing says which a driver should take.
+        raise UnsupportedError("two of its constants give different values to WorkgroupSize")
+    if sizes:
+        return sizes[0]
+    if mode := modes.get(ExecutionMode.LocalSize):
+        return list(mode.operands[2:])
+    if mode := modes.get(ExecutionMode.LocalSizeId):
+        return [constant_value(module, each) for each in mode.operands[2:]]
     return []
 
 

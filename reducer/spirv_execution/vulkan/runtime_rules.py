@@ -8,7 +8,7 @@ from itertools import combinations
 
 from spirv_execution.interface.image_uses import image_operands_of
 from spirv_execution.interface.plan import VERTEX
-from spirv_execution.interface.reflection import Interface
+from spirv_execution.interface.reflection import Interface, modes_of
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.types import scalar_type
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, ImageOperands, Scope, StorageClass
@@ -72,12 +72,6 @@ def runtime_needs(module: Module, interface: Interface) -> Rules:
                 yield from _other_instruction(module, instruction)
 
 
-def modes_of(module: Module, interface: Interface) -> list[Instruction]:
-    """The execution modes of the entry point that runs."""
-    modes = module.section(Section.EXECUTION_MODES)
-    return [mode for mode in modes if mode.operands[0] == interface.entry_point.operands[1]]
-
-
 def image_operands(instruction: Instruction) -> dict[int, int]:
     """An id of each image operand that comes no later than the offsets, by its bit."""
     if instruction.opcode not in _IMAGE:
@@ -89,7 +83,7 @@ def image_operands(instruction: Instruction) -> dict[int, int]:
 
 def _execution_modes(module: Module, interface: Interface) -> Rules:
     controls = []
-    for mode in modes_of(module, interface):
+    for mode in modes_of(module, interface.entry_point):
         name, parameters = ENUMS["ExecutionMode"][mode.operands[1]].name, mode.operands[2:]
         cause = f"the execution mode {name}"
         if name in _MODE_FEATURES:

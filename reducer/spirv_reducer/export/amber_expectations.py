@@ -11,7 +11,6 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import COLOUR, Image, Plan, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Leaf, Scalar, leaves, scalar_count
-from spirv_execution.vulkan.runtime_rules import modes_of
 from spirv_ir.enums import ExecutionMode
 
 HISTOGRAM_TOLERANCE = 0.005
@@ -47,8 +46,7 @@ def number_text(scalar: Scalar, data: bytes) -> str:
 
 
 def writes_depth(planned: Planned) -> bool:
-    modes = modes_of(planned.module, planned.interface)
-    return any(mode.operands[1] == ExecutionMode.DepthReplacing for mode in modes)
+    return ExecutionMode.DepthReplacing in planned.interface.modes
 
 
 def all_red(plan: Plan) -> str:

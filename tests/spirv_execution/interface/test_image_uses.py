@@ -5,8 +5,8 @@ import re
 import pytest
 
 from spirv_execution.interpreter import interpret, mismatches
-from spirv_ir import from_text, to_binary, to_text
-from tests.support.interpreting import compute, on_driver, planned, values_of
+from spirv_ir import to_text
+from tests.support.interpreting import compute, on_driver, values_of, with_replaced
 from tests.support.tools import DRIVERS
 
 pytestmark = pytest.mark.needs("glslangValidator")
@@ -26,12 +26,6 @@ SHADOW = "layout(binding = 1) uniform sampler2DShadow depths;"
 INTEGERS = "layout(binding = 1) uniform usampler2D numbers;"
 
 
-def edited(shader, pattern, replacement):
-    text, count = re.subn(pattern, replacement, to_text(shader.module))
-    assert count
-    return planned(to_binary(from_text(text, shader.module.version)))
-
-
 def formats(shader):
     return [each.image.format for each in shader.plan.resources if each.image]
 
@@ -39,7 +33,7 @@ def formats(shader):
 @pytest.mark.parametrize("depth", [0, 1, 2])
 def test_a_comparison_gets_a_depth_image_whatever_its_type_says(depth):
     shader = compute("f[0] = textureLod(depths, vec3(0.22), 0.0);", SHADOW)
-    shader = edited(shader, r"2D 1 0 0 1 Unknown", f"2D {depth} 0 0 1 Unknown")
+    shader = with_replaced(shader, r"2D 1 0 0 1 Unknown", f"2D {depth} 0 0 1 Unknown")
     assert formats(shader) == ["D32_SFLOAT"]
     assert shader.plan.resources[1].compares
 
@@ -69,7 +63,7 @@ def test_no_sampler_suits_comparing_and_not_comparing():
 
 def test_a_comparison_in_a_declared_colour_format_is_not_run():
     shader = compute("f[0] = textureLod(depths, vec3(0.22), 0.0);", SHADOW)
-    shader = edited(shader, r"1 Unknown", "1 R32f")
+    shader = with_replaced(shader, r"1 Unknown", "1 R32f")
     assert not shader.plan.runs
     assert "whose format holds none" in interpret(shader).reason
 
@@ -78,14 +72,14 @@ def test_a_format_has_no_more_channels_than_a_write_gives():
     image = "layout(binding = 1) writeonly uniform image2D image;"
     shader = compute("imageStore(image, ivec2(0), vec4(f[0]));", image)
     first = re.search(r"(%\w+) = OpLoad", to_text(shader.module).split("OpAccessChain")[1])[1]
-    narrow = edited(shader, r"(OpImageWrite \S+ \S+) \S+", rf"\1 {first}")
+    narrow = with_replaced(shader, r"(OpImageWrite \S+ \S+) \S+", rf"\1 {first}")
     assert formats(shader) + formats(narrow) == ["R8G8B8A8_UNORM", "R32_SFLOAT"]
     assert interpret(narrow).status == "defined"
 
 
 def test_the_sign_of_a_format_is_that_of_the_access():
     shader = compute("i[0] = int(texelFetch(numbers, ivec2(0), 0).x);", INTEGERS)
-    extended = edited(shader, r" Lod ", " Lod|SignExtend ")
+    extended = with_replaced(shader, r" Lod ", " Lod|SignExtend ")
     assert formats(shader) + formats(extended) == ["R32G32B32A32_UINT", "R32G32B32A32_SINT"]
     assert extended.plan.runs
-    assert not edited(extended, "1 Unknown", "1 Rgba8ui").plan.runs
+    assert not with_replaced(extended, "1 Unknown", "1 Rgba8ui").plan.runs

@@ -6,7 +6,7 @@ import pytest
 
 from spirv_execution.interpreter import Rule, interpret
 from spirv_ir import Op
-from tests.support.interpreting import assembly, compute, fragment, vertex
+from tests.support.interpreting import assembly, compute, fragment, vertex, with_replaced
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
@@ -60,6 +60,19 @@ def overlapping(body, *, bad, good):
     return [partial(shader, *each) for each in (bad, good)]
 
 
+def edited(make, pattern, replacement):
+    return with_replaced(make(), pattern, replacement)
+
+
+def two_sizes(second):
+    constants = f"""%ivec3 = OpTypeVector %int 3
+        %first = OpConstantComposite %ivec3 %one %one %one
+        %second = OpSpecConstantComposite %ivec3 {second} %one %one"""
+    decorations = "\n".join(f"OpDecorate %{n} BuiltIn WorkgroupSize" for n in ("first", "second"))
+    return assembly("%result = OpCopyObject %int %one", constants, decorations)
+
+
+DEPTH = partial(fragment, "colour = vec4(1); gl_FragDepth = 0.5;")
 STORE_LOAD = "OpStore %a %one\n%value = OpLoad %int %b"
 UNREACHABLE = """OpSelectionMerge %end None
 OpBranchConditional ? %never %end
@@ -102,6 +115,20 @@ TWINS = {
         "shift": wrapping("OpShiftLeftLogical", "%most %one", "%two %one", "NoSignedWrap"),
     },
     Rule.UNREACHABLE: {"block": by_text(assembly, UNREACHABLE, "%true", "%false")},
+    Rule.DEPTH_REPLACING: {
+        "some pixels": by_text(
+            fragment, "colour = vec4(1); if (gl_FragCoord.x < ?) gl_FragDepth = 0.5;", "3", "4"
+        ),
+        "early return": by_text(
+            fragment,
+            "colour = vec4(1); if (uv.x < 0.5) ?; gl_FragDepth = 1;",
+            "return",
+            "discard",
+        ),
+        "not declared": [partial(edited, DEPTH, r"OpExecutionMode \S+ DepthReplacing", ""), DEPTH],
+        "no variable": [partial(edited, DEPTH, r"OpDecorate \S+ BuiltIn FragDepth", ""), DEPTH],
+    },
+    Rule.WORKGROUP_SIZE: {"two constants": [partial(two_sizes, n) for n in ("%two", "%one")]},
     Rule.DATA_RACE: {
         "two writes": group("i[?] = 1;", "0", "n"),
         "read after write": group("s[n] = 1; ? i[n] = s[3 - n];", "", "barrier();"),
@@ -197,6 +224,14 @@ TWINS = {
         ),
         "after a discard": by_text(
             fragment, "if (gl_FragCoord.x < 1.0) ?; colour = vec4(dFdx(uv.x));", "discard", "demote"
+        ),
+    },
+    Rule.HELPER: {
+        "after a demote": by_text(
+            fragment,
+            "if (gl_FragCoord.x < 1.0) demote; colour = vec4(dFdxFine(float(?)));",
+            "gl_HelperInvocation",
+            "helperInvocationEXT()",
         ),
     },
     Rule.INACTIVE_INVOCATION: {"shuffle": group("i[n] = subgroupShuffle(i[n], ?);", "4", "3")},

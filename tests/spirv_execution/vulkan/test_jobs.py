@@ -187,6 +187,22 @@ def test_robust_access_is_on_unless_it_is_turned_off():
     assert jobs_for(assembled(), gpu, robust=False)[0].features == ()
 
 
+def test_a_driver_is_not_given_two_workgroup_sizes():
+    def sized(second):
+        decorations = "\n".join(f"OpDecorate %{n} BuiltIn WorkgroupSize" for n in "ab")
+        constants = f"""%u32 = OpTypeInt 32 0
+            %three = OpTypeVector %u32 3
+            %one = OpConstant %u32 1
+            %x = OpConstant %u32 {second}
+            %a = OpConstantComposite %three %one %one %one
+            %b = OpConstantComposite %three %x %one %one"""
+        return assembled(declarations=f"{decorations}\n{constants}")
+
+    jobs_for(sized(1), device())
+    with pytest.raises(UnsupportedError, match="different values to WorkgroupSize"):
+        jobs_for(sized(2), device())
+
+
 def test_a_portability_driver_gets_its_extension_and_only_what_it_has():
     gpu = device("VK_KHR_portability_subset")
     assert jobs_for(assembled(), gpu)[0].extensions == ("VK_KHR_portability_subset",)

@@ -7,28 +7,46 @@ import numpy as np
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
 from spirv_execution.interpreter.instructions.pointers import load
 from spirv_execution.interpreter.instructions.table import componentwise, instruction
-from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, unknown_where, worse
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    unknown_where,
+    worse,
+)
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.precision import Real
 from spirv_execution.interpreter.rules import Rule
 from spirv_ir import Op
+from spirv_ir.enums import ExecutionMode
 
 QUAD = 4
 _X, _Y = 1, 2  # the bit of a lane's number that each axis changes
 
 
 def quad_taint(site: Site) -> Array:
-    """The taint of a result that needs all four invocations of a quad."""
-    batch = site.machine.batch
-    if site.machine.planned.plan.stage != FRAGMENT:
+    """The taint of a derivative, or of a result that needs one.
+
+    Vulkan promises derivatives where control flow is uniform in the primitive, which is the whole
+    image. Where it is so only in the quad, drivers give them too, so those are just unknown.
+    """
+    machine, batch = site.machine, site.machine.batch
+    if machine.planned.plan.stage != FRAGMENT:
         raise UnsupportedError("it takes derivatives outside a fragment shader")
     taint = CLEAN
     if batch.unknown_path.any():
         taint = unknown_where(batch.any_in_group(batch.unknown_path, QUAD))
-    if batch.active_count == batch.size:
+    if batch.active_count < batch.size:
+        is_divergent = batch.any_in_group(~batch.active, QUAD)
+        taint = site.undefined(Rule.DIVERGENT_DERIVATIVE, is_divergent, taint)
+    if ExecutionMode.QuadDerivativesKHR in machine.planned.interface.modes:
         return taint
-    is_divergent = batch.any_in_group(~batch.active, QUAD)
-    return site.undefined(Rule.DIVERGENT_DERIVATIVE, is_divergent, taint)
+    if batch.active_count < batch.size or site.position in machine.order_dependent:
+        return worse(taint, unknown_where(EVERYWHERE))
+    batch.uniform_derivatives[site.position] += 1
+    return taint
 
 
 def _derivative(axis: int, is_fine: bool, site: Site, p: Lanes) -> Real:

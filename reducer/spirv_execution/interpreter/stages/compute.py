@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.reflection import workgroup_size_constants
 from spirv_execution.interpreter.instructions.ballots import ballot_of
 from spirv_execution.interpreter.instructions.subgroups import Subgroups
 from spirv_execution.interpreter.lanes import Array, Value
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
 from spirv_execution.interpreter.stages.stage import Numbers, Stage, constants
 from spirv_execution.interpreter.types import Type
-from spirv_ir import Op, Section
-from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
+from spirv_ir import Instruction
+from spirv_ir.enums import BuiltIn, ExecutionMode
 
 _MASKS: dict[int, np.ufunc] = {
     BuiltIn.SubgroupEqMask: np.equal,
@@ -37,6 +39,10 @@ class Compute(Stage):
         self._groups = machine.planned.plan.workgroups
         self.group_size = self.batch_unit = math.prod(self._local_size)
         self.invocations = self.group_size * math.prod(self._groups)
+
+    def check_declarations(self) -> None:
+        for other in list(_constant_sizes(self.machine).values())[1:]:
+            raise BrokenRuleError(Cause(Rule.WORKGROUP_SIZE, self.machine.positions[other]), 0)
 
     def name(self, invocation: int) -> str:
         x, y, z = (int(each[0]) for each in self._ids(np.array([invocation]))[0])
@@ -79,19 +85,21 @@ class Compute(Stage):
         return constants(held, known[kind], taint=groups.shape_taint)
 
 
+def _constant_sizes(machine: Machine) -> dict[tuple[int, ...], Instruction]:
+    """Each value that a constant gives to WorkgroupSize, with that constant."""
+    return {
+        tuple(int(scalar.data[0]) for scalar in machine.values[constant.result_id]): constant
+        for constant in workgroup_size_constants(machine.module)
+    }
+
+
 def _local_size(machine: Machine) -> tuple[int, ...]:
     """A constant that is decorated as WorkgroupSize overrides the execution mode."""
-    module, function = machine.module, machine.planned.interface.entry_point.operands[1]
-    for i in module.section(Section.ANNOTATIONS):
-        is_size = i.opcode == Op.Decorate and i.operands[1:] == (
-            Decoration.BuiltIn,
-            BuiltIn.WorkgroupSize,
-        )
-        if is_size and module[i.operands[0]].opcode != Op.Variable:
-            return tuple(int(scalar.data[0]) for scalar in machine.values[i.operands[0]])
-    for target, mode, *size in (i.operands for i in module.section(Section.EXECUTION_MODES)):
-        if (target, mode) == (function, ExecutionMode.LocalSize):
-            return tuple(size)
-        if (target, mode) == (function, ExecutionMode.LocalSizeId):
-            return tuple(int(machine.values[each][0].data[0]) for each in size)
+    modes = machine.planned.interface.modes
+    for size in _constant_sizes(machine):
+        return size
+    if mode := modes.get(ExecutionMode.LocalSize):
+        return mode.operands[2:]
+    if mode := modes.get(ExecutionMode.LocalSizeId):
+        return tuple(int(machine.values[each][0].data[0]) for each in mode.operands[2:])
     raise UnsupportedError("it has no workgroup size")

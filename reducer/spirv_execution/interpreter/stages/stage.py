@@ -14,12 +14,14 @@ from spirv_execution.interpreter.lanes import (
     Lanes,
     Value,
     pick,
+    undefined_where,
 )
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.pointer import Pointer
-from spirv_execution.interpreter.memory.private import PrivateMemory
+from spirv_execution.interpreter.memory.private import PrivateMemory, Scope, private_variable
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.relaxed import relax_members
+from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.types import Type
 from spirv_ir import Op
 from spirv_ir.analysis.declarations import decoration
@@ -55,6 +57,9 @@ class Stage(ABC):
         """The value of an input variable that has a location."""
         raise UnsupportedError(f"%{site.instruction.result_id} is not an input of its stage")
 
+    def check_declarations(self) -> None:  # noqa: B027 (most stages have no such rule)
+        """End the run if the module breaks a rule before any instruction runs."""
+
     def helpers(self, invocations: Array) -> Array:
         """Which invocations are helpers from the start."""
         return ~EVERYWHERE
@@ -62,7 +67,10 @@ class Stage(ABC):
     def collect(self) -> None:  # noqa: B027 (a compute shader has nothing to collect)
         """Copy the output variables of the batch that has just run to `outputs`."""
 
-    def input(self, site: Site, held: Type) -> Value:
+    def input_variable(self, site: Site, scope: Scope, held: Type) -> Pointer:
+        return private_variable(site, scope, self._input(site, held))
+
+    def _input(self, site: Site, held: Type) -> Value:
         module, variable = self.machine.module, site.instruction.result_id
         if found := decoration(module, variable, Decoration.BuiltIn):
             return self._required(site, found[0], held)
@@ -88,6 +96,11 @@ class Stage(ABC):
         assert isinstance(pointer.memory, PrivateMemory)
         scalar: Lanes = relax_members(pointer.memory.cells, pointer.layout)[at]
         return scalar
+
+    def _is_unwritten(self, variable: int, scalar: Lanes) -> Array:
+        """The lanes in which a scalar of an output variable is still uninitialised."""
+        cause = Cause(Rule.UNINITIALISED, self.machine.positions[self.machine.module[variable]])
+        return np.asarray(scalar.taint == undefined_where(EVERYWHERE, cause))
 
     def _emit(self, name: str, scalar: Lanes, written: Array, words: Array) -> None:
         """Store each `written` lane's scalar in its word of an output."""

@@ -7,18 +7,15 @@ from spirv_execution.interface.plan import VERTICES
 from spirv_execution.interface.shapes import size_of
 from spirv_execution.interpreter.lanes import (
     CLEAN,
-    EVERYWHERE,
     UNKNOWN,
     Lanes,
     Value,
     floats_from_bits,
-    undefined_where,
     unknown_where,
     worse,
 )
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.shared import SharedMemory
-from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.stages.stage import Stage, constants
 from spirv_execution.interpreter.types import Type
 from spirv_ir.enums import BuiltIn
@@ -65,9 +62,8 @@ class Vertex(Stage):
         for name, channels in self.channels.items():
             for channel in channels:
                 scalar = self._final(channel)
-                declared = self.machine.positions[self.machine.module[channel.variable]]
-                unwritten = undefined_where(EVERYWHERE, Cause(Rule.UNINITIALISED, declared))
-                taint = np.where(scalar.taint == unwritten, UNKNOWN, scalar.taint)
+                is_unwritten = self._is_unwritten(channel.variable, scalar)
+                taint = np.where(is_unwritten, UNKNOWN, scalar.taint)
                 taint = worse(taint, unknown_where(batch.unknown_path))
                 words = batch.invocations * width_of(channels) + channel.number
                 everyone = np.ones(batch.size, np.bool_)
