@@ -13,6 +13,7 @@ from spirv_execution.interface.plan import (
     COMPUTE,
     VERTEX,
     Image,
+    Plan,
     Resource,
     UnsupportedError,
     location_name,
@@ -25,8 +26,10 @@ from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.errors import UsageError
 from spirv_reducer.export import amber_expectations as expectations
-from spirv_reducer.export.amber_expectations import DEPTH, named, number_text, writes_depth
+from spirv_reducer.export.amber_comparison import same_outputs
+from spirv_reducer.export.amber_expectations import DEPTH, writes_depth
 from spirv_reducer.export.amber_requirements import requirements
+from spirv_reducer.export.amber_syntax import block, data_block, named, number_text
 
 _FRAMEBUFFER = "B8G8R8A8_UNORM"  # the one format that `amber -i` can save as a picture
 _MOST_VALUES_IN_COMMENT = 32
@@ -48,7 +51,8 @@ def amber_test(
 ) -> str:
     """A script that runs `variant`, and compares its outputs with the original's if there is one.
 
-    Without an original, it states the `expected` outputs, or that all is red, or nothing.
+    `expected` then tells how far apart they may be. Without an original, the script states the
+    `expected` outputs, or that all is red, or nothing.
     """
     feed = Feed(uniforms_in(facts), inputs)
     modules = {"reference": original, "variant": variant}
@@ -59,24 +63,26 @@ def amber_test(
         parts = [part for name, planned in cases.items() for part in _case(name, planned)]
         if original is not None:
             reason = "because both shaders are equivalent, so their outputs agree"
-            lines = [*expectations.same_outputs(*cases.values())]
-            if not lines:
+            lines = same_outputs(cases["reference"], cases["variant"], expected)
+            if not _checks(lines):
                 raise UnsupportedError("it has no output that Amber can check")
         elif renders_red:
             reason = "because the shader draws red, and the rest of its code never runs"
             lines = [expectations.all_red(cases["variant"].plan)]
         else:
             lines = [*expectations.stated(cases["variant"], expected)]
-            states = any(line.startswith("EXPECT") for line in lines)
-            reason = (
-                f"if the shader {'computes the stated values' if states else 'compiles and runs'}"
-            )
+            does = "computes the stated values" if _checks(lines) else "compiles and runs"
+            reason = f"if the shader {does}"
     except UnsupportedError as error:
         raise UsageError(f"cannot write the module as an Amber test: {error}") from error
     header = ["A test for a bug, reduced by shrink.", description, f"The test passes {reason}."]
     comment = _comment("\n\n".join(filter(None, header)))
     parts = ["#!amber", comment, "\n".join(needed), *parts, "\n".join(lines)]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _checks(lines: list[str]) -> bool:
+    return any(line.startswith("EXPECT") for line in lines)
 
 
 def _comment(text: str) -> str:
@@ -104,11 +110,12 @@ def _case(name: str, planned: Planned) -> Iterator[str]:
         yield _buffer(f"{name}_push_constants", shape, plan.push_constants)
         body.append(f"BIND BUFFER {name}_push_constants AS push_constant")
     if plan.stage == COMPUTE:
-        yield _block(f"PIPELINE compute {pipeline}", body)
+        yield block(f"PIPELINE compute {pipeline}", body)
         yield f"RUN {pipeline} {' '.join(map(str, plan.workgroups))}"
         return
     width, height = plan.size
     body.append(f"FRAMEBUFFER_SIZE {width} {height}")
+    body.append("VIEWPORT {} {} SIZE {} {}".format(*plan.viewport))
     formats = {t.location: t.image.format for t in plan.targets if t.image.format != COLOUR}
     last = max((target.location for target in plan.targets), default=0)
     for location in range(last + 1):  # Amber allows no gaps.
@@ -118,11 +125,22 @@ def _case(name: str, planned: Planned) -> Iterator[str]:
     if writes_depth(planned):
         yield f"BUFFER {named(name, DEPTH)} FORMAT D32_SFLOAT"
         body += [f"BIND BUFFER {named(name, DEPTH)} AS depth_stencil", *_DEPTH_STATE]
-    yield _block(f"PIPELINE graphics {pipeline}", body)
-    yield (
-        f"CLEAR_COLOR {pipeline} 0 0 0 255\nCLEAR {pipeline}\n"
-        f"RUN {pipeline} DRAW_RECT POS 0 0 SIZE {width} {height}"
-    )
+    yield block(f"PIPELINE graphics {pipeline}", body)
+    yield "\n".join(_clearing(name, pipeline, plan))
+    yield f"RUN {pipeline} DRAW_RECT POS 0 0 SIZE {width} {height}"
+
+
+def _clearing(case: str, pipeline: str, plan: Plan) -> Iterator[str]:
+    """Amber clears all attachments to the same floats, which integer ones take as bits."""
+    pictures = [target for target in plan.targets if target.image.format == COLOUR]
+    has_integers = len(pictures) < len(plan.targets)
+    yield f"CLEAR_COLOR {pipeline} 0 0 0 {0 if has_integers else 255}"
+    yield f"CLEAR {pipeline}"
+    for target in pictures if has_integers else ():
+        black, (width, height) = named(case, target.name, "black"), plan.size
+        word = int.from_bytes(target.image.background, "little", signed=True)
+        yield f"IMAGE {black} DATA_TYPE int32 DIM_2D WIDTH {width} HEIGHT {height} FILL {word}"
+        yield f"COPY {black} TO {named(case, target.name)}"
 
 
 def _shader(stage: str, name: str, module: Module) -> str:
@@ -165,7 +183,7 @@ def _sampler(name: str, resource: Resource) -> str:
 def _buffer(name: str, shape: Shape, data: bytes) -> str:
     """As words, since Amber's own types cannot follow arbitrary offsets and strides."""
     words = [str(word) for word in memoryview(data).cast("i")]
-    text = _data(f"BUFFER {name} DATA_TYPE int32", words)
+    text = data_block(f"BUFFER {name} DATA_TYPE int32", words)
     if scalar_count(shape) > _MOST_VALUES_IN_COMMENT or (values := values_in(shape, data)) == words:
         return text
     return f"{_comment('Holds ' + ' '.join(values))}\n{text}"
@@ -177,15 +195,7 @@ def _image(name: str, image: Image, data: bytes) -> str:
         raise UnsupportedError(f"Amber cannot fill a {kind} image")
     values = [number_text(leaf.scalar, data[leaf.span]) for leaf in leaves(texels_of(image))]
     if image.view == "BUFFER":
-        return _data(f"BUFFER {name} DATA_TYPE {image.format}", values)
+        return data_block(f"BUFFER {name} DATA_TYPE {image.format}", values)
     sides = zip(("WIDTH", "HEIGHT", "DEPTH")[: int(image.view[0])], image.extent, strict=False)
     extent = " ".join(f"{side} {length}" for side, length in sides)
-    return _data(f"IMAGE {name} FORMAT {image.format} DIM_{image.view} {extent}", values)
-
-
-def _data(head: str, values: list[str]) -> str:
-    return _block(f"{head} DATA", textwrap.wrap(" ".join(values), 98, break_on_hyphens=False))
-
-
-def _block(head: str, lines: list[str]) -> str:
-    return "\n  ".join([head, *lines]) + "\nEND"
+    return data_block(f"IMAGE {name} FORMAT {image.format} DIM_{image.view} {extent}", values)

@@ -1,4 +1,4 @@
-"""The lines with which an Amber test checks its outputs."""
+"""The lines with which an Amber test states what its outputs must hold."""
 
 import math
 import struct
@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, TOLERANCE
+from spirv_execution.interface.comparison import CHANNEL_TOLERANCE
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import COLOUR, Image, Plan, UnsupportedError
+from spirv_execution.interface.plan import Image, Plan
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interface.shapes import Leaf, Scalar, leaves, scalar_count
+from spirv_execution.interface.shapes import Leaf, leaves
 from spirv_ir.enums import ExecutionMode
+from spirv_reducer.export.amber_syntax import named, number_text
 
-HISTOGRAM_TOLERANCE = 0.005
 MOST_STATED = 256
 """The most EXPECT lines for one output."""
 DEPTH = "depth"
@@ -35,16 +35,6 @@ class Known(NamedTuple):
     """The number of a scalar that the bug makes wrong, which the test must not leave out."""
 
 
-def named(*parts: str) -> str:
-    return "_".join(parts).replace(" ", "_")
-
-
-def number_text(scalar: Scalar, data: bytes) -> str:
-    """Amber knows a float by its decimal point."""
-    (value,) = struct.unpack(f"<{scalar.code}", data)
-    return f"{value:#.{17 if scalar.size == 8 else 9}g}" if scalar.is_float else str(value)
-
-
 def writes_depth(planned: Planned) -> bool:
     return ExecutionMode.DepthReplacing in planned.interface.modes
 
@@ -54,39 +44,13 @@ def all_red(plan: Plan) -> str:
     return f"EXPECT variant_location_0 IDX 0 0 SIZE {width} {height} EQ_RGBA 255 0 0 255"
 
 
-def same_outputs(reference: Planned, variant: Planned) -> Iterator[str]:
-    """Compare two runs. Amber tolerates rounding only in an output that is all floats."""
-    for name, image in _images(reference.plan).items():
-        if name not in _images(variant.plan) or reference.shapes[name] != variant.shapes[name]:
-            continue
-        if _defined_channels(reference.plan, name) < 4:
-            cause = f"the output at {name} has under 4 channels"
-            raise UnsupportedError(f"Amber compares whole pixels, and {cause}")
-        first, second = named("reference", name), named("variant", name)
-        scalars = {leaf.scalar for leaf in leaves(reference.shapes[name])}
-        if image and image.format == COLOUR:
-            yield f"EXPECT {first} EQ_HISTOGRAM_EMD_BUFFER {second} TOLERANCE {HISTOGRAM_TOLERANCE}"
-        elif scalars == {Scalar("f")}:
-            if not image:
-                yield from (*_view(first, "float"), *_view(second, "float"))
-                first, second = named(first, "float"), named(second, "float")
-            yield _close(first, second, scalar_count(reference.shapes[name]))
-        else:
-            if any(scalar.is_float for scalar in scalars):
-                yield "# This compares floats exactly, so legal rounding can make it fail."
-            yield f"EXPECT {first} EQ_BUFFER {second}"
-    if writes_depth(reference) and writes_depth(variant):
-        pixels = math.prod(reference.plan.size)
-        yield _close(named("reference", DEPTH), named("variant", DEPTH), pixels)
-
-
 def stated(planned: Planned, expected: Sequence[Known]) -> Iterator[str]:
     """State the values of each output. Of too many, keep the wrong one and a spread of others."""
-    images = _images(planned.plan)
+    images = output_images(planned.plan)
     for known in (each for each in expected if each.output.name in images):
         output = known.output
         name, image = named("variant", output.name), images[output.name]
-        channels = _defined_channels(planned.plan, output.name)
+        channels = defined_channels(planned.plan, output.name)
         if channels < (3 if output.size else 4):
             yield f"# Amber compares whole pixels, and {output.name} has too few channels."
             continue
@@ -107,7 +71,7 @@ def stated(planned: Planned, expected: Sequence[Known]) -> Iterator[str]:
         yield from (f"EXPECT {line}" for line in kept)
 
 
-def _images(plan: Plan) -> dict[str, Image | None]:
+def output_images(plan: Plan) -> dict[str, Image | None]:
     """Each output's name, and its image if it is one."""
     found: dict[str, Image | None] = {target.name: target.image for target in plan.targets}
     for each in (resource for resource in plan.resources if resource.is_output):
@@ -115,7 +79,7 @@ def _images(plan: Plan) -> dict[str, Image | None]:
     return found
 
 
-def _defined_channels(plan: Plan, name: str) -> int:
+def defined_channels(plan: Plan, name: str) -> int:
     """How many channels of a colour attachment are defined, from red on."""
     channels = next((t.channels for t in plan.targets if t.name == name), range(4))
     return next(number for number in range(5) if number not in channels)
@@ -125,11 +89,6 @@ def _view(name: str, kind: str) -> list[str]:
     """Buffers are declared as words. COPY takes bytes, so a copy can read them as floats."""
     view = named(name, kind)
     return [f"BUFFER {view} DATA_TYPE {kind} SIZE 1 FILL 0.0", f"COPY {name} TO {view}"]
-
-
-def _close(first: str, second: str, count: int) -> str:
-    """The limit is the root mean square error when just one value is off by the tolerance."""
-    return f"EXPECT {first} RMSE_BUFFER {second} TOLERANCE {TOLERANCE / math.sqrt(count):.9f}"
 
 
 def _comparison(known: Known, first: int, scalars: Sequence[Leaf]) -> str | None:

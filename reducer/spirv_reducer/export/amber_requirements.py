@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.vulkan.jobs import is_extension
 from spirv_execution.vulkan.needs import Need, needs_of
 from spirv_execution.vulkan.registry import FEATURE_STRUCTS
@@ -36,8 +37,10 @@ _SUBGROUP_OPERATION = re.compile(r"VK_SUBGROUP_FEATURE_(\w+)_BIT")
 
 def requirements(planned: Planned) -> Iterator[str]:
     """Raises `UnsupportedError` if Amber cannot ask for something."""
-    if not planned.plan.runs:
+    if "PhysicalStorageBufferAddresses" in capabilities_of(planned.module):
         yield "# The shader reads buffer addresses: put real ones in its buffers before running it."
+    elif planned.interface.obstacle:
+        raise UnsupportedError(planned.interface.obstacle)
     for need in needs_of(planned):
         yield from _lines_for(need)
 

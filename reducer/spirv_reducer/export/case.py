@@ -38,8 +38,11 @@ def export_amber(
     summary = summary_in(case.files[0].parent)
     expected: list[Known] = []
     about = [f"The failure: {summary.failure}"] if summary else []
-    if not (renders_red or original):
-        expected, remarks = _expected(module, feed, summary.wrong_value if summary else None)
+    wrong = summary.wrong_value if summary else None
+    if original:
+        expected = _shared(*(_expected(each, feed, wrong)[0] for each in (original, module)))
+    elif not renders_red:
+        expected, remarks = _expected(module, feed, wrong)
         about += remarks
     description = "\n\n".join(about)
     test = amber_test(
@@ -68,6 +71,18 @@ def _whether_crash_remains(
                 return f"The check finds no crash even before the change ({outcome.summary})."
             return f"The crash has gone ({outcome.summary}), so this test does not show the bug."
     return f"The crash remains: {check.describe()}"
+
+
+def _shared(original: list[Known], variant: list[Known]) -> list[Known]:
+    """The original's outputs, with how far from them a correct run of the variant may be."""
+    others = {(each.output.name, each.output.shape): each.errors for each in variant}
+    shared = []
+    for each in original:
+        if other := others.get((each.output.name, each.output.shape)):
+            pairs = zip(each.errors, other, strict=True)
+            errors = [None if a is None or b is None else a + b for a, b in pairs]
+            shared.append(each._replace(errors=errors))
+    return shared
 
 
 def _expected(module: bytes, feed: Feed, wrong: WrongValue | None) -> tuple[list[Known], list[str]]:

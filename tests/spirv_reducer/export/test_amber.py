@@ -9,7 +9,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.planning import plan_for
-from spirv_ir import Op, Section, from_binary, to_binary
+from spirv_ir import Op, Section, from_binary, from_text, to_binary
 from spirv_ir.literals import string_literal, string_value
 from spirv_reducer.errors import UsageError
 from spirv_reducer.export.amber import amber_test
@@ -24,9 +24,14 @@ from tests.support.glsl import (
     uniform_facts,
     write_inputs,
 )
+from tests.support.interpreting import on_driver, planned
+from tests.support.tools import DRIVERS
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
+CLASHING = """layout(binding = 0, r32f) uniform image2D a;
+    layout(binding = 0, r32f) uniform image1D b;"""
+NAN, INF = float("nan"), float("inf")
 # As Amber's parser does, this ends a shader at the first END, wherever that is.
 SHADER = re.compile(r"(?ms)^SHADER [^\n]*\n(.*?)END")
 
@@ -93,14 +98,60 @@ def test_depths_are_compared():
     module = fragment("gl_FragDepth = 0.5;", "")
     lines = commands(amber_test(module, module, NO_FACTS, Inputs(size=(10, 10)), ""))
     assert "BIND BUFFER variant_depth AS depth_stencil" in lines
-    assert lines[-1] == "EXPECT reference_depth RMSE_BUFFER variant_depth TOLERANCE 0.000100000"
+    assert "BUFFER depth_tolerances DATA_TYPE float SIZE 100 FILL 0.00102" in lines
+    assert lines[-2:] == ["RUN depth_comparison 2 1 1", "EXPECT depth_first_difference IDX 0 EQ -1"]
 
 
 def test_floats_are_compared_with_a_tolerance():
-    module = compute("", "layout(binding = 0) buffer Data { vec4 reals; };")
+    module = compute("", "layout(binding = 0) buffer Data { int whole; float real; double wide; };")
     lines = commands(amber_test(module, module, NO_FACTS, None, ""))
-    assert "COPY variant_set_0_binding_0 TO variant_set_0_binding_0_float" in lines
-    assert lines[-1].endswith("RMSE_BUFFER variant_set_0_binding_0_float TOLERANCE 0.000500000")
+    assert "0.00 0.00102 -1.00 -1.00" in lines
+    assert lines[-1] == "EXPECT set_0_binding_0_first_difference IDX 0 EQ -1"
+
+
+def test_two_runs_are_compared_within_the_bounds_that_are_known():
+    module = compute("", "layout(binding = 0) buffer Data { int open; float real; double wide; };")
+    data = {"set 0 binding 0": struct.pack("<ifd", 1, 1001, 0.5)}
+    (output,) = outputs_in(plan_for(module, Feed({})), data)
+    known = [Known(output, [None, 1, 0.25])]
+    lines = commands(amber_test(module, module, NO_FACTS, None, "", expected=known))
+    assert "-1.00 0.00102 -1.00 -1.00" in lines
+    assert any(line.endswith("IDX 8 TOLERANCE 0.253 EQ 0.50000000000000000") for line in lines)
+
+
+@pytest.mark.needs("vulkan", "spirv-val")
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_the_comparing_shader_fails_a_nan_and_passes_rounding(driver):
+    module = compute("", "layout(binding = 0) buffer Data { float real; };")
+    text = SHADER.findall(amber_test(module, module, NO_FACTS, None, ""))[-1]
+    code = to_binary(from_text(text, (1, 0)))
+    subprocess.run(["spirv-val", "--target-env", "vulkan1.0", "-"], input=code, check=True)
+    agreeing = [(2e4, 20000.002, 1e-3), (0.0, -0.0, 1e-30), (NAN, -NAN, 1e-3), (1, 2, -1)]
+    differing = [(1, NAN, 1e-3), (NAN, 1, 1e-3), (2e4, 2.1e4, 1e-3), (0.0, -0.0, 0), (INF, 1, 1e-3)]
+
+    def shader(*triples):
+        words = [struct.pack(f"<{len(triples)}f", *each) for each in zip(*triples, strict=True)]
+        buffers = {(0, n, 0): tuple(memoryview(each).cast("I")) for n, each in enumerate(words)}
+        return planned(code, buffers=buffers | {(0, 3, 0): (99,)})
+
+    shaders = [shader(*agreeing), *(shader(*agreeing, each) for each in differing)]
+    assert [outputs[3].text() for outputs in on_driver(driver, shaders)] == ["99", *["4"] * 5]
+
+
+def test_a_picture_is_drawn_by_one_triangle():
+    lines = commands(amber_test(None, fragment(""), NO_FACTS, Inputs(size=(8, 6)), ""))
+    assert "VIEWPORT 0 -6 SIZE 16 12" in lines
+    assert "CLEAR_COLOR variant_pipeline 0 0 0 255" in lines
+
+
+def test_integer_attachments_are_cleared_to_zero_and_pictures_to_black():
+    module = fragment("", "layout(location = 0) out vec4 c; layout(location = 1) out uvec4 n;")
+    assert commands(amber_test(None, module, NO_FACTS, Inputs(size=(8, 6)), ""))[-5:-1] == [
+        "CLEAR_COLOR variant_pipeline 0 0 0 0",
+        "CLEAR variant_pipeline",
+        "IMAGE variant_location_0_black DATA_TYPE int32 DIM_2D WIDTH 8 HEIGHT 6 FILL -16777216",
+        "COPY variant_location_0_black TO variant_location_0",
+    ]
 
 
 def stated(module, contents, errors, inputs=None, wrong=None):
@@ -184,6 +235,7 @@ def test_text_cannot_break_out(tmp_path):
             "cannot ask for the feature shaderDemoteToHelperInvocation",
         ),
         (lambda: fragment("", ""), "no output that Amber can check"),
+        (lambda: compute("imageSize(a); imageSize(b);", CLASHING), "different kinds of image"),
         (lambda: b"no module", "not SPIR-V"),
     ],
 )
