@@ -119,6 +119,27 @@ def test_a_lost_device_counts_once_it_has_the_module(monkeypatch, call, verdict,
     assert (check.failure and check.failure.signature) == signature
 
 
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        ("vkCreateDevice", "OutOfHostMemory"),
+        ("vkAllocateMemory", "OutOfDeviceMemory"),
+        ("vkAllocateDescriptorSets", "OutOfPoolMemory"),
+        ("vkCreateShaderModule", "OutOfHostMemory"),
+        ("vkCreateComputePipelines", "OutOfDeviceMemory"),
+        ("vkEndCommandBuffer", "OutOfHostMemory"),
+        ("vkQueueSubmit", "OutOfDeviceMemory"),
+    ],
+)
+def test_cannot_tell_if_the_device_is_out_of_memory(monkeypatch, call, error):
+    failing = f"import vulkan\ndef fail(*_): raise vulkan.VkError{error}\nvulkan.{call} = fail"
+    Path("sitecustomize.py").write_text(failing)
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    (check := on_driver()).prepare(xor(), None, None)
+    with lone_trial(xor(), 60) as trial:
+        assert (check.run_start(trial).verdict, check.failure) == (Verdict.CANNOT_TELL, None)
+
+
 def test_keeps_a_hang(monkeypatch):
     fail_in_driver(monkeypatch, Op.BitwiseXor, SUBMIT, "time.sleep(100)")
     with started(check := on_driver(), xor(), timeout=3):
