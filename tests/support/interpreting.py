@@ -104,9 +104,9 @@ def assembly(body, declarations="", decorations="", capabilities=""):
     return planned(to_binary(from_text(_ASSEMBLY.format(**locals()), (1, 4))))
 
 
-def with_replaced(shader, pattern, replacement):
+def with_replaced(shader, pattern, replacement, most=0):
     """The shader after a substitution in its assembly, for what GLSL cannot say."""
-    text, count = re.subn(pattern, replacement, to_text(shader.module))
+    text, count = re.subn(pattern, replacement, to_text(shader.module), count=most)
     assert count
     return planned(to_binary(from_text(text, shader.module.version)), size=shader.plan.size)
 

@@ -122,6 +122,13 @@ def modes_of(module: Module, entry_point: Instruction) -> list[Instruction]:
     return [mode for mode in modes if mode.operands[0] == entry_point.operands[1]]
 
 
+def slot_of(module: Module, variable: int) -> tuple[int, int]:
+    """A variable's descriptor set and binding."""
+    (set_number,) = decoration(module, variable, Decoration.DescriptorSet) or (0,)
+    (binding,) = decoration(module, variable, Decoration.Binding) or (0,)
+    return set_number, binding
+
+
 def built_ins(module: Module, kind: int) -> list[Instruction]:
     """The variables and constants that are decorated as a built-in."""
     return [
@@ -191,8 +198,7 @@ def _extension_for(image: Image) -> int:
 
 
 def _binding(module: Module, variable: Instruction) -> Binding:
-    (set_number,) = decoration(module, variable.result_id, Decoration.DescriptorSet) or (0,)
-    (number,) = decoration(module, variable.result_id, Decoration.Binding) or (0,)
+    set_number, number = slot_of(module, variable.result_id)
     declaration = module[pointee_type(module, variable.type_id)]
     length = None
     if declaration.opcode in (Op.TypeArray, Op.TypeRuntimeArray):

@@ -18,6 +18,7 @@ from spirv_execution.interpreter.frames import Frame, split_lanes
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import private_variable
+from spirv_execution.interpreter.memory.watching import Watching
 from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
@@ -32,7 +33,11 @@ MOST_LANES_TO_BLAME = 4096
 _OPERATIONS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
 _PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
 _LOOP_PROMISES = (
-    LoopControl.MinIterations | LoopControl.MaxIterations | LoopControl.IterationMultiple
+    LoopControl.MinIterations
+    | LoopControl.MaxIterations
+    | LoopControl.IterationMultiple
+    | LoopControl.DependencyInfinite
+    | LoopControl.DependencyLength
 )
 
 
@@ -52,10 +57,13 @@ class _AllKilledError(Exception):
 
 
 class Executor:
-    def __init__(self, machine: Machine, budget: int, recorder: Recorder | None) -> None:
+    def __init__(
+        self, machine: Machine, budget: int, recorder: Recorder | None, watching: Watching
+    ) -> None:
         self._machine = machine
         self._budget = budget
         self._recorder = recorder
+        self._watching = watching
         self._structures: dict[int, Structure] = {}
         self._code: dict[int, _Code] = {}
         self._analysed_loops: set[int] = set()
@@ -219,4 +227,5 @@ class Executor:
         )
         outlives_loop = instruction.result_id in structure.outliving
         step = closure_for(site, meaning or meaning_of(site), outlives_loop)
+        step = self._watching.watched(site, step)
         return self._recorder.recording(site, step) if self._recorder else step

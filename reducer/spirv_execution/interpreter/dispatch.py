@@ -1,6 +1,6 @@
 """Running all of a stage's invocations, a batch at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +19,11 @@ from spirv_execution.interpreter.machine import (
     too_large,
 )
 from spirv_execution.interpreter.memory.private import Scope, private_variable
+from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.memory.resources import Resources
+from spirv_execution.interpreter.memory.shared_bindings import SharedBindings
+from spirv_execution.interpreter.memory.watching import Watcher, Watching
+from spirv_execution.interpreter.promises import refuse_unchecked_promises
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
@@ -51,7 +55,9 @@ class Dispatch:
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = Recorder(self.machine) if trace else None
-        self.executor = Executor(self.machine, budget, self.recorder)
+        self._repeats = Repeats(self.machine)
+        watching = Watching(self.resources.memories, self._watchers())
+        self.executor = Executor(self.machine, budget, self.recorder, watching)
         self.lost_track = False
         """Whether a correct driver may have sent some invocation another way."""
         self._budget = budget
@@ -59,6 +65,7 @@ class Dispatch:
     def run(self) -> None:
         machine, stage = self.machine, self.stage
         stage.check_declarations()
+        refuse_unchecked_promises(machine.planned, stage.invocations)
         if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_OPERATION):
             raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
         for first, end in pairwise(self._batch_limits()):
@@ -68,6 +75,12 @@ class Dispatch:
             self.executor.run(machine.planned.interface.entry_point.operands[1])
             stage.collect()
             self.lost_track |= bool(machine.batch.unknown_path.any())
+        self._repeats.finish()
+
+    def _watchers(self) -> Sequence[Watcher]:
+        plan, shared = self.machine.planned.plan, SharedBindings(self.machine)
+        may_repeat = plan.stage != COMPUTE and any(each.is_output for each in plan.resources)
+        return [self._repeats.watch] * may_repeat + [shared.watch] * bool(shared.names)
 
     def _batch_limits(self) -> list[int]:
         """A large run starts with one workgroup or quad, where an endless loop can be told."""

@@ -74,7 +74,9 @@ class Machine:
         self.unmodelled_ordering = ""
         """An instruction that ran, and may order accesses in a way that race detection misses."""
         self.order_dependent: set[int] = set()
-        """The positions of atomics and loads whose results an earlier attempt took as settled."""
+        """The positions of instructions whose results an earlier attempt took as settled."""
+        self.changing_words: dict[str, Array] = {}
+        """By the name of a buffer or an image, the words that an earlier attempt wrote."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()

@@ -4,13 +4,13 @@ import attrs
 import numpy as np
 
 from spirv_execution.interface.outputs import Output, outputs_in
-from spirv_execution.interface.plan import VERTEX, UnsupportedError
+from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
 from spirv_execution.interpreter.instructions.atomics import RestartError
-from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
+from spirv_execution.interpreter.lanes import UNKNOWN, Array, cause_of
 from spirv_execution.interpreter.memory.races import RaceError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
@@ -36,6 +36,7 @@ def interpret(
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
     order_dependent: set[int] = set()
+    changing_words: dict[str, Array] = {}
     try:
         if planned.interface.obstacle:
             raise UnsupportedError(planned.interface.obstacle)
@@ -43,6 +44,7 @@ def interpret(
             with np.errstate(all="ignore"):
                 dispatch = Dispatch(planned, subgroup_size, budget, trace)
                 dispatch.machine.order_dependent = order_dependent
+                dispatch.machine.changing_words = changing_words
                 if execution := _attempt(dispatch):
                     return execution
     except UnsupportedError as error:
@@ -102,9 +104,6 @@ def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -
         compared = (memory.taints[words] == 0) & np.isfinite(errors)
     if dispatch.lost_track and output.name not in dispatch.stage.outputs:
         compared[:] = False  # An invocation on another path might write anywhere.
-    written = (each.writers.max() >= 0 for each in dispatch.resources.memories.values())
-    if dispatch.machine.planned.plan.stage == VERTEX and any(written):
-        compared[:] = False  # A driver may run a vertex twice, and then it sees its own writes.
     return Expected(output, np.where(compared, errors, 0), compared)
 
 

@@ -7,8 +7,9 @@ layout(binding = 3) uniform sampler3D volume;
 layout(binding = 4) uniform sampler2DShadow depths;
 layout(binding = 5) uniform isampler1D numbers;
 layout(binding = 6, rgba8) uniform image2D picture;
-layout(binding = 7, r32ui) uniform uimage2D counts;
+layout(binding = 7, r32ui) uniform uimage2D greatest;
 layout(binding = 8, rgba16f) uniform imageBuffer halves;
+layout(binding = 9, rgba8) uniform image2D source;
 layout(location = 0) in vec3 place;
 layout(location = 1) flat in vec3 corner;
 layout(location = 0) out vec4 first;
@@ -26,8 +27,8 @@ void main() {
     second.a = texture(depths, place) * 0.5 + textureProj(flat_image, vec3(place.xy, 1.25)).r * 0.5;
     third = vec4(dFdx(place.x * place.y) * 9.0, fwidth(place.z) * 4.0, dFdyFine(place.y * place.y) * 7.0, corner.z);
     fourth = ivec4(texelFetch(numbers, pixel.x, 0).y, textureSize(layers, 0).zx, gl_FrontFacing);
-    imageStore(picture, pixel, imageLoad(picture, pixel).gbar * 0.7);
+    imageStore(picture, pixel, imageLoad(source, pixel).gbar * 0.7);
     imageStore(halves, pixel.y * 16 + pixel.x, vec4(place, 3.0));
     if (pixel.x + pixel.y == 9) discard;
-    imageAtomicAdd(counts, pixel / 4, 1u);
+    imageAtomicMax(greatest, pixel / 4, uint(pixel.x * pixel.y));
 }

@@ -1,6 +1,7 @@
 """What cannot be interpreted is refused by name, and within bounds."""
 
 import random
+import re
 import tracemalloc
 
 import pytest
@@ -8,8 +9,9 @@ import pytest
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter import interpret
 from spirv_execution.interpreter.machine import MAX_MEMORY
+from spirv_ir import to_text
 from tests.support.conformance import DATA
-from tests.support.interpreting import assembly, compute, fragment, planned
+from tests.support.interpreting import assembly, compute, fragment, planned, with_replaced
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
@@ -89,3 +91,39 @@ def test_a_damaged_module_gets_a_status(name):
             continue
         statuses.add(interpret(shader, budget=3000, trace=True).status)
     assert {"defined", "unsupported"} <= statuses
+
+
+@pytest.mark.parametrize("control", ["DependencyInfinite", "DependencyLength 2", "MinIterations 1"])
+def test_a_promise_about_a_loop_is_refused(control):
+    shader = compute("for (int k = 0; k < 2; k++) i[0]++;")
+    promising = with_replaced(shader, r"(OpLoopMerge \S+ \S+) None", rf"\1 {control}")
+    assert "promise" in refusal(promising)
+
+
+@pytest.mark.parametrize(
+    ("body", "pure", "const"),
+    [
+        ("int y = 2; y++; return y;", "defined", "defined"),
+        ("return i[1];", "defined", "unsupported"),
+        ("return i[1]++;", "unsupported", "unsupported"),
+        ("return inner();", "unsupported", "unsupported"),
+    ],
+)
+def test_a_function_that_may_not_be_pure_as_promised_is_refused(body, pure, const):
+    functions = f"uint inner() {{ return atomicAdd(i[1], 1); }} int outer() {{ {body} }}"
+    shader = compute("i[0] = outer();", functions.replace("inner();", "int(inner());"))
+    outer = re.search(r'OpName (\S+) "outer', to_text(shader.module))[1]
+    pattern = rf"({outer} = OpFunction \S+) None"
+    shaders = [with_replaced(shader, pattern, rf"\1 {each}") for each in ("Pure", "Const")]
+    assert [interpret(each).status for each in shaders] == [pure, const]
+
+
+def test_a_promise_that_a_value_is_uniform_is_refused():
+    shader = assembly("%result = OpCopyObject %int %one", decorations="OpDecorate %result Uniform")
+    assert interpret(shader).status == "defined"
+    assert "uniform" in refusal(with_replaced(shader, "LocalSize 1", "LocalSize 2"))
+
+
+def test_a_null_pointer_is_refused():
+    shader = assembly("%result = OpLoad %int %null", "%null = OpConstantNull %to_int")
+    assert "null pointer" in refusal(shader)

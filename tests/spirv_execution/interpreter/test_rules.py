@@ -14,6 +14,9 @@ LEAST = -(2**31)
 SHARED = "shared int s[4];"
 IMAGE = "layout(binding = 1, r32i) uniform iimage2D image;"
 TEXTURE = "layout(binding = 0) uniform sampler2D image;"
+SAMPLED = "layout(binding = 1) uniform sampler2D flat2d;"
+MULTISAMPLED = "layout(binding = 1) uniform sampler2DMS many;"
+SAME_BINDING = "layout(binding = 0) buffer Other { int j[8]; };"
 ID = "uint n = gl_LocalInvocationIndex;"
 
 
@@ -72,6 +75,14 @@ def two_sizes(second):
     return assembly("%result = OpCopyObject %int %one", constants, decorations)
 
 
+def same_binding(aliased):
+    decoration = r"\g<0>\nOpDecorate \1 Aliased"
+    shader = compute("i[0] = 1; i[1] = j[0];", SAME_BINDING)
+    return with_replaced(shader, r"OpDecorate (\S+) Binding 0", decoration, aliased)
+
+
+GATHER = partial(compute, "f[0] = textureGather(flat2d, vec2(0.25), 3).x;", SAMPLED)
+COMPONENT = r"(OpConstant \S+) 3\b"
 DEPTH = partial(fragment, "colour = vec4(1); gl_FragDepth = 0.5;")
 STORE_LOAD = "OpStore %a %one\n%value = OpLoad %int %b"
 UNREACHABLE = """OpSelectionMerge %end None
@@ -101,6 +112,9 @@ TWINS = {
         ),
         "vector": by_text(assembly, DYNAMIC, "%two", "%one"),
         "image": by_input("i[1] = imageLoad(image, ivec2(i[0], 0)).x;", [16], [15], IMAGE),
+        "sample": by_input("f[0] = texelFetch(many, ivec2(0), i[0]).x;", [4], [3], MULTISAMPLED),
+        "level": by_input("f[0] = texelFetch(flat2d, ivec2(0), i[0]).x;", [1], [0], SAMPLED),
+        "gathered component": [partial(edited, GATHER, COMPONENT, rf"\1 {n}") for n in (4, 2)],
         "one lane": group("if (n < ?) s[n + 1] = 0;", "4", "3"),
     },
     Rule.DIVISION_BY_ZERO: {
@@ -179,6 +193,12 @@ TWINS = {
             "int g(bool b) { int x; if (b) x = 1; return x; }",
         ),
         "shared": group("if (n < ?) s[n] = 1; barrier(); i[n] = s[n];", "3", "4"),
+        "level of detail": by_input(
+            "float x; if (i[0] > 0) x = 1.0; f[0] = textureLod(flat2d, vec2(0.22), x).x;",
+            [0],
+            [1],
+            SAMPLED,
+        ),
         "colour": by_text(fragment, "colour.? = vec4(1).?;", "rgb", "rgba"),
         "vertex": by_text(vertex, "float x; ? gl_Position = vec4(x);", "", "x = 1.0;"),
     },
@@ -206,6 +226,10 @@ TWINS = {
         "clamp": by_input("i[1] = clamp(i[1], i[0], 3);", [4], [3]),
         "float clamp": by_input("f[1] = clamp(f[1], f[0], 3.0);", [4.0], [3.0]),
         "smoothstep": by_input("f[1] = smoothstep(f[0], 3.0, f[1]);", [3.0], [2.0]),
+        "size of a level": by_input("i[1] = textureSize(flat2d, i[0]).x;", [1], [0], SAMPLED),
+        "interpolated sample": by_text(
+            fragment, "colour = interpolateAtSample(uv, ?).xyxy;", "1", "0"
+        ),
         "inverse": by_input("f[1] = inverse(mat2(f[0]))[0][0];", [0.0], [2.0]),
     },
     Rule.DIVERGENT_DERIVATIVE: {
@@ -257,6 +281,9 @@ TWINS = {
             bad=["%x %x"],
             good=["%y %y"],
         ),
+        "one binding": by_text(compute, "i[0] = 1; i[1] = j[?];", "0", "2", SAME_BINDING),
+        "one binding, read first": by_text(compute, "j[?] = i[0];", "0", "2", SAME_BINDING),
+        "one binding, decorated": [partial(same_binding, n) for n in (1, 2)],
         "a global": overlapping(
             "OpStore %x %one\n%value = OpLoad %int %b",
             bad=["%y %x", "%b"],

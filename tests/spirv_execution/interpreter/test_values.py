@@ -100,6 +100,13 @@ def test_a_vertex_output_that_is_never_written_is_not_compared():
     assert values_of(shader)[4:8] == [1, 1, None, None]
 
 
-def test_a_vertex_shader_that_writes_to_a_buffer_is_not_compared():
-    counts = "layout(binding = 0) buffer Counts { float counts[4]; };"
-    assert values_of(vertex("gl_Position = vec4(counts[gl_VertexIndex]++);", counts)) == [None] * 16
+def test_a_variable_offset_that_a_device_may_lack_is_not_compared():
+    body = "f[0] = textureGatherOffset(image, vec2(0.25), ivec2(i[0], 0)).x;"
+    shaders = (compute(body, "layout(binding = 1) uniform sampler2D image;", i=[n]) for n in (7, 8))
+    assert [values_of(each)[8] is None for each in shaders] == [False, True]
+
+
+def test_an_integer_that_a_texel_cannot_hold_is_not_compared():
+    body = "imageStore(image, ivec2(0), ivec4(127, 128, 0, 0));"
+    execution = interpret(compute(body, "layout(binding = 1, rgba8i) uniform iimage2D image;"))
+    assert list(execution.outputs[1].compared[:2]) == [True, False]

@@ -5,7 +5,16 @@ import numpy as np
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.instructions.pointers import pointer_in
 from spirv_execution.interpreter.instructions.table import instruction
-from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, taint_of, worse
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    Array,
+    Lanes,
+    Value,
+    signed,
+    taint_of,
+    unknown_where,
+    worse,
+)
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.resources import Handle
@@ -17,6 +26,7 @@ from spirv_ir.enums import ImageOperands
 from spirv_ir.grammar import ENUMS
 
 _AXES = {"1D": 1, "BUFFER": 1, "2D": 2, "CUBE": 2, "3D": 3}
+_OFFSETS_OF_EVERY_DEVICE = np.arange(-8, 8)
 _MULTISAMPLED_GREY = 0.5  # Multisampled images are cleared to this, since none can be uploaded.
 
 Options = dict[int, list[Value]]
@@ -89,8 +99,11 @@ def options_of(site: Site, fixed: int, values: tuple[Value, ...]) -> Options:
 
 
 def offset_in(options: Options) -> Value:
-    given = options.get(ImageOperands.ConstOffset) or options.get(ImageOperands.Offset)
-    return given[0] if given else []
+    """A constant offset is held to the device's limits beforehand, but a variable one is not."""
+    for variable in options.get(ImageOperands.Offset, []):
+        beyond = (~np.isin(signed(x.data), _OFFSETS_OF_EVERY_DEVICE) for x in variable)
+        return [x.tainted(unknown_where(mask)) for x, mask in zip(variable, beyond, strict=True)]
+    return options.get(ImageOperands.ConstOffset, [[]])[0]
 
 
 @instruction(Op.SampledImage, Op.Image)

@@ -16,11 +16,13 @@ from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
+    UNKNOWN,
     Array,
     Lanes,
     Value,
     signed,
     taint_of,
+    tidy,
     unknown_where,
     worse,
 )
@@ -32,6 +34,7 @@ from spirv_ir.enums import ImageOperands
 _SNAP = 1 / 32
 """In texels: a sampler need keep only four bits of a coordinate's fraction."""
 _GATHERED = ((0, 1), (1, 1), (1, 0), (0, 0))
+_LEVEL_OPERANDS = (ImageOperands.Bias, ImageOperands.Lod, ImageOperands.Grad, ImageOperands.MinLod)
 _FACE_MARGIN = 2.0**-10  # how nearly two axes of a cube's direction may tie, relative to them
 
 
@@ -46,6 +49,9 @@ def _sample(
         coordinate = [x / divisor for x in coordinate[: len(image.extent)]]
         reference = reference / divisor if reference else None
     at, taint = _locate(image, coordinate, offset_in(options), (0, 0, 0), 0)
+    # With one level, only an undefined choice of level matters.
+    levels = taint_of(x for bit in _LEVEL_OPERANDS for value in options.get(bit, []) for x in value)
+    taint = worse(taint, tidy(levels * (levels > UNKNOWN)))
     if is_implicit:
         taint = worse(taint, quad_taint(site))
     texel = image.texel(at, taint, site.type)
@@ -69,6 +75,8 @@ for _opcode, _flags in {
 def gather(site: Site, operand: Value, coordinate: Value, last: Value, *rest: Value) -> Value:
     """One component of each of the four texels that linear filtering would blend."""
     image, result = BoundImage(site, operand), []
+    if site.instruction.opcode == Op.ImageGather:
+        site.checked_index(last[0], 4)
     for offset, corner in _footprint(options_of(site, 3, rest)):
         at, taint = _locate(image, [Real.of(x) for x in coordinate], offset, corner, 0.5)
         texel = image.texel(at, taint, site.type)

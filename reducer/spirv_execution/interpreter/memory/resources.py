@@ -3,6 +3,7 @@
 import numpy as np
 
 from spirv_execution.interface.plan import Resource, UnsupportedError
+from spirv_execution.interface.reflection import slot_of
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
@@ -11,7 +12,6 @@ from spirv_execution.interpreter.memory.texels import format_of
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.types import PACKED_SIZE, Layout, Type
 from spirv_ir import Op
-from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import Decoration, MemorySemantics
 
 PUSH_CONSTANTS = "push constants"
@@ -50,9 +50,7 @@ class Resources:
 
     def bound(self, site: Site, held: Type) -> Pointer:
         """A variable with a descriptor set and a binding."""
-        module, variable = self._machine.module, site.instruction.result_id
-        kinds = (Decoration.DescriptorSet, Decoration.Binding)
-        slot = tuple((decoration(module, variable, kind) or (0,))[0] for kind in kinds)
+        slot = slot_of(self._machine.module, site.instruction.result_id)
         (resource,) = (
             r for r in self._machine.planned.plan.resources if (r.set, r.binding) == slot
         )
