@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.enums import AddressingModel, Capability, Decoration, ExecutionMode, StorageClass
+from spirv_ir.analysis.declarations import decoration
+from spirv_ir.enums import (
+    AddressingModel,
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    StorageClass,
+)
 from spirv_ir.grammar import op_name
 from spirv_ir.opaque import opaque_instructions
 from spirv_ir.opcodes import COMPOSITE_TYPES, GROUP_DECORATIONS, TYPES
@@ -106,9 +114,9 @@ def _is_optional(module: Module, instruction: Instruction) -> bool:
     if opcode == Op.ExecutionMode:
         return operands[1] in _OPTIONAL_MODES
     if opcode in (Op.Decorate, Op.DecorateId, Op.MemberDecorate):
-        decoration = operands[2 if opcode == Op.MemberDecorate else 1]
-        return decoration in _OPTIONAL_DECORATIONS or (
-            decoration in _LAYOUT and _needs_no_layout(module, module[operands[0]])
+        kind = operands[2 if opcode == Op.MemberDecorate else 1]
+        return kind in _OPTIONAL_DECORATIONS or (
+            kind in _LAYOUT and _needs_no_layout(module, module[operands[0]])
         )
     if opcode in GROUP_DECORATIONS:
         return all(user.opcode in GROUP_DECORATIONS for user in module.users(operands[0]))
@@ -129,9 +137,21 @@ def _needs_no_layout(module: Module, declaration: Instruction) -> bool:
 
 def _decorations(view: View) -> list[Edit]:
     sections = map(view.module.section, (Section.ANNOTATIONS, Section.EXECUTION_MODES))
-    return _deletions(
-        (i for section in sections for i in section if _is_optional(view.module, i)), UNLIKELY
-    )
+    optional = (i for section in sections for i in section if _is_optional(view.module, i))
+    depths = [
+        Edit(_delete_depth, mode, UNLIKELY)
+        for mode in view.module.section(Section.EXECUTION_MODES)
+        if mode.operands[1] == ExecutionMode.DepthReplacing
+    ]
+    return _deletions(optional, UNLIKELY) + depths
+
+
+def _delete_depth(draft: Draft, mode: Instruction) -> None:
+    """DepthReplacing and the writes of FragDepth are undefined without each other."""
+    draft.delete(mode)
+    for i in draft.module.section(Section.GLOBALS):
+        if decoration(draft.module, i.result_id, Decoration.BuiltIn) == (BuiltIn.FragDepth,):
+            draft.delete(i)
 
 
 def _entry_points(view: View) -> list[Edit]:

@@ -9,7 +9,7 @@ from spirv_fuzzer.generation import generate
 from spirv_ir import Op, Section, from_binary
 from spirv_reducer.case.measures import has_endless_loop, has_undef, remaining_text
 from spirv_reducer.module.defined import memory
-from tests.support.glsl import compile_glsl, compute
+from tests.support.glsl import compile_glsl, compute, fragment
 from tests.support.miscompiling import mistaking, reduced, some_fault
 from tests.support.modules import opcodes
 from tests.support.shaders import complaint
@@ -89,6 +89,13 @@ def test_only_the_faulty_instruction_is_left(tells_value):
     result = reduced(start, FAULT, tells_value=tells_value)
     assert sorted(code_of(result)) == sorted([Op.BitReverse, Op.AccessChain, Op.Store, Op.Return])
     assert len(result.candidates) <= 25
+    assert_fit_to_report(result, start)
+
+
+def test_a_depth_goes_together_with_its_execution_mode():
+    start = fragment("gl_FragDepth = 0.5; colour = vec4(bitfieldReverse(int(gl_FragCoord.x)));")
+    result = reduced(start, FAULT)
+    assert len(result.module.section(Section.EXECUTION_MODES)) == 1
     assert_fit_to_report(result, start)
 
 
