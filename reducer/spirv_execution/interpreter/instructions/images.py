@@ -5,7 +5,16 @@ import numpy as np
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.instructions.pointers import pointer_in
 from spirv_execution.interpreter.instructions.table import instruction
-from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, taint_of, worse
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    Array,
+    Lanes,
+    Value,
+    signed,
+    taint_of,
+    unknown_where,
+    worse,
+)
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.resources import Handle
@@ -17,6 +26,7 @@ from spirv_ir.enums import ImageOperands
 from spirv_ir.grammar import ENUMS
 
 _AXES = {"1D": 1, "BUFFER": 1, "2D": 2, "CUBE": 2, "3D": 3}
+_OFFSETS_OF_EVERY_DEVICE = np.arange(-8, 8)
 _MULTISAMPLED_GREY = 0.5  # Multisampled images are cleared to this, since none can be uploaded.
 
 Options = dict[int, list[Value]]
@@ -32,6 +42,7 @@ class BoundImage:
             raise TypeError("an operand is not an image")
         self.site = site
         self.memory = handle.texels
+        self.compares = handle.resource.compares
         self.image = image = handle.resource.image
         self.format = format_of(image)
         self.is_cube, self.is_arrayed = image.view.startswith("CUBE"), image.view.endswith("ARRAY")
@@ -88,19 +99,23 @@ def options_of(site: Site, fixed: int, values: tuple[Value, ...]) -> Options:
 
 
 def offset_in(options: Options) -> Value:
-    given = options.get(ImageOperands.ConstOffset) or options.get(ImageOperands.Offset)
-    return given[0] if given else []
+    """A constant offset is held to the device's limits beforehand, but a variable one is not."""
+    for variable in options.get(ImageOperands.Offset, []):
+        beyond = (~np.isin(signed(x.data), _OFFSETS_OF_EVERY_DEVICE) for x in variable)
+        return [x.tainted(unknown_where(mask)) for x, mask in zip(variable, beyond, strict=True)]
+    return options.get(ImageOperands.ConstOffset, [[]])[0]
 
 
 @instruction(Op.SampledImage, Op.Image)
 def image_of(site: Site, image: Value, *sampler: Value) -> Value:
-    """A sampled image is just its image, since samplers differ only in whether they compare."""
-    for operand in sampler:
-        handle = pointer_in(site, operand).memory
-        assert isinstance(handle, Handle)
-        if handle.resource.compares != BoundImage(site, image).image.is_depth:
-            raise UnsupportedError("it has samplers of their own for both colours and depths")
-    return image
+    """Samplers differ only in whether they compare, so a sampled image takes just that."""
+    if not sampler:
+        return image
+    pointer, other = pointer_in(site, image), pointer_in(site, sampler[0])
+    assert isinstance(pointer.memory, Handle)
+    assert isinstance(other.memory, Handle)
+    handle = pointer.memory.with_sampler(other.memory)
+    return [pointer._replace(memory=handle, taint=worse(pointer.taint, other.taint))]
 
 
 @instruction(Op.ImageFetch, Op.ImageRead)
