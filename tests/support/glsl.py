@@ -13,10 +13,10 @@ NO_FACTS = pb.FactSequence()
 
 
 @cache
-def compile_glsl(stage, source):
+def compile_glsl(stage, source, environment="vulkan1.1"):
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "module.spv")
-        command = ["glslangValidator", "--stdin", "-S", stage, "--target-env", "vulkan1.1"]
+        command = ["glslangValidator", "--stdin", "-S", stage, "--target-env", environment]
         subprocess.run([*command, "-o", module], input=source, text=True, check=True)
         return module.read_bytes()
 

@@ -15,6 +15,7 @@ from spirv_execution.interpreter.closures import (
 )
 from spirv_execution.interpreter.endless_loops import is_endless
 from spirv_execution.interpreter.frames import Frame, split_lanes
+from spirv_execution.interpreter.instructions.subgroups import follow_convergence
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import private_variable
@@ -64,6 +65,7 @@ class Executor:
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
         self._frames.clear()
+        follow_convergence(self._machine)
         with suppress(_AllKilledError):
             self._call(function_id, ())
 
@@ -82,10 +84,14 @@ class Executor:
             self._recorder.enter(structure.function)
         frame = Frame(structure, batch.active, batch.active_count)
         self._frames.append(frame)
+        if batch.convergence:
+            batch.convergence.call(batch.active)
         with watching_overlaps(machine, parameters):
             while frame.waiting:
                 self._run_block(frame)
         self._frames.pop()
+        if batch.convergence:
+            batch.convergence.finish_call(frame.returned)
         if frame.returned is None:
             raise _AllKilledError
         batch.activate(frame.returned)
@@ -100,6 +106,8 @@ class Executor:
             taint_stores(self._machine, body, lanes)
             frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
         batch.activate(mask)
+        if batch.convergence:
+            batch.convergence.run_block(frame.structure, frame.index, mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
         if self._machine.operations > self._budget:

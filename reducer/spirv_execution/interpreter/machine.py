@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.subgroups import is_split_in_runs
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.lanes import (
     CLEAN,
@@ -21,10 +22,11 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.precision import Real
 from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.tickets import Tickets
 from spirv_execution.interpreter.types import Types
-from spirv_ir import Instruction, Op
+from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.enums import Decoration
+from spirv_ir.enums import Decoration, MemoryModel
 
 MAX_MEMORY = 1 << 30
 """The bytes that a run may hold: half for the lanes of a batch, and half for all else."""
@@ -71,13 +73,25 @@ class Machine:
         self.subgroup_size = subgroup_size
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
-        self.unmodelled_ordering = ""
-        """An instruction that ran, and may order accesses in a way that race detection misses."""
+        model = self.module.section(Section.MEMORY_MODEL)[0].operands[1]
+        self.has_vulkan_memory_model = model == MemoryModel.Vulkan
+        self.doubt = ""
+        """Why the run is unsupported, unless it goes on to break a rule for certain."""
+        self.signalled: dict[int, int] = {}
+        """For a storage class, the time before which an atomic may have released accesses."""
+        self.tickets: dict[int, Tickets | None] = {}
+        """By the position of a contended atomic: why its order does not matter, if that is so."""
         self.order_dependent: set[int] = set()
         """The positions of atomics and loads whose results an earlier attempt took as settled."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+    @property
+    def has_known_subgroups(self) -> bool:
+        """Whether it is known which invocations each subgroup holds."""
+        is_compute = self.planned.plan.stage == COMPUTE
+        return is_compute and is_split_in_runs(self.workgroup_size, self.subgroup_size)
 
     def spend(self, operations: int) -> None:
         """Count work that takes this many operations on few lanes."""

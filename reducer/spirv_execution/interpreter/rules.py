@@ -15,6 +15,10 @@ class Rule(StrEnum):
     UNREACHABLE = "unreachable"
     DATA_RACE = "data-race"
     DIVERGENT_BARRIER = "divergent-barrier"
+    NON_WRITABLE = "non-writable"
+    NON_READABLE = "non-readable"
+    NON_UNIFORM = "non-uniform"
+    GROUP_OPERAND = "group-operand"
     ENDLESS_LOOP = "loop-budget"
     # Undefined values, which matter only at an output, a branch, an address or a divisor.
     UNDEF = "undef"
@@ -26,7 +30,6 @@ class Rule(StrEnum):
     DOMAIN = "domain"
     DIVERGENT_DERIVATIVE = "divergent-derivative"
     INACTIVE_INVOCATION = "inactive-invocation"
-    ATOMIC_ORDER = "atomic-order"
     ALIASING = "aliasing"
 
     @property
@@ -42,6 +45,10 @@ _EXPLANATIONS = {
     Rule.UNREACHABLE: "an unreachable block is executed",
     Rule.DATA_RACE: "a data race",
     Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
+    Rule.NON_WRITABLE: "it writes to memory that is decorated NonWritable",
+    Rule.NON_READABLE: "it reads memory that is decorated NonReadable",
+    Rule.NON_UNIFORM: "an operand that must be dynamically uniform is not",
+    Rule.GROUP_OPERAND: "an operand of a subgroup operation is not a constant that it allows",
     Rule.ENDLESS_LOOP: "a loop does not end within the budget",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",
@@ -52,7 +59,6 @@ _EXPLANATIONS = {
     Rule.DOMAIN: "an operand is outside the function's domain",
     Rule.DIVERGENT_DERIVATIVE: "a derivative is taken in divergent control flow",
     Rule.INACTIVE_INVOCATION: "it reads from an invocation that is inactive or does not exist",
-    Rule.ATOMIC_ORDER: "the result depends on the order of atomic operations",
     Rule.ALIASING: "two pointers to it overlap, and they are not both decorated Aliased",
 }
 

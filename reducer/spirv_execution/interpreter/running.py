@@ -9,11 +9,11 @@ from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
-from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
-from spirv_execution.interpreter.memory.races import RaceError
+from spirv_execution.interpreter.memory.races import RaceError, RestartError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
+from spirv_execution.interpreter.tickets import Tickets
 from spirv_execution.interpreter.tracing.trace import Trace
 from spirv_ir.disassembly import format_instruction
 
@@ -36,6 +36,7 @@ def interpret(
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
     order_dependent: set[int] = set()
+    tickets: dict[int, Tickets | None] = {}
     try:
         if not planned.plan.runs:
             raise UnsupportedError("it uses the addresses of buffers")
@@ -43,6 +44,7 @@ def interpret(
             with np.errstate(all="ignore"):
                 dispatch = Dispatch(planned, subgroup_size, budget, trace)
                 dispatch.machine.order_dependent = order_dependent
+                dispatch.machine.tickets = tickets
                 if execution := _attempt(dispatch):
                     return execution
     except UnsupportedError as error:
@@ -59,9 +61,9 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
     except RestartError:
         return None
     except BrokenRuleError as error:
-        if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
-            raise UnsupportedError(f"it may rely on {ordering} to order its accesses") from error
         execution = _undefined(dispatch, error)
+    if dispatch.machine.doubt and execution.status is Definedness.DEFINED:
+        raise UnsupportedError(dispatch.machine.doubt)
     return attrs.evolve(
         execution,
         operations=dispatch.machine.operations,

@@ -70,6 +70,10 @@ class Layout:
     """Those of a struct's members."""
     stride: int = 0
     is_relaxed: bool = False
+    qualifiers: frozenset[int] = frozenset()
+    """Decorations such as Coherent and NonWritable, with those of what it is a part of."""
+    variable: int = 0
+    """The id of the variable that it is a part of, if that has a binding."""
 
     @cached_property
     def scalars(self) -> list[tuple[int, "Layout"]]:

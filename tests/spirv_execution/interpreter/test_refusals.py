@@ -29,11 +29,6 @@ def test_an_unknown_built_in_is_named():
     assert "PointCoord" in refusal(fragment("colour = gl_PointCoord.xyxy;"))
 
 
-def test_an_ordering_that_is_not_modelled_is_not_called_a_race():
-    body = "uint n = gl_LocalInvocationIndex; s[n] = 1; subgroupBarrier(); i[n] = s[n ^ 1];"
-    assert "a subgroup barrier" in refusal(compute(body, "shared int s[2];", local_size=2))
-
-
 def test_sheer_size_is_not_blamed_on_a_loop():
     shader = compute("int x = 0; for (int k = 0; k < 2; k++) x++;", workgroups=(65535, 4, 1))
     assert refusal(shader, budget=3000) == "it takes over 3,000 steps"

@@ -14,6 +14,7 @@ LEAST = -(2**31)
 SHARED = "shared int s[4];"
 IMAGE = "layout(binding = 1, r32i) uniform iimage2D image;"
 TEXTURE = "layout(binding = 0) uniform sampler2D image;"
+PUSHED = "layout(push_constant) uniform P { int p[2]; };"
 ID = "uint n = gl_LocalInvocationIndex;"
 
 
@@ -35,6 +36,11 @@ def group(body, bad, good, **options):
 def wrapping(operation, bad, good, decoration):
     body = f"%result = {operation} %int ?"
     return by_text(assembly, body, bad, good, decorations=f"OpDecorate %result {decoration}")
+
+
+def decorated(bad, good):
+    body = "%in = OpAccessChain %to_int %data %zero %one\n%result = OpLoad %int %in"
+    return [partial(assembly, body, "", f"OpMemberDecorate %block 0 {d}") for d in (bad, good)]
 
 
 def overlapping(body, *, bad, good):
@@ -105,10 +111,7 @@ TWINS = {
     Rule.DATA_RACE: {
         "two writes": group("i[?] = 1;", "0", "n"),
         "read after write": group("s[n] = 1; ? i[n] = s[3 - n];", "", "barrier();"),
-        "write after read": group("int x = i[3 - n]; ? i[n] = x;", "", "barrier();"),
-        "unfenced buffer": group(
-            "i[n] = 1; ? barrier(); i[n + 4] = i[3 - n];", "", "memoryBarrierBuffer();"
-        ),
+        "write after read": group("int x = s[3 - n]; ? s[n] = x;", "", "barrier();"),
         "plain and atomic": group("atomicAdd(i[0], 1); i[n + 1] = i[?];", "0", "7"),
         "workgroups": by_text(
             compute,
@@ -129,6 +132,21 @@ TWINS = {
         "branch": group("if (n < ?) barrier();", "3", "4"),
         "loop": group("for (uint k = 0; k < ?; k++) barrier();", "n", "2"),
         "after a return": group("if (n > ?) return; barrier();", "2", "3"),
+    },
+    Rule.NON_WRITABLE: {"member": decorated("NonWritable", "Coherent")},
+    Rule.NON_READABLE: {"member": decorated("NonReadable", "Coherent")},
+    Rule.NON_UNIFORM: {
+        "push constants": by_text(compute, ID + "i[n] = p[?];", "n", "i[7]", PUSHED, local_size=2)
+    },
+    Rule.GROUP_OPERAND: {
+        "cluster": by_text(
+            assembly,
+            "%result = OpGroupNonUniformIAdd %int %three ClusteredReduce %one ?",
+            "%three",
+            "%two",
+            "%three = OpConstant %int 3",
+            capabilities="OpCapability GroupNonUniformClustered",
+        )
     },
     Rule.ENDLESS_LOOP: {
         "endless": by_input("for (int k = 0; k != 9; k += i[0]) i[1]++;", [2], [3])
@@ -200,17 +218,6 @@ TWINS = {
         ),
     },
     Rule.INACTIVE_INVOCATION: {"shuffle": group("i[n] = subgroupShuffle(i[n], ?);", "4", "3")},
-    Rule.ATOMIC_ORDER: {
-        "result": group("i[n + 4] = atomicAdd(i[?], 1);", "0", "n"),
-        "address": group("f[atomicAdd(i[?], 1) + n] = 1.0;", "0", "n"),
-        "exchange": group("?(i[0], int(n));", "atomicExchange", "atomicMax"),
-        "mixed": group("atomicAdd(i[0], 2); ?(i[0], 5);", "atomicMax", "atomicAdd"),
-        "changed later": group(
-            "if (n == 0) i[1] = atomicAdd(i[0], 1); ? if (n == 1) atomicAdd(i[0], 1);",
-            "",
-            "memoryBarrierBuffer(); barrier();",
-        ),
-    },
     Rule.ALIASING: {
         "load after store": overlapping(STORE_LOAD, bad=["%x %x"], good=["%x %y"]),
         "one decorated": overlapping(STORE_LOAD, bad=["%x %x", "%a"], good=["%x %x", "%a", "%b"]),

@@ -1,5 +1,6 @@
 """Reading and writing texels by their integer coordinates, and asking about images."""
 
+import attrs
 import numpy as np
 
 from spirv_execution.interface.plan import UnsupportedError
@@ -11,7 +12,7 @@ from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.resources import Handle
 from spirv_execution.interpreter.memory.texels import format_of
 from spirv_execution.interpreter.rules import Rule
-from spirv_execution.interpreter.types import Layout, Type
+from spirv_execution.interpreter.types import Type
 from spirv_ir import Op
 from spirv_ir.enums import ImageOperands
 from spirv_ir.grammar import ENUMS
@@ -27,7 +28,7 @@ class BoundImage:
     """An image operand, with the texels behind it."""
 
     def __init__(self, site: Site, operand: Value) -> None:
-        handle = pointer_in(site, operand).memory
+        handle, self.layout, _, _ = pointer_in(site, operand)
         if not (isinstance(handle, Handle) and handle.texels and handle.resource.image):
             raise TypeError("an operand is not an image")
         self.site = site
@@ -60,7 +61,7 @@ class BoundImage:
         dtype, components = self.format.dtype, []
         for channel in range(self.format.channels):
             stored = self.memory.read_with_error(
-                self.site, at + channel * dtype.itemsize, dtype, taint
+                self.site, at + channel * dtype.itemsize, dtype, taint, self.layout
             )
             components.append(self.format.decode(stored, wanted))
         if self.image.samples > 1:
@@ -119,7 +120,7 @@ def write(site: Site, operand: Value, coordinate: Value, texel: Value, *rest: Va
     site.machine.batch.lose_track(taint)
     for channel in range(image.format.channels):
         offset = at + channel * image.format.dtype.itemsize
-        image.memory.write(site, offset, image.format.encode(texel[channel]))
+        image.memory.write(site, offset, image.format.encode(texel[channel]), image.layout)
     return []
 
 
@@ -129,7 +130,7 @@ def texel_pointer(site: Site, operand: Value, coordinate: Value, sample: Value) 
     if image.image.samples > 1 or image.format.channels > 1:
         raise UnsupportedError(f"it uses atomics on an image of format {image.image.format}")
     at, taint = image.locate(coordinate, {ImageOperands.Sample: [sample]})
-    return [Pointer(image.memory, Layout(held), at, taint)]
+    return [Pointer(image.memory, attrs.evolve(image.layout, type=held), at, taint)]
 
 
 @instruction(Op.ImageQuerySize, Op.ImageQuerySizeLod)
