@@ -10,11 +10,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.pointer import Memory, Pointer
 from spirv_execution.interpreter.memory.private import PrivateMemory
+from spirv_execution.interpreter.memory.qualifiers import qualified, qualifiers_of
+from spirv_execution.interpreter.memory.races import RestartError
 from spirv_execution.interpreter.rules import Rule
 from spirv_ir.enums import Decoration
 
@@ -64,6 +65,7 @@ class _View:
 @contextmanager
 def watching_overlaps(machine: Machine, parameters: list[int]) -> Iterator[None]:
     """Hold this during a call, once its parameters have their values."""
+    _qualify(machine, parameters)
     variables = {each: found for each in parameters if (found := _variable_of(machine, each))}
     variables |= {each: each for each in variables.values() if not machine.module[each].function}
     counts, accesses = Counter(variables.values()), defaultdict[int, _Accesses](_Accesses)
@@ -76,6 +78,16 @@ def watching_overlaps(machine: Machine, parameters: list[int]) -> Iterator[None]
         yield
     finally:
         machine.values.update(before)
+
+
+def _qualify(machine: Machine, parameters: list[int]) -> None:
+    """Give pointer parameters their qualifiers."""
+    for each in parameters:
+        value = machine.values[each]
+        if len(value) == 1 and isinstance(pointer := value[0], Pointer):
+            layout = qualified(pointer.layout, qualifiers_of(machine.module, each))
+            if layout is not pointer.layout:
+                machine.values[each] = [pointer._replace(layout=layout)]
 
 
 def _variable_of(machine: Machine, parameter: int) -> int | None:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Array, cause_of, pick
+from spirv_execution.interpreter.convergence import Convergence
+from spirv_execution.interpreter.lanes import CLEAN, UNKNOWN, Array, Value, cause_of, pick
+from spirv_execution.interpreter.memory.ordering import Ordering
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause
 
 
@@ -23,12 +25,11 @@ class Batch:
         """The lanes that a correct driver may have sent another way."""
         self.is_probing = False
         """Whether stores only make their targets unknown, on a way that lanes might have gone."""
-        self.barriers: Array = np.zeros(self.size, np.int32)
-        """How many barriers each lane has passed."""
-        self.published: dict[int, Array] = {}
-        """For a class of memory, the count at the last barrier that made writes visible."""
-        self.fenced: Array = np.zeros(self.size, np.int32)
-        """The classes of memory that each lane has fenced since its last barrier."""
+        self.ordering = Ordering()
+        self.convergence: Convergence | None = None
+        """Kept only for a module that may have subgroup operations."""
+        self.drawn: dict[int, Array] = {}
+        """By the position of an atomic that gives tickets, when each lane drew its last one."""
 
     def activate(self, mask: Array) -> None:
         if mask is not self.active:
@@ -56,6 +57,19 @@ class Batch:
         """Note that what the active lanes do next depends on a value with this taint."""
         if taint is not CLEAN:
             self.unknown_path = self.unknown_path | (self.active & (taint != 0))
+
+    def varies(self, value: Value, first: Array) -> Array:
+        """The active lanes where a known integer value differs from another in their group.
+
+        `first` has the first lane of each lane's group.
+        """
+        found = np.zeros(self.size, np.bool_)
+        for scalar in (each for each in value if len(each.data) > 1):
+            lanes = np.flatnonzero(self.active & (scalar.taint == 0))
+            some = np.zeros(self.size, scalar.data.dtype)
+            some[first[lanes]] = scalar.data[lanes]
+            found[lanes] |= scalar.data[lanes] != some[first[lanes]]
+        return found
 
     def any_in_group(self, mask: Array, size: int) -> Array:
         """In each lane, whether `mask` holds for any lane of its run of `size`."""

@@ -1,54 +1,56 @@
 """Atomic operations, and whether their order matters.
 
-What an atomic returns is undefined if another invocation may change the word before it. What it
-leaves in the word is defined if all the unordered operations there commute.
+They run in the order of their lanes, which is one that a driver may choose. What an atomic returns
+is unknown if another invocation may change the word first, unless it is a ticket. What it leaves
+in the word is known if all the unordered operations there commute.
 """
 
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
+from spirv_execution.interpreter.instructions.atomic_values import Turns
 from spirv_execution.interpreter.instructions.pointers import pointer_in
 from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
     CLEAN,
+    EVERYWHERE,
     Array,
     Lanes,
     Value,
-    pick,
     signed,
     tidy,
+    unknown_where,
+    unsigned,
     worse,
 )
-from spirv_execution.interpreter.machine import Site
-from spirv_execution.interpreter.memory.pointer import Pointer
-from spirv_execution.interpreter.memory.races import Access
+from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.ordering import CLASSES, RELEASING
 from spirv_execution.interpreter.memory.shared import SharedMemory
+from spirv_execution.interpreter.memory.updates import Update, in_any
 from spirv_execution.interpreter.precision import ROUNDING, precision_of
-from spirv_execution.interpreter.rules import Rule
-from spirv_ir import Op
+from spirv_ir import Instruction, Op
+from spirv_ir.opcodes import ATOMICS
 
-# Operations commute if they have the same bit, other than that of replacing.
-_REPLACES = 1
+# Each with an opcode that stands for those which commute with it.
 _COMBINATIONS: dict[int, tuple[np.ufunc, int]] = {
-    Op.AtomicIAdd: (np.add, 2),
-    Op.AtomicISub: (np.subtract, 2),
-    Op.AtomicIIncrement: (np.add, 2),
-    Op.AtomicIDecrement: (np.subtract, 2),
-    Op.AtomicFAddEXT: (np.add, 2),
-    Op.AtomicUMin: (np.minimum, 4),
-    Op.AtomicUMax: (np.maximum, 8),
-    Op.AtomicSMin: (np.minimum, 16),
-    Op.AtomicSMax: (np.maximum, 32),
-    Op.AtomicAnd: (np.bitwise_and, 64),
-    Op.AtomicOr: (np.bitwise_or, 128),
-    Op.AtomicXor: (np.bitwise_xor, 256),
+    Op.AtomicIAdd: (np.add, Op.AtomicIAdd),
+    Op.AtomicISub: (np.add, Op.AtomicIAdd),
+    Op.AtomicIIncrement: (np.add, Op.AtomicIAdd),
+    Op.AtomicIDecrement: (np.add, Op.AtomicIAdd),
+    Op.AtomicFAddEXT: (np.add, Op.AtomicFAddEXT),
+    Op.AtomicUMin: (np.minimum, Op.AtomicUMin),
+    Op.AtomicUMax: (np.maximum, Op.AtomicUMax),
+    Op.AtomicSMin: (np.minimum, Op.AtomicSMin),
+    Op.AtomicSMax: (np.maximum, Op.AtomicSMax),
+    Op.AtomicAnd: (np.bitwise_and, Op.AtomicAnd),
+    Op.AtomicOr: (np.bitwise_or, Op.AtomicOr),
+    Op.AtomicXor: (np.bitwise_xor, Op.AtomicXor),
 }
 _SIGNED = (Op.AtomicSMin, Op.AtomicSMax)
-
-
-class RestartError(Exception):
-    """A result that the run has used depends on the order of accesses after all."""
+_NEGATING = (Op.AtomicISub, Op.AtomicIDecrement)
+_UNCHANGED_BY_ZERO = (Op.AtomicIAdd, Op.AtomicUMax, Op.AtomicOr, Op.AtomicXor)
 
 
 class _Atomic:
@@ -58,100 +60,143 @@ class _Atomic:
         machine, pointer = site.machine, pointer_in(site, operand)
         assert isinstance(pointer.memory, SharedMemory)
         self.site = site
-        self.memory = pointer.memory
+        self.memory = memory = pointer.memory
         self.at = np.atleast_1d(pointer.offset)
-        self.lanes = self.memory.effective_lanes(site)
-        self.words = self.memory.words(self.at, self.lanes)
-        self.old = self.memory.peek(self.at, _dtype(pointer)).tainted(pointer.taint)
+        self.lanes = memory.effective_lanes(site)
+        self.words = memory.words(self.at, self.lanes)
+        self.old = memory.peek(self.at, pointer.layout.type.dtype).tainted(pointer.taint)
+        if site.memo is None:
+            site.memo = _is_used(machine, site.instruction), _observes_atomics(machine)
+        self.is_used, observes_atomics = site.memo
+        proof = machine.tickets.get(site.position)
+        self._draw = proof.draw if proof else 0
+        writes = site.instruction.opcode != Op.AtomicLoad
         machine.batch.lose_track(pointer.taint)
-        machine.touch(self.memory.name, self.at, 1, writes=False)
-        if site.constant(semantics) or machine.batch.fenced.any():
-            machine.unmodelled_ordering = "an atomic operation with memory semantics or a fence"
+        machine.touch(memory.name, self.at, 1, writes=False)
+        self._access = memory.record(site, pointer.layout, self.lanes, self.words, writes)
+        if writes and observes_atomics:
+            _signal(machine, site.constant(semantics))
 
-    def modify(self, kind: int) -> None:
-        """Record a write that has been made, and taint the words whose order matters."""
-        site, memory, history = self.site, self.memory, self.memory.history
-        memory.writers[self.words] = site.machine.batch.invocations[self.lanes]
-        if history is None:
-            return
-        for position, observers in memory.observers.items():
-            if (observers.rivals(self.lanes, self.words) >= 0).any():
-                site.machine.order_dependent.add(position)
-                raise RestartError
-        afresh = history.record(site, Access.ATOMIC_WRITE, self.lanes, self.words)
-        memory.atomic_kinds[afresh] = 0
-        memory.atomic_kinds[self.words] |= kind
-        kinds = memory.atomic_kinds[self.words]
-        matters = self._is_contended() & ((np.bitwise_count(kinds) > 1) | (kinds == _REPLACES))
-        self.taint_words(self.words[matters], site.undefined(Rule.ATOMIC_ORDER))
+    def operand(self, value: Value) -> Lanes:
+        """A scalar operand, in each lane that has an effect."""
+        return self.memory.as_written(self.site, value[0]).from_lanes(self.lanes)
 
-    def taint_words(self, words: Array, taint: Array) -> None:
-        if taint is not CLEAN and len(words):
-            np.maximum.at(self.memory.taints, words, taint)
+    def update(self, operation: int, commutes: Array = EVERYWHERE) -> None:
+        """Record a change that has been made, and taint the words whose order matters.
+
+        `commutes` tells in which lanes it does so with others of its `operation`.
+        """
+        machine, memory = self.site.machine, self.memory
+        machine.touch(memory.name, self.at, 1, writes=True)
+        memory.writers[self.words] = machine.batch.invocations[self.lanes]
+        if memory.updates:
+            memory.updates.add(Update(self._access, operation, self._draw), self.lanes, self.words)
+            matter = [
+                mask & ~commutes if rival.operation == operation else mask
+                for rival, mask in self._rivals.items()
+                if not self._draw or rival.draw != self._draw
+            ]
+            self.taint_words(unknown_where(in_any(matter, self.lanes)))
+
+    @property
+    def is_contended(self) -> Array:
+        return in_any(list(self._rivals.values()), self.lanes)
+
+    def rivals_before(self) -> Array:
+        """For each lane, whether an earlier change to its word may come after this one."""
+        updates = self.memory.updates
+        rivals = updates.rivals(self._access, self.lanes, self.words) if updates else {}
+        return in_any(list(rivals.values()), self.lanes)
+
+    def taint_words(self, taint: Array) -> None:
+        if taint is not CLEAN and len(self.words):
+            np.maximum.at(self.memory.taints, self.words, taint)
             self.memory.is_tainted = True
 
-    def result(self) -> Value:
-        site, memory, batch = self.site, self.memory, self.site.machine.batch
-        # What a helper invocation gets is undefined too.
-        is_open = np.array(np.broadcast_to(batch.helpers, batch.size))
+    def result(self, in_turn: Callable[[Turns, Array], Array] | None = None) -> Value:
+        """`in_turn` gives each lane's result from its word's old value, where lanes share words."""
+        site, updates, old = self.site, self.memory.updates, self.old
+        batch = site.machine.batch
+        if not self.is_used:
+            return [old]
+        is_open = np.zeros(batch.size, np.bool_)
         if site.position in site.machine.order_dependent:
             is_open[:] = True
-        elif memory.history and _is_used(site):
-            is_open[self.lanes] = contended = self._is_contended()
-            if site.position not in memory.observers:
-                memory.observers[site.position] = memory.history.new(writes=False)
-            memory.observers[site.position].add(self.lanes[~contended], self.words[~contended])
-        return [self.old.tainted(site.undefined(Rule.ATOMIC_ORDER, is_open))]
+        elif updates:
+            if any(not self._draw or rival.draw != self._draw for rival in self._rivals):
+                updates.reconsider(site.position)
+                is_open[self.lanes] = self.is_contended
+            settled = ~is_open[self.lanes]
+            updates.observe(site.position, self._access, self.lanes[settled], self.words[settled])
+        if in_turn and self._rivals:
+            data = np.array(np.broadcast_to(old.data, batch.size))
+            data[self.lanes] = in_turn(Turns(self.words), data[self.lanes]).view(data.dtype)
+            old = Lanes(data, old.taint, old.error)
+        if self._draw:
+            before = batch.drawn.get(self._draw, 0)
+            batch.drawn[self._draw] = np.where(batch.active, batch.ordering.tick(), before)
+            old = old.tainted(self.memory.peek(self.at, old.data.dtype).taint)
+        return [old.tainted(unknown_where(is_open | batch.helpers))]
 
-    def _is_contended(self) -> Array:
-        assert self.memory.history
-        return self.memory.history[Access.ATOMIC_WRITE].rivals(self.lanes, self.words) >= 0
+    @cached_property
+    def _rivals(self) -> dict[Update, Array]:
+        updates = self.memory.updates
+        return updates.rivals(self._access, self.lanes, self.words) if updates else {}
 
 
 @instruction(Op.AtomicLoad)
 def atomic_load(site: Site, pointer: Value, scope: Value, semantics: Value) -> Value:
-    atomic = _Atomic(site, pointer, semantics)
-    if atomic.memory.history:
-        atomic.memory.history.record(site, Access.ATOMIC_READ, atomic.lanes, atomic.words)
-    return atomic.result()
+    return _Atomic(site, pointer, semantics).result()
 
 
 @instruction(Op.AtomicStore, Op.AtomicExchange)
 def exchange(site: Site, pointer: Value, scope: Value, semantics: Value, value: Value) -> Value:
     atomic = _Atomic(site, pointer, semantics)
-    atomic.memory.write(site, atomic.at, value[0], Access.ATOMIC_WRITE)
-    atomic.modify(_REPLACES)
-    return atomic.result() if site.instruction.result_id else []
+    memory, old, new = atomic.memory, atomic.old.from_lanes(atomic.lanes), atomic.operand(value)
+    earlier = atomic.rivals_before()
+    memory.put(site, atomic.lanes, atomic.words, memory.as_written(site, value[0]))
+    # Exchanges commute if they all write the same bits.
+    left = unsigned(memory.peek(atomic.at, new.data.dtype).from_lanes(atomic.lanes).data)
+    is_same = (unsigned(new.data) == left) & (~earlier | (unsigned(old.data) == left))
+    is_exact = (new.error == 0) & (~earlier | (old.error == 0))
+    atomic.update(Op.AtomicExchange, is_same & is_exact)
+    atomic.taint_words(worse(tidy(new.taint), unknown_where(earlier & (old.taint != 0))))
+    if not site.instruction.result_id:
+        return []
+    return atomic.result(lambda turns, first: turns.exchanged(first, new.data))
 
 
 @instruction(Op.AtomicCompareExchange)
 def compare_exchange(site: Site, pointer: Value, scope: Value, *operands: Value) -> Value:
-    semantics, _, (value,), (comparator,) = operands
-    atomic = _Atomic(site, pointer, semantics)
-    new = value.merged(atomic.old.data == comparator.data, atomic.old)
-    new = new.tainted(worse(atomic.old.taint, comparator.taint))
-    atomic.memory.write(site, atomic.at, new, Access.ATOMIC_WRITE)
-    atomic.modify(_REPLACES)
-    return atomic.result()
+    atomic = _Atomic(site, pointer, operands[0])
+    new, comparator = map(atomic.operand, operands[2:])
+    memory, old = atomic.memory, atomic.old.from_lanes(atomic.lanes)
+    results, left, rounds = Turns(atomic.words).compared(old.data, new.data, comparator.data)
+    site.machine.spend(rounds)
+    memory.view(left.dtype)[atomic.words * memory.word_size // left.itemsize] = left
+    atomic.taint_words(tidy(worse(comparator.taint, new.taint * (results == comparator.data))))
+    atomic.update(Op.AtomicCompareExchange, commutes=~EVERYWHERE)
+    return atomic.result(lambda turns, first: results)
 
 
 @instruction(*_COMBINATIONS)
 def combine(site: Site, pointer: Value, scope: Value, semantics: Value, *value: Value) -> Value:
-    atomic, dtype = _Atomic(site, pointer, semantics), site.type.dtype
-    memory, words = atomic.memory, atomic.words
-    operand = value[0][0] if value else Lanes(np.ones(1, dtype))
-    operation, kind = _COMBINATIONS[site.instruction.opcode]
-    held, data = memory.view(dtype), pick(operand.data, atomic.lanes)
-    at = words * memory.word_size // dtype.itemsize
+    atomic = _Atomic(site, pointer, semantics)
+    dtype, opcode = site.type.dtype, site.instruction.opcode
+    memory, (operation, kind) = atomic.memory, _COMBINATIONS[opcode]
+    operand = atomic.operand(value[0]) if value else Lanes(np.ones(1, dtype))
+    if kind in _UNCHANGED_BY_ZERO and not operand.data.any() and not operand.taint.any():
+        return atomic.result()
+    held, data = memory.view(dtype), -operand.data if opcode in _NEGATING else operand.data
+    at = atomic.words * memory.word_size // dtype.itemsize
     if dtype.kind == "f":
-        _add_rounding(atomic, held[at], data, pick(operand.error, atomic.lanes))
-    elif site.instruction.opcode in _SIGNED:
+        _add_rounding(atomic, held[at], data, operand.error)
+    elif opcode in _SIGNED:
         held, data = signed(held), signed(data)
     operation.at(held, at, data)
-    site.machine.touch(memory.name, atomic.at, 1, writes=True)
-    atomic.taint_words(words, tidy(pick(operand.taint, atomic.lanes)))
-    atomic.modify(kind)
-    return atomic.result()
+    atomic.taint_words(tidy(operand.taint))
+    atomic.update(kind)
+    return atomic.result(lambda turns, old: turns.combined(operation, old.view(data.dtype), data))
 
 
 def _add_rounding(atomic: _Atomic, old: Array, addends: Array, errors: Array) -> None:
@@ -164,12 +209,20 @@ def _add_rounding(atomic: _Atomic, old: Array, addends: Array, errors: Array) ->
     atomic.memory.is_computed = True
 
 
-def _dtype(pointer: Pointer) -> np.dtype[Any]:
-    return pointer.layout.type.dtype
+def _signal(machine: Machine, semantics: int) -> None:
+    """Note what an atomic write may release to those who read it: by itself, or after a fence."""
+    ordering = machine.batch.ordering
+    released = dict(ordering.last_release)
+    if semantics & RELEASING:
+        released |= dict.fromkeys((each for each in CLASSES if semantics & each), ordering.tick())
+    for memory_class, time in released.items():
+        machine.signalled[memory_class] = max(time, machine.signalled.get(memory_class, 0))
 
 
-def _is_used(site: Site) -> bool:
-    if site.memo is None:
-        users = site.machine.module.users(site.instruction.result_id)
-        site.memo = any(user.block for user in users)
-    return bool(site.memo)
+def _is_used(machine: Machine, atomic: Instruction) -> bool:
+    return bool(atomic.result_id) and any(u.block for u in machine.module.users(atomic.result_id))
+
+
+def _observes_atomics(machine: Machine) -> bool:
+    """Only a shader that uses an atomic's result can know that it has synchronised through one."""
+    return any(i.opcode in ATOMICS and _is_used(machine, i) for i in machine.positions)

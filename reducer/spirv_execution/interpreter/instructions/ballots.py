@@ -44,7 +44,10 @@ def _bits_of(groups: Subgroups, value: Value) -> Array:
 @instruction(Op.GroupNonUniformInverseBallot, Op.GroupNonUniformBallotBitExtract)
 def ballot_bit(site: Site, scope: Value, value: Value, *index: Value) -> Value:
     groups = Subgroups(site)
+    if not index:
+        groups.require_uniform(value)
     number = index[0][0] if index else Lanes(groups.index, groups.shape_taint)
+    number = number.tainted(groups.size_taint)
     taint = site.undefined(Rule.DOMAIN, number.data >= groups.size, taint_of([*value, number]))
     rows = number.data.astype(np.intp) % groups.size
     return [Lanes(_bits_of(groups, value)[rows, np.arange(len(groups.index))], taint)]
@@ -61,9 +64,12 @@ def ballot_bit_count(site: Site, scope: Value, value: Value) -> Value:
 
 @instruction(Op.GroupNonUniformBallotFindLSB, Op.GroupNonUniformBallotFindMSB)
 def ballot_find(site: Site, scope: Value, value: Value) -> Value:
-    bits = _bits_of(Subgroups(site), value)
+    groups = Subgroups(site)
+    bits = _bits_of(groups, value)
     found = bits.argmax(axis=0)
     if site.instruction.opcode == Op.GroupNonUniformBallotFindMSB:
         found = len(bits) - 1 - bits[::-1].argmax(axis=0)
-    taint = site.undefined(Rule.DOMAIN, bits.sum(axis=0) == 0, taint_of(value))
+    taint = site.undefined(
+        Rule.DOMAIN, bits.sum(axis=0) == 0, worse(taint_of(value), groups.size_taint)
+    )
     return [Lanes(found.astype(site.type.dtype), taint)]

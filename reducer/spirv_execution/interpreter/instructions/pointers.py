@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
     CLEAN,
@@ -15,8 +15,10 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
+from spirv_execution.interpreter.memory.resources import PUSH_CONSTANTS
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.relaxed import relax_members
+from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.types import Layout
 from spirv_ir import Op
 
@@ -58,6 +60,8 @@ def access_chain(site: Site, base: Value, *indices: Value) -> Value:
             offset, layout = offset + layout.offsets[member], layout.parts[member]
         else:
             length = layout.type.length or _runtime_length(memory, layout, offset)
+            if len(index.data) > 1 and layout.type.opcode == Op.TypeArray and _is_pushed(memory):
+                _require_uniform(site, index)
             offset = offset + layout.stride * _element(site, index, length)
             layout, taint = layout.parts[0], worse(taint, index.taint)
     return [Pointer(memory, layout, offset, taint)]
@@ -88,6 +92,18 @@ def _element(site: Site, index: Lanes, length: int) -> int | Array:
     if index.taint is CLEAN and number < min(length, 128):  # in bounds even as a signed byte
         return number
     return int(site.checked_index(index, length)[0])
+
+
+def _is_pushed(memory: object) -> bool:
+    return isinstance(memory, SharedMemory) and memory.name == PUSH_CONSTANTS
+
+
+def _require_uniform(site: Site, index: Lanes) -> None:
+    """An array of push constants needs the same index in a whole workgroup or draw."""
+    batch, lanes = site.machine.batch, np.arange(site.machine.batch.size)
+    size = batch.group_size if site.machine.planned.plan.stage == COMPUTE else batch.size
+    differs = batch.varies([index], lanes - lanes % size)
+    site.forbid(Rule.NON_UNIFORM, differs, detail="an index of an array of push constants")
 
 
 def _descriptor(site: Site, array: Descriptors, index: Lanes) -> Pointer:

@@ -6,7 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from spirv_execution.interface.plan import COMPUTE, UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT, UnsupportedError
+from spirv_execution.interface.subgroups import uses_subgroups
+from spirv_execution.interpreter.convergence import Convergence
+from spirv_execution.interpreter.instructions.fragments import QUAD
 from spirv_execution.interpreter.instructions.logic import both, either
 from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
@@ -21,14 +24,24 @@ from spirv_execution.interpreter.lanes import (
     unsigned,
     worse,
 )
-from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.precision import Real, maximum, minimum
 from spirv_execution.interpreter.rules import Rule
 from spirv_ir import Op
+from spirv_ir.opcodes import CONSTANTS
 
 REDUCE, INCLUSIVE_SCAN, EXCLUSIVE_SCAN, CLUSTERED_REDUCE = range(4)
 
 Combine = Callable[[Lanes, Lanes], Lanes]
+
+
+def follow_convergence(machine: Machine) -> None:
+    """Start to follow where the subgroups of a new batch are together, if that can matter."""
+    planned, batch = machine.planned, machine.batch
+    if machine.has_known_subgroups and uses_subgroups(planned):
+        batch.convergence = Convergence(
+            planned, batch.size, batch.group_size, machine.subgroup_size
+        )
 
 
 class Subgroups:
@@ -45,18 +58,39 @@ class Subgroups:
         """Each lane's number in its subgroup."""
         self._first = lanes - self.index
         self._count = np.minimum(self.size, batch.group_size - (self.local - self.index))
-        width, *others = machine.workgroup_size
-        # Drivers differ in how they split rows that do not fill subgroups, and in other stages.
-        is_known = machine.planned.plan.stage == COMPUTE
-        is_known &= width % self.size == 0 or math.prod(others) == 1
-        self.shape_taint = CLEAN if is_known else unknown_where(EVERYWHERE)
+        self.shape_taint = CLEAN if machine.has_known_subgroups else unknown_where(EVERYWHERE)
+        # Only a compute pipeline is given a size. SPIR-V 1.6 lets that of the others vary.
+        varies = machine.module.version >= (1, 6) and machine.planned.plan.stage != COMPUTE
+        self.size_taint = unknown_where(EVERYWHERE) if varies else CLEAN
 
     @property
     def taint(self) -> Array:
         """Which invocations take part is open too once a subgroup has diverged."""
         batch = self.site.machine.batch
-        apart = np.bincount(self._first, ~batch.active | batch.unknown_path)[self._first]
+        is_apart = ~batch.active | batch.unknown_path
+        if batch.convergence:
+            is_apart |= batch.convergence.split_subgroup
+        apart = np.bincount(self._first, is_apart)[self._first]
         return worse(self.shape_taint, unknown_where(apart > 0))
+
+    def require_uniform(self, operand: Value, in_quads: bool = False) -> None:
+        """End the run if an operand differs within a subgroup, or within a quad of one."""
+        site, machine = self.site, self.site.machine
+        lanes = np.arange(machine.batch.size)
+        if machine.has_known_subgroups:
+            first = lanes - self.index % QUAD if in_quads else self._first
+        elif machine.planned.plan.stage == FRAGMENT:
+            first = lanes - lanes % QUAD  # A quad is within one subgroup.
+        else:
+            first = lanes - self.local
+        differs = machine.batch.varies(operand, first)
+        if machine.has_known_subgroups or machine.planned.plan.stage == FRAGMENT:
+            site.forbid(Rule.NON_UNIFORM, differs)
+        elif differs.any():
+            machine.doubt = machine.doubt or (
+                "it is open whether an operand of a subgroup operation is dynamically uniform, "
+                "since the rows of a workgroup do not fill subgroups"
+            )
 
     def member(self, number: Array | int) -> tuple[Array, Array]:
         """The lane of an invocation of each lane's subgroup, and whether it takes part."""
@@ -102,11 +136,22 @@ def _on_reals(operation: Callable[[Real, Real], Real]) -> Combine:
     return lambda a, b: operation(Real.of(a), Real.of(b))
 
 
+def _last_constant(site: Site, operand: Value) -> int:
+    """The last operand, which must come from a constant instruction."""
+    if site.machine.module[site.operand_ids[-1]].opcode not in CONSTANTS:
+        site.forbid(Rule.GROUP_OPERAND, EVERYWHERE)
+    return site.constant(operand)
+
+
 def _arithmetic(
     combine: Combine, identity: Callable[[int], float], site: Site, scope: Value, *operands: Value
 ) -> Value:
     groups, operation, dtype = Subgroups(site), site.instruction.operands[1], site.type.dtype
-    cluster = site.constant(operands[1]) if operation == CLUSTERED_REDUCE else groups.size
+    cluster = groups.size
+    if operation == CLUSTERED_REDUCE:
+        cluster = _last_constant(site, operands[1])
+        if cluster.bit_count() != 1:
+            site.forbid(Rule.GROUP_OPERAND, EVERYWHERE, detail=f"a cluster of {cluster}")
     if operation > CLUSTERED_REDUCE or cluster > groups.size:
         raise UnsupportedError("it uses a partitioned operation, or a cluster beyond a subgroup")
     start = Lanes(np.array([identity(8 * dtype.itemsize)], dtype))
@@ -146,7 +191,14 @@ instruction(Op.GroupNonUniformAny)(lambda site, scope, x: [Subgroups(site).reduc
 def _exchange(
     source: Callable[[Array, Array], Array], site: Site, scope: Value, value: Value, operand: Value
 ) -> Value:
-    groups = Subgroups(site)
+    groups, opcode = Subgroups(site), site.instruction.opcode
+    if opcode == Op.GroupNonUniformQuadSwap:
+        if (direction := _last_constant(site, operand)) >= QUAD - 1:
+            site.forbid(Rule.GROUP_OPERAND, EVERYWHERE, detail=f"the direction {direction}")
+    elif opcode in (Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast):
+        if site.machine.module.version < (1, 5):
+            _last_constant(site, operand)
+        groups.require_uniform(operand, in_quads=opcode == Op.GroupNonUniformQuadBroadcast)
     number = source(groups.index, operand[0].data.astype(np.int64))
     return groups.read(value, number, operand[0].taint)
 

@@ -31,6 +31,8 @@ class Pointer(NamedTuple):
             return self
         if self.memory is not other.memory:
             raise UnsupportedError("a pointer or image is into different variables by invocation")
+        if self.layout.qualifiers != other.layout.qualifiers:
+            raise UnsupportedError("a pointer is to differently decorated memory by invocation")
         taint = tidy(np.where(mask, self.taint, other.taint))
         return self._replace(offset=np.where(mask, self.offset, other.offset), taint=taint)
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import CLEAN, Array, Value
 from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.memory.access import require_allowed
 from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.memory.qualifiers import qualified, qualifiers_of
 from spirv_execution.interpreter.rules import Rule
 
 
@@ -27,6 +29,8 @@ class PrivateMemory:
 
     def load(self, site: Site, pointer: Pointer) -> Value:
         offset, count = pointer.offset, pointer.layout.type.count
+        if pointer.layout.qualifiers:
+            require_allowed(site, pointer.layout, reads=True, writes=False)
         site.machine.touch(self.variable, offset, count, writes=False)
         if isinstance(offset, int):
             value = self.cells[offset : offset + count]
@@ -43,6 +47,8 @@ class PrivateMemory:
         batch, offset = site.machine.batch, pointer.offset
         if len(value) != pointer.layout.type.count:
             raise TypeError("a store does not match its pointer")
+        if pointer.layout.qualifiers:
+            require_allowed(site, pointer.layout, reads=False, writes=True)
         site.machine.touch(self.variable, offset, len(value), writes=True)
         batch.lose_track(pointer.taint)
         if not isinstance(offset, int):
@@ -66,7 +72,10 @@ def private_variable(site: Site, scope: Scope, initial: Value | None = None) -> 
         variable, 0, held.count * (site.instruction.function is not None), writes=True
     )
     cells = held.zeros(site.undefined(Rule.UNINITIALISED)) if initial is None else initial
-    return Pointer(PrivateMemory(variable, cells, scope), types.packed(held, 1, site.is_relaxed))
+    if site.memo is None:
+        qualifiers = qualifiers_of(site.machine.module, variable)
+        site.memo = qualified(types.packed(held, 1, site.is_relaxed), qualifiers)
+    return Pointer(PrivateMemory(variable, cells, scope), site.memo)
 
 
 def merged(value: Value, mask: Array, other: Value) -> Value:

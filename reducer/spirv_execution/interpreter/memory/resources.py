@@ -1,16 +1,21 @@
 """The memory behind a module's global variables."""
 
+from collections import Counter
+from functools import cached_property, partial
+
 import numpy as np
 
 from spirv_execution.interface.plan import Resource, UnsupportedError
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.overlaps import Overlaps
 from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
+from spirv_execution.interpreter.memory.qualifiers import as_declared
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.memory.texels import format_of
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.types import PACKED_SIZE, Layout, Type
-from spirv_ir import Op
+from spirv_ir import Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import Decoration, MemorySemantics
 
@@ -44,16 +49,30 @@ class Resources:
     def bound(self, site: Site, held: Type) -> Pointer:
         """A variable with a descriptor set and a binding."""
         module, variable = self._machine.module, site.instruction.result_id
-        kinds = (Decoration.DescriptorSet, Decoration.Binding)
-        slot = tuple((decoration(module, variable, kind) or (0,))[0] for kind in kinds)
+        slot = _slot(module, variable)
         (resource,) = (
             r for r in self._machine.planned.plan.resources if (r.set, r.binding) == slot
         )
-        if held.opcode not in (Op.TypeArray, Op.TypeRuntimeArray):
-            return self._element(site, resource, 0, held)
-        count = held.length or len(resource.contents)
-        elements = [self._element(site, resource, n, held.parts[0]) for n in range(count)]
-        return Pointer(Descriptors(elements), Layout(held))
+        is_array = held.opcode in (Op.TypeArray, Op.TypeRuntimeArray)
+        count = (held.length or len(resource.contents)) if is_array else 1
+        element = held.parts[0] if is_array else held
+        pointers = (self._element(site, resource, n, element) for n in range(count))
+        elements = [p._replace(layout=as_declared(module, p.layout, variable)) for p in pointers]
+        if resource.is_output and self._variables_at[slot] > 1:
+            for memory in (self.memories[resource.name(n)] for n in range(count)):
+                words = len(memory.taints)
+                memory.overlaps = memory.overlaps or Overlaps(self._machine, memory.name, words)
+        return Pointer(Descriptors(elements), Layout(held)) if is_array else elements[0]
+
+    @cached_property
+    def _variables_at(self) -> Counter[tuple[int, ...]]:
+        """How many variables the entry point uses at each set and binding."""
+        module, used = self._machine.module, self._machine.planned.interface.used
+        variables = (
+            i.result_id for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable
+        )
+        is_bound = partial(self._machine.is_decorated, kind=Decoration.Binding)
+        return Counter(_slot(module, each) for each in variables if each in used and is_bound(each))
 
     def push_constants(self, site: Site, held: Type) -> Pointer:
         data = self._machine.planned.plan.push_constants
@@ -101,6 +120,11 @@ class Resources:
         if name not in self.memories:
             self.memories[name] = SharedMemory(self._machine, name, data, word_size, memory_class)
         return self.memories[name]
+
+
+def _slot(module: Module, variable: int) -> tuple[int, ...]:
+    kinds = (Decoration.DescriptorSet, Decoration.Binding)
+    return tuple((decoration(module, variable, kind) or (0,))[0] for kind in kinds)
 
 
 def _sizes(held: Type) -> set[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import (
     CLEAN,
+    EVERYWHERE,
     NO_ERROR,
     Array,
     Lanes,
@@ -17,10 +18,14 @@ from spirv_execution.interpreter.lanes import (
     worse,
 )
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.access import Access, access_at, require_allowed
+from spirv_execution.interpreter.memory.overlaps import Overlaps
 from spirv_execution.interpreter.memory.pointer import Pointer
-from spirv_execution.interpreter.memory.races import Access, Accessors, History
+from spirv_execution.interpreter.memory.races import History
+from spirv_execution.interpreter.memory.updates import Updates
+from spirv_execution.interpreter.types import Layout
 
-_BYTES_PER_WORD = 18  # of the arrays beside the data
+_BYTES_PER_WORD = 16  # of the arrays beside the data
 
 
 class SharedMemory:
@@ -43,10 +48,11 @@ class SharedMemory:
         self.is_tainted = self.is_computed = False
         """Whether the taints, and the errors, need reading."""
         self.history = None if memory_class is None else History(machine, name, words, memory_class)
-        self.atomic_kinds = np.zeros(words, np.uint16)
-        """A bit for each kind of atomic operation on the word since the last barrier."""
-        self.observers: dict[int, Accessors] = {}
-        """By the position of an atomic: who used its result, taking it to be settled."""
+        self.updates = Updates(machine, self.history) if self.history else None
+        self.overlaps: Overlaps | None = None
+        """Set if several variables are bound to the memory."""
+        self._memory_class = memory_class
+        self._accesses: dict[tuple[int, frozenset[int], bool], Access] = {}
 
     def contents(self) -> bytes:
         return self._bytes[: self.size].tobytes()
@@ -57,30 +63,36 @@ class SharedMemory:
     def load(self, site: Site, pointer: Pointer) -> Value:
         base = np.atleast_1d(pointer.offset)
         return [
-            self.read(site, base + offset, scalar.type.dtype, pointer.taint)
+            self.read(site, base + offset, scalar, pointer.taint)
             for offset, scalar in pointer.layout.scalars
         ]
 
     def store(self, site: Site, pointer: Pointer, value: Value) -> None:
         site.machine.batch.lose_track(pointer.taint)
         base = np.atleast_1d(pointer.offset)
-        for (offset, _), scalar in zip(pointer.layout.scalars, value, strict=True):
-            self.write(site, base + offset, scalar)
+        for (offset, layout), scalar in zip(pointer.layout.scalars, value, strict=True):
+            self.write(site, base + offset, scalar, layout)
 
-    def read(self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array) -> Lanes:
+    def read(self, site: Site, at: Array, layout: Layout, taint: Array) -> Lanes:
         """The scalar at each lane's offset. An integer with an error is unknown."""
-        scalar = self.read_with_error(site, at, dtype, taint)
+        dtype = layout.type.dtype
+        scalar = self.read_with_error(site, at, dtype, taint, layout)
         if dtype.kind == "f":
             return floats_from_bits(scalar.data, scalar.taint, scalar.error)
         if scalar.error is NO_ERROR:
             return scalar
         return Lanes(scalar.data, worse(scalar.taint, unknown_where(scalar.error != 0)))
 
-    def read_with_error(self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array) -> Lanes:
+    def read_with_error(
+        self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array, layout: Layout
+    ) -> Lanes:
         site.machine.touch(self.name, at, 1, writes=False)
-        if self.history and not site.machine.batch.is_probing:
-            lanes = self.effective_lanes(site)
-            self.history.record(site, Access.READ, lanes, self.words(at, lanes))
+        if not site.machine.batch.is_probing:
+            if self.history or self.overlaps:
+                lanes = self.effective_lanes(site)
+                self.record(site, layout, lanes, self.words(at, lanes), writes=False)
+            elif layout.qualifiers:
+                require_allowed(site, layout, reads=True, writes=False)
         return self.peek(at, dtype).tainted(taint)
 
     def peek(self, at: Array, dtype: np.dtype[Any]) -> Lanes:
@@ -93,12 +105,37 @@ class SharedMemory:
             scalar.error = errors if dtype == np.float64 else errors.astype(np.float32)
         return scalar
 
-    def write(self, site: Site, at: Array, scalar: Lanes, access: Access = Access.WRITE) -> None:
+    def write(self, site: Site, at: Array, scalar: Lanes, layout: Layout) -> None:
         site.machine.touch(self.name, at, 1, writes=True)
         lanes = self.effective_lanes(site)
         words = self.words(at, lanes)
-        if self.history and access is Access.WRITE and not site.machine.batch.is_probing:
+        if not site.machine.batch.is_probing:
+            self.record(site, layout, lanes, words, writes=True)
+        self.put(site, lanes, words, self.as_written(site, scalar))
+
+    def record(
+        self, site: Site, layout: Layout, lanes: Array, words: Array, writes: bool
+    ) -> Access:
+        """Count an access, ending the run if it is forbidden or races."""
+        key = site.position, layout.qualifiers, writes
+        if (access := self._accesses.get(key)) is None:
+            access = self._accesses[key] = access_at(site, layout, self._memory_class, writes)
+        if self.history:
             self.history.record(site, access, lanes, words)
+        if self.overlaps:
+            self.overlaps.record(layout, words, writes)
+        return access
+
+    @staticmethod
+    def as_written(site: Site, scalar: Lanes) -> Lanes:
+        """What an instruction writes is unknown if it tells who has drawn which ticket."""
+        for proof in site.machine.tickets.values():
+            if proof and site.position in proof.unknown_writes:
+                return scalar.tainted(unknown_where(EVERYWHERE))
+        return scalar
+
+    def put(self, site: Site, lanes: Array, words: Array, scalar: Lanes) -> None:
+        """Write without counting as an access."""
         itemsize = scalar.data.itemsize
         self.view(scalar.data.dtype)[words * self.word_size // itemsize] = pick(scalar.data, lanes)
         self.writers[words] = site.machine.batch.invocations[lanes]
