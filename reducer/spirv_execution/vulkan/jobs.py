@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from spirv_execution.interface import locations
-from spirv_execution.interface.plan import Contents, UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, Contents, UnsupportedError
 from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.vulkan import registry
@@ -15,6 +15,7 @@ from spirv_execution.vulkan.capture import captured_outputs, capturing
 from spirv_execution.vulkan.limits import limits_used
 from spirv_execution.vulkan.needs import Need, needs_of
 from spirv_execution.vulkan.protocol import PORTABILITY_SUBSET, Device, Job
+from spirv_execution.vulkan.subgroups import confirm_subgroups, control_for, probe_for
 
 _ROBUST = ("robustBufferAccess", "robustBufferAccess2", "robustImageAccess", "robustImageAccess2")
 # `Device.validator_flags` lets any module rely on these, so they are on wherever they exist.
@@ -29,11 +30,14 @@ _COMPANIONS = {
 def jobs_for(
     planned: Planned, device: Device, robust: bool = True, vertex_outputs: bool = True
 ) -> list[Job]:
-    """A job for the module, and one that reads a vertex shader's outputs if the device can.
+    """A job for the module, and perhaps a second one.
 
+    That probes a compute shader's subgroups, or reads a vertex shader's outputs if the device can.
     Raises `UnsupportedError`, with the name of what the device lacks.
     """
     jobs = [_job(planned, device, robust)]
+    if probe := probe_for(planned, device):
+        jobs.append(_job(probe, device, robust))
     if vertex_outputs and planned.plan.runs and locations.vertex_outputs(planned.interface):
         with suppress(UnsupportedError):
             jobs.append(_job(capturing(planned), device, robust))
@@ -41,8 +45,12 @@ def jobs_for(
 
 
 def contents_from(planned: Planned, jobs: list[Job], answers: list[Contents]) -> Contents:
-    """All that the jobs from `jobs_for` gave. The second of them need not have been answered."""
-    if len(answers) == 1:
+    """All that the jobs from `jobs_for` gave. The second of them need not have been answered.
+
+    Raises `UnsupportedError` if the device's subgroups are not those that the interpreter assumes.
+    """
+    confirm_subgroups(planned, jobs, answers)
+    if len(answers) == 1 or planned.plan.stage == COMPUTE:
         return answers[0]
     return answers[0] | captured_outputs(planned, jobs[1].plan, answers[1])
 
@@ -56,13 +64,16 @@ def _job(planned: Planned, device: Device, robust: bool) -> Job:
     wanted += (_choose(need, device) for need in needs)
     wanted += [feature for name in wanted for feature in _COMPANIONS.get(name, ())]
     _require_limits(planned, device)
+    subgroups = control_for(planned, device)
+    wanted += ["subgroupSizeControl"] * bool(subgroups.size)
+    wanted += ["computeFullSubgroups"] * subgroups.is_full
     features = [device.features[name] for name in dict.fromkeys(wanted) if name in device.features]
     # Of the other names, only those of extensions have to be enabled.
     sources = [*wanted, *(feature.source for feature in features)]
     extensions = [name for name in sources if name in device.offers and is_extension(name)]
     for name in extensions[:]:
         extensions += registry.dependencies_of(name, device.minor_version)
-    return Job(device, planned.plan, tuple(dict.fromkeys(extensions)), tuple(features))
+    return Job(device, planned.plan, tuple(dict.fromkeys(extensions)), tuple(features), subgroups)
 
 
 def is_extension(name: str) -> bool:

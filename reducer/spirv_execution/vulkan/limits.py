@@ -61,7 +61,7 @@ def _resources(plan: Plan) -> Uses:
 
 
 def _compute(planned: Planned) -> Uses:
-    module, size = planned.module, _workgroup_size(planned)
+    module, size = planned.module, workgroup_size(planned)
     for axis, length in enumerate(size[:3]):
         yield f"maxComputeWorkGroupSize[{axis}]", length
     yield "maxComputeWorkGroupInvocations", math.prod(size)
@@ -75,7 +75,7 @@ def _compute(planned: Planned) -> Uses:
     yield "maxComputeSharedMemorySize", shared_size(module, shared)
 
 
-def _workgroup_size(planned: Planned) -> list[int]:
+def workgroup_size(planned: Planned) -> list[int]:
     """A constant decorated as WorkgroupSize overrides the execution mode."""
     module = planned.module
     for i in module.section(Section.ANNOTATIONS):

@@ -21,6 +21,7 @@ LOST = 3
 CANNOT_TELL = 125
 
 PORTABILITY_SUBSET = "VK_KHR_portability_subset"
+SIZE_IS_REQUIRABLE = "requiredSubgroupSizeStages COMPUTE"
 
 
 class ChildError(Exception):
@@ -78,6 +79,14 @@ class ListDevices(NamedTuple):
     icd_file: str | None
 
 
+class SubgroupControl(NamedTuple):
+    """What a compute pipeline asks of its subgroups."""
+
+    size: int = 0
+    """0 leaves it to the driver."""
+    is_full: bool = False
+
+
 class Job(NamedTuple):
     """Its answer is `Contents`. All the jobs of one child must be for one device."""
 
@@ -85,3 +94,4 @@ class Job(NamedTuple):
     plan: Plan
     extensions: tuple[str, ...]
     features: tuple[Feature, ...]
+    subgroups: SubgroupControl = SubgroupControl()

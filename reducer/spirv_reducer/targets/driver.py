@@ -85,7 +85,10 @@ class Driver(Executor):
         for planned, own in zip(plans, jobs, strict=True):
             if len(contents := list(islice(answers, len(own)))) < len(own):
                 return
-            yield self._result(planned, own, contents)
+            try:
+                yield self._result(planned, own, contents)
+            except UnsupportedError:
+                return
 
     def run_in_process(self, planned: Planned) -> Observation:
         """Run a module where a debugger sees the driver's crash."""

@@ -17,6 +17,7 @@ from spirv_execution.vulkan.jobs import contents_from, jobs_for
 from spirv_execution.vulkan.protocol import MODULE_GIVEN, ListDevices
 from tests.support.drivers import ask_child, device_of
 from tests.support.glsl import SHADERS, compile_glsl, compute, fragment, shader_file
+from tests.support.kernels import kernel
 from tests.support.tools import DRIVERS, missing
 
 pytestmark = pytest.mark.needs("vulkan", "glslangValidator")
@@ -98,7 +99,7 @@ def test_listing_devices_gives_no_message(ask_validated):
 
 
 def test_the_layer_notices_a_feature_that_is_left_off(ask_validated):
-    (job,) = jobs_for(plan_for(shader_file("widths.comp"), SMALL), device_of("debian-lavapipe"))
+    job, _ = jobs_for(plan_for(shader_file("widths.comp"), SMALL), device_of("debian-lavapipe"))
     _, printed = ask_validated([job._replace(features=(), plan=job.plan._replace(runs=False))])
     assert "(Int64)" in printed
 
@@ -143,3 +144,11 @@ def test_narrow_outputs_are_widened_validly():
         "location 0": struct.pack("<e", 0.5) * 4,
         "location 1": struct.pack("<h", -3) * 4,
     }
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_subgroup_control_and_its_probe_give_no_message(driver, ask_validated):
+    shaders = [kernel("o[n] = subgroupAdd(n);", size=(width, 1)) for width in (16, 3)]
+    jobs = [job for shader in shaders for job in jobs_for(shader, device_of(driver))]
+    assert [job.subgroups.is_full for job in jobs] == [True, True, False, False]
+    assert ask_validated(jobs)[1] == ""

@@ -13,10 +13,11 @@ from spirv_execution.vulkan.child.device import (
     physical_devices,
     properties_of,
 )
-from spirv_execution.vulkan.protocol import Device, Feature
+from spirv_execution.vulkan.protocol import SIZE_IS_REQUIRABLE, Device, Feature
 from spirv_execution.vulkan.registry import FEATURE_STRUCTS
 
 _INDEPENDENCE = ("32_BIT_ONLY", "ALL", "NONE")
+_SUBGROUP_LIMITS = ("minSubgroupSize", "maxSubgroupSize", "maxComputeWorkgroupSubgroups")
 
 
 def list_devices(icd_file: str | None) -> list[Device]:
@@ -36,11 +37,17 @@ def _device(number: int, physical: Handle, icd_file: str | None) -> Device:
     offers.update(features, _subgroup_properties(subgroups))
     if minor >= 2 or "VK_KHR_shader_float_controls" in offers:
         offers.update(_float_controls(physical))
+    limits = dict(_limits(properties.limits))
+    if "subgroupSizeControl" in features:
+        control = properties_of(physical, vk.VkPhysicalDeviceSubgroupSizeControlProperties())
+        limits |= {name: getattr(control, name) for name in _SUBGROUP_LIMITS}
+        if control.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
+            offers.add(SIZE_IS_REQUIRABLE)
     return device._replace(
         subgroup_size=subgroups.subgroupSize,
         offers=frozenset(offers),
         features=features,
-        limits=dict(_limits(properties.limits)),
+        limits=limits,
     )
 
 

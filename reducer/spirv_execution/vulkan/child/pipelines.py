@@ -14,6 +14,7 @@ from spirv_execution.vulkan.protocol import Job
 # Only its first triangle reaches the image: see `Plan.viewport`.
 _CORNERS = Attribute(0, "R32G32_SFLOAT", struct.pack("<8f", -1, 1, -1, -1, 1, 1, 1, -1))
 _ALL_CHANNELS = 0b1111
+_REQUIRE_FULL_SUBGROUPS = 2  # The bindings lack this flag.
 
 
 class Compute:
@@ -29,7 +30,13 @@ class Compute:
         """A dispatch needs nothing beside its descriptors."""
 
     def compile(self, layout: Handle) -> Handle:
-        stage = _stage(self._gpu, self._plan.stage, self._plan.code, self._plan.entry_point)
+        plan, subgroups = self._plan, self._job.subgroups
+        size = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(
+            requiredSubgroupSize=subgroups.size
+        )
+        flags = _REQUIRE_FULL_SUBGROUPS if subgroups.is_full else 0
+        control = {"pNext": size if subgroups.size else None, "flags": flags}
+        stage = _stage(self._gpu, plan.stage, plan.code, plan.entry_point, **control)
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         return vk.vkCreateComputePipelines(self._gpu.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
 
@@ -132,9 +139,10 @@ class Graphics:
         return self._gpu.create("RenderPass", pAttachments=attachments, pSubpasses=[subpass])
 
 
-def _stage(gpu: Gpu, stage: str, code: bytes, entry_point: str) -> Handle:
+def _stage(gpu: Gpu, stage: str, code: bytes, entry_point: str, **fields: object) -> Handle:
     return vk.VkPipelineShaderStageCreateInfo(
         stage=constant(f"SHADER_STAGE_{stage}_BIT"),
         module=gpu.create("ShaderModule", codeSize=len(code), pCode=code),
         pName=entry_point.encode(errors="surrogateescape"),
+        **fields,
     )
