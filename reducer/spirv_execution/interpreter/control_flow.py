@@ -15,10 +15,11 @@ from spirv_execution.interpreter.closures import (
 )
 from spirv_execution.interpreter.endless_loops import is_endless
 from spirv_execution.interpreter.frames import Frame, split_lanes
+from spirv_execution.interpreter.instructions.subgroups import follow_convergence
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import private_variable
-from spirv_execution.interpreter.memory.watching import Watching
+from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
@@ -58,12 +59,12 @@ class _AllKilledError(Exception):
 
 class Executor:
     def __init__(
-        self, machine: Machine, budget: int, recorder: Recorder | None, watching: Watching
+        self, machine: Machine, budget: int, recorder: Recorder | None, repeats: Repeats
     ) -> None:
         self._machine = machine
         self._budget = budget
         self._recorder = recorder
-        self._watching = watching
+        self._repeats = repeats
         self._structures: dict[int, Structure] = {}
         self._code: dict[int, _Code] = {}
         self._analysed_loops: set[int] = set()
@@ -72,6 +73,7 @@ class Executor:
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
         self._frames.clear()
+        follow_convergence(self._machine)
         with suppress(_AllKilledError):
             self._call(function_id, ())
 
@@ -90,10 +92,14 @@ class Executor:
             self._recorder.enter(structure.function)
         frame = Frame(structure, batch.active, batch.active_count)
         self._frames.append(frame)
+        if batch.convergence:
+            batch.convergence.call(batch.active)
         with watching_overlaps(machine, parameters):
             while frame.waiting:
                 self._run_block(frame)
         self._frames.pop()
+        if batch.convergence:
+            batch.convergence.finish_call(frame.returned)
         if frame.returned is None:
             raise _AllKilledError
         batch.activate(frame.returned)
@@ -108,6 +114,8 @@ class Executor:
             taint_stores(self._machine, body, lanes)
             frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
         batch.activate(mask)
+        if batch.convergence:
+            batch.convergence.run_block(frame.structure, frame.index, mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
         if self._machine.operations > self._budget:
@@ -227,5 +235,5 @@ class Executor:
         )
         outlives_loop = instruction.result_id in structure.outliving
         step = closure_for(site, meaning or meaning_of(site), outlives_loop)
-        step = self._watching.watched(site, step)
+        step = self._repeats.watched(site, step)
         return self._recorder.recording(site, step) if self._recorder else step

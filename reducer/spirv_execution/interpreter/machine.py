@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.subgroups import is_split_in_runs
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.float_controls import FloatModes, Precisions
 from spirv_execution.interpreter.lanes import (
@@ -23,10 +24,11 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.precision import Real
 from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.tickets import Tickets
 from spirv_execution.interpreter.types import Types
-from spirv_ir import Instruction, Op
+from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.enums import Decoration
+from spirv_ir.enums import Decoration, MemoryModel
 
 MAX_MEMORY = 1 << 30
 """The bytes that a run may hold: half for the lanes of a batch, and half for all else."""
@@ -74,8 +76,14 @@ class Machine:
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
         self.is_lenient = False
-        self.unmodelled_ordering = ""
-        """An instruction that ran, and may order accesses in a way that race detection misses."""
+        model = self.module.section(Section.MEMORY_MODEL)[0].operands[1]
+        self.has_vulkan_memory_model = model == MemoryModel.Vulkan
+        self.doubt = ""
+        """Why the run is unsupported, unless it goes on to break a rule for certain."""
+        self.signalled: dict[int, int] = {}
+        """For a storage class, the time before which an atomic may have released accesses."""
+        self.tickets: dict[int, Tickets | None] = {}
+        """By the position of a contended atomic: why its order does not matter, if that is so."""
         self.order_dependent: set[int] = set()
         """The positions of instructions whose results an earlier attempt took as settled."""
         self.changing_words: dict[str, Array] = {}
@@ -87,6 +95,12 @@ class Machine:
     @cached_property
     def float_modes(self) -> FloatModes:
         return FloatModes(self.planned, self.is_lenient)
+
+    @property
+    def has_known_subgroups(self) -> bool:
+        """Whether it is known which invocations each subgroup holds."""
+        is_compute = self.planned.plan.stage == COMPUTE
+        return is_compute and is_split_in_runs(self.workgroup_size, self.subgroup_size)
 
     def spend(self, operations: int) -> None:
         """Count work that takes this many operations on few lanes."""

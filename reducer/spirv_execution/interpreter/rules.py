@@ -18,6 +18,10 @@ class Rule(StrEnum):
     WORKGROUP_SIZE = "workgroup-size"
     DATA_RACE = "data-race"
     DIVERGENT_BARRIER = "divergent-barrier"
+    NON_WRITABLE = "non-writable"
+    NON_READABLE = "non-readable"
+    NON_UNIFORM = "non-uniform"
+    GROUP_OPERAND = "group-operand"
     ENDLESS_LOOP = "loop-budget"
     # Undefined values, which matter only at an output, a branch, an address or a divisor.
     UNDEF = "undef"
@@ -29,7 +33,6 @@ class Rule(StrEnum):
     DIVERGENT_DERIVATIVE = "divergent-derivative"
     HELPER = "helper"
     INACTIVE_INVOCATION = "inactive-invocation"
-    ATOMIC_ORDER = "atomic-order"
     ALIASING = "aliasing"
 
     @property
@@ -47,6 +50,10 @@ _EXPLANATIONS = {
     Rule.WORKGROUP_SIZE: "two constants give different values to WorkgroupSize",
     Rule.DATA_RACE: "a data race",
     Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
+    Rule.NON_WRITABLE: "it writes to memory that is decorated NonWritable",
+    Rule.NON_READABLE: "it reads memory that is decorated NonReadable",
+    Rule.NON_UNIFORM: "an operand that must be dynamically uniform is not",
+    Rule.GROUP_OPERAND: "an operand of a subgroup operation is not a constant that it allows",
     Rule.ENDLESS_LOOP: "a loop does not end within the budget",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",
@@ -58,7 +65,6 @@ _EXPLANATIONS = {
     Rule.DIVERGENT_DERIVATIVE: "a derivative is taken in divergent control flow",
     Rule.HELPER: "after a demote, HelperInvocation must be loaded as Volatile",
     Rule.INACTIVE_INVOCATION: "it reads from an invocation that is inactive or does not exist",
-    Rule.ATOMIC_ORDER: "the result depends on the order of atomic operations",
     Rule.ALIASING: "two pointers to it overlap, and they are not both decorated Aliased",
 }
 

@@ -7,7 +7,12 @@ passes. So a compute shader compares floats, word by word.
 import math
 from collections.abc import Iterator, Sequence
 
-from spirv_execution.interface.comparison import PIXEL_TOLERANCE, TOLERANCE, default_tolerance
+from spirv_execution.interface.comparison import (
+    HALF_TOLERANCE,
+    PIXEL_TOLERANCE,
+    TOLERANCE,
+    uses_relaxed_precision,
+)
 from spirv_execution.interface.formats import rounded_fields
 from spirv_execution.interface.plan import COLOUR, Image, UnsupportedError
 from spirv_execution.interface.planning import Planned
@@ -106,7 +111,7 @@ _LOAD = """\
 def same_outputs(reference: Planned, variant: Planned, expected: Sequence[Known]) -> list[str]:
     """Compare two runs. The errors of `expected`, if any, say how far apart they may be."""
     known = {each.output.name: each for each in expected}
-    default = default_tolerance(variant.module) or TOLERANCE
+    default = HALF_TOLERANCE if uses_relaxed_precision(variant.module) else TOLERANCE
     lines: list[str] = []
     by_shader: dict[str, list[float]] = {}
     for name, image in output_images(reference.plan).items():

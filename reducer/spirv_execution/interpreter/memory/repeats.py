@@ -5,16 +5,20 @@ value, until the invocation has stored to it. A helper's stores have no effect, 
 all others, so it never knows such a word.
 """
 
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
 import numpy as np
 
-from spirv_execution.interpreter.instructions.atomics import RestartError
+from spirv_execution.interface.plan import COMPUTE
 from spirv_execution.interpreter.lanes import UNKNOWN, Array, pick, unknown_where
-from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.machine import Machine, Site, Touch
+from spirv_execution.interpreter.memory.races import RestartError
 from spirv_execution.interpreter.memory.shared import SharedMemory
-from spirv_execution.interpreter.memory.watching import WordAccess
 from spirv_ir import Op
 from spirv_ir.opcodes import ATOMICS
 
+_ACCESSING = ATOMICS | {Op.Load, Op.Store, Op.CopyMemory, Op.ImageRead, Op.ImageWrite}
 _REPLACING = (Op.AtomicStore, Op.AtomicExchange)
 _IDEMPOTENT = (
     Op.AtomicUMin,
@@ -25,6 +29,15 @@ _IDEMPOTENT = (
     Op.AtomicOr,
 )
 _BYTES_PER_WORD = 6
+
+
+class _Access(NamedTuple):
+    """An access to one scalar by each active lane, helpers included."""
+
+    memory: SharedMemory
+    lanes: Array
+    words: Array
+    writes: bool
 
 
 class _Words:
@@ -45,19 +58,39 @@ class _Words:
 
 
 class Repeats:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, memories: Mapping[str, SharedMemory]) -> None:
         self._machine = machine
+        self._memories = memories
         self._outputs = {
             resource.name(element)
             for resource in machine.planned.plan.resources
-            if resource.is_output
+            if resource.is_output and machine.planned.plan.stage != COMPUTE
             for element in range(len(resource.contents))
         }
         self._words: dict[str, _Words] = {}
 
-    def watch(self, site: Site, accesses: list[WordAccess]) -> None:
+    def watched(self, site: Site, closure: Callable[[], None]) -> Callable[[], None]:
+        """A closure that does the same, and then notes its accesses to outputs."""
+        if not self._outputs or site.instruction.opcode not in _ACCESSING:
+            return closure
+        machine = self._machine
+
+        def run() -> None:
+            traced = machine.touches
+            touches = machine.touches = [] if traced is None else traced
+            closure()
+            machine.touches = traced
+            self._note(site, [self._access(t) for t in touches if t.memory in self._outputs])
+
+        return run
+
+    def _access(self, touch: Touch) -> _Access:
+        memory, lanes = self._memories[str(touch.memory)], self._machine.batch.active.nonzero()[0]
+        return _Access(memory, lanes, memory.words(np.atleast_1d(touch.base), lanes), touch.writes)
+
+    def _note(self, site: Site, accesses: list[_Access]) -> None:
         doubts = []
-        for access in (each for each in accesses if each.memory.name in self._outputs):
+        for access in accesses:
             if access.memory.name not in self._words:
                 self._words[access.memory.name] = _Words(self._machine, access.memory)
             state = self._words[access.memory.name]
@@ -78,7 +111,7 @@ class Repeats:
         if not is_settled:
             raise RestartError
 
-    def _read(self, state: _Words, access: WordAccess) -> Array:
+    def _read(self, state: _Words, access: _Access) -> Array:
         """Returns the lanes that do not know what they have read."""
         batch, words = self._machine.batch, access.words
         is_exposed = ~state.is_stored[words] | pick(batch.helpers, access.lanes)
@@ -87,7 +120,7 @@ class Repeats:
         doubt[access.lanes] = is_exposed & state.changing[words]
         return doubt
 
-    def _write(self, site: Site, state: _Words, access: WordAccess) -> None:
+    def _write(self, site: Site, state: _Words, access: _Access) -> None:
         batch, opcode = self._machine.batch, site.instruction.opcode
         is_helper = np.broadcast_to(batch.helpers, batch.size)[access.lanes]
         state.is_stored_by_helper[access.words[is_helper]] = True

@@ -7,7 +7,6 @@ import numpy as np
 from spirv_execution.interface.locations import Channel, channels_of
 from spirv_execution.interface.reflection import built_ins
 from spirv_execution.interface.shapes import Scalar, members_of
-from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.instructions.fragments import QUAD
 from spirv_execution.interpreter.lanes import (
     EVERYWHERE,
@@ -20,6 +19,7 @@ from spirv_execution.interpreter.lanes import (
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.private import Scope
+from spirv_execution.interpreter.memory.races import RestartError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.memory.texels import convert_float, format_of
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
