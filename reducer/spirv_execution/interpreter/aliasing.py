@@ -78,12 +78,17 @@ def watching_overlaps(machine: Machine, parameters: list[int]) -> Iterator[None]
         machine.values.update(before)
 
 
+def unwatched(memory: Memory) -> Memory:
+    """The memory itself, if a call reaches it in a way that is being watched."""
+    while isinstance(memory, _View):
+        memory = memory.memory
+    return memory
+
+
 def _variable_of(machine: Machine, parameter: int) -> int | None:
     """The Function or Private variable that a parameter points to, if it does."""
     value = machine.values[parameter]
-    memory = value[0].memory if value and isinstance(value[0], Pointer) else None
-    while isinstance(memory, _View):
-        memory = memory.memory
+    memory = unwatched(value[0].memory) if value and isinstance(value[0], Pointer) else None
     return memory.variable if isinstance(memory, PrivateMemory) else None
 
 

@@ -42,7 +42,7 @@ _EXPLANATIONS = {
     Rule.UNREACHABLE: "an unreachable block is executed",
     Rule.DATA_RACE: "a data race",
     Rule.DIVERGENT_BARRIER: "a barrier is in divergent control flow",
-    Rule.ENDLESS_LOOP: "a loop does not end within the budget",
+    Rule.ENDLESS_LOOP: "a loop never ends",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",
     Rule.SHIFT: "a shift is by the operand's width or more",
