@@ -22,6 +22,7 @@ _COMPANIONS = {
     "tolerance": ["vulkan", "through"],
     "keep_defined": ["interesting", "run"],
     "inputs": ["vulkan", "through", "keep_defined"],
+    "budget": ["vulkan", "through", "keep_defined"],
 }
 
 
@@ -46,6 +47,7 @@ class Options:
     exact: bool = _option("--exact", False)
     inputs: Path | None = attrs.field(default=None, metadata={"flag": "--inputs"})
     tolerance: float | None = _option("--tolerance")
+    budget: int | None = _option("--budget")
     robust: bool = _option("--no-robust-access", True)
 
     strategy: str = _option("--strategy", "bisect")

@@ -17,6 +17,7 @@ OTHER_VALUES = {
     "devices": ("0", "a b"),
     "inputs": Path("my inputs.json"),
     "tolerance": 0.0,
+    "budget": 5000,
     "strategy": "ddmin",
     "skipped_passes": ("hints", "stage"),
     "timeout": math.inf,

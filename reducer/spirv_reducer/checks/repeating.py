@@ -57,6 +57,7 @@ def _run(
     if check.needs_definedness or options.inputs or not check.failure:
         words += ["--inputs", _inputs_of(module)]
     words += executor.flags(module.is_absolute()) if executor else []
+    words += ["--budget", str(options.budget)] if options.budget else []
     if compares:
         words += ["--expect", module]
         words += ["--tolerance", str(options.tolerance)] if options.tolerance else []

@@ -3,6 +3,8 @@
 from argparse import ArgumentTypeError, _ActionsContainer
 from pathlib import Path
 
+from spirv_reducer.cli.arguments import at_least
+
 
 def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False) -> None:
     group.add_argument(
@@ -22,11 +24,21 @@ def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False
         metavar="T",
         help="floats agree if they differ by at most T times the larger, or than 1",
     )
+    add_budget_argument(group)
     group.add_argument(
         "--no-robust-access",
         dest="robust",
         action="store_false",
         help="with --vulkan: leave robust buffer and image access off",
+    )
+
+
+def add_budget_argument(group: _ActionsContainer) -> None:
+    group.add_argument(
+        "--budget",
+        type=at_least(1),
+        metavar="N",
+        help="the most operations for which the interpreter runs a module (default: 10000000)",
     )
 
 

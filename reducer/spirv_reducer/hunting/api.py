@@ -86,6 +86,7 @@ def hunt(
     max_programs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    budget: int | None = None,
 ) -> Hunt:
     """`shrink hunt`, with no progress shown. Without a limit it runs until Ctrl-C."""
     if any(limit is not None and not limit > 0 for limit in (max_time, max_programs, jobs)):
@@ -95,7 +96,13 @@ def hunt(
     paths = [shaders] if isinstance(shaders, str | PathLike) else shaders
     devices = (device,) if device else ()
     options = Options(
-        run=run, through=through, vulkan=vulkan, devices=devices, max_time=max_time, jobs=jobs
+        run=run,
+        through=through,
+        vulkan=vulkan,
+        devices=devices,
+        max_time=max_time,
+        jobs=jobs,
+        budget=budget,
     )
     own = ["--seed", str(seed), *["--max-programs", str(max_programs)] * bool(max_programs)]
     words = [*(fspath(path) for path in paths), *options.to_argv(), *own, "-o", fspath(output)]

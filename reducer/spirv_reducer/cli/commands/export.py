@@ -11,6 +11,7 @@ from spirv_reducer.case.loading import load_case
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.cli.arguments import add_case_arguments, make_parser, options_from
 from spirv_reducer.cli.display.notices import Notices
+from spirv_reducer.cli.driver_arguments import add_budget_argument
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.export.case import export_amber
 
@@ -25,7 +26,7 @@ def main(words: Sequence[str]) -> int:
     options = options_from(arguments)
     if options.has_check and not arguments.force_render_red:
         raise UsageError("a check goes with --force-render-red")
-    attrs.evolve(options, inputs=None).require_consistent()
+    attrs.evolve(options, inputs=None, budget=None).require_consistent()
     case = load_case(arguments.input, arguments.original, arguments.facts)
     variant, red = module_of(case, Notices()), arguments.force_render_red
     if remark := export_amber(case, variant, arguments.output, options, red):
@@ -44,6 +45,7 @@ def _parser() -> ArgumentParser:
         metavar="FILE",
         help="the contents of buffers, as for --vulkan (default: a result's inputs.json)",
     )
+    add_budget_argument(parser)
     parser.add_argument(
         "--force-render-red",
         action="store_true",

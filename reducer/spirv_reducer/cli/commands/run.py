@@ -40,7 +40,7 @@ _MOST_TEXELS_PRINTED = 4096
 def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_args(words)
     options = options_from(arguments)
-    attrs.evolve(options, inputs=None, tolerance=None).require_consistent()
+    attrs.evolve(options, inputs=None, tolerance=None, budget=None).require_consistent()
     if options.tolerance is not None and not arguments.expect:
         raise UsageError("--tolerance goes with --expect")
     if arguments.in_process and not options.vulkan:
