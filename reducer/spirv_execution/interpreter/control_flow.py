@@ -1,5 +1,6 @@
 """Running functions: each block under the mask of the lanes that have reached it."""
 
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,12 +14,12 @@ from spirv_execution.interpreter.closures import (
     has_effect,
     meaning_of,
 )
-from spirv_execution.interpreter.endless_loops import is_endless
+from spirv_execution.interpreter.endless_loops import LoopFacts, LoopWatch, loop_facts
 from spirv_execution.interpreter.frames import Frame, split_lanes
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
-from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError, Site
 from spirv_execution.interpreter.memory.private import private_variable
-from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
@@ -26,11 +27,9 @@ from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import MERGES
 
-MOST_LANES_TO_BLAME = 4096
-"""In a larger batch, a loop may use up the budget just by its number of lanes."""
-
 _OPERATIONS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
-_PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
+_OPERATIONS_IN_VAIN = 100_000  # A loop that is too long may still break a rule early on.
+_PROBING_COST = 8  # operations for each instruction, which is prepared afresh and run twice
 _LOOP_PROMISES = (
     LoopControl.MinIterations | LoopControl.MaxIterations | LoopControl.IterationMultiple
 )
@@ -44,7 +43,7 @@ class _Code(NamedTuple):
     """For each phi, the id that comes from each predecessor."""
     terminator: Site
     cost: int
-    """In steps, for few lanes."""
+    """In operations, for few lanes."""
 
 
 class _AllKilledError(Exception):
@@ -54,11 +53,12 @@ class _AllKilledError(Exception):
 class Executor:
     def __init__(self, machine: Machine, budget: int, recorder: Recorder | None) -> None:
         self._machine = machine
-        self._budget = budget
+        self._budget = self._limit = budget
+        self._over_budget = OverBudgetError(budget)
         self._recorder = recorder
         self._structures: dict[int, Structure] = {}
         self._code: dict[int, _Code] = {}
-        self._analysed_loops: set[int] = set()
+        self._loops: dict[int, LoopFacts | None] = {}
         self._frames: list[Frame] = []
 
     def run(self, function_id: int) -> None:
@@ -102,8 +102,8 @@ class Executor:
         batch.activate(mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
-        if self._machine.operations > self._budget:
-            self._stop_over_budget()
+        if self._machine.operations > self._limit:
+            raise self._over_budget
         try:
             for step in code.steps:
                 step()
@@ -140,15 +140,15 @@ class Executor:
     def _arrive(self, frame: Frame, label: int, mask: Array) -> None:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
+        phis = [values[phi[source]] for phi in self._code_of(structure, index).phis]
         if index > frame.index:
             frame.loop_starts[index] = self._machine.operations
+            frame.loop_watches.pop(index, None)
         elif not structure.blocks[index].is_loop_header:
             raise UnsupportedError(f"the branch to %{label} is not structured")
         elif self._machine.operations - frame.loop_starts[index] > _OPERATIONS_BEFORE_ANALYSIS:
-            self._refuse_if_endless(structure, index, mask)
-        frame.send(
-            index, mask, [values[phi[source]] for phi in self._code_of(structure, index).phis]
-        )
+            self._watch_loop(frame, index, mask, phis)
+        frame.send(index, mask, phis)
 
     def _doubt(self, frame: Frame, site: Site, taint: Array) -> None:
         """Deal with a branch on a value that some lanes do not know."""
@@ -165,26 +165,26 @@ class Executor:
                 return
         machine.batch.lose_track(taint)
 
-    def _refuse_if_endless(self, structure: Structure, header: int, mask: Array) -> None:
-        machine, block = self._machine, structure.blocks[header]
-        if block.id not in self._analysed_loops:
-            self._analysed_loops.add(block.id)
-            loop = range(header, structure.index[block.merge_target])
-            if is_endless(machine.module, structure, loop):
-                cause = Cause(Rule.ENDLESS_LOOP, machine.positions[block.tail])
-                machine.batch.forbid(mask, cause, "it changes nothing that could end it")
-
-    def _stop_over_budget(self) -> None:
-        """Blame the innermost running loop that has used half of the budget, if there is one."""
-        is_small = self._machine.batch.size <= MOST_LANES_TO_BLAME
-        for frame in reversed(self._frames) if is_small else ():
-            for loop in reversed(frame.structure.loops):
-                start = frame.loop_starts.get(loop.start, self._machine.operations)
-                if frame.index in loop and 2 * start <= self._budget:
-                    merge = frame.structure.blocks[loop.start].tail
-                    cause = Cause(Rule.ENDLESS_LOOP, self._machine.positions[merge])
-                    self._machine.batch.forbid(EVERYWHERE, cause, f"{self._budget:,} steps")
-        raise UnsupportedError(f"it takes over {self._budget:,} steps")
+    def _watch_loop(self, frame: Frame, header: int, mask: Array, phis: list[Value]) -> None:
+        """End the run if the loop never ends, and soon if it cannot end within the budget."""
+        machine, block = self._machine, frame.structure.blocks[header]
+        if header not in frame.loop_watches:
+            if block.id not in self._loops:
+                self._loops[block.id] = loop_facts(machine.module, frame.structure, header)
+            frame.loop_watches[header] = LoopWatch(machine, self._loops[block.id])
+        trips, lane = frame.loop_watches[header].trips_ahead(mask, phis)
+        if trips == math.inf and machine.batch.unknown_path[lane]:
+            raise HazardError(f"the loop {machine.text(block.tail)} may never end")
+        if trips == math.inf:
+            cause = Cause(Rule.ENDLESS_LOOP, machine.positions[block.tail])
+            raise BrokenRuleError(cause, machine.batch.invocations[lane])
+        if (
+            trips > max(self._budget, self._over_budget.least_trips)
+            and not machine.batch.unknown_path[lane]
+        ):
+            detail = f", since {machine.text(block.tail)} makes over {trips:,} trips"
+            self._over_budget = OverBudgetError(self._budget, detail, int(trips))
+            self._limit = min(self._limit, machine.operations + _OPERATIONS_IN_VAIN)
 
     def _code_of(self, structure: Structure, index: int) -> _Code:
         block, machine = structure.blocks[index], self._machine

@@ -9,12 +9,14 @@ from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Unsupporte
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.closures import meaning_of
-from spirv_execution.interpreter.control_flow import MOST_LANES_TO_BLAME, Executor
+from spirv_execution.interpreter.control_flow import Executor
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import (
     LANES_PER_OPERATION,
     MAX_MEMORY,
+    HazardError,
     Machine,
+    OverBudgetError,
     Site,
     too_large,
 )
@@ -38,6 +40,7 @@ _STAGES: dict[str, Callable[[Machine], Stage]] = {
     VERTEX: Vertex,
 }
 _BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+_MOST_LANES_AT_FIRST = 4096
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
 _LANE_BYTES = 29  # of a double with its error, magnitude, additions and taint
 _WORKING_SCALARS = 256  # what one instruction may hold while it runs
@@ -58,8 +61,10 @@ class Dispatch:
 
     def run(self) -> None:
         machine, stage = self.machine, self.stage
-        if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_OPERATION):
-            raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
+        if stage.invocations > MAX_INVOCATIONS:
+            raise HazardError(f"its {stage.invocations:,} invocations are too many")
+        if stage.invocations > (self._budget + 1) * LANES_PER_OPERATION:
+            raise OverBudgetError(self._budget)
         for first, end in pairwise(self._batch_limits()):
             helpers = stage.helpers(np.arange(first, end))
             machine.batch = Batch(range(first, end), stage.group_size, helpers)
@@ -69,9 +74,9 @@ class Dispatch:
             self.lost_track |= bool(machine.batch.unknown_path.any())
 
     def _batch_limits(self) -> list[int]:
-        """A large run starts with one workgroup or quad, where an endless loop can be told."""
+        """A large run starts with one workgroup or quad, where an endless loop is found cheaply."""
         total, lanes = self.stage.invocations, self._batch_size()
-        start = self.stage.batch_unit if min(total, lanes) > MOST_LANES_TO_BLAME else 0
+        start = self.stage.batch_unit if min(total, lanes) > _MOST_LANES_AT_FIRST else 0
         return sorted({0, *range(start, total, lanes), total})
 
     def _batch_size(self) -> int:

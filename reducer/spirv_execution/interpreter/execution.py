@@ -28,6 +28,9 @@ class Execution:
     """Empty unless the run reached its end, as it does if an undefined value is only written."""
     operations: int = 0
     """The work done, in the units of the budget."""
+    is_over_budget: bool = False
+    least_trips: int = 0
+    """How many trips a loop is proved to make, if that is why it is over its budget."""
     uses_subgroups: bool = False
     rule: Rule | None = None
     position: int | None = None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spirv_execution.interpreter.endless_loops import LoopWatch
 from spirv_execution.interpreter.lanes import Array, Lanes, Value
 from spirv_execution.interpreter.memory.private import Scope, merged
 from spirv_execution.interpreter.structure import Structure
@@ -28,7 +29,8 @@ class Frame:
         self.index = 0
         self.phis: list[Value] = []
         self.loop_starts: dict[int, int] = {}
-        """The step at which each loop was last entered, by the index of its header."""
+        """The operation at which each loop was last entered, by the index of its header."""
+        self.loop_watches: dict[int, LoopWatch] = {}
         self.close_branches: dict[int, tuple[list[Instruction], Array]] = {}
         """By the index of a merge block: its selection's body, and the lanes that were in doubt."""
         self.returned: Array | None = None

@@ -24,6 +24,7 @@ from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.types import Types
 from spirv_ir import Instruction, Op
 from spirv_ir.analysis.declarations import decoration
+from spirv_ir.disassembly import format_instruction
 from spirv_ir.enums import Decoration
 
 MAX_MEMORY = 1 << 30
@@ -75,6 +76,8 @@ class Machine:
         """An instruction that ran, and may order accesses in a way that race detection misses."""
         self.order_dependent: set[int] = set()
         """The positions of atomics and loads whose results an earlier attempt took as settled."""
+        self.takes_both_ways = False
+        """Whether a branch on an unknown value sends a lane to all of its targets."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -93,8 +96,21 @@ class Machine:
         if self.touches is not None:
             self.touches.append(Touch(memory, base, count, writes))
 
+    def text(self, instruction: Instruction) -> str:
+        return f"`{format_instruction(self.module, instruction)}`"
+
     def is_decorated(self, result_id: int, kind: int) -> bool:
         return decoration(self.module, result_id, kind) is not None
+
+
+class OverBudgetError(UnsupportedError):
+    def __init__(self, budget: int, detail: str = "", least_trips: int = 0) -> None:
+        super().__init__(f"it takes over {budget:,} operations{detail}")
+        self.least_trips = least_trips
+
+
+class HazardError(UnsupportedError):
+    """The run met something that may hang a device, or leave its bounds."""
 
 
 def too_large() -> UnsupportedError:

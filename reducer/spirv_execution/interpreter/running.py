@@ -11,13 +11,13 @@ from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
 from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
+from spirv_execution.interpreter.machine import OverBudgetError
 from spirv_execution.interpreter.memory.races import RaceError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.tracing.trace import Trace
-from spirv_ir.disassembly import format_instruction
 
-DEFAULT_BUDGET = 1_000_000
+DEFAULT_BUDGET = 10_000_000
 
 # Modules need not have been validated, so any assumption about one may fail.
 _MALFORMED = (
@@ -34,7 +34,7 @@ _MALFORMED = (
 def interpret(
     planned: Planned, *, subgroup_size: int = 8, budget: int = DEFAULT_BUDGET, trace: bool = False
 ) -> Execution:
-    """Run a module on the inputs of its plan. `budget` is the most steps that it may take."""
+    """Run a module on the inputs of its plan. `budget` is the most operations that it may take."""
     order_dependent: set[int] = set()
     try:
         if not planned.plan.runs:
@@ -58,6 +58,10 @@ def _attempt(dispatch: Dispatch) -> Execution | None:
         execution = _finished(dispatch)
     except RestartError:
         return None
+    except OverBudgetError as error:
+        execution = Execution(
+            Definedness.UNSUPPORTED, str(error), is_over_budget=True, least_trips=error.least_trips
+        )
     except BrokenRuleError as error:
         if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
             raise UnsupportedError(f"it may rely on {ordering} to order its accesses") from error
@@ -121,7 +125,7 @@ def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
     instructions = list(machine.positions)
 
     def text(at: int) -> str:
-        return f"`{format_instruction(machine.module, instructions[at])}`"
+        return machine.text(instructions[at])
 
     invocation, detail = dispatch.stage.name(error.invocation), error.detail
     if isinstance(error, RaceError):

@@ -28,7 +28,12 @@ from spirv_reducer.references.differences import (
 )
 from spirv_reducer.references.interpreter import is_safe, unrun
 from spirv_reducer.references.references import References
-from spirv_reducer.references.tool_output import interpret_like, lost_outputs, plan_like
+from spirv_reducer.references.tool_output import (
+    interpret_like,
+    lost_outputs,
+    output_budget,
+    plan_like,
+)
 from spirv_reducer.targets.target import (
     Cause,
     Compiled,
@@ -41,6 +46,10 @@ from spirv_reducer.targets.target import (
 )
 
 UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
+OVERLONG_LOOP = "overlong loop"
+
+_MOST_TRIPS = 1 << 28
+"""A loop with more has a counter that missed its limit, and must wrap around to meet it again."""
 
 
 class Blame:
@@ -149,7 +158,18 @@ class Blame:
             planned = plan_like(output, given)
         except UnsupportedError as error:
             return not_compared(f"the tool's output cannot run: {error}")
-        actual = interpret_like(planned, expected, self._interpreter.subgroup_size)
+        of_start = self._kept.operations if self._kept else None
+        budget = output_budget(expected, self._references.options.budget, of_start)
+        actual = interpret_like(planned, expected, self._interpreter.subgroup_size, budget)
+        found = self._of_interpreted_output(planned, actual, given)
+        if isinstance(found, Failure) and not actual.is_over_budget:
+            return attrs.evolve(found, operations=actual.operations)
+        return found
+
+    def _of_interpreted_output(
+        self, planned: Planned, actual: Execution, given: Planned
+    ) -> Diagnosis:
+        expected, executor = self._expected, self._references.executor
         culprit = Culprit.UNKNOWN
         if expected.status is Definedness.DEFINED:
             found = judge_output(
@@ -211,6 +231,14 @@ def judge_output(
         broken = LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
     elif isinstance(actual, Execution) and actual.status is Definedness.UNDEFINED:
         broken = f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
+    elif isinstance(actual, Execution) and actual.least_trips > max(
+        _MOST_TRIPS, expected.operations
+    ):
+        text = f"a loop of the tool's output makes over {actual.least_trips:,} trips"
+        broken = (
+            OVERLONG_LOOP,
+            f"{text}, and its input ends after {expected.operations:,} operations",
+        )
     if broken:
         evidence = Evidence(broken[1])
         return Failure(

@@ -52,6 +52,8 @@ class Failure:
     """A failure that comes from running a module means nothing if that is undefined."""
     error: float = 0
     """How wrong the worst value is, up to 1."""
+    operations: int = 0
+    """The work of interpreting a tool's output, from which candidates get their budget."""
     printed: str = ""
     """Under `--differs`, how the command ended. Under `--exact`, its output's digest too."""
     original_printed: str = ""

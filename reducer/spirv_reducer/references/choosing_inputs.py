@@ -16,26 +16,31 @@ from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter, com
 
 _SEEDS = range(1, 5)
 _LONG_ARRAY = 16 * RUNTIME_LENGTH
-_BUDGET = 2 * DEFAULT_BUDGET
-"""For all the attempts together."""
+_SHARE_OF_BUDGET = 5
+"""All the other inputs together get the budget divided by this."""
 
 
-def interpreter_for(start: bytes, feed: Feed, device: Device | None = None) -> Interpreter:
+def interpreter_for(
+    start: bytes, feed: Feed, device: Device | None = None, budget: int | None = None
+) -> Interpreter:
     """An interpreter on the user's inputs, or else on some for which `start` is defined.
 
     Facts always hold. Inputs on which no output can be compared come last, since they still tell
     whose fault a crash is.
     """
     subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
-    given = Interpreter(start, feed, subgroup_size)
-    if given.start.status is not Definedness.UNDEFINED or feed.path:
+    budget = budget or DEFAULT_BUDGET
+    given = Interpreter(start, feed, subgroup_size, budget)
+    is_undefined = given.start.status is Definedness.UNDEFINED
+    if not (is_undefined or given.start.is_over_budget) or feed.path:
         return given
-    budget, last_resort = _BUDGET, None
+    problem = "undefined" if is_undefined else "too long to verify"
+    budget, last_resort = budget // _SHARE_OF_BUDGET, None
     for inputs, description in _alternatives(plan_for(start, feed).interface):
-        other = Interpreter(start, Feed(feed.uniforms, inputs), subgroup_size, budget // 4)
+        other = Interpreter(start, Feed(feed.uniforms, inputs), subgroup_size, max(1, budget // 4))
         other.replaced_inputs = (
             f"The default inputs were replaced by {description}, because they make the module "
-            f"undefined: {given.start.reason}."
+            f"{problem}: {given.start.reason}."
         )
         if other.start.status is Definedness.DEFINED:
             if compares_something(other.start):

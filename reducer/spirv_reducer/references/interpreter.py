@@ -18,6 +18,21 @@ SUBGROUP_SIZE = 8
 _REMEMBERED = 8
 
 
+def execution_of(
+    planned: Planned,
+    subgroup_size: int = SUBGROUP_SIZE,
+    budget: int | None = None,
+    trace: bool = False,
+) -> Execution:
+    """Interpret a module. If its budget runs out, the reason names the option."""
+    execution = interpret(
+        planned, subgroup_size=subgroup_size, budget=budget or DEFAULT_BUDGET, trace=trace
+    )
+    if execution.is_over_budget:
+        return attrs.evolve(execution, reason=f"{execution.reason} (--budget allows more)")
+    return execution
+
+
 class Interpreter:
     """Interprets the candidates of one start. Several threads may use it at once.
 
@@ -45,7 +60,7 @@ class Interpreter:
         """The start's execution."""
         # An edit can make a loop endless, and that must not cost the whole default budget.
         is_measured = self.start.status is not Definedness.UNSUPPORTED
-        self._budget = 4 * self.start.operations + 2000 if is_measured else budget // 10
+        self._budget = 4 * self.start.operations + 2000 if is_measured else budget // 100 + 2000
 
     def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
         if candidate == self._start and not trace:
@@ -92,13 +107,11 @@ class Interpreter:
             planned = self.planned(candidate)
         except UnsupportedError as error:
             return Execution(Definedness.UNSUPPORTED, str(error))
-        return interpret(
-            planned, subgroup_size=self.subgroup_size, budget=self._budget, trace=trace
-        )
+        return execution_of(planned, self.subgroup_size, self._budget, trace)
 
 
 def is_safe(execution: Execution) -> bool:
-    return execution.status is not Definedness.UNDEFINED
+    return execution.status is not Definedness.UNDEFINED and not execution.is_over_budget
 
 
 def unrun(planned: Planned) -> Planned:

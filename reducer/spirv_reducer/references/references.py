@@ -48,16 +48,16 @@ class References:
 
         with suppress(UnsupportedError):
             self.feed.require_fit(plan_for(self.start, self.feed).interface)
-        return interpreter_for(
-            self.start, self.feed, self.executor.device if self.executor else None
-        )
+        device = self.executor.device if self.executor else None
+        return interpreter_for(self.start, self.feed, device, self.options.budget)
 
     def fingerprint(self) -> str:
         options = self.options
         inputs = inputs_json(self.feed.inputs) if options.inputs else b""
         drivers = [each and each.fingerprint() for each in (self.executor, self.second)]
         digest = hashlib.sha256(inputs).hexdigest()
-        return f"{drivers} {digest} {options.tolerance} {options.exact} {options.keep_defined}"
+        text = f"{drivers} {digest} {options.tolerance} {options.exact} {options.keep_defined}"
+        return text + f" budget {options.budget}" * bool(options.budget)
 
     def why_undefined(self, role: str, reason: str) -> str:
         path = self.options.inputs

@@ -8,8 +8,9 @@ from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
-from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, Rule, interpret
+from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution
 from spirv_ir import Op, Section
+from spirv_reducer.references.interpreter import execution_of
 
 
 def plan_like(module: bytes, given: Planned) -> Planned:
@@ -32,13 +33,20 @@ def plan_like(module: bytes, given: Planned) -> Planned:
     return attrs.evolve(own, plan=plan, shapes=own.shapes | given.shapes)
 
 
-def interpret_like(planned: Planned, expected: Execution, subgroup_size: int) -> Execution:
+def output_budget(expected: Execution, budget: int | None, of_start: int | None = None) -> int:
+    """The budget for a tool's output. For a candidate's, give the work that the start's took."""
+    whole = max(budget or DEFAULT_BUDGET, 4 * expected.operations)
+    if of_start is None:
+        return whole
+    # A tool may turn one instruction into a loop over its bits, so this is generous.
+    return min(whole, max(50 * expected.operations + 50_000, 2 * of_start))
+
+
+def interpret_like(
+    planned: Planned, expected: Execution, subgroup_size: int, budget: int | None
+) -> Execution:
     """Interpret a tool's output. It is undefined only where that cannot be the input's doing."""
-    # A tool may turn one instruction into a loop over its bits, so the budget is generous.
-    budget = 50 * expected.operations + 50_000
-    execution = interpret(planned, subgroup_size=subgroup_size, budget=min(budget, DEFAULT_BUDGET))
-    if execution.rule is Rule.ENDLESS_LOOP and 10 * expected.operations > DEFAULT_BUDGET:
-        return Execution(Definedness.UNSUPPORTED, "it runs for too long")
+    execution = execution_of(planned, subgroup_size, budget)
     if execution.status is Definedness.UNDEFINED and execution.outputs:
         known = {each.name: each.compared for each in expected.outputs}
         pairs = ((known[e.name], e.compared) for e in execution.outputs if e.name in known)

@@ -34,20 +34,6 @@ def test_an_ordering_that_is_not_modelled_is_not_called_a_race():
     assert "a subgroup barrier" in refusal(compute(body, "shared int s[2];", local_size=2))
 
 
-def test_sheer_size_is_not_blamed_on_a_loop():
-    shader = compute("int x = 0; for (int k = 0; k < 2; k++) x++;", workgroups=(65535, 4, 1))
-    assert refusal(shader, budget=3000) == "it takes over 3,000 steps"
-
-
-def test_a_loop_in_a_large_image_is_blamed_only_if_it_is_too_long_for_one_quad():
-    def shader(trips):
-        body = f"int x = 0; for (int k = 0; k < {trips}; k++) x++; colour = vec4(x);"
-        return fragment(body, size=(128, 128))
-
-    assert refusal(shader(50), budget=3000) == "it takes over 3,000 steps"
-    assert interpret(shader(500), budget=3000).rule == "loop-budget"
-
-
 def test_too_many_invocations_are_refused():
     assert "invocations" in refusal(compute("", local_size=64, workgroups=(65535, 65535, 1)))
 

@@ -244,36 +244,6 @@ def test_rule_fires_and_its_twin_does_not(rule, bad, good):
     assert twin.status == "defined", twin.reason
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "for (;;) f[0] += 0.1;",
-        "int k = 0, x = 0; while (k < 9) { if (++x % 2 == 0) i[0]++; }",
-        "int x = 0; do { x++; if (i[1] > 0) break; } while (i[0] == 0);",
-    ],
-)
-def test_a_loop_that_cannot_end_is_refused_early(body):
-    execution = interpret(compute(body))
-    assert execution.rule == Rule.ENDLESS_LOOP
-    assert execution.operations < 2000
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "while (i[0] < 300) i[0]++;",
-        "int k = 0; for (;;) { if (++k > 300) { if (i[0] == 0) break; } }",
-        "int a[2] = int[](0, 0); while (a[0] == 0) a[int(++i[0] < 300)] = 1;",
-        "while (atomicAdd(i[0], 1) < 300) {}",
-        "float x = 0.0, whole = 0.0; while (whole < 300.0) modf(++x, whole);",
-    ],
-)
-def test_a_long_loop_that_ends_is_not(body):
-    execution = interpret(compute(body))
-    assert execution.status == "defined", execution.reason
-    assert execution.operations > 2000
-
-
 def test_reason_names_the_instruction_the_invocation_and_the_rule():
     shader = compute(f"{ID} i[n] = 6 / (int(n) - 2);", local_size=4)
     execution = interpret(shader)

@@ -1,0 +1,1 @@
+"""What can be proved about the trips that a running loop has left."""
