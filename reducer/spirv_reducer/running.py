@@ -14,7 +14,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.reflection import Interface
-from spirv_execution.interpreter import Definedness, Execution, interpret
+from spirv_execution.interpreter import Definedness, Execution
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
@@ -24,9 +24,9 @@ from spirv_reducer.checks.failure import Diagnosis
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, is_safe, unrun
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, is_safe, unrun
 from spirv_reducer.references.run_json import Run
-from spirv_reducer.references.tool_output import plan_like
+from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
 from spirv_reducer.targets.driver import Driver
@@ -52,13 +52,15 @@ def run(
     inputs: Path | str | Inputs | None = None,
     vulkan: bool = False,
     device: str | None = None,
+    budget: int | None = None,
 ) -> Run:
     """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
 
     Raises `ShrinkError` for a bad input file, and if the driver fails.
     """
     case = load_bytes(module) if isinstance(module, bytes) else module
-    options = Options(vulkan=vulkan or device is not None, devices=(device,) if device else ())
+    devices = (device,) if device else ()
+    options = Options(vulkan=vulkan or device is not None, devices=devices, budget=budget)
     try:
         feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
         return run_case(case, feed, options).run
@@ -86,13 +88,15 @@ def run_case(
     size = executor.device.subgroup_size if executor and executor.device else SUBGROUP_SIZE
     try:
         planned = given = _planned(module_of(expect or case), feed, warn)
-        execution = expected = interpret(given, subgroup_size=size)
+        execution = expected = execution_of(given, size, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
                 error = UndefinedError if expected.status is Definedness.UNDEFINED else UsageError
                 raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
             planned = plan_like(module_of(case), given)
-            execution = interpret(planned, subgroup_size=size)
+            execution = interpret_like(
+                planned, expected, size, output_budget(expected, options.budget)
+            )
         if executor:
             outputs = _outputs_on(executor, planned, execution, in_process)
             ran = Ran(Run.on(str(executor.device), planned, execution, outputs), outputs)

@@ -7,7 +7,7 @@ import attrs
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.interpreter import Definedness, interpret
+from spirv_execution.interpreter import Definedness
 from spirv_protos import pb
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.uniforms import uniforms_in
@@ -18,6 +18,7 @@ from spirv_reducer.export.amber_expectations import Known
 from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.references.interpreter import execution_of
 from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside, summary_in
 from spirv_reducer.results.summary import WrongValue
@@ -39,7 +40,8 @@ def export_amber(
     expected: list[Known] = []
     about = [f"The failure: {summary.failure}"] if summary else []
     if not (renders_red or original):
-        expected, remarks = _expected(module, feed, summary.wrong_value if summary else None)
+        wrong = summary.wrong_value if summary else None
+        expected, remarks = _expected(module, feed, wrong, options.budget)
         about += remarks
     description = "\n\n".join(about)
     test = amber_test(
@@ -70,10 +72,12 @@ def _whether_crash_remains(
     return f"The crash remains: {check.describe()}"
 
 
-def _expected(module: bytes, feed: Feed, wrong: WrongValue | None) -> tuple[list[Known], list[str]]:
+def _expected(
+    module: bytes, feed: Feed, wrong: WrongValue | None, budget: int | None
+) -> tuple[list[Known], list[str]]:
     """The module's outputs if they are the same on every device, or else a remark on why not."""
     try:
-        execution = interpret(plan_for(module, feed))
+        execution = execution_of(plan_for(module, feed), budget=budget)
     except UnsupportedError:
         return [], []  # The export then refuses the module, and says why.
     if execution.status is not Definedness.DEFINED or execution.uses_subgroups:
