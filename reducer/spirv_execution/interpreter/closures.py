@@ -9,7 +9,7 @@ from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import merged
 from spirv_execution.interpreter.relaxed import relax
-from spirv_ir import Instruction, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.building import extended_set_name
 from spirv_ir.grammar import EXTENDED_SETS, op_name
 
@@ -39,19 +39,25 @@ def cost_of(machine: Machine, instruction: Instruction) -> int:
     return 1 + moved // _SCALARS_PER_OPERATION
 
 
+def key_of(module: Module, instruction: Instruction) -> Key:
+    """An instruction's key in the table. It is empty for one of another extended set."""
+    if instruction.opcode != Op.ExtInst:
+        return instruction.opcode
+    is_glsl = extended_set_name(module, instruction.operands[0]) == _GLSL
+    entry = EXTENDED_SETS[_GLSL].get(instruction.operands[1]) if is_glsl else None
+    return entry.name if entry else ""
+
+
 def meaning_of(site: Site) -> Meaning:
     """The table's entry for an instruction. Raises `UnsupportedError` if there is none."""
-    instruction = site.instruction
-    key: Key = instruction.opcode
+    module, instruction = site.machine.module, site.instruction
+    if (key := key_of(module, instruction)) in MEANINGS:
+        return MEANINGS[key]
     name = op_name(instruction.opcode)
     if instruction.opcode == Op.ExtInst:
-        set_name = extended_set_name(site.machine.module, instruction.operands[0])
-        entry = EXTENDED_SETS[_GLSL].get(instruction.operands[1]) if set_name == _GLSL else None
-        key = entry.name if entry else ""
+        set_name = extended_set_name(module, instruction.operands[0])
         name = f"{key or f'instruction {instruction.operands[1]}'} of {set_name}"
-    if key not in MEANINGS:
-        raise UnsupportedError(f"it uses {name}")
-    return MEANINGS[key]
+    raise UnsupportedError(f"it uses {name}")
 
 
 def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:

@@ -1,6 +1,7 @@
 """Running functions: each block under the mask of the lanes that have reached it."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from spirv_execution.interpreter.closures import (
 )
 from spirv_execution.interpreter.endless_loops import LoopFacts, LoopWatch, loop_facts
 from spirv_execution.interpreter.frames import Frame, split_lanes
-from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
+from spirv_execution.interpreter.instructions.table import Meaning
+from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Lanes, Value, unknown_where
 from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError, Site
 from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
@@ -68,19 +70,19 @@ class Executor:
             self._call(function_id, ())
 
     def _call(self, function_id: int, arguments: tuple[Value, ...]) -> Value:
-        machine, batch = self._machine, self._machine.batch
+        machine = self._machine
         if function_id not in self._structures:
             self._structures[function_id] = Structure(machine.module.function(function_id))
         structure = self._structures[function_id]
         if any(frame.structure is structure for frame in self._frames):
-            raise UnsupportedError(f"the function %{function_id} is recursive")
+            raise HazardError(f"the function %{function_id} is recursive")
         for result_id in structure.outliving:
             machine.values.pop(result_id, None)
         parameters = [each.result_id for each in structure.function.parameters]
         machine.values.update(zip(parameters, arguments, strict=True))
         if self._recorder:
             self._recorder.enter(structure.function)
-        frame = Frame(structure, batch.active, batch.active_count)
+        frame = self._new_frame(structure)
         self._frames.append(frame)
         with watching_overlaps(machine, parameters):
             while frame.waiting:
@@ -88,18 +90,24 @@ class Executor:
         self._frames.pop()
         if frame.returned is None:
             raise _AllKilledError
-        batch.activate(frame.returned)
+        self._activate(frame, frame.returned)
         return frame.result
 
+    def _new_frame(self, structure: Structure) -> Frame:
+        return Frame(structure, self._machine.batch.active, self._machine.batch.active_count)
+
+    def _activate(self, frame: Frame, mask: Array) -> None:
+        """Go on with the lanes that have reached a frame's current block, or returned from it."""
+        self._machine.batch.activate(mask)
+
     def _run_block(self, frame: Frame) -> None:
-        batch = self._machine.batch
         frame.index = min(frame.waiting)
         mask, frame.phis = frame.waiting.pop(frame.index)
         if frame.index in frame.close_branches:
             body, lanes = frame.close_branches.pop(frame.index)
             taint_stores(self._machine, body, lanes)
             frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
-        batch.activate(mask)
+        self._activate(frame, mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
         if self._machine.operations > self._limit:
@@ -120,10 +128,7 @@ class Executor:
         if opcode == Op.Branch:
             edges = [(operands[0], batch.active)]
         elif opcode in (Op.BranchConditional, Op.Switch):
-            (selector,) = machine.values[operands[0]]
-            if selector.taint is not CLEAN:
-                self._doubt(frame, site, selector.taint)
-            edges = list(split_lanes(site.instruction, selector, batch.active))
+            edges = list(self._branch(frame, site, *machine.values[operands[0]]))
         elif opcode in (Op.Return, Op.ReturnValue):
             value = machine.values[operands[0]] if operands else []
             frame.finish(batch.active, batch.active_count, value)
@@ -137,6 +142,11 @@ class Executor:
             self._recorder.leave(frame.structure, site, edges)
         return edges
 
+    def _branch(self, frame: Frame, site: Site, selector: Lanes) -> Iterable[tuple[int, Array]]:
+        if selector.taint is not CLEAN:
+            self._doubt(frame, site, selector.taint)
+        return split_lanes(site.instruction, selector, self._machine.batch.active)
+
     def _arrive(self, frame: Frame, label: int, mask: Array) -> None:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
@@ -145,7 +155,7 @@ class Executor:
             frame.loop_starts[index] = self._machine.operations
             frame.loop_watches.pop(index, None)
         elif not structure.blocks[index].is_loop_header:
-            raise UnsupportedError(f"the branch to %{label} is not structured")
+            raise HazardError(f"the branch to %{label} is not structured")
         elif self._machine.operations - frame.loop_starts[index] > _OPERATIONS_BEFORE_ANALYSIS:
             self._watch_loop(frame, index, mask, phis)
         frame.send(index, mask, phis)
@@ -218,5 +228,8 @@ class Executor:
             instruction.opcode
         )
         outlives_loop = instruction.result_id in structure.outliving
-        step = closure_for(site, meaning or meaning_of(site), outlives_loop)
+        step = closure_for(site, meaning or self._meaning_of(site), outlives_loop)
         return self._recorder.recording(site, step) if self._recorder else step
+
+    def _meaning_of(self, site: Site) -> Meaning:
+        return meaning_of(site)

@@ -22,6 +22,7 @@ from spirv_execution.interpreter.machine import (
 )
 from spirv_execution.interpreter.memory.private import Scope, private_variable
 from spirv_execution.interpreter.memory.resources import Resources
+from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
@@ -49,12 +50,19 @@ _WORKING_SCALARS = 256  # what one instruction may hold while it runs
 class Dispatch:
     """One attempt at running a module."""
 
-    def __init__(self, planned: Planned, subgroup_size: int, budget: int, trace: bool) -> None:
+    def __init__(
+        self, planned: Planned, subgroup_size: int, budget: int, trace: bool, follows: bool = False
+    ) -> None:
+        """With `follows`, what cannot be interpreted gives unknown values."""
         self.machine = Machine(planned, subgroup_size, self._declare)
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = Recorder(self.machine) if trace else None
-        self.executor = Executor(self.machine, budget, self.recorder)
+        self.executor = (
+            Follower(self.machine, budget)
+            if follows
+            else Executor(self.machine, budget, self.recorder)
+        )
         self.lost_track = False
         """Whether a correct driver may have sent some invocation another way."""
         self._budget = budget

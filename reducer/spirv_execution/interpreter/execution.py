@@ -31,11 +31,21 @@ class Execution:
     is_over_budget: bool = False
     least_trips: int = 0
     """How many trips a loop is proved to make, if that is why it is over its budget."""
+    is_bounded: bool = False
+    """Whether an unsupported module is still known to end and stay in bounds."""
+    hazard: str = ""
+    """Why it is not known to, if the reason does not say so."""
     uses_subgroups: bool = False
     rule: Rule | None = None
+    """The rule that it breaks. An unsupported module may or may not break it."""
     position: int | None = None
     """That of the instruction which broke the rule. For an uninitialised read, the variable's."""
     trace: Trace | None = None
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether a device may run the module."""
+        return self.status is Definedness.DEFINED or self.is_bounded
 
 
 def mismatches(execution: Execution, actual: Iterable[Output] | Execution) -> Iterator[Mismatch]:

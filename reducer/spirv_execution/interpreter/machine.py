@@ -78,6 +78,8 @@ class Machine:
         """The positions of atomics and loads whose results an earlier attempt took as settled."""
         self.takes_both_ways = False
         """Whether a branch on an unknown value sends a lane to all of its targets."""
+        self.on_unknown_index: Callable[[Site, Lanes, int], None] | None = None
+        """It is given an index that an active lane does not know, and the length."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -103,14 +105,14 @@ class Machine:
         return decoration(self.module, result_id, kind) is not None
 
 
-class OverBudgetError(UnsupportedError):
+class HazardError(UnsupportedError):
+    """The run met something that may hang a device, or leave its bounds."""
+
+
+class OverBudgetError(HazardError):
     def __init__(self, budget: int, detail: str = "", least_trips: int = 0) -> None:
         super().__init__(f"it takes over {budget:,} operations{detail}")
         self.least_trips = least_trips
-
-
-class HazardError(UnsupportedError):
-    """The run met something that may hang a device, or leave its bounds."""
 
 
 def too_large() -> UnsupportedError:
@@ -157,6 +159,8 @@ class Site:
         """An index that must be defined and in bounds. Inactive lanes get one that is."""
         batch = self.machine.batch
         batch.require_defined(index.taint, "an address", self.position)
+        if self.machine.on_unknown_index and batch.first_active(index.taint != 0) is not None:
+            self.machine.on_unknown_index(self, index, length)
         outside = index.data >= min(length, 1 << (8 * index.data.itemsize - 1))
         if not outside.any():
             return index.data.astype(np.intp)

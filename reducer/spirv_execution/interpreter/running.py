@@ -1,5 +1,8 @@
 """Interpreting a module from start to finish, whatever it holds."""
 
+from collections.abc import Callable
+from functools import partial
+
 import attrs
 import numpy as np
 
@@ -11,10 +14,12 @@ from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
 from spirv_execution.interpreter.instructions.atomics import RestartError
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
-from spirv_execution.interpreter.machine import OverBudgetError
+from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError
 from spirv_execution.interpreter.memory.races import RaceError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
+from spirv_execution.interpreter.safety.following import Follower
+from spirv_execution.interpreter.safety.plain import is_plainly_safe
 from spirv_execution.interpreter.tracing.trace import Trace
 
 DEFAULT_BUDGET = 10_000_000
@@ -35,43 +40,89 @@ def interpret(
     planned: Planned, *, subgroup_size: int = 8, budget: int = DEFAULT_BUDGET, trace: bool = False
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most operations that it may take."""
-    order_dependent: set[int] = set()
+    if not planned.plan.runs:
+        return Execution(Definedness.UNSUPPORTED, "it uses the addresses of buffers")
     try:
-        if not planned.plan.runs:
-            raise UnsupportedError("it uses the addresses of buffers")
-        while True:
-            with np.errstate(all="ignore"):
-                dispatch = Dispatch(planned, subgroup_size, budget, trace)
-                dispatch.machine.order_dependent = order_dependent
-                if execution := _attempt(dispatch):
-                    return execution
+        with np.errstate(all="ignore"):
+            dispatch, ending = _run(lambda: Dispatch(planned, subgroup_size, budget, trace))
+            if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
+                start = partial(Dispatch, planned, subgroup_size, budget, False, follows=True)
+                return _followed(str(ending), *_run(start))
+            return _execution(dispatch, ending)
     except UnsupportedError as error:
         return Execution(Definedness.UNSUPPORTED, str(error))
     except (*_MALFORMED, BrokenRuleError) as error:
         return Execution(Definedness.UNSUPPORTED, f"it is malformed ({error})")
 
 
-def _attempt(dispatch: Dispatch) -> Execution | None:
-    """None if the run must start again, now that more is known about the order of accesses."""
-    try:
-        dispatch.run()
-        execution = _finished(dispatch)
-    except RestartError:
-        return None
-    except OverBudgetError as error:
-        execution = Execution(
-            Definedness.UNSUPPORTED, str(error), is_over_budget=True, least_trips=error.least_trips
+def _run(start: Callable[[], Dispatch]) -> tuple[Dispatch, Execution | UnsupportedError]:
+    """Run a dispatch, and again whenever more becomes known about the order of accesses."""
+    order_dependent: set[int] = set()
+    while True:
+        dispatch = start()
+        dispatch.machine.order_dependent = order_dependent
+        try:
+            dispatch.run()
+            return dispatch, _finished(dispatch)
+        except RestartError:
+            continue
+        except UnsupportedError as error:
+            return dispatch, error
+        except _MALFORMED as error:
+            if not dispatch.machine.takes_both_ways:
+                raise
+            return dispatch, UnsupportedError(f"it cannot be followed ({error})")
+        except BrokenRuleError as error:
+            if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
+                return dispatch, UnsupportedError(
+                    f"it may rely on {ordering} to order its accesses"
+                )
+            return dispatch, _undefined(dispatch, error)
+
+
+def _execution(dispatch: Dispatch, ending: Execution | UnsupportedError) -> Execution:
+    if isinstance(ending, OverBudgetError):
+        ending = Execution(
+            Definedness.UNSUPPORTED,
+            str(ending),
+            is_over_budget=True,
+            least_trips=ending.least_trips,
         )
-    except BrokenRuleError as error:
-        if isinstance(error, RaceError) and (ordering := dispatch.machine.unmodelled_ordering):
-            raise UnsupportedError(f"it may rely on {ordering} to order its accesses") from error
-        execution = _undefined(dispatch, error)
+    elif isinstance(ending, UnsupportedError):
+        ending = Execution(Definedness.UNSUPPORTED, str(ending))
     return attrs.evolve(
-        execution,
+        ending,
         operations=dispatch.machine.operations,
         uses_subgroups=dispatch.machine.uses_subgroups,
         trace=Trace(dispatch.recorder, dispatch.stage) if dispatch.recorder else None,
     )
+
+
+def _followed(reason: str, dispatch: Dispatch, ending: Execution | UnsupportedError) -> Execution:
+    """The outcome of following a module that cannot be interpreted for this `reason`."""
+    follower, found = dispatch.executor, _execution(dispatch, ending)
+    assert isinstance(follower, Follower)
+    if found.status is Definedness.UNDEFINED and follower.is_certain:
+        return attrs.evolve(found, outputs=[])
+    has_ended = found.status is Definedness.DEFINED or bool(found.outputs)
+    is_bounded = has_ended or (not isinstance(ending, HazardError) and _is_plain(dispatch.machine))
+    hazard = f"it may be undefined: {found.reason}" if found.rule else found.reason
+    return attrs.evolve(
+        found,
+        status=Definedness.UNSUPPORTED,
+        reason=reason,
+        outputs=[],
+        rule=found.rule or follower.possible_rule,
+        is_bounded=is_bounded,
+        hazard="" if is_bounded or hazard == reason else hazard,
+    )
+
+
+def _is_plain(machine: Machine) -> bool:
+    try:
+        return is_plainly_safe(machine)
+    except UnsupportedError:
+        return False
 
 
 def _memories(dispatch: Dispatch) -> dict[str, SharedMemory]:
