@@ -19,6 +19,7 @@ _COMPANIONS = {
     "devices": ["vulkan"],
     "against": ["vulkan"],
     "robust": ["vulkan"],
+    "run_unverified": ["vulkan"],
     "tolerance": ["vulkan", "through"],
     "keep_defined": ["interesting", "run"],
     "inputs": ["vulkan", "through", "keep_defined"],
@@ -48,6 +49,7 @@ class Options:
     inputs: Path | None = attrs.field(default=None, metadata={"flag": "--inputs"})
     tolerance: float | None = _option("--tolerance")
     budget: int | None = _option("--budget")
+    run_unverified: bool = _option("--run-unverified", False)
     robust: bool = _option("--no-robust-access", True)
 
     strategy: str = _option("--strategy", "bisect")

@@ -12,6 +12,7 @@ OTHER_VALUES = {
     **dict.fromkeys(("vulkan", "keep_defined", "differs", "exact", "whole_steps"), True),
     **dict.fromkeys(("jobs", "retries", "max_checks"), 3),
     "then_module": True,
+    "run_unverified": True,
     "robust": False,
     "validate": False,
     "devices": ("0", "a b"),

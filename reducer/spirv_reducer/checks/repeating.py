@@ -58,6 +58,7 @@ def _run(
         words += ["--inputs", _inputs_of(module)]
     words += executor.flags(module.is_absolute()) if executor else []
     words += ["--budget", str(options.budget)] if options.budget else []
+    words += ["--run-unverified"] * options.run_unverified
     if compares:
         words += ["--expect", module]
         words += ["--tolerance", str(options.tolerance)] if options.tolerance else []

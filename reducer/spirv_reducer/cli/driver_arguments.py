@@ -26,6 +26,11 @@ def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False
     )
     add_budget_argument(group)
     group.add_argument(
+        "--run-unverified",
+        action="store_true",
+        help="with --vulkan: run a module that is not known to end and stay in bounds",
+    )
+    group.add_argument(
         "--no-robust-access",
         dest="robust",
         action="store_false",
