@@ -14,7 +14,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.reflection import Interface
-from spirv_execution.interpreter import Definedness, Execution
+from spirv_execution.interpreter import Definedness
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
@@ -24,7 +24,7 @@ from spirv_reducer.checks.failure import Diagnosis
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, is_safe, unrun
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, for_device
 from spirv_reducer.references.run_json import Run
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
@@ -98,8 +98,9 @@ def run_case(
                 planned, expected, size, output_budget(expected, options.budget)
             )
         if executor:
-            outputs = _outputs_on(executor, planned, execution, in_process)
-            ran = Ran(Run.on(str(executor.device), planned, execution, outputs), outputs)
+            safe = for_device(planned, execution, options.run_unverified)
+            outputs, device = _outputs_on(executor, safe, in_process), str(executor.device)
+            ran = Ran(Run.on(device, planned, execution, outputs, safe.plan.runs), outputs)
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:
@@ -120,11 +121,8 @@ def save_pictures(outputs: list[Output], folder: Path) -> None:
             write_atomically(folder / f"{output.name.replace(' ', '-')}.png", png)
 
 
-def _outputs_on(
-    executor: Executor, planned: Planned, execution: Execution, in_process: bool
-) -> list[Output]:
-    safe = planned if is_safe(execution) else unrun(planned)
-    with lone_trial(planned.plan.code, LONGEST_HANG) as trial:
+def _outputs_on(executor: Executor, safe: Planned, in_process: bool) -> list[Output]:
+    with lone_trial(safe.plan.code, LONGEST_HANG) as trial:
         if in_process and isinstance(executor, Driver):
             seen = executor.run_in_process(safe)
         else:

@@ -6,7 +6,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.interpreter import Definedness, Execution
+from spirv_execution.interpreter import Definedness, Execution, Rule
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
     Culprit,
@@ -26,7 +26,7 @@ from spirv_reducer.references.differences import (
     difference_between,
     difference_from,
 )
-from spirv_reducer.references.interpreter import is_safe, unrun
+from spirv_reducer.references.interpreter import could_run, for_device, why_not_run
 from spirv_reducer.references.references import References
 from spirv_reducer.references.tool_output import (
     interpret_like,
@@ -48,6 +48,8 @@ from spirv_reducer.targets.target import (
 UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
 OVERLONG_LOOP = "overlong loop"
 
+_FOLLOWED_RULES = (Rule.ENDLESS_LOOP, Rule.OUT_OF_BOUNDS, Rule.UNINITIALISED, Rule.UNREACHABLE)
+"""A module that was followed to its end keeps these, whatever its unknown values are."""
 _MOST_TRIPS = 1 << 28
 """A loop with more has a counter that missed its limit, and must wrap around to meet it again."""
 
@@ -68,7 +70,7 @@ class Blame:
             return self._undefined("the start", self._expected)
         if isinstance(seen, Compiled):
             if seen.module is None:
-                return self._not_interpreted()
+                return self._not_run("the module", self._candidate)
             found = self._of_tool_output(seen.module)
             if isinstance(found, Failure):
                 evidence = attrs.evolve(found.evidence, tool_output=seen.module)
@@ -79,7 +81,8 @@ class Blame:
         if references.original and (kept is None or kept.reference is Reference.ORIGINAL):
             return self._of_variant(seen.outputs, Candidate(references.original))
         if self._expected.status is not Definedness.DEFINED:
-            return self._not_interpreted("to compare with a second driver, give --against DEVICE")
+            advice = "; to compare with a second driver, give --against DEVICE"
+            return _not_interpreted("the module", self._expected, advice * bool(seen.outputs))
         return self._by_interpreter(seen.outputs, Culprit.DRIVER)
 
     def _by_interpreter(
@@ -118,6 +121,8 @@ class Blame:
             before = references.seen_of_original = references.executor.observe(
                 self._trial, lambda: self._interpreter.safe_plan(original)
             )
+        if isinstance(before, Compiled):
+            return self._not_run("the original", original)
         if not isinstance(before, Produced):
             return _failed_reference(before, "the driver fails on the original")
         unlike = _between(before.outputs, outputs, Reference.ORIGINAL, "the original")
@@ -150,9 +155,9 @@ class Blame:
         return _blaming(unlike, Culprit.NOBODY, f"The driver is not to blame: {reason}")
 
     def _of_tool_output(self, output: bytes) -> Diagnosis:
-        expected, executor = self._expected, self._references.executor
-        if expected.status is not Definedness.DEFINED and not executor:
-            return self._not_interpreted("to compare on a driver, add --vulkan")
+        expected = self._expected
+        if not (expected.is_safe or self._references.executor):
+            return _not_interpreted("the module", expected)
         try:
             given = self._interpreter.planned(self._candidate)
             planned = plan_like(output, given)
@@ -169,28 +174,39 @@ class Blame:
     def _of_interpreted_output(
         self, planned: Planned, actual: Execution, given: Planned
     ) -> Diagnosis:
-        expected, executor = self._expected, self._references.executor
-        culprit = Culprit.UNKNOWN
-        if expected.status is Definedness.DEFINED:
-            found = judge_output(
-                planned, actual, given, expected, self._references.options.tolerance
+        expected, options = self._expected, self._references.options
+        found = judge_output(planned, actual, given, expected, options.tolerance)
+        if isinstance(found, Failure) and not found.is_wrong_result:
+            return found
+        are_defined = expected.status is actual.status is Definedness.DEFINED
+        if executor := self._references.executor:
+            culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
+            return self._on_driver(
+                executor, planned, actual, culprit if are_defined else Culprit.UNKNOWN
             )
-            if not executor or (isinstance(found, Failure) and not found.is_wrong_result):
-                return found
-            if actual.status is Definedness.DEFINED:
-                culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
-        assert executor
-        return self._on_driver(executor, planned if is_safe(actual) else unrun(planned), culprit)
+        if not are_defined and could_run(given, expected) and could_run(planned, actual):
+            assert isinstance(found, Inconclusive)
+            return attrs.evolve(
+                found, summary=f"{found.summary}; to compare on a driver, add --vulkan"
+            )
+        return found
 
-    def _on_driver(self, driver: Executor, output: Planned, culprit: Culprit) -> Diagnosis:
-        """Run a tool's input and its `output`. If only that goes wrong, `culprit` is to blame."""
+    def _on_driver(
+        self, driver: Executor, planned: Planned, actual: Execution, culprit: Culprit
+    ) -> Diagnosis:
+        """Run a tool's input and its output. If only that goes wrong, `culprit` is to blame."""
         before = driver.observe(self._trial, lambda: self._interpreter.safe_plan(self._candidate))
+        if isinstance(before, Compiled):
+            return self._not_run("the tool's input", self._candidate)
         if not isinstance(before, Produced):
             return _failed_reference(before, f"{driver.name} fails on the tool's input")
+        output = for_device(planned, actual, self._interpreter.runs_unverified)
         after = driver.observe(self._trial, lambda: output)
         if isinstance(after, Crashed):
             culprit = Culprit.UNKNOWN if culprit is Culprit.TOOL else culprit
             return Failure(after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING)
+        if isinstance(after, Compiled):
+            return not_compared(f"the tool's output {why_not_run(planned, actual)}")
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
         if self._expected.status is not Definedness.DEFINED:
@@ -214,9 +230,11 @@ class Blame:
         error = found.error if isinstance(found, Failure) else 0
         return doubt if doubt and doubt.error >= error else None
 
-    def _not_interpreted(self, advice: str = "") -> Inconclusive:
-        reason = f"the interpreter cannot run the module: {self._expected.reason}"
-        return not_compared(f"{reason}; {advice}" if advice else reason)
+    def _not_run(self, role: str, candidate: Candidate) -> Inconclusive:
+        planned = self._interpreter.planned(candidate)
+        return not_compared(
+            f"{role} {why_not_run(planned, self._interpreter.execution(candidate))}"
+        )
 
     def _undefined(self, role: str, execution: Execution) -> Inconclusive:
         return Inconclusive(Cause.UNDEFINED, self._references.why_undefined(role, execution.reason))
@@ -226,29 +244,44 @@ def judge_output(
     planned: Planned, actual: Actual, given: Planned, expected: Execution, tolerance: float | None
 ) -> Diagnosis:
     """Whether a module that a tool made from `given` computes what that does."""
-    broken = None
-    if lost := lost_outputs(planned, given, expected):
-        broken = LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
-    elif isinstance(actual, Execution) and actual.status is Definedness.UNDEFINED:
-        broken = f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
-    elif isinstance(actual, Execution) and actual.least_trips > max(
-        _MOST_TRIPS, expected.operations
-    ):
-        text = f"a loop of the tool's output makes over {actual.least_trips:,} trips"
-        broken = (
-            OVERLONG_LOOP,
-            f"{text}, and its input ends after {expected.operations:,} operations",
-        )
-    if broken:
+    run = actual if isinstance(actual, Execution) else None
+    if broken := _breakage(planned, run, given, expected):
         evidence = Evidence(broken[1])
         return Failure(
             broken[0], Culprit.TOOL, Reference.INTERPRETER, Phase.RUNNING, evidence=evidence
         )
-    if isinstance(actual, Execution) and actual.status is not Definedness.DEFINED:
-        return not_compared(f"the interpreter cannot run the tool's output: {actual.reason}")
+    for role, each in (("the module", expected), ("the tool's output", run)):
+        if each and each.status is not Definedness.DEFINED:
+            return _not_interpreted(role, each)
     if difference := difference_from(expected, actual, tolerance):
         return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)
     return agreement(count_compared(expected, actual), "the input's results")
+
+
+def _breakage(
+    planned: Planned, actual: Execution | None, given: Planned, expected: Execution
+) -> tuple[str, str] | None:
+    """The signature and the explanation of a tool's fault other than a wrong value."""
+    if lost := lost_outputs(planned, given, expected):
+        return LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
+    if actual is None or not expected.is_safe or expected.rule:
+        return None
+    is_new = expected.status is Definedness.DEFINED or actual.rule in _FOLLOWED_RULES
+    if actual.status is Definedness.UNDEFINED and is_new:
+        return f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
+    if actual.least_trips > max(_MOST_TRIPS, expected.operations):
+        return OVERLONG_LOOP, (
+            f"a loop of the tool's output makes over {actual.least_trips:,} trips, "
+            f"and its input ends after {expected.operations:,} operations"
+        )
+    return None
+
+
+def _not_interpreted(role: str, execution: Execution, advice: str = "") -> Inconclusive:
+    reason = ", and ".join(filter(None, [execution.reason, execution.hazard]))
+    if execution.is_over_budget:
+        return not_compared(f"{role} is not verified: {reason}{advice}")
+    return not_compared(f"the interpreter cannot run {role}: {reason}{advice}")
 
 
 def _between(
@@ -270,5 +303,4 @@ def _failed_reference(seen: Observation, what: str) -> Inconclusive:
     """The diagnosis when a run that was only to be compared with gave no outputs."""
     if isinstance(seen, Inconclusive):
         return seen if seen.cause is Cause.UNUSABLE else not_compared(seen.summary)
-    cause = seen.signature if isinstance(seen, Crashed) else "it is not known to be safe to run"
-    return not_compared(f"{what}: {cause}")
+    return not_compared(f"{what}: {seen.signature}" if isinstance(seen, Crashed) else what)

@@ -21,33 +21,46 @@ _SHARE_OF_BUDGET = 5
 
 
 def interpreter_for(
-    start: bytes, feed: Feed, device: Device | None = None, budget: int | None = None
+    start: bytes,
+    feed: Feed,
+    device: Device | None = None,
+    budget: int | None = None,
+    runs_unverified: bool = False,
 ) -> Interpreter:
-    """An interpreter on the user's inputs, or else on some for which `start` is defined.
+    """An interpreter on the user's inputs, or else on some for which `start` is safe to run.
 
     Facts always hold. Inputs on which no output can be compared come last, since they still tell
     whose fault a crash is.
     """
     subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
     budget = budget or DEFAULT_BUDGET
-    given = Interpreter(start, feed, subgroup_size, budget)
-    is_undefined = given.start.status is Definedness.UNDEFINED
-    if not (is_undefined or given.start.is_over_budget) or feed.path:
+    given = Interpreter(start, feed, subgroup_size, budget, runs_unverified)
+    if feed.path or not (problem := _problem(given)):
         return given
-    problem = "undefined" if is_undefined else "too long to verify"
     budget, last_resort = budget // _SHARE_OF_BUDGET, None
     for inputs, description in _alternatives(plan_for(start, feed).interface):
-        other = Interpreter(start, Feed(feed.uniforms, inputs), subgroup_size, max(1, budget // 4))
+        own = Feed(feed.uniforms, inputs)
+        other = Interpreter(start, own, subgroup_size, max(1, budget // 4), runs_unverified)
         other.replaced_inputs = (
             f"The default inputs were replaced by {description}, because they make the module "
-            f"{problem}: {given.start.reason}."
+            f"{problem}: {given.start.hazard or given.start.reason}."
         )
-        if other.start.status is Definedness.DEFINED:
+        if other.start.is_safe:
             if compares_something(other.start):
                 return other
             last_resort = last_resort or other
         budget -= other.start.operations
     return last_resort or given
+
+
+def _problem(given: Interpreter) -> str | None:
+    """What is wrong with the start that other inputs might put right."""
+    start = given.start
+    if start.status is Definedness.UNDEFINED:
+        return "undefined"
+    if start.is_safe or given.runs_unverified:
+        return None
+    return "too long to verify" if start.is_over_budget else "unsafe" if start.rule else None
 
 
 def _alternatives(interface: Interface) -> Iterator[tuple[Inputs, str]]:

@@ -9,6 +9,7 @@ from spirv_execution.interface.inputs import Inputs, parse_inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, interpret
+from spirv_execution.vulkan.needs import needs_of
 from spirv_ir import Op, from_binary
 from spirv_reducer.case.variant import Candidate
 
@@ -29,7 +30,10 @@ def execution_of(
         planned, subgroup_size=subgroup_size, budget=budget or DEFAULT_BUDGET, trace=trace
     )
     if execution.is_over_budget:
-        return attrs.evolve(execution, reason=f"{execution.reason} (--budget allows more)")
+        advice = " (--budget allows more)"
+        if execution.hazard:
+            return attrs.evolve(execution, hazard=execution.hazard + advice)
+        return attrs.evolve(execution, reason=execution.reason + advice)
     return execution
 
 
@@ -45,6 +49,7 @@ class Interpreter:
         feed: Feed,
         subgroup_size: int = SUBGROUP_SIZE,
         budget: int = DEFAULT_BUDGET,
+        runs_unverified: bool = False,
     ) -> None:
         self.subgroup_size = subgroup_size
         self.replaced_inputs: str | None = None
@@ -59,8 +64,9 @@ class Interpreter:
         self.start = self._interpret(self._start, trace=False)
         """The start's execution."""
         # An edit can make a loop endless, and that must not cost the whole default budget.
-        is_measured = self.start.status is not Definedness.UNSUPPORTED
+        is_measured = self.start.status is not Definedness.UNSUPPORTED or self.start.is_bounded
         self._budget = 4 * self.start.operations + 2000 if is_measured else budget // 100 + 2000
+        self.runs_unverified = runs_unverified
 
     def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
         if candidate == self._start and not trace:
@@ -77,12 +83,18 @@ class Interpreter:
         return None
 
     def evident_rejection(self, candidate: Candidate) -> str | None:
-        """The same where the start cannot be interpreted: what is known to be undefined."""
-        execution = self.execution(candidate)
+        """The same where the start cannot be interpreted: what is less sound than the start."""
+        execution, start = self.execution(candidate), self.start
         if execution.status is Definedness.UNDEFINED:
             return f"{execution.status}: {execution.reason}"
-        is_unknown = execution.status is Definedness.UNSUPPORTED
-        if is_unknown and _count_undefs(candidate.module) > _count_undefs(self._start.module):
+        if execution.status is Definedness.DEFINED:
+            return None
+        is_longer = execution.is_over_budget and not start.is_over_budget
+        if is_longer or (not execution.is_safe and (start.is_safe or not self.runs_unverified)):
+            return f"it is not known to be safe to run: {execution.hazard or execution.reason}"
+        if execution.rule not in (None, start.rule):
+            return f"it may be undefined: {execution.rule}"
+        if _count_undefs(candidate.module) > _count_undefs(self._start.module):
             return "it has a new OpUndef"
         return None
 
@@ -93,7 +105,9 @@ class Interpreter:
     def safe_plan(self, candidate: Candidate, wants_run: bool = True) -> Planned:
         """The plan that a device may be given. One that is not safe to run is only compiled."""
         planned = self.planned(candidate)
-        return planned if wants_run and is_safe(self.execution(candidate)) else unrun(planned)
+        if not wants_run:
+            return unrun(planned)
+        return for_device(planned, self.execution(candidate), self.runs_unverified)
 
     def inputs_of(self, candidate: Candidate) -> Inputs:
         """The candidate's inputs, with every value listed and nothing that it lacks."""
@@ -110,8 +124,30 @@ class Interpreter:
         return execution_of(planned, self.subgroup_size, self._budget, trace)
 
 
-def is_safe(execution: Execution) -> bool:
-    return execution.status is not Definedness.UNDEFINED and not execution.is_over_budget
+def for_device(planned: Planned, execution: Execution, runs_unverified: bool) -> Planned:
+    """The plan, which is only compiled unless its run is safe or the user takes the risk."""
+    is_risked = runs_unverified and execution.status is Definedness.UNSUPPORTED
+    return planned if execution.is_safe or is_risked else unrun(planned)
+
+
+def why_not_run(planned: Planned, execution: Execution) -> str:
+    """The end of a sentence about a module that `for_device` has kept from running."""
+    if not planned.plan.runs or execution.status is Definedness.UNDEFINED:
+        return f"was compiled but not run: {execution.reason}"
+    return (
+        "was compiled but not run, because it is not known to end and stay in bounds: "
+        + ", and ".join(filter(None, [execution.reason, execution.hazard]))
+        + "; --run-unverified runs it anyway, which can hang the device"
+    )
+
+
+def could_run(planned: Planned, execution: Execution) -> bool:
+    """Whether some device would be given the module to run."""
+    try:
+        needs_of(planned)
+    except UnsupportedError:
+        return False
+    return execution.is_safe
 
 
 def unrun(planned: Planned) -> Planned:

@@ -49,7 +49,9 @@ class References:
         with suppress(UnsupportedError):
             self.feed.require_fit(plan_for(self.start, self.feed).interface)
         device = self.executor.device if self.executor else None
-        return interpreter_for(self.start, self.feed, device, self.options.budget)
+        return interpreter_for(
+            self.start, self.feed, device, self.options.budget, self.options.run_unverified
+        )
 
     def fingerprint(self) -> str:
         options = self.options
@@ -57,7 +59,8 @@ class References:
         drivers = [each and each.fingerprint() for each in (self.executor, self.second)]
         digest = hashlib.sha256(inputs).hexdigest()
         text = f"{drivers} {digest} {options.tolerance} {options.exact} {options.keep_defined}"
-        return text + f" budget {options.budget}" * bool(options.budget)
+        text += f" budget {options.budget}" * bool(options.budget)
+        return text + " unverified" * options.run_unverified
 
     def why_undefined(self, role: str, reason: str) -> str:
         path = self.options.inputs

@@ -13,6 +13,7 @@ from spirv_execution.interface.plan import POSITION, Image
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
 from spirv_reducer.references.differences import exactly
+from spirv_reducer.references.interpreter import why_not_run
 
 VERSION = 1
 
@@ -50,13 +51,20 @@ class Run:
 
     @classmethod
     def on(
-        cls, device: str, planned: Planned, execution: Execution, outputs: list[Output]
+        cls,
+        device: str,
+        planned: Planned,
+        execution: Execution,
+        outputs: list[Output],
+        has_run: bool,
     ) -> "Run":
         """A module that only the interpreter cannot run passes for defined, with a reason."""
         values = [_values(planned, exactly(each)) for each in outputs]
         if execution.status is not Definedness.UNSUPPORTED:
             return cls(str(execution.status), execution.reason or None, values, device)
         reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
+        if not has_run:
+            reason = f"not verified: it {why_not_run(planned, execution)}"
         return cls(str(Definedness.DEFINED), reason, values, device)
 
     def to_json(self) -> str:
