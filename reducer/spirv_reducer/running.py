@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
 from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, for_device
 from spirv_reducer.references.run_json import Run
+from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
@@ -44,6 +46,10 @@ class Ran(NamedTuple):
     run: Run
     outputs: list[Output]
     comparison: Diagnosis | None = None
+    evidence: Callable[[], str] | None = None
+    """Without a comparison, it says how much one would show."""
+    has_opened: bool = False
+    """Whether a value with one right answer in the expected module has none in this one."""
 
 
 def run(
@@ -105,11 +111,17 @@ def run_case(
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:
         return Ran(Run(str(Definedness.UNSUPPORTED), str(error)), [])
+    why_none = partial(why_none_compared, expected, size)
+    if not expect and (tally := ran.run.tally):
+        if tally.compared:
+            return ran._replace(evidence=lambda: f"there is one right answer for {tally}")
+        return ran._replace(evidence=lambda: f"nothing was compared: {why_none()}")
     if not expect or ran.run.status != Definedness.DEFINED:
         return ran
     actual = ran.outputs if executor else execution
+    ran = ran._replace(has_opened=tally_of(expected, actual).opened > 0)
     return ran._replace(
-        comparison=judge_output(planned, actual, given, expected, options.tolerance)
+        comparison=judge_output(planned, actual, given, expected, options.tolerance, why_none)
     )
 
 

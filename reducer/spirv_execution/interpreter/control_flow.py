@@ -62,12 +62,19 @@ class Executor:
         self._code: dict[int, _Code] = {}
         self._loops: dict[int, LoopFacts | None] = {}
         self._frames: list[Frame] = []
+        self.has_close_branch = False
+        """Whether some lane has branched on a value that it did not know."""
 
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
         self._frames.clear()
         with suppress(_AllKilledError):
             self._call(function_id, ())
+
+    @property
+    def blocks(self) -> frozenset[int]:
+        """The blocks that lanes have reached."""
+        return frozenset(self._code)
 
     def _call(self, function_id: int, arguments: tuple[Value, ...]) -> Value:
         machine = self._machine
@@ -165,6 +172,7 @@ class Executor:
         machine, structure = self._machine, frame.structure
         machine.batch.require_defined(taint, "a branch", site.position)
         lanes = machine.batch.active & (taint != 0)
+        self.has_close_branch |= bool(lanes.any())
         # A fragment that takes an unknown way costs only its own pixel.
         if lanes.any() and machine.planned.plan.stage != FRAGMENT:
             body = contained_body(machine, structure, frame.index)

@@ -8,6 +8,7 @@ import attrs
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interpreter.expected import Expected, Mismatch
 from spirv_execution.interpreter.rules import Rule
+from spirv_execution.interpreter.tracing.coverage import Coverage
 from spirv_execution.interpreter.tracing.trace import Trace
 
 
@@ -26,6 +27,8 @@ class Execution:
     """Why it is not defined: the instruction, the invocation and the rule, or what is refused."""
     outputs: list[Expected] = attrs.field(factory=list)
     """Empty unless the run reached its end, as it does if an undefined value is only written."""
+    coverage: Coverage | None = None
+    """None unless the run reached its end, or could be followed to it."""
     operations: int = 0
     """The work done, in the units of the budget."""
     is_over_budget: bool = False

@@ -104,8 +104,8 @@ def _followed(reason: str, dispatch: Dispatch, ending: Execution | UnsupportedEr
     assert isinstance(follower, Follower)
     if found.status is Definedness.UNDEFINED and follower.is_certain:
         return attrs.evolve(found, outputs=[])
-    has_ended = found.status is Definedness.DEFINED or bool(found.outputs)
-    is_bounded = has_ended or (not isinstance(ending, HazardError) and _is_plain(dispatch.machine))
+    may_be_plain = not isinstance(ending, HazardError)
+    is_bounded = found.coverage is not None or (may_be_plain and _is_plain(dispatch.machine))
     hazard = f"it may be undefined: {found.reason}" if found.rule else found.reason
     return attrs.evolve(
         found,
@@ -142,10 +142,13 @@ def _finished(dispatch: Dispatch) -> Execution:
     }
     outputs = outputs_in(planned, contents)
     expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
+    executor = dispatch.executor
+    is_certain = not (dispatch.lost_track or executor.has_close_branch)
+    coverage = dispatch.output_variables.coverage(executor.blocks, outputs, memories, is_certain)
     for output in outputs:
         if output.name in memories and (error := _undefined_in(output, memories[output.name])):
-            return attrs.evolve(_undefined(dispatch, error), outputs=expected)
-    return Execution(Definedness.DEFINED, outputs=expected)
+            return attrs.evolve(_undefined(dispatch, error), outputs=expected, coverage=coverage)
+    return Execution(Definedness.DEFINED, outputs=expected, coverage=coverage)
 
 
 def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -> Expected:

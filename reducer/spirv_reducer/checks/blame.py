@@ -1,5 +1,7 @@
 """The decision tables for a module's outputs. Importing this loads NumPy."""
 
+from collections.abc import Callable
+
 import attrs
 
 from spirv_execution.interface.outputs import Output
@@ -22,15 +24,16 @@ from spirv_reducer.process.runner import Trial
 from spirv_reducer.references.differences import (
     Actual,
     Difference,
-    count_compared,
     difference_between,
     difference_from,
 )
 from spirv_reducer.references.interpreter import could_run, for_device, why_not_run
 from spirv_reducer.references.references import References
+from spirv_reducer.references.tally import tally_between, tally_of, why_none_compared
 from spirv_reducer.references.tool_output import (
+    built_ins_of,
     interpret_like,
-    lost_outputs,
+    lost_output,
     output_budget,
     plan_like,
 )
@@ -46,7 +49,7 @@ from spirv_reducer.targets.target import (
 )
 
 UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
-OVERLONG_LOOP = "overlong loop"
+OVERLONG_LOOP, WRONG_BUILT_IN = "overlong loop", "wrong built-in output"
 
 _FOLLOWED_RULES = (Rule.ENDLESS_LOOP, Rule.OUT_OF_BOUNDS, Rule.UNINITIALISED, Rule.UNREACHABLE)
 """A module that was followed to its end keeps these, whatever its unknown values are."""
@@ -90,7 +93,7 @@ class Blame:
     ) -> Diagnosis:
         if difference := self._difference(self._expected, actual):
             return wrong(difference, culprit, Reference.INTERPRETER)
-        return agreement(count_compared(self._expected, actual), name)
+        return agreement(tally_of(self._expected, actual), name, self._why_none)
 
     def _beside_second_driver(self, outputs: list[Output], second: Executor) -> Diagnosis:
         planned, first = self._interpreter.planned(self._candidate), self._references.executor
@@ -101,7 +104,7 @@ class Blame:
         if not isinstance(other := second.observe(self._trial, lambda: planned), Produced):
             return _failed_reference(other, f"{second.name} fails")
         if self._expected.status is not Definedness.DEFINED:
-            return _between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
+            return self._between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
         found = self._by_interpreter(outputs, Culprit.DRIVER, f"the interpreter or {second.name}")
         if doubt := self._as_wrong(self._expected, other.outputs, found):
             who = (
@@ -125,7 +128,7 @@ class Blame:
             return self._not_run("the original", original)
         if not isinstance(before, Produced):
             return _failed_reference(before, "the driver fails on the original")
-        unlike = _between(before.outputs, outputs, Reference.ORIGINAL, "the original")
+        unlike = self._between(before.outputs, outputs, Reference.ORIGINAL, "the original")
         if self._kept:
             return _blaming(unlike, self._kept.culprit, "")
         if meant.reason or variant.reason:
@@ -175,7 +178,7 @@ class Blame:
         self, planned: Planned, actual: Execution, given: Planned
     ) -> Diagnosis:
         expected, options = self._expected, self._references.options
-        found = judge_output(planned, actual, given, expected, options.tolerance)
+        found = judge_output(planned, actual, given, expected, options.tolerance, self._why_none)
         if isinstance(found, Failure) and not found.is_wrong_result:
             return found
         are_defined = expected.status is actual.status is Definedness.DEFINED
@@ -210,7 +213,7 @@ class Blame:
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
         if self._expected.status is not Definedness.DEFINED:
-            return _between(
+            return self._between(
                 before.outputs, after.outputs, Reference.TOOL_INPUT, "the input's results"
             )
         found = self._by_interpreter(after.outputs, culprit, "the input's results")
@@ -218,6 +221,21 @@ class Blame:
             reason = f"{driver.name} is wrong about the tool's input; try --vulkan alone"
             return Inconclusive(Cause.OTHER_CULPRIT, reason, doubt.text)
         return found
+
+    def _between(
+        self, expected: list[Output], actual: list[Output], reference: Reference, name: str
+    ) -> Diagnosis:
+        """Compare two runs on drivers, of which neither is known to be right."""
+        if difference := difference_between(expected, actual):
+            return wrong(difference, Culprit.UNKNOWN, reference)
+        planned = self._interpreter.planned(self._candidate)
+        tally = tally_between(planned, self._expected, expected, actual)
+        return agreement(tally, name, self._why_none)
+
+    def _why_none(self) -> str:
+        if self._kept:  # Nobody reads a candidate's cause, and finding it costs a run.
+            return "no written value has one right answer"
+        return why_none_compared(self._expected, self._interpreter.subgroup_size)
 
     def _difference(self, expected: Execution, actual: Actual) -> Difference | None:
         return difference_from(expected, actual, self._references.options.tolerance)
@@ -241,11 +259,16 @@ class Blame:
 
 
 def judge_output(
-    planned: Planned, actual: Actual, given: Planned, expected: Execution, tolerance: float | None
+    planned: Planned,
+    actual: Actual,
+    given: Planned,
+    expected: Execution,
+    tolerance: float | None,
+    why_none: Callable[[], str],
 ) -> Diagnosis:
     """Whether a module that a tool made from `given` computes what that does."""
     run = actual if isinstance(actual, Execution) else None
-    if broken := _breakage(planned, run, given, expected):
+    if broken := _breakage(planned, run, given, expected, tolerance):
         evidence = Evidence(broken[1])
         return Failure(
             broken[0], Culprit.TOOL, Reference.INTERPRETER, Phase.RUNNING, evidence=evidence
@@ -255,20 +278,28 @@ def judge_output(
             return _not_interpreted(role, each)
     if difference := difference_from(expected, actual, tolerance):
         return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)
-    return agreement(count_compared(expected, actual), "the input's results")
+    return agreement(tally_of(expected, actual), "the input's results", why_none)
 
 
 def _breakage(
-    planned: Planned, actual: Execution | None, given: Planned, expected: Execution
+    planned: Planned,
+    actual: Execution | None,
+    given: Planned,
+    expected: Execution,
+    tolerance: float | None,
 ) -> tuple[str, str] | None:
     """The signature and the explanation of a tool's fault other than a wrong value."""
-    if lost := lost_outputs(planned, given, expected):
-        return LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
+    if lost := lost_output(planned, actual, given, expected):
+        return LOST_OUTPUT, f"the tool's output lacks {lost}, which its input writes"
     if actual is None or not expected.is_safe or expected.rule:
         return None
     is_new = expected.status is Definedness.DEFINED or actual.rule in _FOLLOWED_RULES
     if actual.status is Definedness.UNDEFINED and is_new:
         return f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
+    if expected.status is actual.status is Definedness.DEFINED and (
+        changed := difference_from(built_ins_of(expected), built_ins_of(actual), tolerance)
+    ):
+        return WRONG_BUILT_IN, f"the built-in output {changed.text}"
     if actual.least_trips > max(_MOST_TRIPS, expected.operations):
         return OVERLONG_LOOP, (
             f"a loop of the tool's output makes over {actual.least_trips:,} trips, "
@@ -282,15 +313,6 @@ def _not_interpreted(role: str, execution: Execution, advice: str = "") -> Incon
     if execution.is_over_budget:
         return not_compared(f"{role} is not verified: {reason}{advice}")
     return not_compared(f"the interpreter cannot run {role}: {reason}{advice}")
-
-
-def _between(
-    expected: list[Output], actual: list[Output], reference: Reference, name: str
-) -> Diagnosis:
-    """Compare two runs on drivers, of which neither is known to be right."""
-    if difference := difference_between(expected, actual):
-        return wrong(difference, Culprit.UNKNOWN, reference)
-    return agreement(count_compared(expected, actual), name)
 
 
 def _blaming(found: Diagnosis, culprit: Culprit, caveat: str) -> Diagnosis:

@@ -1,5 +1,6 @@
 """What a diagnosis finds: a failure with its culprit, or none."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,9 @@ from spirv_reducer.signatures.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.targets.target import Cause, Inconclusive, Phase
 from spirv_reducer.wording import counted
 
-if TYPE_CHECKING:  # It loads NumPy.
+if TYPE_CHECKING:  # These load NumPy.
     from spirv_reducer.references.differences import Difference
+    from spirv_reducer.references.tally import Tally
 
 _LEAST_SHARE_OF_ERROR = 0.1
 """A candidate must be at least this wrong beside the start, or it may show only rounding."""
@@ -89,8 +91,8 @@ class Failure:
 @attrs.frozen
 class NoFailure:
     summary: str = "no failure"
-    compared: int = 0
-    """How many values were compared."""
+    tally: "Tally | None" = None
+    """The evidence, if outputs were compared."""
 
 
 Diagnosis = Failure | NoFailure | Inconclusive
@@ -115,12 +117,22 @@ def wrong(
     )
 
 
-def agreement(compared: int, with_what: str) -> NoFailure | Inconclusive:
+def agreement(
+    tally: "Tally", with_what: str, why_none: Callable[[], str]
+) -> NoFailure | Inconclusive:
     """The diagnosis of two runs in which no difference was found."""
-    if not compared:
-        return not_compared("no output has one right value")
-    values = counted(compared, "value")
-    return NoFailure(f"no failure, and no difference from {with_what} in {values}", compared)
+    if tally.opened:
+        reason = (
+            f"correct drivers agree on {counted(tally.opened, 'value')} of the tool's input, "
+            "but need not for its output"
+        )
+        if tally.compared:
+            rest = f"{tally.compared:,} of {tally.written:,} written values were compared"
+            return Inconclusive(Cause.NOT_COMPARED, f"no failure, but only {rest}: {reason}")
+        return not_compared(reason)
+    if not tally.compared:
+        return not_compared(why_none())
+    return NoFailure(f"no failure, and no difference from {with_what} in {tally}", tally)
 
 
 def not_compared(reason: str) -> Inconclusive:

@@ -12,7 +12,8 @@ from spirv_execution.interface.reflection import Interface
 from spirv_execution.interface.shapes import runtime_array, scalar_count
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_execution.vulkan.protocol import Device
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter, compares_something
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter
+from spirv_reducer.references.tally import tally_of
 
 _SEEDS = range(1, 5)
 _LONG_ARRAY = 16 * RUNTIME_LENGTH
@@ -46,7 +47,7 @@ def interpreter_for(
             f"{problem}: {given.start.hazard or given.start.reason}."
         )
         if other.start.is_safe:
-            if compares_something(other.start):
+            if not other.start.outputs or tally_of(other.start).compared:
                 return other
             last_resort = last_resort or other
         budget -= other.start.operations

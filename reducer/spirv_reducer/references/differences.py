@@ -64,16 +64,6 @@ def difference_between(expected: list[Output], actual: list[Output]) -> Differen
     return Difference(outputs, text, largest_error(actual, contents))
 
 
-def count_compared(expected: Actual, actual: Actual) -> int:
-    """How many values a comparison of the two runs looks at."""
-    found = _by_name(actual)
-    return sum(
-        int(_as_expected(each).compared.sum())
-        for name, each in _by_name(expected).items()
-        if name in found and len(_output(each).data) == len(_output(found[name]).data)
-    )
-
-
 def exactly(output: Output) -> Expected:
     """An expectation of these very values."""
     count = scalar_count(output.shape)
@@ -108,7 +98,3 @@ def _by_name(run: Actual) -> dict[str, Output | Expected]:
 
 def _output(either: Output | Expected) -> Output:
     return either if isinstance(either, Output) else either.output
-
-
-def _as_expected(either: Output | Expected) -> Expected:
-    return exactly(either) if isinstance(either, Output) else either

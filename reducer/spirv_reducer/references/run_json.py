@@ -14,6 +14,7 @@ from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
 from spirv_reducer.references.differences import exactly
 from spirv_reducer.references.interpreter import why_not_run
+from spirv_reducer.references.tally import Tally, tally_of
 
 VERSION = 1
 
@@ -43,11 +44,15 @@ class Run:
     outputs: list[Values] = attrs.field(factory=list)
     device: str | None = None
     """The driver that gave the outputs, if the interpreter did not."""
+    tally: Tally | None = None
+    """How many values the shader wrote, and how many of those have one right answer."""
 
     @classmethod
     def of(cls, planned: Planned, execution: Execution) -> "Run":
         outputs = [_values(planned, each) for each in execution.outputs]
-        return cls(str(execution.status), execution.reason or None, outputs)
+        return cls(
+            str(execution.status), execution.reason or None, outputs, tally=_tally(execution)
+        )
 
     @classmethod
     def on(
@@ -61,7 +66,9 @@ class Run:
         """A module that only the interpreter cannot run passes for defined, with a reason."""
         values = [_values(planned, exactly(each)) for each in outputs]
         if execution.status is not Definedness.UNSUPPORTED:
-            return cls(str(execution.status), execution.reason or None, values, device)
+            return cls(
+                str(execution.status), execution.reason or None, values, device, _tally(execution)
+            )
         reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
         if not has_run:
             reason = f"not verified: it {why_not_run(planned, execution)}"
@@ -80,7 +87,14 @@ class Run:
                 for each in self.outputs
                 if each.kind == kind
             ]
-        return json.dumps(document | {"device": self.device}, allow_nan=False)
+        document["device"] = self.device
+        for key in ("written", "compared", "code_share"):
+            document[key] = getattr(self.tally, key, None)
+        return json.dumps(document, allow_nan=False)
+
+
+def _tally(execution: Execution) -> Tally | None:
+    return tally_of(execution) if execution.status is Definedness.DEFINED else None
 
 
 def _values(planned: Planned, expected: Expected) -> Values:

@@ -1,14 +1,16 @@
 """Running a tool's output on the very bytes that its input was run on, and comparing the two."""
 
 import attrs
+import numpy as np
 
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.locations import vertex_outputs
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import VERTICES, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
-from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution
+from spirv_execution.interpreter import DEFAULT_BUDGET, Coverage, Definedness, Execution, Expected
+from spirv_execution.interpreter.lanes import Array
 from spirv_ir import Op, Section
 from spirv_reducer.references.interpreter import execution_of
 
@@ -30,7 +32,8 @@ def plan_like(module: bytes, given: Planned) -> Planned:
         push_constants=old.push_constants,
         attributes=tuple(each for each in old.attributes if each.location in locations),
     )
-    return attrs.evolve(own, plan=plan, shapes=own.shapes | given.shapes)
+    own_shapes = {name: own.shapes[name] for name in vertex_outputs(own.interface)}
+    return attrs.evolve(own, plan=plan, shapes=own.shapes | given.shapes | own_shapes)
 
 
 def output_budget(expected: Execution, budget: int | None, of_start: int | None = None) -> int:
@@ -50,22 +53,56 @@ def interpret_like(
     if execution.status is Definedness.UNDEFINED and execution.outputs:
         known = {each.name: each.compared for each in expected.outputs}
         pairs = ((known[e.name], e.compared) for e in execution.outputs if e.name in known)
-        if not any((before & ~after).any() for before, after in pairs):
+        if all(
+            len(before) == len(after) and not (before & ~after).any() for before, after in pairs
+        ):
             return attrs.evolve(execution, status=Definedness.DEFINED, reason="", rule=None)
     return execution
 
 
-def lost_outputs(planned: Planned, given: Planned, expected: Execution) -> list[str]:
-    """The names of the attachments and vertex outputs that `given` writes, and `planned` lacks."""
-    kept = {target.name for target in planned.plan.targets} | set(vertex_outputs(planned.interface))
-    blank = {target.name: target.image.background for target in given.plan.targets}
-    return [
-        each.name
-        for each in expected.outputs
-        if each.name not in kept and each.compared.any()
-        if each.name in vertex_outputs(given.interface)
-        or (each.name in blank and each.output.data.replace(blank[each.name], b""))
-    ]
+def lost_output(
+    planned: Planned, actual: Execution | None, given: Planned, expected: Execution
+) -> str | None:
+    """The first attachment, vertex output or built-in that `given` writes and `planned` does not.
+
+    Without `actual`, or if that is not defined, only the two interfaces can tell.
+    """
+    if expected.status is not Definedness.DEFINED or not expected.coverage:
+        return None
+    now = actual.coverage if actual and actual.status is Definedness.DEFINED else None
+    old, new = vertex_outputs(given.interface), vertex_outputs(planned.interface)
+    kept = {target.name for target in planned.plan.targets}
+    lacking = {t.name: t.image.background for t in given.plan.targets if t.name not in kept}
+    for each in expected.outputs:
+        if each.name in old:
+            is_lost = _must_write(each, expected.coverage).reshape(VERTICES, -1)
+            if numbers := [channel.number for channel in new.get(each.name, ())]:
+                written = now.written[each.name].reshape(VERTICES, -1)[:, numbers] if now else True
+                is_lost[:, numbers] &= np.logical_not(written)
+            for vertex, number in np.argwhere(is_lost)[:1]:
+                return f"component {number} of {each.name} in vertex {vertex}"
+        elif each.name in lacking and each.output.data.replace(lacking[each.name], b""):
+            if _must_write(each, expected.coverage).any():
+                return each.name
+    for each in expected.coverage.built_ins:
+        if now and (_must_write(each, expected.coverage) > now.written.get(each.name, False)).any():
+            return f"the built-in {each.name}"
+    return None
+
+
+def _must_write(output: Expected, coverage: Coverage) -> Array:
+    """The scalars that every correct driver gives a value, though perhaps not the same one."""
+    is_needed = output.compared
+    if coverage.is_certain and not is_needed.all():  # A compiler may assume finite floats.
+        is_needed = is_needed | np.isfinite(np.array(output.values(), np.float64))
+    return np.asarray(coverage.written[output.name] & is_needed)
+
+
+def built_ins_of(execution: Execution) -> Execution:
+    """The same run, with the built-in outputs that no driver shows in place of its outputs."""
+    return attrs.evolve(
+        execution, outputs=execution.coverage.built_ins if execution.coverage else []
+    )
 
 
 def _misfit(own: Planned, given: Planned) -> str | None:
@@ -95,9 +132,16 @@ def _misfit(own: Planned, given: Planned) -> str | None:
         return "an input is new or changed"
     if any((each.location, each.format) not in formats for each in new.attributes):
         return "an attribute is narrower"
-    outputs = vertex_outputs(own.interface)
-    if not set(new.targets) <= set(old.targets) or any(
-        own.shapes[name] != given.shapes.get(name) for name in outputs
-    ):
-        return "an output is new or changed"
-    return None
+    return None if _output_scalars(own) <= _output_scalars(given) else "an output is new or changed"
+
+
+def _output_scalars(planned: Planned) -> set[tuple[object, ...]]:
+    """The name, the number and the type of each channel of an attachment or a vertex output."""
+    found: set[tuple[object, ...]] = {
+        (target.name, number, target.image)
+        for target in planned.plan.targets
+        for number in target.channels
+    }
+    for name, channels in vertex_outputs(planned.interface).items():
+        found.update((name, channel.number, channel.scalar) for channel in channels)
+    return found

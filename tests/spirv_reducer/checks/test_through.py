@@ -100,7 +100,7 @@ def test_members_and_bindings_that_are_only_declared_may_go():
     unused = "layout(binding = 2) buffer Unused { int other; };"
     start = compute("data[1] = used;", DATA + unused + settings.format("int unused;"))
     message = refusal_of(start, compute("data[1] = used;", DATA + settings.format("")))
-    assert "no difference from the input's results in 5 values" in message
+    assert "no difference from the input's results in 1 value of the 1 that" in message
 
 
 def test_a_lost_binding_that_the_input_writes_is_a_wrong_result():

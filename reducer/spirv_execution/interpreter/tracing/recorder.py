@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from spirv_execution.interpreter.closures import Closure
-from spirv_execution.interpreter.lanes import CLEAN, NO_ERROR, Array, Lanes, Value, pick, unsigned
+from spirv_execution.interpreter.lanes import (
+    CLEAN,
+    NO_ERROR,
+    UNKNOWN,
+    Array,
+    Lanes,
+    Value,
+    pick,
+    unsigned,
+)
 from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, Touch
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Function, Op
@@ -42,6 +51,7 @@ class Recorder:
         self.branches: dict[int, set[int]] = defaultdict(set)
         self.trips: dict[int, int] = {}
         self.values: dict[int, Observed] = {}
+        self.open_ids: dict[int, None] = {}
         self.events: list[Event] = []
         self.is_complete = True
         """False once the events outgrow their share of memory."""
@@ -103,6 +113,12 @@ class Recorder:
         pairs = zip(value, old.bits, strict=True)
         is_constant = old.is_constant and all((_bits(x, active) == bits).all() for x, bits in pairs)
         is_exact = old.is_exact and all(_is_exact(scalar, active) for scalar in value)
+        if (
+            not is_exact
+            and result_id not in self.open_ids
+            and any(_is_open(x, active) for x in value)
+        ):
+            self.open_ids[result_id] = None
         self.values[result_id] = Observed(old.bits, is_constant, is_exact)
 
 
@@ -114,3 +130,9 @@ def _is_exact(scalar: Lanes, active: Array) -> bool:
     if scalar.taint is not CLEAN and pick(scalar.taint, active).any():
         return False
     return scalar.error is NO_ERROR or not pick(scalar.error, active).any()
+
+
+def _is_open(scalar: Lanes, active: Array) -> bool:
+    if scalar.taint is not CLEAN and (pick(scalar.taint, active) == UNKNOWN).any():
+        return True
+    return scalar.error is not NO_ERROR and not pick(scalar.error, active).max() < np.inf

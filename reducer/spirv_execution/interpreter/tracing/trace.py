@@ -20,6 +20,8 @@ class Trace:
         """For each loop header that ran, the most times that one entry took the back edge."""
         self.values: dict[int, Observed] = recorder.values
         """For each result and parameter that was computed, other than pointers and images."""
+        self.open_ids: list[int] = list(recorder.open_ids)
+        """The results on which correct drivers may differ by any amount, the earliest first."""
         self.invocations: int = stage.invocations
         """How many invocations the run has, with those that only help a quad."""
         self.local_size: tuple[int, ...] = recorder.machine.workgroup_size

@@ -26,9 +26,9 @@ print its outputs. The interpreter also tells whether the shader is defined on i
 inputs. A value that has no one right answer is printed as ?, or as null in JSON."""
 _EPILOG = """\
 exit status:
-  0  defined                          2  unsupported, or bad usage or input
-  1  the driver failed, or an output  7  undefined
-     is not what --expect gives"""
+  0  defined                          2  unsupported, bad usage or input,
+  1  the driver failed, or an output     or --expect cannot tell
+     is not what --expect gives       7  undefined"""
 _STATUSES = {
     "defined": Status.DONE,
     "undefined": Status.UNDEFINED,
@@ -50,7 +50,7 @@ def main(words: Sequence[str]) -> int:
     inputs = options.inputs or saved_inputs_beside(arguments.input / VARIANT)
     feed = feed_for(case, inputs, dict(arguments.uniform))
     with stop_on_signals() if options.vulkan and not arguments.in_process else nullcontext():
-        run, outputs, comparison = run_case(
+        run, outputs, comparison, evidence, has_opened = run_case(
             case, feed, options, expect, arguments.in_process, _warn
         )
     if arguments.images:
@@ -59,8 +59,12 @@ def main(words: Sequence[str]) -> int:
         print(f"wrong result: {comparison.evidence.explanation}", file=sys.stderr)
     elif comparison:
         print(comparison.summary, file=sys.stderr)
+    elif evidence and not arguments.json:
+        print(evidence(), file=sys.stderr)
     print(run.to_json() if arguments.json else "\n".join(_lines(run)))
-    return Status.FAILED if isinstance(comparison, Failure) else _STATUSES[run.status]
+    if isinstance(comparison, Failure):
+        return Status.FAILED
+    return Status.BAD_INPUT if has_opened else _STATUSES[run.status]
 
 
 def _parser() -> ArgumentParser:
