@@ -19,9 +19,11 @@ _COMPANIONS = {
     "devices": ["vulkan"],
     "against": ["vulkan"],
     "robust": ["vulkan"],
+    "run_unverified": ["vulkan"],
     "tolerance": ["vulkan", "through"],
     "keep_defined": ["interesting", "run"],
     "inputs": ["vulkan", "through", "keep_defined"],
+    "budget": ["vulkan", "through", "keep_defined"],
 }
 
 
@@ -46,6 +48,8 @@ class Options:
     exact: bool = _option("--exact", False)
     inputs: Path | None = attrs.field(default=None, metadata={"flag": "--inputs"})
     tolerance: float | None = _option("--tolerance")
+    budget: int | None = _option("--budget")
+    run_unverified: bool = _option("--run-unverified", False)
     robust: bool = _option("--no-robust-access", True)
 
     strategy: str = _option("--strategy", "bisect")

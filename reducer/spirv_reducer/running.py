@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.reflection import Interface
-from spirv_execution.interpreter import Definedness, Execution, interpret
+from spirv_execution.interpreter import Definedness
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
@@ -26,9 +27,10 @@ from spirv_reducer.checks.rearrangement import between_modules, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, is_safe, unrun
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, for_device
 from spirv_reducer.references.run_json import Run
-from spirv_reducer.references.tool_output import plan_like
+from spirv_reducer.references.tally import tally_of, why_none_compared
+from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
 from spirv_reducer.targets.driver import Driver
@@ -47,6 +49,10 @@ class Ran(NamedTuple):
     run: Run
     outputs: list[Output]
     comparison: Diagnosis | None = None
+    evidence: Callable[[], str] | None = None
+    """Without a comparison, it says how much one would show."""
+    has_opened: bool = False
+    """Whether a value with one right answer in the expected module has none in this one."""
 
 
 def run(
@@ -56,6 +62,7 @@ def run(
     vulkan: bool = False,
     device: str | None = None,
     validate: bool = True,
+    budget: int | None = None,
 ) -> Run:
     """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
 
@@ -63,7 +70,9 @@ def run(
     """
     case = load_bytes(module) if isinstance(module, bytes) else module
     devices = (device,) if device else ()
-    options = Options(vulkan=vulkan or device is not None, devices=devices, validate=validate)
+    options = Options(
+        vulkan=vulkan or device is not None, devices=devices, validate=validate, budget=budget
+    )
     try:
         feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
         return run_case(case, feed, options).run
@@ -95,24 +104,33 @@ def run_case(
         _validate(reference, expect, options, None, warn)
     try:
         planned = given = _planned(reference or module, feed, warn)
-        execution = expected = interpret(given, subgroup_size=size)
+        execution = expected = execution_of(given, size, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
                 error = UndefinedError if expected.status is Definedness.UNDEFINED else UsageError
                 raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
             planned = plan_like(module, given)
-            execution = interpret(planned, subgroup_size=size)
+            execution = interpret_like(
+                planned, expected, size, output_budget(expected, options.budget)
+            )
         if executor:
-            outputs = _outputs_on(executor, planned, execution, in_process)
-            ran = Ran(Run.on(str(executor.device), planned, execution, outputs), outputs)
+            safe = for_device(planned, execution, options.run_unverified)
+            outputs, device = _outputs_on(executor, safe, in_process), str(executor.device)
+            ran = Ran(Run.on(device, planned, execution, outputs, safe.plan.runs), outputs)
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:
         return Ran(Run(str(Definedness.UNSUPPORTED), str(error)), [])
+    why_none = partial(why_none_compared, expected, size)
+    if not expect and (tally := ran.run.tally):
+        if tally.compared:
+            return ran._replace(evidence=lambda: f"there is one right answer for {tally}")
+        return ran._replace(evidence=lambda: f"nothing was compared: {why_none()}")
     if not expect or ran.run.status != Definedness.DEFINED:
         return ran
     actual = ran.outputs if executor else execution
-    found = judge_output(planned, actual, given, expected, options.tolerance)
+    ran = ran._replace(has_opened=tally_of(expected, actual).opened > 0)
+    found = judge_output(planned, actual, given, expected, options.tolerance, why_none)
 
     def second_run() -> Diagnosis | None:
         strict, meant = (without_contraction(each.plan.code) for each in (planned, given))
@@ -149,11 +167,8 @@ def _validate(
         warn("spirv-val is not installed, so the module was not validated")
 
 
-def _outputs_on(
-    executor: Executor, planned: Planned, execution: Execution, in_process: bool
-) -> list[Output]:
-    safe = planned if is_safe(execution) else unrun(planned)
-    with lone_trial(planned.plan.code, LONGEST_HANG) as trial:
+def _outputs_on(executor: Executor, safe: Planned, in_process: bool) -> list[Output]:
+    with lone_trial(safe.plan.code, LONGEST_HANG) as trial:
         if in_process and isinstance(executor, Driver):
             seen = executor.run_in_process(safe)
         else:

@@ -1,5 +1,7 @@
 """Running functions: each block under the mask of the lanes that have reached it."""
 
+import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,14 +15,15 @@ from spirv_execution.interpreter.closures import (
     has_effect,
     meaning_of,
 )
-from spirv_execution.interpreter.endless_loops import is_endless
+from spirv_execution.interpreter.endless_loops import LoopFacts, LoopWatch, loop_facts
 from spirv_execution.interpreter.frames import Frame, split_lanes
 from spirv_execution.interpreter.instructions.subgroups import follow_convergence
-from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Value, unknown_where
-from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.instructions.table import Meaning
+from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Lanes, Value, unknown_where
+from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError, Site
 from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.memory.repeats import Repeats
-from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
 from spirv_execution.interpreter.structure import Structure
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
@@ -28,11 +31,9 @@ from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import MERGES
 
-MOST_LANES_TO_BLAME = 4096
-"""In a larger batch, a loop may use up the budget just by its number of lanes."""
-
 _OPERATIONS_BEFORE_ANALYSIS = 1000  # Most loops end sooner than looking at them would.
-_PROBING_COST = 8  # steps for each instruction, which is prepared afresh and run twice
+_OPERATIONS_IN_VAIN = 100_000  # A loop that is too long may still break a rule early on.
+_PROBING_COST = 8  # operations for each instruction, which is prepared afresh and run twice
 _LOOP_PROMISES = (
     LoopControl.MinIterations
     | LoopControl.MaxIterations
@@ -50,7 +51,7 @@ class _Code(NamedTuple):
     """For each phi, the id that comes from each predecessor."""
     terminator: Site
     cost: int
-    """In steps, for few lanes."""
+    """In operations, for few lanes."""
 
 
 class _AllKilledError(Exception):
@@ -62,13 +63,16 @@ class Executor:
         self, machine: Machine, budget: int, recorder: Recorder | None, repeats: Repeats
     ) -> None:
         self._machine = machine
-        self._budget = budget
+        self._budget = self._limit = budget
+        self._over_budget = OverBudgetError(budget)
         self._recorder = recorder
         self._repeats = repeats
         self._structures: dict[int, Structure] = {}
         self._code: dict[int, _Code] = {}
-        self._analysed_loops: set[int] = set()
+        self._loops: dict[int, LoopFacts | None] = {}
         self._frames: list[Frame] = []
+        self.has_close_branch = False
+        """Whether some lane has branched on a value that it did not know."""
 
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
@@ -77,20 +81,25 @@ class Executor:
         with suppress(_AllKilledError):
             self._call(function_id, ())
 
+    @property
+    def blocks(self) -> frozenset[int]:
+        """The blocks that lanes have reached."""
+        return frozenset(self._code)
+
     def _call(self, function_id: int, arguments: tuple[Value, ...]) -> Value:
-        machine, batch = self._machine, self._machine.batch
+        machine = self._machine
         if function_id not in self._structures:
             self._structures[function_id] = Structure(machine.module.function(function_id))
         structure = self._structures[function_id]
         if any(frame.structure is structure for frame in self._frames):
-            raise UnsupportedError(f"the function %{function_id} is recursive")
+            raise HazardError(f"the function %{function_id} is recursive")
         for result_id in structure.outliving:
             machine.values.pop(result_id, None)
         parameters = [each.result_id for each in structure.function.parameters]
         machine.values.update(zip(parameters, arguments, strict=True))
         if self._recorder:
             self._recorder.enter(structure.function)
-        frame = Frame(structure, batch.active, batch.active_count)
+        frame, batch = self._new_frame(structure), machine.batch
         self._frames.append(frame)
         if batch.convergence:
             batch.convergence.call(batch.active)
@@ -102,24 +111,30 @@ class Executor:
             batch.convergence.finish_call(frame.returned)
         if frame.returned is None:
             raise _AllKilledError
-        batch.activate(frame.returned)
+        self._activate(frame, frame.returned)
         return frame.result
 
+    def _new_frame(self, structure: Structure) -> Frame:
+        return Frame(structure, self._machine.batch.active, self._machine.batch.active_count)
+
+    def _activate(self, frame: Frame, mask: Array) -> None:
+        """Go on with the lanes that have reached a frame's current block, or returned from it."""
+        self._machine.batch.activate(mask)
+
     def _run_block(self, frame: Frame) -> None:
-        batch = self._machine.batch
         frame.index = min(frame.waiting)
         mask, frame.phis = frame.waiting.pop(frame.index)
         if frame.index in frame.close_branches:
             body, lanes = frame.close_branches.pop(frame.index)
             taint_stores(self._machine, body, lanes)
             frame.phis = [[x.tainted(unknown_where(lanes)) for x in phi] for phi in frame.phis]
-        batch.activate(mask)
-        if batch.convergence:
-            batch.convergence.run_block(frame.structure, frame.index, mask)
+        self._activate(frame, mask)
+        if convergence := self._machine.batch.convergence:
+            convergence.run_block(frame.structure, frame.index, mask)
         code = self._code_of(frame.structure, frame.index)
         self._machine.spend(code.cost)
-        if self._machine.operations > self._budget:
-            self._stop_over_budget()
+        if self._machine.operations > self._limit:
+            raise self._over_budget
         try:
             for step in code.steps:
                 step()
@@ -136,10 +151,7 @@ class Executor:
         if opcode == Op.Branch:
             edges = [(operands[0], batch.active)]
         elif opcode in (Op.BranchConditional, Op.Switch):
-            (selector,) = machine.values[operands[0]]
-            if selector.taint is not CLEAN:
-                self._doubt(frame, site, selector.taint)
-            edges = list(split_lanes(site.instruction, selector, batch.active))
+            edges = list(self._branch(frame, site, *machine.values[operands[0]]))
         elif opcode in (Op.Return, Op.ReturnValue):
             value = machine.values[operands[0]] if operands else []
             frame.finish(batch.active, batch.active_count, value)
@@ -153,24 +165,30 @@ class Executor:
             self._recorder.leave(frame.structure, site, edges)
         return edges
 
+    def _branch(self, frame: Frame, site: Site, selector: Lanes) -> Iterable[tuple[int, Array]]:
+        if selector.taint is not CLEAN:
+            self._doubt(frame, site, selector.taint)
+        return split_lanes(site.instruction, selector, self._machine.batch.active)
+
     def _arrive(self, frame: Frame, label: int, mask: Array) -> None:
         structure, values = frame.structure, self._machine.values
         index, source = structure.index[label], structure.blocks[frame.index].id
+        phis = [values[phi[source]] for phi in self._code_of(structure, index).phis]
         if index > frame.index:
             frame.loop_starts[index] = self._machine.operations
+            frame.loop_watches.pop(index, None)
         elif not structure.blocks[index].is_loop_header:
-            raise UnsupportedError(f"the branch to %{label} is not structured")
+            raise HazardError(f"the branch to %{label} is not structured")
         elif self._machine.operations - frame.loop_starts[index] > _OPERATIONS_BEFORE_ANALYSIS:
-            self._refuse_if_endless(structure, index, mask)
-        frame.send(
-            index, mask, [values[phi[source]] for phi in self._code_of(structure, index).phis]
-        )
+            self._watch_loop(frame, index, mask, phis)
+        frame.send(index, mask, phis)
 
     def _doubt(self, frame: Frame, site: Site, taint: Array) -> None:
         """Deal with a branch on a value that some lanes do not know."""
         machine, structure = self._machine, frame.structure
         machine.batch.require_defined(taint, "a branch", site.position)
         lanes = machine.batch.active & (taint != 0)
+        self.has_close_branch |= bool(lanes.any())
         # A fragment that takes an unknown way costs only its own pixel.
         if lanes.any() and machine.planned.plan.stage != FRAGMENT:
             body = contained_body(machine, structure, frame.index)
@@ -181,26 +199,26 @@ class Executor:
                 return
         machine.batch.lose_track(taint)
 
-    def _refuse_if_endless(self, structure: Structure, header: int, mask: Array) -> None:
-        machine, block = self._machine, structure.blocks[header]
-        if block.id not in self._analysed_loops:
-            self._analysed_loops.add(block.id)
-            loop = range(header, structure.index[block.merge_target])
-            if is_endless(machine.module, structure, loop):
-                cause = Cause(Rule.ENDLESS_LOOP, machine.positions[block.tail])
-                machine.batch.forbid(mask, cause, "it changes nothing that could end it")
-
-    def _stop_over_budget(self) -> None:
-        """Blame the innermost running loop that has used half of the budget, if there is one."""
-        is_small = self._machine.batch.size <= MOST_LANES_TO_BLAME
-        for frame in reversed(self._frames) if is_small else ():
-            for loop in reversed(frame.structure.loops):
-                start = frame.loop_starts.get(loop.start, self._machine.operations)
-                if frame.index in loop and 2 * start <= self._budget:
-                    merge = frame.structure.blocks[loop.start].tail
-                    cause = Cause(Rule.ENDLESS_LOOP, self._machine.positions[merge])
-                    self._machine.batch.forbid(EVERYWHERE, cause, f"{self._budget:,} steps")
-        raise UnsupportedError(f"it takes over {self._budget:,} steps")
+    def _watch_loop(self, frame: Frame, header: int, mask: Array, phis: list[Value]) -> None:
+        """End the run if the loop never ends, and soon if it cannot end within the budget."""
+        machine, block = self._machine, frame.structure.blocks[header]
+        if header not in frame.loop_watches:
+            if block.id not in self._loops:
+                self._loops[block.id] = loop_facts(machine.module, frame.structure, header)
+            frame.loop_watches[header] = LoopWatch(machine, self._loops[block.id])
+        trips, lane = frame.loop_watches[header].trips_ahead(mask, phis)
+        if trips == math.inf and machine.batch.unknown_path[lane]:
+            raise HazardError(f"the loop {machine.text(block.tail)} may never end")
+        if trips == math.inf:
+            cause = Cause(Rule.ENDLESS_LOOP, machine.positions[block.tail])
+            raise BrokenRuleError(cause, machine.batch.invocations[lane])
+        if (
+            trips > max(self._budget, self._over_budget.least_trips)
+            and not machine.batch.unknown_path[lane]
+        ):
+            detail = f", since {machine.text(block.tail)} makes over {trips:,} trips"
+            self._over_budget = OverBudgetError(self._budget, detail, int(trips))
+            self._limit = min(self._limit, machine.operations + _OPERATIONS_IN_VAIN)
 
     def _code_of(self, structure: Structure, index: int) -> _Code:
         block, machine = structure.blocks[index], self._machine
@@ -234,6 +252,9 @@ class Executor:
             instruction.opcode
         )
         outlives_loop = instruction.result_id in structure.outliving
-        step = closure_for(site, meaning or meaning_of(site), outlives_loop)
+        step = closure_for(site, meaning or self._meaning_of(site), outlives_loop)
         step = self._repeats.watched(site, step)
         return self._recorder.recording(site, step) if self._recorder else step
+
+    def _meaning_of(self, site: Site) -> Meaning:
+        return meaning_of(site)

@@ -9,12 +9,14 @@ from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Unsupporte
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.closures import meaning_of
-from spirv_execution.interpreter.control_flow import MOST_LANES_TO_BLAME, Executor
+from spirv_execution.interpreter.control_flow import Executor
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import (
     LANES_PER_OPERATION,
     MAX_MEMORY,
+    HazardError,
     Machine,
+    OverBudgetError,
     Site,
     too_large,
 )
@@ -22,10 +24,12 @@ from spirv_execution.interpreter.memory.private import Scope, private_variable
 from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.memory.resources import Resources
 from spirv_execution.interpreter.promises import refuse_unchecked_promises
+from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
 from spirv_execution.interpreter.stages.vertex import Vertex
+from spirv_execution.interpreter.tracing.coverage import OutputVariables
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_ir import Instruction, Op
 from spirv_ir.enums import StorageClass
@@ -40,6 +44,7 @@ _STAGES: dict[str, Callable[[Machine], Stage]] = {
     VERTEX: Vertex,
 }
 _BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+_MOST_LANES_AT_FIRST = 4096
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
 _LANE_BYTES = 47  # of a double with its error, its terms and its taint
 _WORKING_SCALARS = 256  # what one instruction may hold while it runs
@@ -48,13 +53,29 @@ _WORKING_SCALARS = 256  # what one instruction may hold while it runs
 class Dispatch:
     """One attempt at running a module."""
 
-    def __init__(self, planned: Planned, subgroup_size: int, budget: int, trace: bool) -> None:
+    def __init__(
+        self,
+        planned: Planned,
+        subgroup_size: int,
+        budget: int,
+        *,
+        is_lenient: bool,
+        trace: bool = False,
+        follows: bool = False,
+    ) -> None:
+        """With `follows`, what cannot be interpreted gives unknown values."""
         self.machine = Machine(planned, subgroup_size, self._declare)
+        self.machine.is_lenient = is_lenient
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = Recorder(self.machine) if trace else None
         self._repeats = Repeats(self.machine, self.resources.memories)
-        self.executor = Executor(self.machine, budget, self.recorder, self._repeats)
+        self.executor = (
+            Follower(self.machine, budget, self._repeats)
+            if follows
+            else Executor(self.machine, budget, self.recorder, self._repeats)
+        )
+        self.output_variables = OutputVariables(self.stage)
         self.lost_track = False
         """Whether a correct driver may have sent some invocation another way."""
         self._budget = budget
@@ -63,21 +84,24 @@ class Dispatch:
         machine, stage = self.machine, self.stage
         stage.check_declarations()
         refuse_unchecked_promises(machine.planned, stage.invocations)
-        if stage.invocations > min(MAX_INVOCATIONS, (self._budget + 1) * LANES_PER_OPERATION):
-            raise UnsupportedError(f"its {stage.invocations:,} invocations are too many")
+        if stage.invocations > MAX_INVOCATIONS:
+            raise HazardError(f"its {stage.invocations:,} invocations are too many")
+        if stage.invocations > (self._budget + 1) * LANES_PER_OPERATION:
+            raise OverBudgetError(self._budget)
         for first, end in pairwise(self._batch_limits()):
             helpers = stage.helpers(np.arange(first, end))
             machine.batch = Batch(range(first, end), stage.group_size, helpers)
             machine.values.clear()
             self.executor.run(machine.planned.interface.entry_point.operands[1])
             stage.collect()
+            self.output_variables.collect()
             self.lost_track |= bool(machine.batch.unknown_path.any())
         self._repeats.finish()
 
     def _batch_limits(self) -> list[int]:
-        """A large run starts with one workgroup or quad, where an endless loop can be told."""
+        """A large run starts with one workgroup or quad, where an endless loop is found cheaply."""
         total, lanes = self.stage.invocations, self._batch_size()
-        start = self.stage.batch_unit if min(total, lanes) > MOST_LANES_TO_BLAME else 0
+        start = self.stage.batch_unit if min(total, lanes) > _MOST_LANES_AT_FIRST else 0
         return sorted({0, *range(start, total, lanes), total})
 
     def _batch_size(self) -> int:

@@ -8,6 +8,7 @@ import attrs
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interpreter.expected import Expected, Mismatch
 from spirv_execution.interpreter.rules import Rule
+from spirv_execution.interpreter.tracing.coverage import Coverage
 from spirv_execution.interpreter.tracing.trace import Trace
 
 
@@ -26,13 +27,28 @@ class Execution:
     """Why it is not defined: the instruction, the invocation and the rule, or what is refused."""
     outputs: list[Expected] = attrs.field(factory=list)
     """Empty unless the run reached its end, as it does if an undefined value is only written."""
+    coverage: Coverage | None = None
+    """None unless the run reached its end, or could be followed to it."""
     operations: int = 0
     """The work done, in the units of the budget."""
+    is_over_budget: bool = False
+    least_trips: int = 0
+    """How many trips a loop is proved to make, if that is why it is over its budget."""
+    is_bounded: bool = False
+    """Whether an unsupported module is still known to end and stay in bounds."""
+    hazard: str = ""
+    """Why it is not known to, if the reason does not say so."""
     uses_subgroups: bool = False
     rule: Rule | None = None
+    """The rule that it breaks. An unsupported module may or may not break it."""
     position: int | None = None
     """That of the instruction which broke the rule. For an uninitialised read, the variable's."""
     trace: Trace | None = None
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether a device may run the module."""
+        return self.status is Definedness.DEFINED or self.is_bounded
 
 
 def mismatches(execution: Execution, actual: Iterable[Output] | Execution) -> Iterator[Mismatch]:

@@ -28,6 +28,7 @@ from spirv_execution.interpreter.tickets import Tickets
 from spirv_execution.interpreter.types import Types
 from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.declarations import decoration
+from spirv_ir.disassembly import format_instruction
 from spirv_ir.enums import Decoration, MemoryModel
 
 MAX_MEMORY = 1 << 30
@@ -88,6 +89,10 @@ class Machine:
         """The positions of instructions whose results an earlier attempt took as settled."""
         self.changing_words: dict[str, Array] = {}
         """By the name of a buffer or an image, the words that an earlier attempt wrote."""
+        self.takes_both_ways = False
+        """Whether a branch on an unknown value sends a lane to all of its targets."""
+        self.on_unknown_index: Callable[[Site, Lanes, int], None] | None = None
+        """It is given an index that an active lane does not know, and the length."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -101,6 +106,12 @@ class Machine:
         """Whether it is known which invocations each subgroup holds."""
         is_compute = self.planned.plan.stage == COMPUTE
         return is_compute and is_split_in_runs(self.workgroup_size, self.subgroup_size)
+
+    def learn_from(self, earlier: "Machine") -> None:
+        """Take over what an earlier attempt found out about the order of accesses."""
+        self.order_dependent = earlier.order_dependent
+        self.changing_words = earlier.changing_words
+        self.tickets = earlier.tickets
 
     def spend(self, operations: int) -> None:
         """Count work that takes this many operations on few lanes."""
@@ -116,8 +127,21 @@ class Machine:
         if self.touches is not None:
             self.touches.append(Touch(memory, base, count, writes))
 
+    def text(self, instruction: Instruction) -> str:
+        return f"`{format_instruction(self.module, instruction)}`"
+
     def is_decorated(self, result_id: int, kind: int) -> bool:
         return decoration(self.module, result_id, kind) is not None
+
+
+class HazardError(UnsupportedError):
+    """The run met something that may hang a device, or leave its bounds."""
+
+
+class OverBudgetError(HazardError):
+    def __init__(self, budget: int, detail: str = "", least_trips: int = 0) -> None:
+        super().__init__(f"it takes over {budget:,} operations{detail}")
+        self.least_trips = least_trips
 
 
 def too_large() -> UnsupportedError:
@@ -168,6 +192,8 @@ class Site:
         """An index that must be defined and in bounds. Inactive lanes get one that is."""
         batch = self.machine.batch
         batch.require_defined(index.taint, "an address", self.position)
+        if self.machine.on_unknown_index and batch.first_active(index.taint != 0) is not None:
+            self.machine.on_unknown_index(self, index, length)
         outside = index.data >= min(length, 1 << (8 * index.data.itemsize - 1))
         if not outside.any():
             return index.data.astype(np.intp)

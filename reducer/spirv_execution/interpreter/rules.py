@@ -54,7 +54,7 @@ _EXPLANATIONS = {
     Rule.NON_READABLE: "it reads memory that is decorated NonReadable",
     Rule.NON_UNIFORM: "an operand that must be dynamically uniform is not",
     Rule.GROUP_OPERAND: "an operand of a subgroup operation is not a constant that it allows",
-    Rule.ENDLESS_LOOP: "a loop does not end within the budget",
+    Rule.ENDLESS_LOOP: "a loop never ends",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",
     Rule.SHIFT: "a shift is by the operand's width or more",

@@ -1,5 +1,8 @@
 """Interpreting a module from start to finish, whatever it holds."""
 
+from collections.abc import Callable
+from functools import partial
+
 import attrs
 import numpy as np
 
@@ -9,15 +12,16 @@ from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected, places
-from spirv_execution.interpreter.lanes import UNKNOWN, Array, cause_of
+from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
+from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError
 from spirv_execution.interpreter.memory.races import RaceError, RestartError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
-from spirv_execution.interpreter.tickets import Tickets
+from spirv_execution.interpreter.safety.following import Follower
+from spirv_execution.interpreter.safety.plain import is_plainly_safe
 from spirv_execution.interpreter.tracing.trace import Trace
-from spirv_ir.disassembly import format_instruction
 
-DEFAULT_BUDGET = 1_000_000
+DEFAULT_BUDGET = 10_000_000
 
 # Modules need not have been validated, so any assumption about one may fail.
 _MALFORMED = (
@@ -39,48 +43,90 @@ def interpret(
     trace: bool = False,
     is_lenient: bool = False,
 ) -> Execution:
-    """Run a module on the inputs of its plan. `budget` is the most steps that it may take.
+    """Run a module on the inputs of its plan. `budget` is the most operations that it may take.
 
     A lenient run's bounds also cover rearrangements of floats that no known compiler makes.
     """
-    order_dependent: set[int] = set()
-    changing_words: dict[str, Array] = {}
-    tickets: dict[int, Tickets | None] = {}
+    if planned.interface.obstacle:
+        return Execution(Definedness.UNSUPPORTED, planned.interface.obstacle)
     try:
-        if planned.interface.obstacle:
-            raise UnsupportedError(planned.interface.obstacle)
-        while True:
-            with np.errstate(all="ignore"):
-                dispatch = Dispatch(planned, subgroup_size, budget, trace)
-                dispatch.machine.order_dependent = order_dependent
-                dispatch.machine.is_lenient = is_lenient
-                dispatch.machine.changing_words = changing_words
-                dispatch.machine.tickets = tickets
-                if execution := _attempt(dispatch):
-                    return execution
+        with np.errstate(all="ignore"):
+            start = partial(Dispatch, planned, subgroup_size, budget, is_lenient=is_lenient)
+            dispatch, ending = _run(partial(start, trace=trace))
+            if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
+                return _followed(str(ending), *_run(partial(start, follows=True)))
+            return _execution(dispatch, ending)
     except UnsupportedError as error:
         return Execution(Definedness.UNSUPPORTED, str(error))
     except (*_MALFORMED, BrokenRuleError) as error:
         return Execution(Definedness.UNSUPPORTED, f"it is malformed ({error})")
 
 
-def _attempt(dispatch: Dispatch) -> Execution | None:
-    """None if the run must start again, now that more is known about the order of accesses."""
-    try:
-        dispatch.run()
-        execution = _finished(dispatch)
-    except RestartError:
-        return None
-    except BrokenRuleError as error:
-        execution = _undefined(dispatch, error)
-    if dispatch.machine.doubt and execution.status is Definedness.DEFINED:
-        raise UnsupportedError(dispatch.machine.doubt)
+def _run(start: Callable[[], Dispatch]) -> tuple[Dispatch, Execution | UnsupportedError]:
+    """Run a dispatch, and again whenever more becomes known about the order of accesses."""
+    dispatch = start()
+    while True:
+        try:
+            dispatch.run()
+            ending = _finished(dispatch)
+            is_in_doubt = dispatch.machine.doubt and ending.status is Definedness.DEFINED
+            return dispatch, UnsupportedError(dispatch.machine.doubt) if is_in_doubt else ending
+        except RestartError:
+            earlier, dispatch = dispatch.machine, start()
+            dispatch.machine.learn_from(earlier)
+        except UnsupportedError as error:
+            return dispatch, error
+        except _MALFORMED as error:
+            if not dispatch.machine.takes_both_ways:
+                raise
+            return dispatch, UnsupportedError(f"it cannot be followed ({error})")
+        except BrokenRuleError as error:
+            return dispatch, _undefined(dispatch, error)
+
+
+def _execution(dispatch: Dispatch, ending: Execution | UnsupportedError) -> Execution:
+    if isinstance(ending, OverBudgetError):
+        ending = Execution(
+            Definedness.UNSUPPORTED,
+            str(ending),
+            is_over_budget=True,
+            least_trips=ending.least_trips,
+        )
+    elif isinstance(ending, UnsupportedError):
+        ending = Execution(Definedness.UNSUPPORTED, str(ending))
     return attrs.evolve(
-        execution,
+        ending,
         operations=dispatch.machine.operations,
         uses_subgroups=dispatch.machine.uses_subgroups,
         trace=Trace(dispatch.recorder, dispatch.stage) if dispatch.recorder else None,
     )
+
+
+def _followed(reason: str, dispatch: Dispatch, ending: Execution | UnsupportedError) -> Execution:
+    """The outcome of following a module that cannot be interpreted for this `reason`."""
+    follower, found = dispatch.executor, _execution(dispatch, ending)
+    assert isinstance(follower, Follower)
+    if found.status is Definedness.UNDEFINED and follower.is_certain:
+        return attrs.evolve(found, outputs=[])
+    may_be_plain = not isinstance(ending, HazardError)
+    is_bounded = found.coverage is not None or (may_be_plain and _is_plain(dispatch.machine))
+    hazard = f"it may be undefined: {found.reason}" if found.rule else found.reason
+    return attrs.evolve(
+        found,
+        status=Definedness.UNSUPPORTED,
+        reason=reason,
+        outputs=[],
+        rule=found.rule or follower.possible_rule,
+        is_bounded=is_bounded,
+        hazard="" if is_bounded or hazard == reason else hazard,
+    )
+
+
+def _is_plain(machine: Machine) -> bool:
+    try:
+        return is_plainly_safe(machine)
+    except UnsupportedError:
+        return False
 
 
 def _memories(dispatch: Dispatch) -> dict[str, SharedMemory]:
@@ -100,10 +146,13 @@ def _finished(dispatch: Dispatch) -> Execution:
     }
     outputs = outputs_in(planned, contents)
     expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
+    executor = dispatch.executor
+    is_certain = not (dispatch.lost_track or executor.has_close_branch)
+    coverage = dispatch.output_variables.coverage(executor.blocks, outputs, memories, is_certain)
     for output in outputs:
         if output.name in memories and (error := _undefined_in(output, memories[output.name])):
-            return attrs.evolve(_undefined(dispatch, error), outputs=expected)
-    return Execution(Definedness.DEFINED, outputs=expected)
+            return attrs.evolve(_undefined(dispatch, error), outputs=expected, coverage=coverage)
+    return Execution(Definedness.DEFINED, outputs=expected, coverage=coverage)
 
 
 def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -> Expected:
@@ -132,7 +181,7 @@ def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
     instructions = list(machine.positions)
 
     def text(at: int) -> str:
-        return f"`{format_instruction(machine.module, instructions[at])}`"
+        return machine.text(instructions[at])
 
     invocation, detail = dispatch.stage.name(error.invocation), error.detail
     if isinstance(error, RaceError):

@@ -1,12 +1,14 @@
 """The decision tables for a module's outputs. Importing this loads NumPy."""
 
+from collections.abc import Callable
+
 import attrs
 
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.interpreter import Definedness, Execution
+from spirv_execution.interpreter import Definedness, Execution, Rule
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
     Culprit,
@@ -23,13 +25,19 @@ from spirv_reducer.process.runner import Trial
 from spirv_reducer.references.differences import (
     Actual,
     Difference,
-    count_compared,
     difference_between,
     difference_from,
 )
-from spirv_reducer.references.interpreter import is_safe, unrun
+from spirv_reducer.references.interpreter import could_run, for_device, why_not_run
 from spirv_reducer.references.references import References
-from spirv_reducer.references.tool_output import interpret_like, lost_outputs, plan_like
+from spirv_reducer.references.tally import tally_between, tally_of, why_none_compared
+from spirv_reducer.references.tool_output import (
+    built_ins_of,
+    interpret_like,
+    lost_output,
+    output_budget,
+    plan_like,
+)
 from spirv_reducer.targets.target import (
     Cause,
     Compiled,
@@ -40,7 +48,12 @@ from spirv_reducer.targets.target import (
     Phase,
     Produced,
 )
-from spirv_reducer.targets.tool import LOST_OUTPUT, UNDEFINED_OUTPUT
+from spirv_reducer.targets.tool import LOST_OUTPUT, OVERLONG_LOOP, UNDEFINED_OUTPUT, WRONG_BUILT_IN
+
+_FOLLOWED_RULES = (Rule.ENDLESS_LOOP, Rule.OUT_OF_BOUNDS, Rule.UNINITIALISED, Rule.UNREACHABLE)
+"""A module that was followed to its end keeps these, whatever its unknown values are."""
+_MOST_TRIPS = 1 << 28
+"""A loop with more has a counter that missed its limit, and must wrap around to meet it again."""
 
 
 class Blame:
@@ -59,7 +72,7 @@ class Blame:
             return self._undefined("the start", self._expected)
         if isinstance(seen, Compiled):
             if seen.module is None:
-                return self._not_interpreted()
+                return self._not_run("the module", self._candidate)
             found = self._of_tool_output(seen.module)
             if isinstance(found, Failure):
                 evidence = attrs.evolve(found.evidence, tool_output=seen.module)
@@ -70,7 +83,8 @@ class Blame:
         if references.original and (kept is None or kept.reference is Reference.ORIGINAL):
             return self._of_variant(seen.outputs, Candidate(references.original))
         if self._expected.status is not Definedness.DEFINED:
-            return self._not_interpreted("to compare with a second driver, give --against DEVICE")
+            advice = "; to compare with a second driver, give --against DEVICE"
+            return _not_interpreted("the module", self._expected, advice * bool(seen.outputs))
         return self._by_interpreter(seen.outputs, Culprit.DRIVER)
 
     def _by_interpreter(
@@ -78,7 +92,7 @@ class Blame:
     ) -> Diagnosis:
         if difference := self._difference(self._expected, actual):
             return wrong(difference, culprit, Reference.INTERPRETER)
-        return agreement(count_compared(self._expected, actual), name)
+        return agreement(tally_of(self._expected, actual), name, self._why_none)
 
     def _beside_second_driver(self, outputs: list[Output], second: Executor) -> Diagnosis:
         planned, first = self._interpreter.planned(self._candidate), self._references.executor
@@ -89,7 +103,7 @@ class Blame:
         if not isinstance(other := second.observe(self._trial, lambda: planned), Produced):
             return _failed_reference(other, f"{second.name} fails")
         if self._expected.status is not Definedness.DEFINED:
-            return _between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
+            return self._between(other.outputs, outputs, Reference.SECOND_DRIVER, second.name)
         found = self._by_interpreter(outputs, Culprit.DRIVER, f"the interpreter or {second.name}")
         if doubt := self._as_wrong(self._candidate, other.outputs, found):
             who = (
@@ -109,9 +123,11 @@ class Blame:
             before = references.seen_of_original = references.executor.observe(
                 self._trial, lambda: self._interpreter.safe_plan(original)
             )
+        if isinstance(before, Compiled):
+            return self._not_run("the original", original)
         if not isinstance(before, Produced):
             return _failed_reference(before, "the driver fails on the original")
-        unlike = _between(before.outputs, outputs, Reference.ORIGINAL, "the original")
+        unlike = self._between(before.outputs, outputs, Reference.ORIGINAL, "the original")
         if self._kept:
             return _blaming(unlike, self._kept.culprit, "")
         if meant.reason or variant.reason:
@@ -141,42 +157,64 @@ class Blame:
         return _blaming(unlike, Culprit.NOBODY, f"The driver is not to blame: {reason}")
 
     def _of_tool_output(self, output: bytes) -> Diagnosis:
-        expected, executor = self._expected, self._references.executor
-        if expected.status is not Definedness.DEFINED and not executor:
-            return self._not_interpreted("to compare on a driver, add --vulkan")
+        expected = self._expected
+        if not (expected.is_safe or self._references.executor):
+            return _not_interpreted("the module", expected)
         try:
             given = self._interpreter.planned(self._candidate)
             planned = plan_like(output, given)
         except UnsupportedError as error:
             return not_compared(f"the tool's output cannot run: {error}")
-        actual = interpret_like(planned, expected, self._interpreter.subgroup_size)
-        culprit = Culprit.UNKNOWN
-        if expected.status is Definedness.DEFINED:
-            found = judge_output(
-                planned, actual, given, expected, self._references.options.tolerance
-            )
-            if not executor or (isinstance(found, Failure) and not found.is_wrong_result):
-                return found
-            if actual.status is Definedness.DEFINED:
-                culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
-        assert executor
-        return self._on_driver(executor, planned if is_safe(actual) else unrun(planned), culprit)
+        of_start = self._kept.operations if self._kept else None
+        budget = output_budget(expected, self._references.options.budget, of_start)
+        actual = interpret_like(planned, expected, self._interpreter.subgroup_size, budget)
+        found = self._of_interpreted_output(planned, actual, given)
+        if isinstance(found, Failure) and not actual.is_over_budget:
+            return attrs.evolve(found, operations=actual.operations)
+        return found
 
-    def _on_driver(self, driver: Executor, output: Planned, culprit: Culprit) -> Diagnosis:
-        """Run a tool's input and its `output`. If only that goes wrong, `culprit` is to blame."""
+    def _of_interpreted_output(
+        self, planned: Planned, actual: Execution, given: Planned
+    ) -> Diagnosis:
+        expected, options = self._expected, self._references.options
+        found = judge_output(planned, actual, given, expected, options.tolerance, self._why_none)
+        if isinstance(found, Failure) and not found.is_wrong_result:
+            return found
+        are_defined = expected.status is actual.status is Definedness.DEFINED
+        if executor := self._references.executor:
+            culprit = Culprit.TOOL if isinstance(found, Failure) else Culprit.DRIVER
+            return self._on_driver(
+                executor, planned, actual, culprit if are_defined else Culprit.UNKNOWN
+            )
+        if not are_defined and could_run(given, expected) and could_run(planned, actual):
+            assert isinstance(found, Inconclusive)
+            return attrs.evolve(
+                found, summary=f"{found.summary}; to compare on a driver, add --vulkan"
+            )
+        return found
+
+    def _on_driver(
+        self, driver: Executor, planned: Planned, actual: Execution, culprit: Culprit
+    ) -> Diagnosis:
+        """Run a tool's input and its output. If only that goes wrong, `culprit` is to blame."""
         before = driver.observe(self._trial, lambda: self._interpreter.safe_plan(self._candidate))
+        if isinstance(before, Compiled):
+            return self._not_run("the tool's input", self._candidate)
         if not isinstance(before, Produced):
             return _failed_reference(before, f"{driver.name} fails on the tool's input")
+        output = for_device(planned, actual, self._interpreter.runs_unverified)
         after = driver.observe(self._trial, lambda: output)
         if isinstance(after, Crashed):
             culprit = Culprit.UNKNOWN if culprit is Culprit.TOOL else culprit
             return Failure(
                 after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING, site=after.site
             )
+        if isinstance(after, Compiled):
+            return not_compared(f"the tool's output {why_not_run(planned, actual)}")
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
         if self._expected.status is not Definedness.DEFINED:
-            return _between(
+            return self._between(
                 before.outputs, after.outputs, Reference.TOOL_INPUT, "the input's results"
             )
         found = self._by_interpreter(after.outputs, culprit, "the input's results")
@@ -184,6 +222,21 @@ class Blame:
             reason = f"{driver.name} is wrong about the tool's input; try --vulkan alone"
             return Inconclusive(Cause.OTHER_CULPRIT, reason, doubt.text)
         return found
+
+    def _between(
+        self, expected: list[Output], actual: list[Output], reference: Reference, name: str
+    ) -> Diagnosis:
+        """Compare two runs on drivers, of which neither is known to be right."""
+        if difference := difference_between(expected, actual):
+            return wrong(difference, Culprit.UNKNOWN, reference)
+        planned = self._interpreter.planned(self._candidate)
+        tally = tally_between(planned, self._expected, expected, actual)
+        return agreement(tally, name, self._why_none)
+
+    def _why_none(self) -> str:
+        if self._kept:  # Nobody reads a candidate's cause, and finding it costs a run.
+            return "no written value has one right answer"
+        return why_none_compared(self._expected, self._interpreter.subgroup_size)
 
     def _difference(self, expected: Execution, actual: Actual) -> Difference | None:
         return difference_from(expected, actual, self._references.options.tolerance)
@@ -199,42 +252,71 @@ class Blame:
         given, size = interpreter.planned(candidate), interpreter.subgroup_size
         return doubt if is_beyond_rearrangement(doubt, given, size) else None
 
-    def _not_interpreted(self, advice: str = "") -> Inconclusive:
-        reason = f"the interpreter cannot run the module: {self._expected.reason}"
-        return not_compared(f"{reason}; {advice}" if advice else reason)
+    def _not_run(self, role: str, candidate: Candidate) -> Inconclusive:
+        planned = self._interpreter.planned(candidate)
+        return not_compared(
+            f"{role} {why_not_run(planned, self._interpreter.execution(candidate))}"
+        )
 
     def _undefined(self, role: str, execution: Execution) -> Inconclusive:
         return Inconclusive(Cause.UNDEFINED, self._references.why_undefined(role, execution.reason))
 
 
 def judge_output(
-    planned: Planned, actual: Actual, given: Planned, expected: Execution, tolerance: float | None
+    planned: Planned,
+    actual: Actual,
+    given: Planned,
+    expected: Execution,
+    tolerance: float | None,
+    why_none: Callable[[], str],
 ) -> Diagnosis:
     """Whether a module that a tool made from `given` computes what that does."""
-    broken = None
-    if lost := lost_outputs(planned, given, expected):
-        broken = LOST_OUTPUT, f"the tool's output lacks {lost[0]}, which its input writes"
-    elif isinstance(actual, Execution) and actual.status is Definedness.UNDEFINED:
-        broken = f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
-    if broken:
+    run = actual if isinstance(actual, Execution) else None
+    if broken := _breakage(planned, run, given, expected, tolerance):
         evidence = Evidence(broken[1])
         return Failure(
             broken[0], Culprit.TOOL, Reference.INTERPRETER, Phase.RUNNING, evidence=evidence
         )
-    if isinstance(actual, Execution) and actual.status is not Definedness.DEFINED:
-        return not_compared(f"the interpreter cannot run the tool's output: {actual.reason}")
+    for role, each in (("the module", expected), ("the tool's output", run)):
+        if each and each.status is not Definedness.DEFINED:
+            return _not_interpreted(role, each)
     if difference := difference_from(expected, actual, tolerance):
         return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)
-    return agreement(count_compared(expected, actual), "the input's results")
+    return agreement(tally_of(expected, actual), "the input's results", why_none)
 
 
-def _between(
-    expected: list[Output], actual: list[Output], reference: Reference, name: str
-) -> Diagnosis:
-    """Compare two runs on drivers, of which neither is known to be right."""
-    if difference := difference_between(expected, actual):
-        return wrong(difference, Culprit.UNKNOWN, reference)
-    return agreement(count_compared(expected, actual), name)
+def _breakage(
+    planned: Planned,
+    actual: Execution | None,
+    given: Planned,
+    expected: Execution,
+    tolerance: float | None,
+) -> tuple[str, str] | None:
+    """The signature and the explanation of a tool's fault other than a wrong value."""
+    if lost := lost_output(planned, actual, given, expected):
+        return LOST_OUTPUT, f"the tool's output lacks {lost}, which its input writes"
+    if actual is None or not expected.is_safe or expected.rule:
+        return None
+    is_new = expected.status is Definedness.DEFINED or actual.rule in _FOLLOWED_RULES
+    if actual.status is Definedness.UNDEFINED and is_new:
+        return f"{UNDEFINED_OUTPUT}: {actual.rule}", f"in the tool's output, {actual.reason}"
+    if expected.status is actual.status is Definedness.DEFINED and (
+        changed := difference_from(built_ins_of(expected), built_ins_of(actual), tolerance)
+    ):
+        return WRONG_BUILT_IN, f"the built-in output {changed.text}"
+    if actual.least_trips > max(_MOST_TRIPS, expected.operations):
+        return OVERLONG_LOOP, (
+            f"a loop of the tool's output makes over {actual.least_trips:,} trips, "
+            f"and its input ends after {expected.operations:,} operations"
+        )
+    return None
+
+
+def _not_interpreted(role: str, execution: Execution, advice: str = "") -> Inconclusive:
+    reason = ", and ".join(filter(None, [execution.reason, execution.hazard]))
+    if execution.is_over_budget:
+        return not_compared(f"{role} is not verified: {reason}{advice}")
+    return not_compared(f"the interpreter cannot run {role}: {reason}{advice}")
 
 
 def _blaming(found: Diagnosis, culprit: Culprit, caveat: str) -> Diagnosis:
@@ -247,5 +329,4 @@ def _failed_reference(seen: Observation, what: str) -> Inconclusive:
     """The diagnosis when a run that was only to be compared with gave no outputs."""
     if isinstance(seen, Inconclusive):
         return seen if seen.cause is Cause.UNUSABLE else not_compared(seen.summary)
-    cause = seen.signature if isinstance(seen, Crashed) else "it is not known to be safe to run"
-    return not_compared(f"{what}: {cause}")
+    return not_compared(f"{what}: {seen.signature}" if isinstance(seen, Crashed) else what)

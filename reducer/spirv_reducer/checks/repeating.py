@@ -11,7 +11,7 @@ from spirv_reducer.targets.command import Command
 from spirv_reducer.targets.target import Executor, Target
 from spirv_reducer.targets.tool import INVALID_OUTPUT, OUTPUT_FILE, Tool
 
-_VALIDATION = ("validate", "validator_flags", "target_env")
+_PASSED_ON = ("validate", "validator_flags", "target_env", "budget", "run_unverified")
 
 
 def command_for(target: Target, check: Check, module: Path) -> str:
@@ -63,7 +63,7 @@ def _run(
     if check.needs_definedness or options.inputs or not check.failure:
         words += ["--inputs", _inputs_of(module)]
     words += executor.flags(module.is_absolute() or _are_named_alike(check)) if executor else []
-    words += Options(**{name: getattr(options, name) for name in _VALIDATION}).to_argv()
+    words += Options(**{name: getattr(options, name) for name in _PASSED_ON}).to_argv()
     if compares:
         words += ["--expect", module]
         words += ["--tolerance", str(options.tolerance)] if options.tolerance else []

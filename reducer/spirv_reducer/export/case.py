@@ -7,7 +7,7 @@ import attrs
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
-from spirv_execution.interpreter import Definedness, interpret
+from spirv_execution.interpreter import Definedness
 from spirv_protos import pb
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.uniforms import uniforms_in
@@ -18,6 +18,7 @@ from spirv_reducer.export.amber_expectations import Known
 from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.references.interpreter import execution_of
 from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.results.privacy import Redactor, without_folders
 from spirv_reducer.results.saving import saved_inputs_beside, summary_in
@@ -42,9 +43,11 @@ def export_amber(
     about = [f"The failure: {without_folders(Redactor(each)(each))}" for each in failures]
     wrong = summary.wrong_value if summary else None
     if original:
-        expected = _shared(*(_expected(each, feed, wrong)[0] for each in (original, module)))
+        expected = _shared(
+            *(_expected(each, feed, wrong, options.budget)[0] for each in (original, module))
+        )
     elif not renders_red:
-        expected, remarks = _expected(module, feed, wrong)
+        expected, remarks = _expected(module, feed, wrong, options.budget)
         about += remarks
     description = "\n\n".join(about)
     test = amber_test(
@@ -87,10 +90,12 @@ def _shared(original: list[Known], variant: list[Known]) -> list[Known]:
     return shared
 
 
-def _expected(module: bytes, feed: Feed, wrong: WrongValue | None) -> tuple[list[Known], list[str]]:
+def _expected(
+    module: bytes, feed: Feed, wrong: WrongValue | None, budget: int | None
+) -> tuple[list[Known], list[str]]:
     """The module's outputs if they are the same on every device, or else a remark on why not."""
     try:
-        execution = interpret(plan_for(module, feed))
+        execution = execution_of(plan_for(module, feed), budget=budget)
     except UnsupportedError:
         return [], []  # The export then refuses the module, and says why.
     if execution.status is not Definedness.DEFINED or execution.uses_subgroups:

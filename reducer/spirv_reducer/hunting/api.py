@@ -87,6 +87,7 @@ def hunt(
     seed: int = 0,
     jobs: int | None = None,
     validate: bool = True,
+    budget: int | None = None,
 ) -> Hunt:
     """`shrink hunt`, with no progress shown. Without a limit it runs until Ctrl-C."""
     if any(limit is not None and not limit > 0 for limit in (max_time, max_programs, jobs)):
@@ -103,6 +104,7 @@ def hunt(
         max_time=max_time,
         jobs=jobs,
         validate=validate,
+        budget=budget,
     )
     own = ["--seed", str(seed), *["--max-programs", str(max_programs)] * bool(max_programs)]
     words = [*(fspath(path) for path in paths), *options.to_argv(), *own, "-o", fspath(output)]

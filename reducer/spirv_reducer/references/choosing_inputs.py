@@ -12,37 +12,56 @@ from spirv_execution.interface.reflection import Interface
 from spirv_execution.interface.shapes import runtime_array, scalar_count
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_execution.vulkan.protocol import Device
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter, compares_something
+from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter
+from spirv_reducer.references.tally import tally_of
 
 _SEEDS = range(1, 5)
 _LONG_ARRAY = 16 * RUNTIME_LENGTH
-_BUDGET = 2 * DEFAULT_BUDGET
-"""For all the attempts together."""
+_SHARE_OF_BUDGET = 5
+"""All the other inputs together get the budget divided by this."""
 
 
-def interpreter_for(start: bytes, feed: Feed, device: Device | None = None) -> Interpreter:
-    """An interpreter on the user's inputs, or else on some for which `start` is defined.
+def interpreter_for(
+    start: bytes,
+    feed: Feed,
+    device: Device | None = None,
+    budget: int | None = None,
+    runs_unverified: bool = False,
+) -> Interpreter:
+    """An interpreter on the user's inputs, or else on some for which `start` is safe to run.
 
     Facts always hold. Inputs on which no output can be compared come last, since they still tell
     whose fault a crash is.
     """
     subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
-    given = Interpreter(start, feed, subgroup_size)
-    if given.start.status is not Definedness.UNDEFINED or feed.path:
+    budget = budget or DEFAULT_BUDGET
+    given = Interpreter(start, feed, subgroup_size, budget, runs_unverified)
+    if feed.path or not (problem := _problem(given)):
         return given
-    budget, last_resort = _BUDGET, None
+    budget, last_resort = budget // _SHARE_OF_BUDGET, None
     for inputs, description in _alternatives(plan_for(start, feed).interface):
-        other = Interpreter(start, Feed(feed.uniforms, inputs), subgroup_size, budget // 4)
+        own = Feed(feed.uniforms, inputs)
+        other = Interpreter(start, own, subgroup_size, max(1, budget // 4), runs_unverified)
         other.replaced_inputs = (
             f"The default inputs were replaced by {description}, because they make the module "
-            f"undefined: {given.start.reason}."
+            f"{problem}: {given.start.hazard or given.start.reason}."
         )
-        if other.start.status is Definedness.DEFINED:
-            if compares_something(other.start):
+        if other.start.is_safe:
+            if not other.start.outputs or tally_of(other.start).compared:
                 return other
             last_resort = last_resort or other
         budget -= other.start.operations
     return last_resort or given
+
+
+def _problem(given: Interpreter) -> str | None:
+    """What is wrong with the start that other inputs might put right."""
+    start = given.start
+    if start.status is Definedness.UNDEFINED:
+        return "undefined"
+    if start.is_safe or given.runs_unverified:
+        return None
+    return "too long to verify" if start.is_over_budget else "unsafe" if start.rule else None
 
 
 def _alternatives(interface: Interface) -> Iterator[tuple[Inputs, str]]:

@@ -43,7 +43,9 @@ def _is_seen_wrong(module: bytes, inputs: bytes, folder: Path) -> bool:
         flags = ("--target-env", "vulkan1.1", "-S", _STAGES[given.plan.stage])
         _run(folder, "glslangValidator", *flags, "module.glsl", "-o", "again.spv")
         again = plan_like((folder / "again.spv").read_bytes(), given)
-        return isinstance(judge_output(again, interpret(again), given, expected, None), Failure)
+        return isinstance(
+            judge_output(again, interpret(again), given, expected, None, str), Failure
+        )
     return False
 
 

@@ -25,6 +25,7 @@ from spirv_reducer.targets.validator import Validator, lacks_opcode
 
 NO_OUTPUT, INVALID_OUTPUT = "no output", "invalid output"
 UNDEFINED_OUTPUT, LOST_OUTPUT = "undefined output", "lost output"
+OVERLONG_LOOP, WRONG_BUILT_IN = "overlong loop", "wrong built-in output"
 OUTPUT_FILE = "tool-output.spv"
 
 
@@ -35,7 +36,9 @@ def is_about_output(signature: str) -> bool:
 
 def is_about_meaning(signature: str) -> bool:
     """Whether only a run of a module shows this failure."""
-    return signature.startswith((UNDEFINED_OUTPUT, LOST_OUTPUT, *WRONG_OUTPUTS))
+    return signature.startswith(
+        (UNDEFINED_OUTPUT, LOST_OUTPUT, OVERLONG_LOOP, WRONG_BUILT_IN, *WRONG_OUTPUTS)
+    )
 
 
 class Tool(Target):

@@ -16,6 +16,7 @@ from spirv_reducer.cli.arguments import (
     options_from,
 )
 from spirv_reducer.cli.display.notices import Notices
+from spirv_reducer.cli.driver_arguments import add_budget_argument
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.export.case import export_amber
 
@@ -30,7 +31,7 @@ def main(words: Sequence[str]) -> int:
     options = options_from(arguments)
     if options.has_check and not arguments.force_render_red:
         raise UsageError("a check goes with --force-render-red")
-    attrs.evolve(options, inputs=None).require_consistent()
+    attrs.evolve(options, inputs=None, budget=None).require_consistent()
     case = load_case(arguments.input, arguments.original, arguments.facts)
     variant, red = module_of(case, Notices()), arguments.force_render_red
     if remark := export_amber(case, variant, arguments.output, options, red):
@@ -49,6 +50,7 @@ def _parser() -> ArgumentParser:
         metavar="FILE",
         help="the contents of buffers, as for --vulkan (default: a result's inputs.json)",
     )
+    add_budget_argument(parser)
     parser.add_argument(
         "--force-render-red",
         action="store_true",
