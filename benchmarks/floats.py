@@ -23,7 +23,7 @@ from spirv_reducer.checks.failure import Failure, not_compared
 from spirv_reducer.checks.rearrangement import confirmed
 from spirv_reducer.process.runner import lone_trial
 from spirv_reducer.references.interpreter import SUBGROUP_SIZE
-from spirv_reducer.references.tool_output import interpret_like
+from spirv_reducer.references.tool_output import interpret_like, output_budget
 from spirv_reducer.targets.driver import Driver, find_device
 from spirv_reducer.targets.target import LONGEST_HANG, Crashed, Inconclusive, Produced
 from tests.support.float_shaders import FAULTS, INPUTS, OUTPUTS, FloatShader
@@ -51,10 +51,11 @@ class Case:
         return self._interpreted(self._finish(self.shader.binary(text)))
 
     def diagnosis(self, actual):
-        return judge_output(self.planned, actual, self.planned, self.expected, None)
+        return judge_output(self.planned, actual, self.planned, self.expected, None, str)
 
     def _interpreted(self, binary):
-        return interpret_like(self.shader.planned(binary), self.expected, SUBGROUP_SIZE)
+        budget = output_budget(self.expected, None)
+        return interpret_like(self.shader.planned(binary), self.expected, SUBGROUP_SIZE, budget)
 
 
 def verdict(case, actual, run):

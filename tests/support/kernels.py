@@ -70,7 +70,7 @@ def verdict(shader, **options):
     """The rule that a shader breaks, or else "defined" or "unsupported"."""
     execution = interpret(shader, **options)
     assert "malformed" not in execution.reason
-    return execution.rule or execution.status
+    return execution.rule if execution.status == "undefined" else execution.status
 
 
 def compared(shader, output=0, **options):

@@ -4,8 +4,8 @@ Vulkan can be asked for a size and for full subgroups, but not for which invocat
 So a probe with the same workgroup size runs after the module, and reports that.
 """
 
-import array
 import math
+import struct
 from functools import lru_cache
 
 from spirv_execution.interface.feed import Feed
@@ -91,9 +91,11 @@ def confirm_subgroups(planned: Planned, jobs: list[Job], answers: list[Contents]
         raise UnsupportedError("its outputs depend on a subgroup size that the device may vary")
     if is_probed:
         count = math.prod(size)
-        rows = ((wanted, -(-count // wanted), *divmod(n, wanted)) for n in range(count))
-        expected = array.array("I", (value for row in rows for value in row)).tobytes()
-        if [list(each.values()) for each in answers[1:]] != [[expected]]:
+        reports = (data for contents in answers[1:] for data in contents.values())
+        rows = [row for data in reports for row in struct.iter_unpack("<4I", data)]
+        # Too few subgroups for these places is a fault, which a module's outputs may show.
+        places = [(own, *place) for own, number, *place in rows if number <= -(-count // wanted)]
+        if places != [(wanted, *divmod(n, wanted)) for n in range(count)]:
             raise UnsupportedError(
                 f"its outputs cannot be judged, since the device's subgroups are not runs of "
                 f"{wanted} consecutive local invocation indices"

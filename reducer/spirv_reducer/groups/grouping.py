@@ -203,5 +203,5 @@ def _fits(blamed: set[str], group: Group, is_earlier: bool) -> bool:
 def _by_simplicity(member: Member) -> tuple[int, int, int, str]:
     entry, result = member
     if _signature_names_bug(member):
-        return result.site is None, result.instructions, result.steps or 0, entry.name
+        return -1 if result.site else 0, result.instructions, result.steps or 0, entry.name
     return len(_blamed(member)), result.steps or 0, result.instructions, entry.name

@@ -18,7 +18,7 @@ def export(*words):
 
 @pytest.mark.parametrize(
     ("name", "comparison"),
-    [("bit_mixer-1059", "EQ_BUFFER"), ("julia_bands-1076", "EQ_HISTOGRAM_EMD_BUFFER")],
+    [("bit_mixer-1059", "EQ_BUFFER"), ("julia_bands-1076", "EQ_RGBA")],
 )
 def test_a_recording_compares_its_variant_with_its_original(name, comparison):
     original = MODULES / f"{name.partition('-')[0]}.spv"

@@ -83,7 +83,7 @@ def test_binds_layered_and_multisampled_images(lavapipe):
 def test_runs_numbers_of_every_width(lavapipe, tmp_path):
     inputs = write_inputs(tmp_path, buffers=[{"binding": 0, "values": [-5, 60000, -1, 3, 0.1]}])
     results = run(lavapipe, shader_file("widths.comp"), inputs=inputs)["set 0 binding 0"]
-    assert results.text() == f"5 60001 -0x1p+0 {3 << 40} -0.1"
+    assert results.text() == f"5 60001 -1 {3 << 40} -0.1"
 
 
 def test_feeds_a_fragment_shader_and_keeps_all_its_outputs(lavapipe, tmp_path):
