@@ -7,11 +7,12 @@ from pathlib import Path
 
 import attrs
 
+from spirv_execution.interface.bindings import Binding
 from spirv_execution.interface.formats import texels_of
 from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Values, read_inputs
 from spirv_execution.interface.locations import attribute_shapes
 from spirv_execution.interface.plan import COLOUR
-from spirv_execution.interface.reflection import Binding, Interface
+from spirv_execution.interface.reflection import Interface
 from spirv_execution.interface.shapes import (
     Shape,
     Struct,
@@ -21,7 +22,7 @@ from spirv_execution.interface.shapes import (
 )
 from spirv_execution.interface.values import Known, filled, packed, values_of
 
-RUNTIME_LENGTH = 256
+RUNTIME_LENGTH = Inputs().length
 MOST_SPELLED_OUT = 4096
 
 Indices = tuple[int, ...]
@@ -44,7 +45,7 @@ class Feed:
         for element in range(binding.length or 1):
             if binding.block:
                 values = self.inputs.buffers.get((binding.set, binding.binding, element), ())
-                yield _sized(binding.block, len(values))
+                yield _sized(binding.block, len(values), self.inputs.length)
             else:
                 yield texels_of(binding.image) if binding.image else None
 
@@ -145,11 +146,11 @@ def _as_depths(data: bytes) -> bytes:
     return b"".join(struct.pack("<f", x) for x in depths)
 
 
-def _sized(block: Shape, given: int) -> Shape:
+def _sized(block: Shape, given: int, length: int) -> Shape:
     array = runtime_array(block)
     if array is None or not isinstance(block, Struct):
         return block
     left_over = given - scalar_count(block)
-    length = math.ceil(left_over / scalar_count(array.element)) if left_over > 0 else RUNTIME_LENGTH
+    length = math.ceil(left_over / scalar_count(array.element)) if left_over > 0 else length
     last = block.members[-1]._replace(shape=array._replace(length=length))
     return block._replace(members=(*block.members[:-1], last))

@@ -4,9 +4,10 @@ import math
 import re
 
 from spirv_execution.interface.image_uses import ImageUse
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import COLOUR, Image, UnsupportedError
 from spirv_execution.interface.shapes import Repeat, Scalar, shape_of
-from spirv_ir import Module, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import Dim, ImageFormat, ImageOperands
 from spirv_ir.grammar import ENUMS
 
@@ -29,7 +30,7 @@ _NUMERIC = {"": "UNORM", "Snorm": "SNORM", "f": "SFLOAT", "i": "SINT", "ui": "UI
 _CODES = {"SFLOAT": " efd", "SINT": "bhiq", "SNORM": "bh", "UINT": "BHIQ", "UNORM": "BH"}
 
 
-def image_for(module: Module, type_id: int, use: ImageUse) -> Image:
+def image_for(module: Module, type_id: int, use: ImageUse, inputs: Inputs) -> Image:
     """An image to bind to an OpTypeImage."""
     declaration = module.expect(type_id, Op.TypeImage)
     sampled_type, dim, depth, arrayed, multisampled, sampled, declared = declaration.operands[:7]
@@ -52,6 +53,16 @@ def image_for(module: Module, type_id: int, use: ImageUse) -> Image:
     layers = (6 if dim == Dim.Cube else 1) * (_ARRAY_LAYERS if arrayed else 1)
     view += "_ARRAY" if arrayed else ""
     return Image(name, view, extent, layers, _SAMPLES if multisampled else 1)
+
+
+def kind_of(image_type: Instruction, is_combined: bool) -> str:
+    """The kind of descriptor for an OpTypeImage, alone or combined with a sampler."""
+    stores = image_type.operands[5] == 2
+    if image_type.operands[1] == Dim.Buffer:
+        return "STORAGE_TEXEL_BUFFER" if stores else "UNIFORM_TEXEL_BUFFER"
+    if is_combined:
+        return "COMBINED_IMAGE_SAMPLER"
+    return "STORAGE_IMAGE" if stores else "SAMPLED_IMAGE"
 
 
 def format_of(scalar: Scalar, channels: int) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import attrs
 
@@ -34,6 +34,16 @@ class Inputs:
     """By location, the channels of one vertex after those of another."""
     fill: Annotated[int | None, range(101)] = None
     """The value of every scalar that is not given. None stands for the seeded pattern."""
+    entry_point: str | None = None
+    specialization: Mapping[int, Value] = attrs.field(factory=dict)
+    length: Annotated[int, range(1, 1 << 21)] = 256
+    """That of each runtime array that gets no values."""
+    filter: Literal["nearest", "linear"] = "nearest"
+    """How samplers filter, within a level and between levels."""
+    mipmaps: bool = False
+    """Whether sampled images have all their levels, or only the first."""
+    robust: bool = False
+    """Whether accesses out of bounds are judged as under robust buffer and image access."""
 
 
 @attrs.frozen
@@ -117,6 +127,7 @@ def _structure(document: object) -> Inputs:
     # Left to itself, cattrs would take `true` or "1" for a number.
     converter.register_structure_hook_func(lambda kind: hasattr(kind, "__metadata__"), _integers)
     converter.register_structure_hook_func(lambda kind: kind == Values, _values)
+    converter.register_structure_hook_func(lambda kind: kind == Mapping[int, Value], _constants)
 
     def keyed(entries: object, kind: object) -> dict[Any, Values]:
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
@@ -149,6 +160,14 @@ def _values(value: object, _: object) -> Values:
     if not isinstance(value, list) or not all(map(_is_value, value)):
         raise ValueError('must be a list of numbers, or of bits such as "0x7fc00000"')
     return tuple(value)
+
+
+def _constants(value: object, _: object) -> dict[int, Value]:
+    if not isinstance(value, dict) or not all(re.fullmatch("0|[1-9][0-9]{0,9}", n) for n in value):
+        raise ValueError('must be an object whose keys are SpecIds, such as {"0": 64}')
+    if not all(isinstance(each, bool) or _is_value(each) for each in value.values()):
+        raise ValueError('must have numbers, booleans, or bits such as "0x7fc00000"')
+    return {int(number): each for number, each in value.items()}
 
 
 def _is_value(value: object) -> bool:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
 COLOUR = "R8G8B8A8_UNORM"
-WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_IMAGE"})
+REGION, REGIONS = "REGION", -1
+"""The kind and the set of a region: a buffer that has no descriptor, only an address."""
+WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_IMAGE", REGION})
 WRONG_RESULT, WRONG_IMAGE = "wrong result", "wrong image"
 VERTICES = 4
 """How many vertices a vertex shader runs on, as one instance."""
@@ -52,12 +54,16 @@ class Resource(NamedTuple):
     """Whether its sampler compares depths."""
 
     def name(self, element: int) -> str:
-        name = f"set {self.set} binding {self.binding}"
+        name = slot_name(self.set, self.binding)
         return f"{name} element {element}" if len(self.contents) > 1 else name
 
     @property
     def is_output(self) -> bool:
         return self.kind in WRITABLE_KINDS and (self.image is None or self.image.samples == 1)
+
+
+def slot_name(set_number: int, binding: int) -> str:
+    return f"region {binding}" if set_number == REGIONS else f"set {set_number} binding {binding}"
 
 
 class Attribute(NamedTuple):
@@ -102,6 +108,10 @@ class Plan(NamedTuple):
     targets: tuple[Target, ...] = ()
     vertex_code: bytes = b""
     """For a fragment shader, the vertex shader that feeds it."""
+    specialization: tuple[tuple[int, bytes], ...] = ()
+    """Each `SpecId` that is set, with the bytes of its value."""
+    addresses: tuple[tuple[str, int, int], ...] = ()
+    """Where addresses go: a resource's name or "push constants", an offset, and a region."""
 
     @property
     def viewport(self) -> tuple[int, int, int, int]:

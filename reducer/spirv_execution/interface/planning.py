@@ -7,25 +7,16 @@ from functools import lru_cache
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.formats import format_of, texels_of
-from spirv_execution.interface.locations import (
-    channels_of,
-    per_vertex_shape,
-    targets_for,
-    vertex_outputs,
-    width_of,
-)
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
-    FRAGMENT,
-    VERTEX,
-    Attribute,
     Plan,
     Resource,
     UnsupportedError,
 )
-from spirv_execution.interface.reflection import Interface, capabilities_of, interface_of
+from spirv_execution.interface.reflection import Interface, interface_of
 from spirv_execution.interface.shapes import Shape, scalar_count, size_of
-from spirv_execution.interface.vertex_shader import vertex_shader_for
+from spirv_execution.interface.specialisation import settings_for, specialised
+from spirv_execution.interface.stages import for_stage
 from spirv_ir import FormatError, Module, from_binary, to_binary
 from spirv_ir.binary import MAGIC
 from spirv_ir.literals import string_value
@@ -35,47 +26,42 @@ MAX_BYTES = 64 << 20
 
 # One check plans the same bytes several times, and parsing is most of a plan's cost.
 _parsed = lru_cache(maxsize=2)(from_binary)
+_specialised = lru_cache(maxsize=2)(specialised)
 
 
 @attrs.frozen
 class Planned:
     module: Module
-    """Other plans may share it, so it must not be edited."""
+    """It is specialised, unlike the plan's code. Other plans may share it, so do not edit it."""
     interface: Interface
     plan: Plan
     shapes: dict[str, Shape]
     """What each buffer, image, attachment, attribute and vertex output holds, by its name."""
+    inputs: Inputs
 
 
 def plan_for(data: bytes, feed: Feed) -> Planned:
     """Raises `UnsupportedError` for a module that no plan can be made for."""
     with reading_module():
-        module = _parsed(data)
-        interface = interface_of(module)
+        module = given = _parsed(data)
+        if settings := settings_for(given, feed.inputs.specialization):
+            module = _specialised(data, settings)
+        interface = interface_of(module, feed.inputs)
         _require_small(interface, feed)
         resources, shapes = _resources(interface, feed)
         plan = Plan(
             interface.stage,
-            data if data.startswith(MAGIC.to_bytes(4, "little")) else to_binary(module),
+            data if data.startswith(MAGIC.to_bytes(4, "little")) else to_binary(given),
             string_value(interface.entry_point.operands[2]),
             resources,
             feed.push_constants(interface.push_constants) if interface.push_constants else b"",
             not interface.obstacle,
             feed.inputs.workgroups,
             feed.inputs.size,
+            specialization=settings,
         )
-        if interface.stage == VERTEX:
-            attributes = dict(_attributes(interface, feed))
-            plan = plan._replace(attributes=tuple(attributes))
-            shapes |= {attribute.name: shape for attribute, shape in attributes.items()}
-            shapes |= {name: per_vertex_shape(c) for name, c in vertex_outputs(interface).items()}
-        elif interface.stage == FRAGMENT:
-            plan = plan._replace(
-                targets=targets_for(interface.outputs, feed.inputs.size),
-                vertex_code=vertex_shader_for(interface.inputs, capabilities_of(module)),
-            )
-    shapes |= {target.name: texels_of(target.image) for target in plan.targets}
-    return Planned(module, interface, plan, shapes)
+        plan, own_shapes = for_stage(plan, module, interface, feed)
+    return Planned(module, interface, plan, shapes | own_shapes, feed.inputs)
 
 
 @contextmanager
@@ -87,15 +73,6 @@ def reading_module() -> Iterator[None]:
         raise UnsupportedError(str(error)) from error
     except (LookupError, ValueError, TypeError, ZeroDivisionError, RecursionError) as error:
         raise UnsupportedError(f"it is malformed ({error})") from error
-
-
-def _attributes(interface: Interface, feed: Feed) -> Iterator[tuple[Attribute, Shape]]:
-    for location, channels in channels_of(interface.inputs).items():
-        if (width := width_of(channels)) > 4:
-            raise UnsupportedError(f"its input at location {location} has over 4 components")
-        shape = per_vertex_shape(channels)
-        name = format_of(channels[0].scalar, width)
-        yield Attribute(location, name, feed.attribute(location, shape)), shape
 
 
 def _require_small(interface: Interface, feed: Feed) -> None:

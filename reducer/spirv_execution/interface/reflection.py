@@ -1,44 +1,25 @@
 """Reading what a module's entry point takes in and gives out."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 import attrs
 
-from spirv_execution.interface.constants import constant_value
-from spirv_execution.interface.formats import image_for
-from spirv_execution.interface.image_uses import ImageUse, use_of
-from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, Image, UnsupportedError
+from spirv_execution.interface.bindings import Binding, bindings_of
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_execution.interface.shapes import Shape, members_of, shape_of
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration, implied_capabilities
 from spirv_ir.analysis.types import pointee_type
-from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, ImageOperands, StorageClass
-from spirv_ir.grammar import ENUMS, op_name
+from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, StorageClass
+from spirv_ir.grammar import ENUMS
 from spirv_ir.literals import string_value
 
-MAX_DESCRIPTORS = 1024
-
-_UNSIZED_DESCRIPTORS = 4
 _STAGES: dict[int, str] = {
     ExecutionModel.GLCompute: COMPUTE,
     ExecutionModel.Vertex: VERTEX,
     ExecutionModel.Fragment: FRAGMENT,
 }
-_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
-_SAMPLING = {"SAMPLED_IMAGE", "SAMPLER", "COMBINED_IMAGE_SAMPLER"}
-
-
-@attrs.frozen
-class Binding:
-    set: int
-    binding: int
-    kind: str
-    length: int | None
-    """None unless it is an array of descriptors."""
-    block: Shape | None = None
-    image: Image | None = None
-    use: ImageUse = attrs.field(factory=ImageUse)
 
 
 @attrs.frozen
@@ -70,8 +51,9 @@ class Interface:
     """Why no resources suit the module, if so. Its pipeline can still be built."""
 
 
-def interface_of(module: Module) -> Interface:
-    entry_point = entry_point_of(module)
+def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
+    inputs = inputs or Inputs()
+    entry_point = entry_point_of(module, inputs.entry_point)
     if any(i.opcode == Op.UntypedVariableKHR for i in module.section(Section.GLOBALS)):
         raise UnsupportedError("it has untyped variables")
     used = _reachable_ids(module, entry_point.operands[1])
@@ -81,52 +63,49 @@ def interface_of(module: Module) -> Interface:
         (i for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable),
         key=lambda variable: variable.result_id not in used,
     )
-    bindings: dict[tuple[int, int], Binding] = {}
-    needed: list[Binding] = []
-    for variable in variables:
-        if variable.operands[0] in _BOUND:
-            with suppress(*([] if variable.result_id in used else [UnsupportedError])):
-                _add(bindings, binding := _binding(module, variable))
-                needed += [binding] if variable.result_id in used else []
+    bindings, obstacle = bindings_of(module, variables, used, inputs)
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
     return Interface(
         _STAGES[entry_point.operands[0]],
         entry_point,
-        tuple(bindings[slot] for slot in sorted(bindings)),
+        bindings,
         shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
         tuple(_varyings(module, listed, StorageClass.Input)),
         tuple(_varyings(module, listed, StorageClass.Output)),
         _position(module, listed),
         frozenset(used),
         {mode.operands[1]: mode for mode in modes_of(module, entry_point)},
-        next(_obstacles(module, needed, bindings), ""),
+        obstacle,
     )
 
 
-def entry_point_of(module: Module) -> Instruction:
-    """The first compute, vertex or fragment entry point, preferring one called "main"."""
-    entry_points = [
-        i
-        for i in module.section(Section.ENTRY_POINTS)
-        if i.opcode == Op.EntryPoint and i.operands[0] in _STAGES
-    ]
-    if not entry_points:
-        raise UnsupportedError("it has no compute, vertex or fragment entry point")
-    return min(entry_points, key=lambda i: string_value(i.operands[2]) != "main")
+def entry_points_of(module: Module) -> list[Instruction]:
+    """The compute, vertex and fragment entry points, with those called "main" first."""
+    entry_points = module.section(Section.ENTRY_POINTS)
+    runnable = (i for i in entry_points if i.opcode == Op.EntryPoint and i.operands[0] in _STAGES)
+    return sorted(runnable, key=lambda i: string_value(i.operands[2]) != "main")
+
+
+def entry_point_of(module: Module, name: str | None = None) -> Instruction:
+    """The one of this name, or the first. Where stages share a name, "main:vertex" picks one."""
+    for each in entry_points_of(module):
+        if name is None or name in names_of(each):
+            return each
+    called = "" if name is None else f" called {name[:80]!r}"
+    raise UnsupportedError(f"it has no compute, vertex or fragment entry point{called}")
+
+
+def names_of(entry_point: Instruction) -> tuple[str, str]:
+    """An entry point's name, and the same with its stage."""
+    name = string_value(entry_point.operands[2])
+    return name, f"{name}:{_STAGES[entry_point.operands[0]].lower()}"
 
 
 def modes_of(module: Module, entry_point: Instruction) -> list[Instruction]:
     """The instructions that declare an entry point's execution modes."""
     modes = module.section(Section.EXECUTION_MODES)
     return [mode for mode in modes if mode.operands[0] == entry_point.operands[1]]
-
-
-def slot_of(module: Module, variable: int) -> tuple[int, int]:
-    """A variable's descriptor set and binding."""
-    (set_number,) = decoration(module, variable, Decoration.DescriptorSet) or (0,)
-    (binding,) = decoration(module, variable, Decoration.Binding) or (0,)
-    return set_number, binding
 
 
 def built_ins(module: Module, kind: int) -> list[Instruction]:
@@ -159,76 +138,6 @@ def _reachable_ids(module: Module, function_id: int) -> set[int]:
                 pending.append(instruction.operands[0])
             used.update(instruction.operand_ids)
     return used
-
-
-def _add(bindings: dict[tuple[int, int], Binding], new: Binding) -> None:
-    """The first variable decides, except that an image and a sampler may share a binding."""
-    old = bindings.setdefault((new.set, new.binding), new)
-    if old.kind != new.kind and {old.kind, new.kind} <= _SAMPLING:
-        # The sampler's own use tells whether it must compare.
-        image, use = old.image or new.image, new.use if old.kind == "SAMPLED_IMAGE" else old.use
-        bindings[new.set, new.binding] = attrs.evolve(
-            old, kind="COMBINED_IMAGE_SAMPLER", image=image, use=use
-        )
-
-
-def _obstacles(
-    module: Module, needed: list[Binding], bindings: dict[tuple[int, int], Binding]
-) -> Iterator[str]:
-    """Why the `bindings` do not do for the variables in use, which each have what is `needed`."""
-    for own in needed:
-        bound, name = bindings[own.set, own.binding], f"set {own.set} binding {own.binding}"
-        if own.kind != bound.kind and not {own.kind, bound.kind} <= _SAMPLING:
-            raise UnsupportedError(f"{name} is declared as different kinds of resource")
-        if own.image and own.image != bound.image:
-            yield f"{name} is declared as different kinds of image"
-        if own.image and own.use.compares and not own.image.is_depth:
-            yield f"it compares depths in {name}, whose format holds none"
-        mismatches = own.use.samples_plainly if bound.use.compares else own.use.compares
-        if own.kind.endswith("SAMPLER") and mismatches:
-            yield f"it uses the sampler of {name} both with and without comparing depths"
-        if own.image and own.use.extends not in (0, _extension_for(own.image)):
-            yield f"it accesses {name} with a sign that its format does not have"
-    if "PhysicalStorageBufferAddresses" in capabilities_of(module):
-        yield "it uses the addresses of buffers"  # Nothing tells what they should point to.
-
-
-def _extension_for(image: Image) -> int:
-    return ImageOperands.SignExtend if "SINT" in image.format else ImageOperands.ZeroExtend
-
-
-def _binding(module: Module, variable: Instruction) -> Binding:
-    set_number, number = slot_of(module, variable.result_id)
-    declaration = module[pointee_type(module, variable.type_id)]
-    length = None
-    if declaration.opcode in (Op.TypeArray, Op.TypeRuntimeArray):
-        element, *sized = declaration.operands
-        length = constant_value(module, sized[0]) if sized else _UNSIZED_DESCRIPTORS
-        declaration = module[element]
-        if length > MAX_DESCRIPTORS:
-            raise UnsupportedError(f"binding {number} has over {MAX_DESCRIPTORS} descriptors")
-    slot, type_id = (set_number, number), declaration.result_id
-    if declaration.opcode == Op.TypeStruct:
-        stores = variable.operands[0] == StorageClass.StorageBuffer
-        stores |= decoration(module, type_id, Decoration.BufferBlock) is not None
-        kind = "STORAGE_BUFFER" if stores else "UNIFORM_BUFFER"
-        return Binding(*slot, kind, length, block=shape_of(module, type_id))
-    use = use_of(module, variable.result_id)
-    if declaration.opcode == Op.TypeSampler:
-        return Binding(*slot, "SAMPLER", length, use=use)
-    if declaration.opcode not in (Op.TypeImage, Op.TypeSampledImage):
-        raise UnsupportedError(f"binding {number} is an {op_name(declaration.opcode)}")
-    combined = declaration.opcode == Op.TypeSampledImage
-    image_type = module[declaration.operands[0]] if combined else declaration
-    image = image_for(module, image_type.result_id, use)
-    stores = image_type.operands[5] == 2
-    if image.view == "BUFFER":
-        kind = "STORAGE_TEXEL_BUFFER" if stores else "UNIFORM_TEXEL_BUFFER"
-    elif combined:
-        kind = "COMBINED_IMAGE_SAMPLER"
-    else:
-        kind = "STORAGE_IMAGE" if stores else "SAMPLED_IMAGE"
-    return Binding(*slot, kind, length, image=image, use=use)
 
 
 def _varyings(module: Module, variables: list[Instruction], storage: int) -> Iterator[Varying]:

@@ -10,10 +10,10 @@ from spirv_ir.enums import Decoration, StorageClass
 class EntryWrapper:
     """Edits a module. Creating one starts the new function, and `emit` appends to it."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, entry_point: str | None = None) -> None:
         self.module = module
         self.uint = self.type(Op.TypeInt, 32, 0)
-        self._entry_point = entry_point_of(module)
+        self._entry_point = entry_point_of(module, entry_point)
         self._old = old = module[self._entry_point.operands[1]]
         self._constants: dict[int, int] = {}
         definition = Instruction(Op.Function, old.type_id, module.bound, (0, old.operands[1]))

@@ -14,8 +14,9 @@ from spirv_execution.interface.plan import VERTICES, Contents, Plan, Resource
 from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import interface_of
 from spirv_execution.interface.shapes import Scalar
+from spirv_execution.interface.specialisation import specialised
 from spirv_execution.interface.wrapping import EntryWrapper
-from spirv_ir import Instruction, Op, from_binary, to_binary
+from spirv_ir import Instruction, Op, to_binary
 from spirv_ir.enums import BuiltIn, Decoration, StorageClass
 
 _SLOT = 8  # Each scalar has two words of the buffer. One of under 32 bits is widened to one word.
@@ -27,9 +28,9 @@ def capturing(planned: Planned) -> Planned:
     channels = [c for each in vertex_outputs(planned.interface).values() for c in each]
     binding = max((r.binding + 1 for r in plan.resources if r.set == 0), default=0)
     with reading_module():
-        module = from_binary(plan.code)
-        _wrap(EntryWrapper(module), channels, binding)
-        interface = interface_of(module)
+        module = specialised(plan.code, plan.specialization)
+        _wrap(EntryWrapper(module, planned.inputs.entry_point), channels, binding)
+        interface = interface_of(module, planned.inputs)
     buffer = Resource(0, binding, "STORAGE_BUFFER", (bytes(VERTICES * len(channels) * _SLOT),))
     plan = plan._replace(code=to_binary(module), resources=(*plan.resources, buffer))
     return attrs.evolve(planned, module=module, interface=interface, plan=plan)

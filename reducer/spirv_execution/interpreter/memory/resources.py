@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from spirv_execution.interface.bindings import slot_of
 from spirv_execution.interface.plan import Resource, UnsupportedError
-from spirv_execution.interface.reflection import slot_of
 from spirv_execution.interpreter.lanes import Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.overlaps import Overlaps

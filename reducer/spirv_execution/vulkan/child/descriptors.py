@@ -3,8 +3,9 @@
 import vulkan as vk
 
 from spirv_execution.interface.plan import Plan, Resource
+from spirv_execution.vulkan.child.buffers import Buffer
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
-from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
+from spirv_execution.vulkan.child.textures import Texture, image_descriptor
 
 
 class PipelineLayout:
@@ -32,7 +33,7 @@ class PipelineLayout:
 
 class Descriptors:
     def __init__(self, gpu: Gpu, plan: Plan, layout: PipelineLayout) -> None:
-        self.textures: list[Texture] = []
+        self.textures: dict[str, Texture] = {}
         self.outputs: dict[str, Buffer | Texture] = {}
         self._gpu = gpu
         self._layout = layout
@@ -80,19 +81,11 @@ class Descriptors:
         return {"pTexelBufferView": [view]}
 
     def _image(self, resource: Resource, element: int) -> dict[str, list[Handle]]:
-        info = vk.VkDescriptorImageInfo(imageLayout=GENERAL)
-        if resource.image:
-            use = "STORAGE" if resource.kind == "STORAGE_IMAGE" else "SAMPLED"
-            texture = Texture(self._gpu, resource.image, resource.contents[element], use)
-            info.imageView = texture.view
-            self.textures.append(texture)
+        info, texture = image_descriptor(self._gpu, resource, element)
+        if texture:
+            self.textures[resource.name(element)] = texture
             if resource.is_output:
                 self.outputs[resource.name(element)] = texture
-        if resource.kind.endswith("SAMPLER"):
-            # What is left out is 0: the nearest texel, and coordinates that repeat.
-            info.sampler = self._gpu.create(
-                "Sampler", compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
-            )
         return {"pImageInfo": [info]}
 
 

@@ -8,10 +8,11 @@ import vulkan as vk
 
 from spirv_execution.interface.plan import COMPUTE, Contents
 from spirv_execution.vulkan import protocol
+from spirv_execution.vulkan.child.buffers import wait_for_writes
 from spirv_execution.vulkan.child.descriptors import Descriptors, PipelineLayout
 from spirv_execution.vulkan.child.device import Gpu, Handle
-from spirv_execution.vulkan.child.memory import Texture, wait_for_writes
 from spirv_execution.vulkan.child.pipelines import Compute, Graphics
+from spirv_execution.vulkan.child.textures import Texture
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 
@@ -26,7 +27,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
             descriptors = Descriptors(gpu, plan, layout)
             work.allocate()
             commands = _begin(gpu)
-            for texture in (*descriptors.textures, *work.targets.values()):
+            for texture in (*descriptors.textures.values(), *work.targets.values()):
                 texture.upload(commands)
             wait_for_writes(commands)
     print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)

@@ -6,8 +6,9 @@ import struct
 import vulkan as vk
 
 from spirv_execution.interface.plan import VERTEX, VERTICES, Attribute, Plan
+from spirv_execution.vulkan.child.buffers import Buffer
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
-from spirv_execution.vulkan.child.memory import GENERAL, Buffer, Texture
+from spirv_execution.vulkan.child.textures import GENERAL, Texture
 from spirv_execution.vulkan.protocol import Job
 
 # The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
@@ -36,7 +37,8 @@ class Compute:
         )
         flags = _REQUIRE_FULL_SUBGROUPS if subgroups.is_full else 0
         control = {"pNext": size if subgroups.size else None, "flags": flags}
-        stage = _stage(self._gpu, plan.stage, plan.code, plan.entry_point, **control)
+        constants = _specialization(plan)
+        stage = _stage(self._gpu, plan.stage, plan.code, plan.entry_point, constants, **control)
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         return vk.vkCreateComputePipelines(self._gpu.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
 
@@ -79,7 +81,8 @@ class Graphics:
     def compile(self, layout: Handle) -> Handle:
         gpu, plan = self._gpu, self._plan
         stages = [_stage(gpu, VERTEX, plan.vertex_code, "main")] if plan.vertex_code else []
-        stages.append(_stage(gpu, plan.stage, plan.code, plan.entry_point))
+        constants = _specialization(plan)
+        stages.append(_stage(gpu, plan.stage, plan.code, plan.entry_point, constants))
         bindings, attributes = [], []
         for number, (location, name, data) in enumerate(self._attributes):
             bindings.append(vk.VkVertexInputBindingDescription(number, len(data) // VERTICES))
@@ -139,10 +142,25 @@ class Graphics:
         return self._gpu.create("RenderPass", pAttachments=attachments, pSubpasses=[subpass])
 
 
-def _stage(gpu: Gpu, stage: str, code: bytes, entry_point: str, **fields: object) -> Handle:
+def _specialization(plan: Plan) -> Handle:
+    entries, data = [], b""
+    for number, value in plan.specialization:
+        entries.append(vk.VkSpecializationMapEntry(number, len(data), len(value)))
+        data += value.ljust(8, b"\0")
+    if not entries:
+        return None
+    return vk.VkSpecializationInfo(
+        pMapEntries=entries, dataSize=len(data), pData=vk.ffi.from_buffer(data)
+    )
+
+
+def _stage(
+    gpu: Gpu, stage: str, code: bytes, entry_point: str, constants: Handle = None, **fields: object
+) -> Handle:
     return vk.VkPipelineShaderStageCreateInfo(
         stage=constant(f"SHADER_STAGE_{stage}_BIT"),
         module=gpu.create("ShaderModule", codeSize=len(code), pCode=code),
         pName=entry_point.encode(errors="surrogateescape"),
+        pSpecializationInfo=constants,
         **fields,
     )

@@ -1,28 +1,14 @@
-"""Buffers and images, and the commands that fill them and read them back."""
+"""Images and samplers, and the commands that fill them and read them back."""
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import Image, UnsupportedError
+from spirv_execution.interface.plan import Image, Resource, UnsupportedError
+from spirv_execution.vulkan.child.buffers import Buffer, allocate, usage
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 
-_HOST = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _TRANSFERS = ("TRANSFER_SRC", "TRANSFER_DST")
-
-
-class Buffer:
-    """A buffer that the host can read and write."""
-
-    def __init__(self, gpu: Gpu, data: bytes, *uses: str) -> None:
-        self.handle = gpu.create("Buffer", size=len(data), usage=_usage("BUFFER", *uses))
-        memory = _allocate(gpu, vk.vkGetBufferMemoryRequirements(gpu.device, self.handle), _HOST)
-        vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
-        self._mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
-        self._mapped[:] = data
-
-    def read(self) -> bytes:
-        return bytes(self._mapped)
 
 
 class Texture:
@@ -34,7 +20,7 @@ class Texture:
         self._aspect = constant(f"IMAGE_ASPECT_{'DEPTH' if image.is_depth else 'COLOR'}_BIT")
         self._whole = vk.VkImageSubresourceRange(self._aspect, 0, 1, 0, image.layers)
         self._handle = _create_image(gpu, image, use)
-        memory = _allocate(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle), 0)
+        memory = allocate(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle), 0)
         vk.vkBindImageMemory(gpu.device, self._handle, memory, 0)
         self.view = gpu.create(
             "ImageView",
@@ -76,20 +62,19 @@ class Texture:
         )
 
 
-def wait_for_writes(commands: Handle) -> None:
-    """Make all that has been written visible to later commands and to the host."""
-    any_access = vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT
-    barrier = vk.VkMemoryBarrier(
-        srcAccessMask=vk.VK_ACCESS_MEMORY_WRITE_BIT,
-        dstAccessMask=any_access | vk.VK_ACCESS_HOST_READ_BIT,
-    )
-    before = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
-    after = before | vk.VK_PIPELINE_STAGE_HOST_BIT
-    vk.vkCmdPipelineBarrier(commands, before, after, 0, 1, [barrier], 0, None, 0, None)
-
-
-def _usage(kind: str, *uses: str) -> int:
-    return sum(constant(f"{kind}_USAGE_{use}_BIT") for use in uses)
+def image_descriptor(gpu: Gpu, resource: Resource, element: int) -> tuple[Handle, Texture | None]:
+    """The descriptor of an image, a sampler or both, and the image that was made for it."""
+    info, texture = vk.VkDescriptorImageInfo(imageLayout=GENERAL), None
+    if resource.image:
+        use = "STORAGE" if resource.kind == "STORAGE_IMAGE" else "SAMPLED"
+        texture = Texture(gpu, resource.image, resource.contents[element], use)
+        info.imageView = texture.view
+    if resource.kind.endswith("SAMPLER"):
+        # What is left out is 0: the nearest texel, and coordinates that repeat.
+        info.sampler = gpu.create(
+            "Sampler", compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
+        )
+    return info, texture
 
 
 def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
@@ -102,7 +87,7 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
         mipLevels=1,
         arrayLayers=image.layers,
         samples=image.samples,
-        usage=_usage("IMAGE", use, *_TRANSFERS),
+        usage=usage("IMAGE", use, *_TRANSFERS),
     )
     try:
         counts = vk.vkGetPhysicalDeviceImageFormatProperties(
@@ -114,16 +99,3 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
         wanted = f"{image.samples}-sample {image.view} {use} image of format {image.format}"
         raise UnsupportedError(f"the device has no {wanted}")
     return gpu.own(vk.vkCreateImage(gpu.device, info, None), vk.vkDestroyImage)
-
-
-def _allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
-    offered = vk.vkGetPhysicalDeviceMemoryProperties(gpu.physical)
-    suitable = [
-        i
-        for i in range(offered.memoryTypeCount)
-        if needs.memoryTypeBits >> i & 1 and offered.memoryTypes[i].propertyFlags & flags == flags
-    ]
-    if not suitable:
-        raise UnsupportedError("the device has no memory, so it can only build pipelines")
-    info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=suitable[0])
-    return gpu.own(vk.vkAllocateMemory(gpu.device, info, None), vk.vkFreeMemory)
