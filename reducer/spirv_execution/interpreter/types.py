@@ -12,7 +12,7 @@ from spirv_execution.interface.shapes import Decorations, members_of
 from spirv_execution.interpreter.lanes import Array, Lanes, Value
 from spirv_ir import Module, Op
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.enums import Decoration
+from spirv_ir.enums import Decoration, StorageClass
 from spirv_ir.grammar import op_name
 
 PACKED_SIZE = 8
@@ -155,6 +155,8 @@ class Types:
             return Type(type_id, opcode, 1, np.dtype(f"u{operands[0] // 8}"), bool(operands[1]))
         if opcode == Op.TypeFloat and operands in ((16,), (32,), (64,)):
             return Type(type_id, opcode, 1, np.dtype(f"f{operands[0] // 8}"))
+        if opcode == Op.TypePointer and operands[0] == StorageClass.PhysicalStorageBuffer:
+            return Type(type_id, opcode, 1, np.dtype("u8"))  # Memory holds it as an address.
         if opcode in _SEQUENCES:
             element = self[operands[0]]
             length = 0 if opcode == Op.TypeRuntimeArray else operands[1]
