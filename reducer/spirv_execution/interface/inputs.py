@@ -42,6 +42,10 @@ class Inputs:
     """How samplers filter, within a level and between levels."""
     mipmaps: bool = False
     """Whether sampled images have all their levels, or only the first."""
+    attachments: Literal["unorm8", "float32"] = "unorm8"
+    """What a colour attachment of floats holds. Singles are neither clamped nor rounded."""
+    varyings: Literal["ramps", "mixed"] = "ramps"
+    """Mixed inputs of a fragment shader differ in sign and range, by location and seed."""
     robust: bool = False
     """Whether accesses out of bounds are judged as under robust buffer and image access."""
 
