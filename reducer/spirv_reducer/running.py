@@ -1,21 +1,17 @@
 """Running a module once, on the interpreter or a driver. Importing this loads NumPy."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import attrs
-
 from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.feed import Feed, Uniforms
+from spirv_execution.interface.fitting import fitted
 from spirv_execution.interface.inputs import Inputs, InputsError
-from spirv_execution.interface.locations import attribute_shapes
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
-from spirv_execution.interface.reflection import Interface
 from spirv_execution.interpreter import Definedness
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
@@ -32,7 +28,7 @@ from spirv_reducer.references.run_json import Run
 from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
-from spirv_reducer.results.saving import saved_inputs_beside
+from spirv_reducer.results.saving import is_saved
 from spirv_reducer.targets.driver import Driver
 from spirv_reducer.targets.target import (
     LONGEST_HANG,
@@ -83,7 +79,7 @@ def run(
 def feed_for(case: Case, inputs: Path | None, uniforms: Uniforms | None = None) -> Feed:
     """The values that a case is run on: `uniforms`, then its facts, then an input file."""
     # A reduced module's inputs hold the values of its facts, which may no longer fit it.
-    has_facts = case.steps is not None or not _is_saved(inputs)
+    has_facts = case.steps is not None or not is_saved(inputs)
     return Feed({**(uniforms_in(case.facts) if has_facts else {}), **(uniforms or {})}, inputs)
 
 
@@ -102,8 +98,9 @@ def run_case(
     _validate(module, case, options, executor, warn)
     if expect and reference:
         _validate(reference, expect, options, None, warn)
+    feed = _fitted(feed, reference or module, warn)
     try:
-        planned = given = _planned(reference or module, feed, warn)
+        planned = given = plan_for(reference or module, feed)
         execution = expected = execution_of(given, size, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
@@ -181,36 +178,11 @@ def _outputs_on(executor: Executor, safe: Planned, in_process: bool) -> list[Out
     return seen.outputs if isinstance(seen, Produced) else []
 
 
-def _planned(module: bytes, feed: Feed, warn: Callable[[str], None]) -> Planned:
-    planned = plan_for(module, feed)
+def _fitted(feed: Feed, module: bytes, warn: Callable[[str], None]) -> Feed:
     try:
-        warnings = _require_fit(feed, planned.interface)
+        return fitted(feed, module, warn)
     except InputsError as error:
-        if not _is_saved(feed.path):  # A result's inputs are its variant's, and serve minimal.spv.
+        if not is_saved(feed.path):  # A result's inputs are its variant's, and serve minimal.spv.
             raise
-        warnings = [str(error)]
-    for warning in warnings:
-        warn(warning)
-    return planned
-
-
-def _is_saved(inputs: Path | None) -> bool:
-    return inputs is not None and inputs == saved_inputs_beside(inputs)
-
-
-def _require_fit(feed: Feed, interface: Interface) -> list[str]:
-    """Refuse values that do not fit. Those for a place that a module has lost get a warning."""
-    inputs, locations = feed.inputs, attribute_shapes(interface)
-    slots = {(b.set, b.binding, n) for b in interface.bindings for n in range(b.length or 1)}
-    lost = [f"set {slot[0]} binding {slot[1]}" for slot in inputs.buffers if slot not in slots]
-    lost += [f"location {at}" for at in inputs.attributes if at not in locations]
-    lost += ["push constants"] if inputs.push_constants and not interface.push_constants else []
-    fitting = copy.copy(feed)
-    fitting.inputs = attrs.evolve(
-        inputs,
-        buffers={slot: values for slot, values in inputs.buffers.items() if slot in slots},
-        attributes={at: values for at, values in inputs.attributes.items() if at in locations},
-        push_constants=inputs.push_constants if interface.push_constants else (),
-    )
-    fitting.require_fit(interface)
-    return [f"{feed.path} has values for {place}, which the module lacks" for place in lost]
+        warn(str(error))
+        return feed

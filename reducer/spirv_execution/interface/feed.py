@@ -1,5 +1,6 @@
-"""The values that a module reads: from facts first, then the input file, then a seeded pattern."""
+"""The values that a module reads: from facts first, then the input file, then a pattern."""
 
+import copy
 import math
 import struct
 from collections.abc import Iterator, Mapping
@@ -9,8 +10,10 @@ import attrs
 
 from spirv_execution.interface.bindings import Binding
 from spirv_execution.interface.formats import texels_of
-from spirv_execution.interface.inputs import Inputs, InputsError, Slot, Values, read_inputs
+from spirv_execution.interface.input_file import read_inputs
+from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, Source, attribute_slot
 from spirv_execution.interface.locations import attribute_shapes
+from spirv_execution.interface.members import leaves_at
 from spirv_execution.interface.plan import COLOUR
 from spirv_execution.interface.reflection import Interface
 from spirv_execution.interface.shapes import (
@@ -19,10 +22,10 @@ from spirv_execution.interface.shapes import (
     leaves,
     runtime_array,
     scalar_count,
+    size_of,
 )
-from spirv_execution.interface.values import Known, filled, packed, values_of
+from spirv_execution.interface.values import Known, overwrite, placed, values_of
 
-RUNTIME_LENGTH = Inputs().length
 MOST_SPELLED_OUT = 4096
 
 Indices = tuple[int, ...]
@@ -40,29 +43,46 @@ class Feed:
         self.path = inputs if isinstance(inputs, Path) else None
         self.inputs = read_inputs(inputs) if isinstance(inputs, Path) else inputs or Inputs()
 
+    def with_inputs(self, inputs: Inputs) -> "Feed":
+        other = copy.copy(self)
+        other.inputs = inputs
+        return other
+
     def shapes(self, binding: Binding) -> Iterator[Shape | None]:
         """What each descriptor of a binding holds, with a length for any runtime array."""
         for element in range(binding.length or 1):
             if binding.block:
-                values = self.inputs.buffers.get((binding.set, binding.binding, element), ())
-                yield _sized(binding.block, len(values), self.inputs.length)
+                yield self._sized(binding.block, (binding.set, binding.binding, element))
             else:
                 yield texels_of(binding.image) if binding.image else None
 
+    def slots(self, interface: Interface) -> Iterator[tuple[Slot, Shape]]:
+        """Each buffer, image and attribute of an interface, and its push constants."""
+        for binding in interface.bindings:
+            for element, shape in enumerate(self.shapes(binding)):
+                if shape:
+                    yield (binding.set, binding.binding, element), shape
+        if interface.push_constants:
+            yield PUSHED, interface.push_constants
+        for location, shape in attribute_shapes(interface).items():
+            yield attribute_slot(location), shape
+
     def contents(self, binding: Binding, element: int, shape: Shape) -> bytes:
-        values = self.inputs.buffers.get((binding.set, binding.binding, element), ())
-        shift = self.inputs.seed + 16 * binding.set + binding.binding + 7 * element
+        slot = binding.set, binding.binding, element
         is_colour = binding.image is not None and binding.image.format == COLOUR
-        known = self._known(binding, element)
-        data = filled(shape, shift, self.inputs.fill, values, known, is_colour)
-        return _as_depths(data) if binding.image and binding.image.is_depth else data
+        data = self._filled(
+            slot, shape, 16 * binding.set + binding.binding + 7 * element, is_colour
+        )
+        for leaf, words in placed(shape, self._known(binding, element)):
+            data[leaf.span] = struct.pack(f"<{len(words)}I", *words)[: leaf.scalar.size]
+        return _as_depths(data) if binding.image and binding.image.is_depth else bytes(data)
 
     def push_constants(self, shape: Shape) -> bytes:
-        return filled(shape, self.inputs.seed, self.inputs.fill, self.inputs.push_constants)
+        return bytes(self._filled(PUSHED, shape, 0))
 
     def attribute(self, location: int, shape: Shape) -> bytes:
-        shift = self.inputs.seed + _FIRST_ATTRIBUTE_SHIFT + location
-        return filled(shape, shift, self.inputs.fill, self.inputs.attributes.get(location, ()))
+        shift = _FIRST_ATTRIBUTE_SHIFT + location
+        return bytes(self._filled(attribute_slot(location), shape, shift))
 
     def spelled_out(self, interface: Interface) -> Inputs:
         """Inputs that give a module these same contents without the facts.
@@ -70,16 +90,26 @@ class Feed:
         They list every scalar of its buffers, push constants and attributes. Images, and blocks
         of over `MOST_SPELLED_OUT` scalars, are listed only as far as the file or a fact set them.
         """
-        buffers = {}
+        buffers, sources = {}, {}
         for binding in interface.bindings:
             for element, shape in enumerate(self.shapes(binding)):
-                if shape and (count := self._count_to_list(binding, element, shape)):
-                    values = values_of(shape, self.contents(binding, element, shape), count)
-                    buffers[binding.set, binding.binding, element] = values
+                if not shape:
+                    continue
+                slot = binding.set, binding.binding, element
+                if count := self._count_to_list(binding, element, shape):
+                    buffers[slot] = values_of(shape, self.contents(binding, element, shape), count)
+                source = self.inputs.source(slot)
+                if count == scalar_count(shape):
+                    # Another declaration of the block may read what is padding in this one.
+                    has_padding = source.data and _scalar_bytes(shape) < size_of(shape)
+                    source = Source(data=source.data if has_padding else b"", size=source.size)
+                if source != Source():
+                    sources[slot] = source
         pushed = interface.push_constants
         return attrs.evolve(
             self.inputs,
             buffers=buffers,
+            sources=sources,
             push_constants=values_of(pushed, self.push_constants(pushed)) if pushed else (),
             attributes={
                 location: values_of(shape, self.attribute(location, shape))
@@ -87,23 +117,31 @@ class Feed:
             },
         )
 
-    def require_fit(self, interface: Interface) -> None:
-        """Refuse an input file that was not written for this module.
+    def _filled(self, slot: Slot, shape: Shape, shift: int, is_colour: bool = False) -> bytearray:
+        from spirv_execution.interface.patterns import patterned  # It loads NumPy.
 
-        Other methods pass over what does not fit, so that a reduction can delete buffers.
-        """
-        blocks: dict[Slot, Shape | None] = {
-            (binding.set, binding.binding, element): shape
-            for binding in interface.bindings
-            for element, shape in enumerate(self.shapes(binding))
-        }
-        for index, (slot, values) in enumerate(self.inputs.buffers.items()):
-            self._require_values_fit(f"buffers[{index}]", values, blocks.get(slot), "block")
-        if values := self.inputs.push_constants:
-            self._require_values_fit("push_constants", values, interface.push_constants, "block")
-        for index, (location, values) in enumerate(self.inputs.attributes.items()):
-            shape = attribute_shapes(interface).get(location)
-            self._require_values_fit(f"attributes[{index}]", values, shape, "location")
+        inputs, source = self.inputs, self.inputs.source(slot)
+        shift += inputs.seed
+        data = bytearray(
+            patterned(shape, shift, inputs.fill, source.integers, source.floats, is_colour)
+        )
+        data[: len(source.data)] = source.data[: len(data)]
+        overwrite(data, leaves(shape), inputs.values(slot))
+        for name, values in source.members.items():
+            overwrite(data, leaves_at(shape, name), values)
+        return data
+
+    def _sized(self, block: Shape, slot: Slot) -> Shape:
+        array = runtime_array(block)
+        if array is None or not isinstance(block, Struct):
+            return block
+        source, last = self.inputs.source(slot), block.members[-1]
+        left_over = len(self.inputs.values(slot)) - scalar_count(block)
+        length = max(0, math.ceil(left_over / scalar_count(array.element)))
+        if source.data:
+            length = max(1, length, (len(source.data) - last.offset) // array.stride)
+        last = last._replace(shape=array._replace(length=length or self.inputs.length))
+        return block._replace(members=(*block.members[:-1], last))
 
     def _known(self, binding: Binding, element: int) -> Known:
         prefix = (binding.set, binding.binding, element)[: 3 if binding.length else 2]
@@ -124,33 +162,12 @@ class Feed:
         # The number of values sets the length of a runtime array, so list all of one or none.
         return total if binding.block and count > scalar_count(binding.block) else count
 
-    def _require_values_fit(self, name: str, values: Values, shape: Shape | None, of: str) -> None:
-        problem = f"{self.path or 'the input'} does not fit the module: {name}"
-        if shape is None:
-            raise InputsError(f"{problem} is for a {of} that the module does not have")
-        if len(values) > (room := scalar_count(shape)):
-            raise InputsError(f"{problem} has {len(values)} values, and the {of} holds {room}")
-        for index, (value, leaf) in enumerate(zip(values, leaves(shape), strict=False)):
-            try:
-                packed(leaf.scalar, value)
-            except (struct.error, OverflowError):
-                kind = "float" if leaf.scalar.is_float else "int"
-                sign = "" if leaf.scalar.is_signed else "u"
-                wanted = f"{sign}{kind}{8 * leaf.scalar.size}"
-                raise InputsError(f"{problem}: value {index} must be of type {wanted}") from None
+
+def _scalar_bytes(shape: Shape) -> int:
+    return sum(leaf.scalar.size for leaf in leaves(shape))
 
 
-def _as_depths(data: bytes) -> bytes:
+def _as_depths(data: bytearray) -> bytes:
     """Vulkan allows only values from 0 to 1 to be copied to a depth image."""
     depths = (min(x, 1) if x > 0 else 0 for (x,) in struct.iter_unpack("<f", data))
     return b"".join(struct.pack("<f", x) for x in depths)
-
-
-def _sized(block: Shape, given: int, length: int) -> Shape:
-    array = runtime_array(block)
-    if array is None or not isinstance(block, Struct):
-        return block
-    left_over = given - scalar_count(block)
-    length = math.ceil(left_over / scalar_count(array.element)) if left_over > 0 else length
-    last = block.members[-1]._replace(shape=array._replace(length=length))
-    return block._replace(members=(*block.members[:-1], last))

@@ -3,7 +3,6 @@
 import struct
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 
 from spirv_execution.interface.inputs import Value
 from spirv_execution.interface.shapes import Scalar, shape_of
@@ -49,15 +48,22 @@ def settings_for(module: Module, values: Mapping[int, Value]) -> Settings:
     """
     settings = {}
     for number, constants in constants_of(module).items():
-        if len({scalar_of(module, each).size for each in constants}) > 1:
-            continue  # Vulkan can give only one size to an id.
-        if len(defaults := {default_of(module, each) for each in constants}) > 1:
+        defaults = {default_of(module, each) for each in constants}
+        if number in values and (bits := bits_for(module, constants, values[number])):
+            settings[number] = bits
+        elif len(defaults) > 1 and len(set(map(len, defaults))) == 1:
             settings[number] = max(defaults, key=lambda bits: bits[::-1])
-        with suppress(KeyError, struct.error, OverflowError):
-            bits = packed(scalar_of(module, constants[0]), values[number])
-            if constants[0].opcode == Op.SpecConstant or int.from_bytes(bits, "little") <= 1:
-                settings[number] = bits
     return tuple(settings.items())
+
+
+def bits_for(module: Module, constants: list[Instruction], value: Value) -> bytes | None:
+    """What a driver is given for the constants of one id, if the value suits them all."""
+    try:
+        bits, *others = {packed(scalar_of(module, each), value) for each in constants}
+    except (struct.error, OverflowError):
+        return None
+    has_boolean = any(each.opcode != Op.SpecConstant for each in constants)
+    return None if others or (has_boolean and int.from_bytes(bits, "little") > 1) else bits
 
 
 def specialised(data: bytes, settings: Settings) -> Module:

@@ -2,53 +2,27 @@
 
 import math
 import struct
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
 from spirv_execution.interface.inputs import Value, Values
-from spirv_execution.interface.shapes import Leaf, Scalar, Shape, leaves, size_of
+from spirv_execution.interface.shapes import Leaf, Scalar, Shape, leaves
 
 Known = tuple[tuple[tuple[int, ...], tuple[int, ...]], ...]
 """The indices of each scalar of a block that has a fact, with the fact's words."""
 
-_PERIOD = 101
 
-
-def filled(
-    shape: Shape,
-    shift: int,
-    fill: int | None,
-    values: Values,
-    known: Known = (),
-    is_colour: bool = False,
-) -> bytes:
-    """The defaults, overwritten by the values that fit, and then by what facts make known."""
-    data = bytearray(_defaults(shape, shift, fill, is_colour))
-    for value, leaf in zip(values, leaves(shape), strict=False):
+def overwrite(data: bytearray, scalars: Iterable[Leaf], values: Values) -> None:
+    """Put each value that fits its scalar in its place."""
+    for value, leaf in zip(values, scalars, strict=False):
         with suppress(struct.error, OverflowError):
             data[leaf.span] = packed(leaf.scalar, value)
-    for leaf, words in _placed(shape, known):
-        data[leaf.span] = struct.pack(f"<{len(words)}I", *words)[: leaf.scalar.size]
-    return bytes(data)
 
 
 @lru_cache(maxsize=64)
-def _defaults(shape: Shape, shift: int, fill: int | None, is_colour: bool) -> bytes:
-    """The pattern is a shuffle of 0 to 100: small enough for loop bounds, and never a NaN."""
-    data = bytearray(4 * max(1, math.ceil(size_of(shape) / 4)))
-    for index, (_, offset, scalar) in enumerate(leaves(shape)):
-        number = (37 * index + 11 + 53 * shift) % _PERIOD if fill is None else fill
-        percent = number if fill is None else 100 * fill
-        value = percent / 100 if scalar.is_float else number
-        if is_colour:
-            value = min(255, round(2.55 * percent))
-        struct.pack_into(f"<{scalar.code}", data, offset, value)
-    return bytes(data)
-
-
-@lru_cache(maxsize=64)
-def _placed(shape: Shape, known: Known) -> list[tuple[Leaf, tuple[int, ...]]]:
+def placed(shape: Shape, known: Known) -> list[tuple[Leaf, tuple[int, ...]]]:
     """Each scalar that has a fact of the right size, with the fact's words."""
     facts = dict(known)
     found = ((leaf, facts.get(leaf.path, ())) for leaf in (leaves(shape) if facts else ()))

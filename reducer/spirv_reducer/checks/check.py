@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spirv_execution.interface.inputs import inputs_json
+from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import Evidence, Failure, Reference
@@ -81,6 +81,12 @@ class Check(ABC):
         """Run the start, and note the failure to keep."""
         return self.run(trial)
 
+    def keep(self, failure: Failure | None) -> None:
+        """Take this for the start's failure, and run candidates on the inputs that it needs."""
+        self.failure = failure
+        if failure and failure.inputs:
+            self.references.keep_inputs(failure.inputs)
+
     def run_original(self, trial: Trial) -> Outcome:
         """Run the original before or beside the start.
 
@@ -117,6 +123,11 @@ class Check(ABC):
         return comes_from_running or self.references.options.keep_defined
 
     @property
+    def needs_inputs(self) -> bool:
+        """Whether the failure may show only on some inputs. A compiler too is given constants."""
+        return self.needs_definedness or bool(self.failure and self.failure.inputs)
+
+    @property
     def keeps_defined(self) -> bool:
         """Whether the interpreter tells the right result of each candidate."""
         by_original = self.failure is not None and self.failure.reference is Reference.ORIGINAL
@@ -138,12 +149,12 @@ class Check(ABC):
         """Sentences that anyone who reads the result must see first."""
         if self.failure and self.failure.caveat:
             yield self.failure.caveat
-        if not self.needs_definedness:
+        if not self.needs_inputs:
             return
         interpreter = self.references.interpreter
-        if interpreter.replaced_inputs:
-            yield interpreter.replaced_inputs
-        if interpreter.start.status != "defined":
+        if interpreter.found_inputs:
+            yield self.references.input_sets.why_replaced()
+        if self.needs_definedness and interpreter.start.status != "defined":
             yield (
                 "Definedness was not verified, because the interpreter cannot run the module: "
                 f"{interpreter.start.reason}. The failure may be the shader's own fault."
@@ -152,7 +163,7 @@ class Check(ABC):
     def saved_inputs(self, candidate: Candidate) -> bytes:
         """The input file that a result, or a rejected start, needs in order to be run again."""
         options = self.references.options
-        if not (self.needs_definedness or (options.runs_modules and not self.failure)):
+        if not (self.needs_inputs or (options.runs_modules and not self.failure)):
             return inputs_json(self.references.feed.inputs) if options.inputs else b""
         interpreter = self.references.interpreter
         try:
@@ -171,6 +182,7 @@ class Check(ABC):
             lines.append("If the check needs longer, give it a --timeout.")
         if outcome.output:
             lines += ["The check printed:", textwrap.indent(outcome.output, "    ")]
+        lines += self.references.notes_on_inputs()
         if command := self.command_for(module.absolute()):
             lines += ["To repeat it:", f"    {command}"]
         return "\n".join(lines)

@@ -1,5 +1,9 @@
 """Whether a target fails on a module, and whose fault that is."""
 
+from typing import TYPE_CHECKING
+
+import attrs
+
 from spirv_execution.interface.plan import WRONG_RESULT
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
@@ -9,10 +13,12 @@ from spirv_reducer.checks.failure import (
     Failure,
     NoFailure,
     Reference,
+    agreement,
 )
 from spirv_reducer.process.runner import Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.targets.target import (
+    Cause,
     Compiled,
     Crashed,
     Executor,
@@ -23,11 +29,72 @@ from spirv_reducer.targets.target import (
     Target,
 )
 
+if TYPE_CHECKING:
+    from spirv_execution.input_search.finding import Found
+
+_TROUBLES = (Cause.UNUSABLE, Cause.OTHER_CULPRIT)
+
 
 def observe(
     target: Target, references: References, trial: Trial, candidate: Candidate, runs: bool = True
 ) -> Observation:
     return target.observe(trial, lambda: references.interpreter.safe_plan(candidate, runs))
+
+
+def diagnose_start(
+    target: Target, references: References, trial: Trial, start: Candidate
+) -> Diagnosis:
+    """Like `diagnose`, but on each set of inputs until one shows a failure.
+
+    A tool runs once for all of them, and a driver runs those that were found in one process.
+    """
+    options = references.options
+    if options.compile_only or not (options.through or options.vulkan):
+        return diagnose(target, references, trial, start)
+    from spirv_reducer.references.other_inputs import running_ahead
+
+    seen = None if isinstance(target, Executor) else observe(target, references, trial, start)
+    if seen and not isinstance(seen, Compiled):
+        return diagnose(target, references, trial, start, seen=seen)
+    output = seen.module if isinstance(seen, Compiled) else None
+    sets, first = references.input_sets, references.interpreter
+
+    def diagnose_on(own: References) -> Diagnosis:
+        found = diagnose(target, own, trial, start, seen=seen)
+        inputs = own.interpreter.found_inputs
+        return attrs.evolve(found, inputs=inputs) if isinstance(found, Failure) else found
+
+    found = [] if sets.has_searched else [diagnose_on(references)]
+    if not found or _may_fail_on_others(found[0]):
+        pending = [references] * (not found)
+        pending += (references.on(each) for each in sets.others if each is not first)
+        with running_ahead(pending, trial, output):
+            for each in pending:
+                found.append(diagnose_on(each))
+                if isinstance(found[-1], Failure):
+                    return found[-1]
+    if not all(map(_may_fail_on_others, found[:1])):
+        return found[0]
+    return _without_failure(found, sets.found)
+
+
+def _may_fail_on_others(found: Diagnosis) -> bool:
+    is_open = isinstance(found, Inconclusive) and found.cause is Cause.NOT_COMPARED
+    return is_open or isinstance(found, NoFailure)
+
+
+def _without_failure(found: list[Diagnosis], searched: "Found") -> Diagnosis:
+    """One diagnosis for several sets of inputs. Any sign of trouble outweighs agreement."""
+    from spirv_reducer.references.tally import summed
+
+    doubts = [each for each in found if isinstance(each, Inconclusive)]
+    passed = [each for each in found if isinstance(each, NoFailure) and each.tally]
+    if troubles := [each for each in doubts if each.cause in _TROUBLES or each.is_suspect]:
+        return troubles[0]
+    if len(found) == 1 or not passed:
+        return found[0]
+    tally = summed([each.tally for each in passed if each.tally], searched.ran / searched.code)
+    return agreement(tally, passed[0].reference, str)
 
 
 def diagnose(

@@ -64,6 +64,8 @@ class Failure:
     caveat: str = ""
     site: Site | None = None
     """Where a silent crash was, if that is known."""
+    inputs: str = attrs.field(default="", repr=False)
+    """The input file that it shows on, if a search found that."""
     evidence: Evidence = attrs.field(default=Evidence(), eq=False, repr=False)
     """It is not stored."""
 
@@ -98,6 +100,8 @@ class NoFailure:
     summary: str = "no failure"
     tally: "Tally | None" = None
     """The evidence, if outputs were compared."""
+    reference: str = ""
+    """What they were compared with."""
 
 
 Diagnosis = Failure | NoFailure | Inconclusive
@@ -123,13 +127,13 @@ def agreement(
             f"correct drivers agree on {counted(tally.opened, 'value')} of the tool's input, "
             "but need not for its output"
         )
-        if tally.compared:
-            rest = f"{tally.compared:,} of {tally.written:,} written values were compared"
-            return Inconclusive(Cause.NOT_COMPARED, f"no failure, but only {rest}: {reason}")
-        return not_compared(reason)
+        rest = f"{tally.compared:,} of {tally.written:,} written values were compared"
+        summary = f"no failure, but only {rest}: {reason}"
+        summary = summary if tally.compared else not_compared(reason).summary
+        return Inconclusive(Cause.NOT_COMPARED, summary, is_suspect=True)
     if not tally.compared:
         return not_compared(why_none())
-    return NoFailure(f"no failure, and no difference from {with_what} in {tally}", tally)
+    return NoFailure(f"no failure, and no difference from {with_what} in {tally}", tally, with_what)
 
 
 def not_compared(reason: str) -> Inconclusive:

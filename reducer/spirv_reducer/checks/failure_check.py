@@ -8,7 +8,7 @@ import attrs
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks import describing, repeating
 from spirv_reducer.checks.check import RULES_VERSION, Check, candidate_of
-from spirv_reducer.checks.diagnosis import diagnose, observe
+from spirv_reducer.checks.diagnosis import diagnose, diagnose_start, observe
 from spirv_reducer.checks.failure import Diagnosis, Evidence, Failure, NoFailure
 from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.errors import UndefinedError, UsageError
@@ -42,17 +42,14 @@ class FailureCheck(Check):
         return self._outcome(trial, self.diagnose(trial, self.failure), self.failure)
 
     def run_start(self, trial: Trial) -> Outcome:
-        found = self.diagnose(trial)
+        self._provide_files(trial)
+        found = diagnose_start(self.target, self.references, trial, candidate_of(trial))
         if isinstance(found, Inconclusive) and found.cause is Cause.UNSUPPORTED:
             raise UsageError(found.summary)
         if isinstance(found, Inconclusive) and found.cause is Cause.UNDEFINED:
             raise UndefinedError(found.summary)
-        self.failure = found if isinstance(found, Failure) else None
-        outcome = self._outcome(trial, found, self.failure)
-        if not self.failure and self.references.options.runs_modules:
-            notes = (self.references.interpreter.replaced_inputs, outcome.output)
-            return attrs.evolve(outcome, output="\n".join(filter(None, notes)))
-        return outcome
+        self.keep(found if isinstance(found, Failure) else None)
+        return self._outcome(trial, found, self.failure)
 
     def run_original(self, trial: Trial) -> Outcome:
         if not self.needs_original:

@@ -124,4 +124,5 @@ def _put(module: bytes, trial: Trial) -> None:
 
 def _unverified(found: Failure, reason: str) -> Inconclusive:
     summary = "nobody is to blame for a difference that a legal rearrangement of floats may explain"
-    return Inconclusive(Cause.NOT_COMPARED, f"{summary}: {reason}", found.evidence.explanation)
+    explanation = found.evidence.explanation
+    return Inconclusive(Cause.NOT_COMPARED, f"{summary}: {reason}", explanation, is_suspect=True)

@@ -60,7 +60,7 @@ def _run(
     """The `shrink run` command for `subject`, on the inputs of `module`."""
     options = check.references.options
     words: list[str | Path] = ["shrink", "run", subject]
-    if check.needs_definedness or options.inputs or not check.failure:
+    if check.needs_inputs or options.inputs or not check.failure:
         words += ["--inputs", _inputs_of(module)]
     words += executor.flags(module.is_absolute() or _are_named_alike(check)) if executor else []
     words += Options(**{name: getattr(options, name) for name in _PASSED_ON}).to_argv()

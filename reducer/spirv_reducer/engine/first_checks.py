@@ -48,13 +48,16 @@ class FirstChecks:
         first, *others = self._checker.checks
         for other in others:
             self._prepare(other)
-        devices = range(1 if log.calibration else 0, 1 + len(others))
-        tasks: list[Task] = [partial(self._run_start, device) for device in devices]
+        tasks: list[Task] = [] if log.calibration else [partial(self._run_start, 0)]
         if not log.calibration and first.needs_original:
             run_all([self._run_original])
         elif not log.calibration and self._runs_original_early():
             tasks.insert(0, self._run_original)
         run_all(tasks)
+        failure = log.calibration.failure if log.calibration else first.failure
+        for other in others:  # Candidates have one set of inputs for all devices.
+            other.references.settle_inputs(failure.inputs if failure else "")
+        run_all([partial(self._run_start, device) for device in range(1, 1 + len(others))])
         if not (calibration := log.calibration):
             calibration = Calibration(self._timeout(), first.failure)
             log.add(Candidate(self._start), self._outcomes[0], calibration=calibration)
@@ -64,7 +67,7 @@ class FirstChecks:
             limit = max(limit, self._timeout())
         hangs = start is not None and start.timed_out
         self._timeouts.calibrate(limit, adapts=hangs and not self._options.timeout)
-        first.failure = calibration.failure
+        first.keep(calibration.failure)
         for other in others:
             if not _fails_alike(other, first):
                 raise NotInterestingError(

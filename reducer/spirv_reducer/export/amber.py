@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.fitting import fitted
 from spirv_execution.interface.formats import texels_of
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
@@ -54,11 +55,10 @@ def amber_test(
     `expected` then tells how far apart they may be. Without an original, the script states the
     `expected` outputs, or that all is red, or nothing.
     """
-    feed = Feed(uniforms_in(facts), inputs)
+    feed = fitted(Feed(uniforms_in(facts), inputs), variant if original is None else original)
     modules = {"reference": original, "variant": variant}
     try:
         cases = {name: plan_for(data, feed) for name, data in modules.items() if data is not None}
-        feed.require_fit(next(iter(cases.values())).interface)
         needed = dict.fromkeys(line for case in cases.values() for line in requirements(case))
         parts = [part for name, planned in cases.items() for part in _case(name, planned)]
         if original is not None:

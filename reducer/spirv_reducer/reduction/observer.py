@@ -24,6 +24,9 @@ class Observer(ReplayObserver):
     def notice(self, text: str) -> None:
         """The run departs from what was asked for, and this says why."""
 
+    def searching(self, done: float) -> None:
+        """A search for inputs has done this share of its work. This may be on any thread."""
+
     def checked(self, outcome: Outcome) -> None:
         """A check has ended. This may be called on any thread."""
 

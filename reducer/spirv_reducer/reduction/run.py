@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -54,6 +55,7 @@ def _reduce(
         start = oracle.stop.call(lambda: _start(case, candidates, observer))
         best = Best(start, oracle, writer, observer)
         stack.enter_context(oracle)
+        check.references.on_search = partial(_note_search, oracle, observer)
         observer.resuming(oracle.statistics.earlier_checks, oracle.log.changed)
         _check_start(best, case, output)
         _describe_run(best, case, options)
@@ -79,6 +81,11 @@ def _reduce(
             raise
         _conclude(best, case)
         return best
+
+
+def _note_search(oracle: Oracle, observer: Observer, done: float) -> None:
+    oracle.stop.raise_if_stopped()
+    observer.searching(done)
 
 
 def _given_module(case: Case) -> Path:

@@ -1,89 +1,98 @@
-"""Choosing the inputs that a shader is run on."""
+"""Choosing the inputs that a start is run on. Importing this loads NumPy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cached_property
 
-import attrs
-
-from spirv_execution.interface.feed import RUNTIME_LENGTH, Feed
+from spirv_execution.input_search.finding import Found, find_inputs
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.fitting import fitted
+from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.plan import WRITABLE_KINDS
-from spirv_execution.interface.planning import plan_for
-from spirv_execution.interface.reflection import Interface
-from spirv_execution.interface.shapes import runtime_array, scalar_count
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_execution.vulkan.protocol import Device
+from spirv_reducer.options import Options
 from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter
-from spirv_reducer.references.tally import tally_of
+from spirv_reducer.results.saving import is_saved
 
-_SEEDS = range(1, 5)
-_LONG_ARRAY = 16 * RUNTIME_LENGTH
-_SHARE_OF_BUDGET = 5
-"""All the other inputs together get the budget divided by this."""
-
-
-def interpreter_for(
-    start: bytes,
-    feed: Feed,
-    device: Device | None = None,
-    budget: int | None = None,
-    runs_unverified: bool = False,
-) -> Interpreter:
-    """An interpreter on the user's inputs, or else on some for which `start` is safe to run.
-
-    Facts always hold. Inputs on which no output can be compared come last, since they still tell
-    whose fault a crash is.
-    """
-    subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
-    budget = budget or DEFAULT_BUDGET
-    given = Interpreter(start, feed, subgroup_size, budget, runs_unverified)
-    if feed.path or not (problem := _problem(given)):
-        return given
-    budget, last_resort = budget // _SHARE_OF_BUDGET, None
-    for inputs, description in _alternatives(plan_for(start, feed).interface):
-        own = Feed(feed.uniforms, inputs)
-        other = Interpreter(start, own, subgroup_size, max(1, budget // 4), runs_unverified)
-        other.replaced_inputs = (
-            f"The default inputs were replaced by {description}, because they make the module "
-            f"{problem}: {given.start.hazard or given.start.reason}."
-        )
-        if other.start.is_safe:
-            if not other.start.outputs or tally_of(other.start).compared:
-                return other
-            last_resort = last_resort or other
-        budget -= other.start.operations
-    return last_resort or given
+_REMEMBERED = 4096
+_found: dict[tuple[object, ...], Found] = {}
+"""A hunt asks again for each variant of a shader."""
 
 
-def _problem(given: Interpreter) -> str | None:
-    """What is wrong with the start that other inputs might put right."""
-    start = given.start
-    if start.status is Definedness.UNDEFINED:
-        return "undefined"
-    if start.is_safe or given.runs_unverified:
-        return None
-    return "too long to verify" if start.is_over_budget else "unsafe" if start.rule else None
+class InputSets:
+    """The given inputs come first, since most failures show on them, and then need no search."""
 
+    def __init__(
+        self,
+        start: bytes,
+        original: bytes | None,
+        feed: Feed,
+        options: Options,
+        device: Device | None,
+        on_search: Callable[[float], None],
+    ) -> None:
+        self._start, self._searched = start, original or start
+        self._feed, self._options, self._on_search = fitted(feed, start), options, on_search
+        self._subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
+        self.may_search = not is_saved(feed.path)  # A result's inputs are those that its bug needs.
 
-def _alternatives(interface: Interface) -> Iterator[tuple[Inputs, str]]:
-    """The most varied come first, since equal values hide many faults."""
-    for seed in _SEEDS:
-        yield Inputs(seed=seed), f"the pattern of seed {seed}"
-    writable = {(b.set, b.binding) for b in interface.bindings if b.kind in WRITABLE_KINDS}
-    for fill in (1, 0):
-        filled = Feed({}, Inputs(fill=fill)).spelled_out(interface)
-        uniforms = {s: values for s, values in filled.buffers.items() if s[:2] not in writable}
-        if uniforms or filled.push_constants:
-            inputs = Inputs(buffers=uniforms, push_constants=filled.push_constants)
-            yield inputs, f"{fill} in every uniform and push constant"
-    for fill in (2, 1, 0):
-        yield Inputs(fill=fill), f"{fill} in every scalar"
-    lengths = {
-        (b.set, b.binding, element): scalar_count(b.block) + _LONG_ARRAY * scalar_count(a.element)
-        for b in interface.bindings
-        if b.block and (a := runtime_array(b.block))
-        for element in range(b.length or 1)
-    }
-    if lengths:
-        inputs = Inputs(buffers={slot: (1,) * count for slot, count in lengths.items()})
-        description = f"1 in every scalar, and runtime arrays of {_LONG_ARRAY:,} elements"
-        yield attrs.evolve(inputs, fill=1), description
+    @property
+    def has_searched(self) -> bool:
+        return "found" in vars(self)
+
+    @cached_property
+    def given(self) -> Interpreter:
+        return self._interpreter(self._feed)
+
+    @cached_property
+    def first(self) -> Interpreter:
+        """On the given inputs, unless the start is safe to run only on others."""
+        return next(iter(self.others), self.given) if self._problem else self.given
+
+    @cached_property
+    def found(self) -> Found:
+        """A recording's inputs are those of its original, whose steps keep them suitable."""
+        if not self.may_search:
+            return Found()
+        feed, size = self._feed, self._subgroup_size
+        given = inputs_json(feed.inputs), feed.inputs.stated, *feed.uniforms.items()
+        if (key := (self._searched, size, *given)) not in _found:
+            if len(_found) >= _REMEMBERED:
+                _found.clear()
+            _found[key] = find_inputs(self._searched, feed, size, self._on_search)
+        return _found[key]
+
+    @cached_property
+    def others(self) -> list[Interpreter]:
+        """On each set that was found."""
+        made = [self.interpreter_for(each) for each in self.found.sets if each != self._feed.inputs]
+        return [each for each in made if each.start.is_safe]
+
+    def interpreter_for(self, found: Inputs) -> Interpreter:
+        interpreter = self._interpreter(self._feed.with_inputs(found))
+        interpreter.found_inputs = inputs_json(found).decode()
+        return interpreter
+
+    def why_replaced(self) -> str:
+        """A sentence for a run on inputs that were found."""
+        given, start = "given" if self._feed.path else "default", self.given.start
+        if self._problem:
+            return (
+                f"The {given} inputs were replaced by ones that a search found, because they make "
+                f"the module {self._problem}: {start.hazard or start.reason}."
+            )
+        return f"The failure does not show on the {given} inputs, but on ones that a search found."
+
+    @property
+    def _problem(self) -> str | None:
+        """What is wrong with the start that other inputs might put right."""
+        start = self.given.start
+        if start.status is Definedness.UNDEFINED:
+            return "undefined"
+        if start.is_safe or self._options.run_unverified:
+            return None
+        return "too long to verify" if start.is_over_budget else "unsafe" if start.rule else None
+
+    def _interpreter(self, feed: Feed) -> Interpreter:
+        budget, size = self._options.budget or DEFAULT_BUDGET, self._subgroup_size
+        return Interpreter(self._start, feed, size, budget, self._options.run_unverified)

@@ -5,7 +5,8 @@ from functools import lru_cache
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs, parse_inputs
+from spirv_execution.interface.input_file import parse_inputs
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, interpret
@@ -52,8 +53,8 @@ class Interpreter:
         runs_unverified: bool = False,
     ) -> None:
         self.subgroup_size = subgroup_size
-        self.replaced_inputs: str | None = None
-        """A sentence that says why these are not the default inputs, if they are not."""
+        self.found_inputs = ""
+        """The text of the inputs, if a search found them."""
         self._start = Candidate(start)
         self._cached = lru_cache(_REMEMBERED)(self._interpret)
         try:

@@ -1,12 +1,12 @@
 """All that a target's results can be compared with, for one start."""
 
+import copy
 import hashlib
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from spirv_execution.interface.inputs import inputs_json
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.input_file import inputs_json, parse_inputs
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.options import Options
@@ -14,6 +14,7 @@ from spirv_reducer.targets.target import Executor, Observation
 
 if TYPE_CHECKING:  # These are slow to import, and the reduction of a tool's crash does without.
     from spirv_execution.interface.feed import Feed
+    from spirv_reducer.references.choosing_inputs import InputSets
     from spirv_reducer.references.interpreter import Interpreter
 
 
@@ -33,25 +34,48 @@ class References:
         self.start = b""
         self.original: bytes | None = None
         self.seen_of_original: Observation | None = None
+        self.on_search: Callable[[float], None] = lambda _: None
+        """It is told the share of a search for inputs that is done, and may raise to stop it."""
         self._facts = facts or pb.FactSequence()
 
     @cached_property
     def feed(self) -> "Feed":
+        """What the user gave."""
         from spirv_execution.interface.feed import Feed
 
         return Feed(uniforms_in(self._facts), self.options.inputs)
 
     @cached_property
-    def interpreter(self) -> "Interpreter":
-        from spirv_execution.interface.planning import plan_for
-        from spirv_reducer.references.choosing_inputs import interpreter_for
+    def input_sets(self) -> "InputSets":
+        from spirv_reducer.references.choosing_inputs import InputSets
 
-        with suppress(UnsupportedError):
-            self.feed.require_fit(plan_for(self.start, self.feed).interface)
         device = self.executor.device if self.executor else None
-        return interpreter_for(
-            self.start, self.feed, device, self.options.budget, self.options.run_unverified
+        return InputSets(
+            self.start, self.original, self.feed, self.options, device, lambda n: self.on_search(n)
         )
+
+    @cached_property
+    def interpreter(self) -> "Interpreter":
+        """On the inputs that candidates are run on."""
+        return self.input_sets.first
+
+    def on(self, interpreter: "Interpreter") -> "References":
+        """The same references on other inputs."""
+        other = copy.copy(self)
+        other.interpreter, other.seen_of_original = interpreter, None
+        return other
+
+    def keep_inputs(self, text: str) -> None:
+        """From now on, run candidates on these inputs, which a search has found."""
+        if "interpreter" not in vars(self) or self.interpreter.found_inputs != text:
+            self.interpreter = self.input_sets.interpreter_for(parse_inputs(text.encode()))
+            self.seen_of_original = None
+
+    def settle_inputs(self, text: str) -> None:
+        """Try the start on no other inputs than these or, without any, the given ones."""
+        self.input_sets.may_search = False
+        if text:
+            self.keep_inputs(text)
 
     def fingerprint(self) -> str:
         options = self.options
@@ -61,6 +85,13 @@ class References:
         text = f"{drivers} {digest} {options.tolerance} {options.exact} {options.keep_defined}"
         text += f" budget {options.budget}" * bool(options.budget)
         return text + " unverified" * options.run_unverified
+
+    def notes_on_inputs(self) -> list[str]:
+        """What a search for inputs has achieved, if there was one."""
+        if "input_sets" not in vars(self) or not (sets := self.input_sets).has_searched:
+            return []
+        replaced = [sets.why_replaced()] if sets.first.found_inputs else []
+        return replaced + [str(sets.found)] * bool(sets.found.ran and sets.found.computing)
 
     def why_undefined(self, role: str, reason: str) -> str:
         path = self.options.inputs

@@ -25,9 +25,12 @@ class Tally(NamedTuple):
     """The share of the instructions that ran, if that is known."""
     opened: int = 0
     """How many values have one right answer in a tool's input, and none in its output."""
+    runs: int = 1
+    """On how many sets of inputs."""
 
     def __str__(self) -> str:
         text = f"{counted(self.compared, 'value')} of the {self.written:,} that the shader wrote"
+        text += f" on {self.runs} sets of inputs" * (self.runs > 1)
         if self.code_share is None:
             return text
         return f"{text}; {int(100 * self.code_share)}% of its code ran"
@@ -49,6 +52,16 @@ def tally_of(expected: Execution, actual: Actual | None = None) -> Tally:
         if isinstance(actual, Execution):
             opened += int(((is_written | is_held) & each.compared & ~is_known).sum())
     return Tally(written, compared, expected.coverage.share, opened)
+
+
+def summed(tallies: list[Tally], least_share: float) -> Tally:
+    """The tally of runs on several sets of inputs, which are known to run this share of code."""
+    share = max(least_share, *(each.code_share or 0 for each in tallies))
+    written, compared = (
+        sum(each.written for each in tallies),
+        sum(each.compared for each in tallies),
+    )
+    return Tally(written, compared, share, runs=len(tallies))
 
 
 def tally_between(planned: Planned, execution: Execution, *runs: list[Output]) -> Tally:

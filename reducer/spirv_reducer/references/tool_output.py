@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.inputs import Source
 from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import VERTICES, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
@@ -23,7 +23,12 @@ def plan_like(module: bytes, given: Planned) -> Planned:
     Raises `UnsupportedError` if the two interfaces do not fit together.
     """
     old = given.plan
-    own = plan_for(module, Feed({}, Inputs(workgroups=old.workgroups, size=old.size)))
+    constants = {number: f"0x{bits[::-1].hex()}" for number, bits in old.specialization}
+    inputs = attrs.evolve(given.inputs, specialization=constants, buffers={}, length=1)
+    inputs = attrs.evolve(
+        inputs, sources={s: Source(size=own.size) for s, own in inputs.sources.items()}
+    )
+    own = plan_for(module, Feed({}, inputs))
     if problem := _misfit(own, given):
         raise UnsupportedError(f"its interface is not the input's: {problem}")
     locations = {each.location for each in own.plan.attributes}

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from spirv_execution.interface.inputs import Inputs, parse_inputs
+from spirv_execution.interface.input_file import parse_inputs
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_ir import FormatError
 from spirv_reducer.checks.failure import Failure

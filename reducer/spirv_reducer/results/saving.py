@@ -153,3 +153,8 @@ def saved_inputs_beside(path: Path) -> Path | None:
     """The input file that a reduction left in the folder of `path`, if there is one."""
     inputs = path.with_name(INPUTS)
     return inputs if inputs.is_file() and path.with_name(SUMMARY).is_file() else None
+
+
+def is_saved(inputs: Path | None) -> bool:
+    """Whether an input file is a result's."""
+    return inputs is not None and inputs == saved_inputs_beside(inputs)

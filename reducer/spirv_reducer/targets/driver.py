@@ -1,13 +1,13 @@
 """`--vulkan`: a Vulkan driver, which runs in a child process."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 
 import attrs
 
 from spirv_execution.interface.outputs import outputs_in
-from spirv_execution.interface.plan import Contents, UnsupportedError
+from spirv_execution.interface.plan import Contents, Plan, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.vulkan import protocol
 from spirv_execution.vulkan.driver import ask, choose_device, icd_file_in
@@ -51,10 +51,12 @@ class Driver(Executor):
     def __init__(self, device: Device, robust: bool = True, tolerance: float | None = None) -> None:
         self.device, self.name = device, device.name
         self._robust, self._tolerance = robust, tolerance
+        self._ahead: dict[Plan, Observation] = {}
 
     def observe(self, trial: Trial, plan: Planner) -> Observation:
         try:
-            return self.run(trial, plan())
+            planned = plan()
+            return (self._ahead and self._ahead.get(planned.plan)) or self.run(trial, planned)
         except UnsupportedError as error:
             return Inconclusive(Cause.UNSUPPORTED, f"cannot run the module on {self.name}: {error}")
 
@@ -91,6 +93,21 @@ class Driver(Executor):
                 yield self._result(planned, own, contents)
             except UnsupportedError:
                 return
+
+    @contextmanager
+    def running_ahead(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[None]:
+        """A plan that ends the process is run again alone, which gives its signature."""
+        taken = []
+        for planned in plans:
+            with suppress(UnsupportedError):
+                self.jobs_for(planned)
+                taken.append(planned)
+        seen = self.run_all(trial, taken) if taken else ()
+        self._ahead = dict(zip((each.plan for each in taken), seen, strict=False))
+        try:
+            yield
+        finally:
+            self._ahead = {}
 
     def run_in_process(self, planned: Planned) -> Observation:
         """Run a module where a debugger sees the driver's crash."""

@@ -1,7 +1,8 @@
 """What is under test, and what can be seen of one run of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -78,6 +79,8 @@ class Inconclusive:
     cause: Cause
     summary: str
     explanation: str = ""
+    is_suspect: bool = False
+    """Whether a fault could look like this, so that agreement on other inputs clears nothing."""
 
 
 Observation = Crashed | Compiled | Produced | Printed | Inconclusive
@@ -108,3 +111,9 @@ class Executor(Target):
     @abstractmethod
     def flags(self, is_local: bool) -> list[str]:
         """The flags by which `shrink run` uses it, on this machine or on any."""
+
+    @abstractmethod
+    def running_ahead(
+        self, trial: Trial, plans: "Sequence[Planned]"
+    ) -> AbstractContextManager[None]:
+        """Run these together, and have `observe` give their results within the context."""

@@ -5,13 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from spirv_execution.interface.inputs import (
-    MAX_FILE_BYTES,
-    Inputs,
-    InputsError,
-    inputs_json,
-    read_inputs,
-)
+from spirv_execution.interface.input_file import MAX_FILE_BYTES, inputs_json, read_inputs
+from spirv_execution.interface.inputs import Inputs, InputsError
 
 MANUAL = Path(__file__).parents[3] / "docs" / "inputs.md"
 BAD = {

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs, InputsError, inputs_json
+from spirv_execution.interface.fitting import fitted
+from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.vulkan.needs import needs_of
@@ -76,9 +78,9 @@ def test_array_lengths_follow_specialisation_constants():
 )
 def test_inputs_that_do_not_fit_are_refused_only_on_request(tmp_path, fields, cause):
     feed = Feed({}, write_inputs(tmp_path, **fields))
-    planned = plan_for(compute(""), feed)
+    plan_for(compute(""), feed)
     with pytest.raises(InputsError, match=rf"my inputs\.json does not fit.*{cause}"):
-        feed.require_fit(planned.interface)
+        fitted(feed, compute(""))
 
 
 def test_a_fill_replaces_the_pattern_but_not_what_is_given():
@@ -97,7 +99,7 @@ def test_spelled_out_inputs_need_neither_facts_nor_the_seed(name, tmp_path):
     planned = plan_for(shader_file(name), feed)
     (tmp_path / "inputs.json").write_bytes(inputs_json(feed.spelled_out(planned.interface)))
     spelled = Feed({}, tmp_path / "inputs.json")
-    spelled.require_fit(planned.interface)
+    spelled = fitted(spelled, shader_file(name))
     assert plan_for(shader_file(name), spelled).plan == planned.plan
     if name != "images.comp":
         reseeded = Feed({}, attrs.evolve(spelled.inputs, seed=1))

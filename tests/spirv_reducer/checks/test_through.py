@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from spirv_execution.interface.inputs import parse_inputs
+from spirv_execution.interface.input_file import parse_inputs
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.building import build_check
 from spirv_reducer.errors import NotInterestingError, UndefinedError, UsageError

@@ -12,6 +12,7 @@ from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.wording import counted
 
 _PATIENCE_SECONDS = 10.0
+_SECONDS_BETWEEN_LINES = 2.0
 
 
 class Notices(Observer):
@@ -53,7 +54,12 @@ class Notices(Observer):
 class PlainLines(Notices):
     def __init__(self) -> None:
         self.checks = 0
-        self.began = time.monotonic()
+        self.began = self._told_at = time.monotonic()
+
+    def searching(self, done: float) -> None:
+        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
+            self._told_at = time.monotonic()
+            self.say(searching_for_inputs(done))
 
     def checked(self, outcome: Outcome) -> None:
         self.checks += 1
@@ -67,6 +73,10 @@ class PlainLines(Notices):
         size = ", ".join([*steps, counted(progress.instructions, "instruction")])
         spent = f"{counted(self.checks, 'check')}, {time.monotonic() - self.began:.1f} s"
         return f"{size} after {spent} ({progress.last_pass})"
+
+
+def searching_for_inputs(done: float) -> str:
+    return f"Searching for inputs that exercise the shader: {done:.0%}"
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from spirv_execution.interface.inputs import inputs_json
+from spirv_execution.interface.input_file import inputs_json
 from spirv_ir import Module, Op, to_binary
 from spirv_ir.analysis.declarations import calls_to
 from spirv_reducer.case.measures import has_endless_loop

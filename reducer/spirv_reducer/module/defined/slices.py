@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from spirv_execution.interface.reflection import entry_point_of
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.graphs import DominatorTree, Edges, closure, strong_components
 from spirv_reducer.module.defined.dependences import Dependences
@@ -25,7 +24,7 @@ class ModuleSlice:
         """The stores that give the wrong value."""
         self.inside = self.graph.slice(self.roots)
         pieces = Pieces(View(module, None, {}, ())).owners
-        self.inside[module[entry_point_of(module).operands[1]]] = None
+        self.inside[module[run.planned.interface.entry_point.operands[1]]] = None
         self.outside = {piece: pieces[piece] for piece in pieces if piece not in self.inside}
         """The other pieces of code, each with the construct or the function around it."""
 

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from spirv_execution.interface.inputs import Inputs, parse_inputs
+from spirv_execution.interface.input_file import parse_inputs
+from spirv_execution.interface.inputs import Inputs
 from spirv_ir import Op, Section
 from spirv_reducer.module import SCHEDULES
 from tests.support import interpreting

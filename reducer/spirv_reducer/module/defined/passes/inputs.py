@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from spirv_execution.interface.inputs import Inputs, inputs_json
+from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.shapes import runtime_array
 from spirv_ir import Instruction, Op
 from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass

@@ -1,0 +1,179 @@
+"""One run of the search, and the goals that it meets."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from spirv_execution.input_search.constants import is_sound
+from spirv_execution.input_search.temp import interpret_recorded
+from spirv_execution.input_search.variables import Number, Variables
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interpreter import Definedness, Execution, Expected, Rule
+from spirv_execution.interpreter.tracing.flow import Flow, Node
+from spirv_execution.interpreter.tracing.operands import (
+    EXTREME,
+    SELECTION,
+    Case,
+    OperandRecorder,
+    name_of,
+    watch_for,
+)
+from spirv_ir import Block, Instruction, Op
+from spirv_ir.analysis.graphs import closure
+
+_PRODUCTS = (Op.IMul, Op.FMul, Op.BitwiseAnd, Op.VectorTimesScalar, Op.Dot)
+_CASES = [case for case in Case if case is not Case.NOT_ZERO]
+
+
+class Goal(NamedTuple):
+    """An instruction meets a case, and its result reaches a compared output."""
+
+    of: Instruction | str
+    """A name stands for any instruction of that name, since most faults are in all of them."""
+    case: int
+
+
+@attrs.define(eq=False)
+class Run:
+    inputs: Inputs
+    status: Definedness = Definedness.UNSUPPORTED
+    is_safe: bool = False
+    is_over_budget: bool = False
+    rule: Rule | None = None
+    culprit: Instruction | None = None
+    """The instruction that broke the rule, or the branch that ran most in too long a run."""
+    largest_operand: int = 0
+    """The culprit's."""
+    operations: int = 0
+    cost: int = 0
+    """The work of planning, running and judging it, in operations."""
+    values: dict[Number, int | float] = attrs.field(factory=dict)
+    blocks: frozenset[int] = frozenset()
+    closest: dict[Instruction, tuple[float, float]] = attrs.field(factory=dict)
+    unknown: list[Instruction] = attrs.field(factory=list)
+    """Those that never gave a result on which drivers agree, the earliest first."""
+    goals: dict[Goal, None] = attrs.field(factory=dict)
+
+
+class Runner:
+    def __init__(self, feed: Feed, planned: Planned, subgroup_size: int) -> None:
+        self._feed, self._planned, self._subgroup_size = feed, planned, subgroup_size
+        self._module = module = planned.module
+        self.flow = flow = Flow(module, planned.interface.entry_point.operands[1])
+        self.variables = Variables(flow, feed, planned)
+        self._by_position = list(module.walk())
+        self.watches = {each: w for each in flow.instructions if (w := watch_for(module, each))}
+        self.names = {each: name_of(module, each) for each in self.watches}
+        self._branches = [b.terminator for b in flow.blocks if len(b.successors) > 1]
+        useful = flow.slice([*flow.output_stores, *self._branches]) if flow.output_stores else []
+        self.goals = list(self._goals_of((each, -1) for each in useful))
+        """All that some inputs might meet."""
+        self.size_behind = cache(self._size_behind)
+
+    def run(self, inputs: Inputs, budget: int) -> Run:
+        run = Run(inputs, cost=len(self._by_position) // 4 + 100)
+        try:
+            planned = plan_for(self._planned.plan.code, self._feed.with_inputs(inputs))
+            run.values = self.variables.values_in(planned)
+            if inputs.specialization != self._feed.inputs.specialization:
+                run.cost += len(self._by_position)
+                if not is_sound(planned.module, self._module):
+                    return run
+        except UnsupportedError:
+            return run
+        execution, recorder = interpret_recorded(planned, self._subgroup_size, budget)
+        run.status, run.rule, run.is_safe = execution.status, execution.rule, execution.is_safe
+        run.operations, run.is_over_budget = execution.operations, execution.is_over_budget
+        size = sum(len(data) for each in planned.plan.resources for data in each.contents)
+        run.cost += execution.operations + size // 400
+        if recorder:
+            self._note(run, planned, execution, recorder)
+        return run
+
+    def _size_behind(self, block: Block) -> int:
+        """The instructions that can run only after a block, and those of their callees."""
+        labels = block.function.flow.dominators.subtree(block.id)
+        own = [each for label in labels for each in self._module.block(label).instructions]
+        callees = {each.operands[0] for each in own if each.opcode == Op.FunctionCall}
+        return len(own) + sum(len(list(self._module.function(each).walk())) for each in callees)
+
+    def _note(
+        self, run: Run, planned: Planned, execution: Execution, recorder: OperandRecorder
+    ) -> None:
+        at = self._by_position
+        run.blocks = frozenset(at[position].home.id for position in recorder.branchings)
+        run.cost += 2 * recorder.watched + 3 * sum(
+            len(self._module.block(label).instructions) for label in run.blocks
+        )
+        if execution.position is not None:
+            run.culprit = at[execution.position]
+            run.largest_operand = recorder.largest_operand(run.culprit)
+        elif execution.is_over_budget:
+            ran_most = (at[position] for position, _ in recorder.branchings.most_common())
+            run.culprit = next((each for each in ran_most if len(each.home.successors) > 1), None)
+        if execution.status is not Definedness.DEFINED:
+            return
+        run.closest = {at[position]: pair for position, pair in recorder.closest.items()}
+        cases = {at[position]: found for position, found in recorder.cases.items()}
+        run.unknown = [each for each, found in cases.items() if not found]
+        if any(map(partial(_shows_a_change, planned, execution), execution.outputs)):
+            live = [each for each in self._live(run.blocks, cases) if isinstance(each, Instruction)]
+            run.goals = dict.fromkeys(self._goals_of((each, cases.get(each, 0)) for each in live))
+
+    def _goals_of(self, seen: Iterable[tuple[Instruction, int]]) -> Iterator[Goal]:
+        names: dict[str, int] = {}
+        for each, found in seen:
+            if watch := self.watches.get(each):
+                found &= watch.wanted.value
+                names[self.names[each]] = names.get(self.names[each], 0) | found
+                yield from (Goal(each, case) for case in _bits(found))
+        yield from (Goal(name, case) for name, found in names.items() for case in _bits(found))
+
+    def _live(self, blocks: frozenset[int], cases: dict[Instruction, int]) -> Iterable[Node]:
+        """The instructions that ran, and whose results were not lost on the way to an output."""
+
+        def sources(node: Node) -> Iterable[Node]:
+            found = self.flow.sources(node)
+            if not isinstance(node, Instruction):
+                return found
+            if node.block is not None and node.block.id not in blocks:
+                return ()
+            if (watch := self.watches.get(node)) is None:
+                return found
+            seen = cases.get(node, 0)
+            if not seen or (node.opcode in _PRODUCTS and not seen & Case.NOT_ZERO.value):
+                return ()
+            if watch is SELECTION or watch is EXTREME:
+                first, second = map(self._module.get, node.operand_ids[1:3])
+                lost = (seen & Case.FIRST.value or first), (seen & Case.SECOND.value or second)
+                return [each for each in found if each not in lost]
+            return found
+
+        return closure([*self.flow.output_stores, *self._branches], sources)
+
+
+@cache
+def _bits(cases: int) -> list[int]:
+    return [case.value for case in _CASES if cases & case.value]
+
+
+def _shows_a_change(planned: Planned, execution: Execution, output: Expected) -> bool:
+    """Whether a compared scalar is not what it would be had the shader not run."""
+    assert execution.coverage
+    is_shown = execution.coverage.written[output.name] & output.compared
+    if not is_shown.any():
+        return False
+    plan = planned.plan
+    before = {r.name(n): data for r in plan.resources for n, data in enumerate(r.contents)}
+    before |= {target.name: target.image.background for target in plan.targets}
+    if output.name not in before:
+        return True
+    data = np.resize(np.frombuffer(before[output.name], np.uint8), len(output.output.data))
+    unchanged = attrs.evolve(output, output=attrs.evolve(output.output, data=data.tobytes()))
+    return bool((is_shown & (output.distances(unchanged) > 4 * output.errors)).any())

@@ -1,0 +1,159 @@
+"""The search itself. It is a function of the module, and counts work in place of time."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from spirv_execution.input_search.changes import Changes
+from spirv_execution.input_search.runs import Goal, Run, Runner
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter import Definedness
+from spirv_execution.interpreter.tracing.operands import Case
+from spirv_ir import Instruction
+
+MOST_SETS = 8
+
+_LEAST_WORK, _WORK_PER_INSTRUCTION, _MOST_WORK = 100_000, 250, 700_000
+_FIRST_STARTS = 4
+_MOST_REPAIRS = 6
+_MOST_TRIES = 8
+"""For one target."""
+_WEIGHT_OF_A_NAME = 10
+_MOST_REFUSALS = 6
+
+
+class Target(NamedTuple):
+    """What to try for: a case of an instruction, or a branch to a block that has not run."""
+
+    instruction: Instruction
+    case: int = 0
+
+
+class Search:
+    def __init__(self, feed: Feed, planned: Planned, subgroup_size: int, share: float = 1) -> None:
+        """It does this `share` of the usual work."""
+        self.runner = Runner(feed, planned, subgroup_size)
+        self.kept: list[Run] = []
+        """The defined runs that met a new goal, or ran a new block."""
+        self.safe: Run | None = None
+        """One that a device may run, although the interpreter cannot."""
+        self.met: set[Goal] = set()
+        self.blocks: set[int] = set()
+        self._given, self._random = feed.inputs, random.Random(0)
+        self._changes = Changes(self.runner, planned, self._random)
+        size = len(self.runner.flow.instructions)
+        self._work = share * min(_MOST_WORK, _LEAST_WORK + _WORK_PER_INSTRUCTION * size)
+        self.spent = self._refusals = 0
+        self._budget = int(self._work / 16)
+        self._tried: set[bytes] = set()
+        self._tries = Counter[Target]()
+
+    def run(self, on_progress: Callable[[float], None] = lambda _: None) -> None:
+        """`on_progress` is given the share of the work that is done, and may raise to stop it."""
+        starts = self._changes.starts(self._given)
+        for inputs in islice(starts, _FIRST_STARTS):
+            self._attempt(inputs, on_progress)
+        while self._has_work_left() and (self.kept or self._refusals < _MOST_REFUSALS):
+            targets = dict(self._targets())
+            if self.met and not targets:
+                return
+            if not targets or self._random.random() < (0.05 if self.met else 0.3):
+                self._attempt(next(starts), on_progress)
+                continue
+            (target,) = self._random.choices(list(targets), list(targets.values()))
+            self._tries[target] += 1
+            self._attempt(self._changes.towards(self._parent(target), *target), on_progress)
+
+    def chosen(self) -> list[Run]:
+        """A few runs that together meet most goals, the best first."""
+        chosen: list[Run] = []
+        met: set[Goal] = set()
+        while self.kept and len(chosen) < MOST_SETS:
+            best = max(self.kept, key=lambda run: (_weight(run.goals.keys() - met), -run.cost))
+            if chosen and not best.goals.keys() - met:
+                break
+            chosen.append(best)
+            met.update(best.goals)
+        return chosen or list(filter(None, [self.safe]))
+
+    def unreached(self, blocks: Container[int]) -> Iterator[tuple[Instruction, int]]:
+        """Each branch that never went some way, with the instructions that lie beyond it."""
+        module = self.runner.flow.module
+        for block in self.runner.flow.blocks:
+            if block.id in blocks and len(block.successors) > 1:
+                beyond = [module.block(n) for n in block.successors if n not in blocks]
+                if beyond:
+                    yield block.terminator, sum(map(self.runner.size_behind, beyond))
+
+    def _has_work_left(self) -> bool:
+        return self.spent < self._work * (1 if self.met else 1.5)
+
+    def _attempt(self, inputs: Inputs | None, on_progress: Callable[[float], None]) -> None:
+        """Run some inputs and, while they make the module undefined, repair them."""
+        for _ in range(1 + (_MOST_REPAIRS // 3 if self.met else _MOST_REPAIRS)):
+            self.spent += 100
+            if inputs is None or not self._has_work_left():
+                return
+            if (key := inputs_json(inputs)) in self._tried:
+                return
+            self._tried.add(key)
+            run = self.runner.run(inputs, self._budget)
+            self.spent += run.cost
+            on_progress(min(1, self.spent / self._work))
+            if run.status is Definedness.DEFINED:
+                self._keep(run)
+                return
+            if run.is_safe:
+                self.safe = self.safe or run
+            if not (run.rule or run.is_over_budget):
+                self._refusals += 1
+                return
+            if run.is_over_budget and not self.met:
+                self._budget = min(int(self._work / 4), self._budget * 5 // 4)
+            inputs = self._changes.repair(run)
+
+    def _keep(self, run: Run) -> None:
+        best = max((len(each.goals) for each in self.kept), default=-1)
+        if len(run.goals) > best or run.goals.keys() - self.met or run.blocks - self.blocks:
+            self.kept.append(run)
+            self.met.update(run.goals)
+            self.blocks.update(run.blocks)
+
+    def _targets(self) -> Iterator[tuple[Target, float]]:
+        """What has not been met yet, each with how much it is worth another try."""
+        runner, worth = self.runner, Counter[Target]()
+        for branch, size in self.unreached(self.blocks):
+            worth[Target(branch)] += 2 * _WEIGHT_OF_A_NAME + size
+        if not self.met:
+            for each in (each for run in self.kept for each in run.unknown[:1]):
+                worth[Target(each)] += 4 * _WEIGHT_OF_A_NAME
+        missing = [
+            (of, case)
+            for of, case in runner.goals
+            if isinstance(of, Instruction)
+            and (of, case) not in self.met
+            and of.home.id in self.blocks
+        ]
+        counts = Counter((runner.names[of], case) for of, case in missing)
+        for of, case in missing:
+            if case != Case.NEGATIVE or runner.variables.reaching(of):
+                kind = runner.names[of], case
+                worth[Target(of, case)] += (1 + 20 * (kind not in self.met)) / counts[kind] ** 0.75
+        for target, value in worth.items():
+            if (tries := self._tries[target]) < _MOST_TRIES * (1 if target.case else 3):
+                yield target, value / (1 + tries) ** 1.5
+
+    def _parent(self, target: Target) -> Run:
+        """A run that gets to the target's instruction. Those that do much for little come first."""
+        runs = [run for run in self.kept if target.instruction.home.id in run.blocks]
+        runs.sort(key=lambda run: -((1 + len(run.goals) + len(run.blocks)) ** 3) / run.cost)
+        return runs[int(len(runs) * self._random.random() ** 3)]
+
+
+def _weight(goals: Iterable[Goal]) -> int:
+    return sum(_WEIGHT_OF_A_NAME if isinstance(goal.of, str) else 1 for goal in goals)
