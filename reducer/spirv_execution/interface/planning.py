@@ -1,11 +1,14 @@
 """Making the plan for a module."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
 import attrs
 
+from spirv_execution.interface.addresses import ADDRESS_SIZE, PUSH_CONSTANTS
+from spirv_execution.interface.bindings import Binding
+from spirv_execution.interface.clashes import moved, moves_for
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
@@ -14,9 +17,11 @@ from spirv_execution.interface.plan import (
     UnsupportedError,
 )
 from spirv_execution.interface.reflection import Interface, interface_of
+from spirv_execution.interface.regions import Link, links_of
 from spirv_execution.interface.shapes import Shape, scalar_count, size_of
 from spirv_execution.interface.specialisation import settings_for, specialised
 from spirv_execution.interface.stages import for_stage
+from spirv_execution.interface.views import covering
 from spirv_ir import FormatError, Module, from_binary, to_binary
 from spirv_ir.binary import MAGIC
 from spirv_ir.literals import string_value
@@ -40,9 +45,15 @@ class Planned:
     inputs: Inputs
 
 
-def plan_for(data: bytes, feed: Feed) -> Planned:
-    """Raises `UnsupportedError` for a module that no plan can be made for."""
+def plan_for(data: bytes, feed: Feed, like: Iterable[Resource] = ()) -> Planned:
+    """Raises `UnsupportedError` for a module that no plan can be made for.
+
+    Bindings that clash are moved, in the plan's code and module. For a tool's output, `like` has
+    the resources of its input, so that the same ones move.
+    """
     with reading_module():
+        if moves := moves_for(_parsed(data), feed.inputs.entry_point, like):
+            data = moved(data, moves)
         module = given = _parsed(data)
         if settings := settings_for(given, feed.inputs.specialization):
             module = _specialised(data, settings)
@@ -60,6 +71,7 @@ def plan_for(data: bytes, feed: Feed) -> Planned:
             feed.inputs.size,
             specialization=settings,
         )
+        plan = _with_addresses(plan, links_of(module, interface.used))
         plan, own_shapes = for_stage(plan, module, interface, feed)
     return Planned(module, interface, plan, shapes | own_shapes, feed.inputs)
 
@@ -76,18 +88,44 @@ def reading_module() -> Iterator[None]:
 
 
 def _require_small(interface: Interface, feed: Feed) -> None:
-    held = [shape for binding in interface.bindings for shape in feed.shapes(binding)]
+    held = [shape for binding in interface.bindings for shape in _shapes(binding, feed)]
     shapes = [shape for shape in (*held, interface.push_constants) if shape]
     if sum(map(scalar_count, shapes)) > MAX_SCALARS or sum(map(size_of, shapes)) > MAX_BYTES:
         limits = f"{MAX_SCALARS:,} scalars or {MAX_BYTES >> 20} MiB"
         raise UnsupportedError(f"its buffers and images hold over {limits}")
 
 
+def _shapes(binding: Binding, feed: Feed) -> list[Shape | None]:
+    block, shapes = binding.block, feed.shapes(binding)
+    return [covering(each, block, binding.views) if each and block else each for each in shapes]
+
+
+def _with_addresses(plan: Plan, links: list[Link]) -> Plan:
+    """The plan with the place of each address. It holds zeros there, whatever was fed."""
+    if not links:
+        return plan
+    held = {r.name(n): bytearray(d) for r in plan.resources for n, d in enumerate(r.contents)}
+    held[PUSH_CONSTANTS] = bytearray(plan.push_constants)
+    names = {(r.set, r.binding): list(map(r.name, range(len(r.contents)))) for r in plan.resources}
+    addresses = []
+    for link in links:
+        for name in names[link.holder] if link.holder else [PUSH_CONSTANTS]:
+            for offset in link.offsets(len(held[name])):
+                held[name][offset : offset + ADDRESS_SIZE] = bytes(ADDRESS_SIZE)
+                addresses += [] if link.region is None else [(name, offset, link.region)]
+    resources = tuple(
+        each._replace(contents=tuple(bytes(held[name]) for name in names[each.set, each.binding]))
+        for each in plan.resources
+    )
+    pushed = bytes(held[PUSH_CONSTANTS])
+    return plan._replace(resources=resources, push_constants=pushed, addresses=tuple(addresses))
+
+
 def _resources(interface: Interface, feed: Feed) -> tuple[tuple[Resource, ...], dict[str, Shape]]:
     resources = []
     named: dict[str, Shape] = {}
     for binding in interface.bindings:
-        shapes = list(feed.shapes(binding))
+        shapes = _shapes(binding, feed)
         resource = Resource(
             binding.set,
             binding.binding,

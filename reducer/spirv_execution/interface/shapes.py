@@ -154,6 +154,15 @@ def runtime_array(shape: Shape) -> Repeat | None:
     return last if isinstance(last, Repeat) and last.length == 0 else None
 
 
+def with_length(block: Shape, length: int) -> Shape:
+    """A block whose runtime array, if it has one, has this length."""
+    array = runtime_array(block)
+    if array is None or not isinstance(block, Struct):
+        return block
+    last = block.members[-1]._replace(shape=array._replace(length=length))
+    return block._replace(members=(*block.members[:-1], last))
+
+
 def _member(module: Module, type_id: int, decorated: Decorations) -> Member:
     (offset,) = decorated.get(Decoration.Offset, (0,))
     (location,) = decorated.get(Decoration.Location, (None,))

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 import spirv_execution.interpreter.instructions  # noqa: F401 (it fills the table)
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.instructions.addresses import with_addresses
 from spirv_execution.interpreter.instructions.table import MEANINGS, Key, Meaning
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.divergence import DivergenceError, run_apart
 from spirv_execution.interpreter.memory.private import merged
 from spirv_execution.interpreter.relaxed import with_relaxed_precision
 from spirv_ir import Instruction, Module, Op
@@ -51,7 +53,8 @@ def meaning_of(site: Site) -> Meaning:
     """The table's entry for an instruction. Raises `UnsupportedError` if there is none."""
     module, instruction = site.machine.module, site.instruction
     if (key := key_of(module, instruction)) in MEANINGS:
-        return MEANINGS[key]
+        space = site.machine.addresses
+        return with_addresses(site, MEANINGS[key], space) if space else MEANINGS[key]
     name = op_name(instruction.opcode)
     if instruction.opcode == Op.ExtInst:
         set_name = extended_set_name(module, instruction.operands[0])
@@ -66,12 +69,15 @@ def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:
         meaning = with_relaxed_precision(site, meaning)
 
     def run() -> None:
-        values[result_id] = meaning(site, *map(value_of, operand_ids))
+        try:
+            values[result_id] = meaning(site, *map(value_of, operand_ids))
+        except DivergenceError as error:
+            values[result_id] = run_apart(site, meaning, map(value_of, operand_ids), error.choices)
 
     def run_keeping_other_lanes() -> None:
-        value, batch = meaning(site, *map(value_of, operand_ids)), machine.batch
-        if batch.active_count < batch.size and result_id in values:
-            value = merged(value, batch.active, values[result_id])
-        values[result_id] = value
+        old, batch = values.get(result_id), machine.batch
+        run()
+        if batch.active_count < batch.size and old is not None:
+            values[result_id] = merged(values[result_id], batch.active, old)
 
     return run_keeping_other_lanes if outlives_loop else run

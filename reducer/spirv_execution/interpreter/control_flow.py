@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
+from spirv_execution.interpreter.address_marks import as_number, is_marked
 from spirv_execution.interpreter.aliasing import watching_overlaps
 from spirv_execution.interpreter.close_branches import contained_body, taint_stores
 from spirv_execution.interpreter.closures import (
@@ -151,7 +152,10 @@ class Executor:
         if opcode == Op.Branch:
             edges = [(operands[0], batch.active)]
         elif opcode in (Op.BranchConditional, Op.Switch):
-            edges = list(self._branch(frame, site, *machine.values[operands[0]]))
+            (selector,) = machine.values[operands[0]]
+            if machine.addresses and is_marked(selector):
+                selector, machine.addresses.is_exposed = as_number(selector), True
+            edges = list(self._branch(frame, site, selector))
         elif opcode in (Op.Return, Op.ReturnValue):
             value = machine.values[operands[0]] if operands else []
             frame.finish(batch.active, batch.active_count, value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.slots import BOUND
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.closures import meaning_of
 from spirv_execution.interpreter.control_flow import Executor
@@ -43,7 +44,6 @@ _STAGES: dict[str, Callable[[Machine], Stage]] = {
     FRAGMENT: Fragment,
     VERTEX: Vertex,
 }
-_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _MOST_LANES_AT_FIRST = 4096
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
 _LANE_BYTES = 47  # of a double with its error, its terms and its taint
@@ -64,10 +64,12 @@ class Dispatch:
         follows: bool = False,
     ) -> None:
         """With `follows`, what cannot be interpreted gives unknown values."""
-        self.machine = Machine(planned, subgroup_size, self._declare)
+        self.machine = Machine(
+            planned, subgroup_size, self._declare, lambda region: self.resources.region(region)
+        )
         self.machine.is_lenient = is_lenient
         self.stage = _STAGES[planned.plan.stage](self.machine)
-        self.resources = Resources(self.machine, can_race=self.stage.invocations > 1)
+        self.resources: Resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = Recorder(self.machine) if trace else None
         self._repeats = Repeats(self.machine, self.resources.memories)
         self.executor = (
@@ -123,7 +125,7 @@ class Dispatch:
             return 0  # It is refused by name if it runs.
         if instruction.operands[0] == StorageClass.Workgroup:
             return 1 + held // self.stage.group_size
-        return 1 if instruction.operands[0] in (*_BOUND, StorageClass.PushConstant) else held
+        return 1 if instruction.operands[0] in (*BOUND, StorageClass.PushConstant) else held
 
     def _declare(self, result_id: int) -> Value:
         """The value of a constant or a global variable."""
@@ -142,7 +144,7 @@ class Dispatch:
     def _variable(self, site: Site, *initializer: Value) -> Value:
         storage, scope = site.instruction.operands[0], Scope(self.machine.batch.size)
         held = self.machine.types.pointee(site.instruction.result_id)
-        if storage in _BOUND:
+        if storage in BOUND:
             return [self.resources.bound(site, held)]
         if storage == StorageClass.PushConstant:
             return [self.resources.push_constants(site, held)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spirv_execution.interpreter.address_marks import is_marked
 from spirv_execution.interpreter.aliasing import unwatched
 from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, pick
 from spirv_execution.interpreter.loops.counters import CounterTest, counter_tests
@@ -74,7 +75,7 @@ class LoopWatch:
         values, least = self._machine.values, math.inf
         for test, earlier in zip(tests, self._counters, strict=True):
             scalars = (earlier, values[test.counter][0], values[test.limit][0])
-            if len(values[test.counter]) > 1:
+            if len(values[test.counter]) > 1 or any(map(is_marked, scalars)):
                 return 0
             if any(each.taint[lane % len(each.taint)] for each in scalars):
                 # A run that goes both ways at such a test never gets past it.
@@ -112,8 +113,7 @@ class LoopWatch:
             ]
             yield from self._pieces(scalars, np.ones_like(mask))
         elif isinstance(memory, SharedMemory):
-            yield memory.contents()
-            yield memory.taints.tobytes(), memory.errors.tobytes()
+            yield from memory.state()
         elif not isinstance(memory, Handle):
             yield object()
 

@@ -7,9 +7,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from spirv_execution.interface.plan import COMPUTE, UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, Resource, UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interface.regions import has_addresses
 from spirv_execution.interface.subgroups import is_split_in_runs
+from spirv_execution.interpreter.address_marks import AddressSpace
 from spirv_execution.interpreter.batch import Batch
 from spirv_execution.interpreter.float_controls import FloatModes, Precisions
 from spirv_execution.interpreter.lanes import (
@@ -25,7 +27,7 @@ from spirv_execution.interpreter.lanes import (
 from spirv_execution.interpreter.precision import Real
 from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.tickets import Tickets
-from spirv_execution.interpreter.types import Types
+from spirv_execution.interpreter.types import Layout, Types
 from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.disassembly import format_instruction
@@ -64,7 +66,11 @@ class Values(dict[int, Value]):
 
 class Machine:
     def __init__(
-        self, planned: Planned, subgroup_size: int, declare: Callable[[int], Value]
+        self,
+        planned: Planned,
+        subgroup_size: int,
+        declare: Callable[[int], Value],
+        region_memory: Callable[[Resource], Any],
     ) -> None:
         self.planned = planned
         self.module = planned.module
@@ -95,6 +101,14 @@ class Machine:
         """It is given an index that an active lane does not know, and the length."""
         self.touches: list[Touch] | None = None
         """While a run is traced, the accesses of the current instruction."""
+        self.addresses = (
+            AddressSpace(planned.plan.resources) if has_addresses(self.module) else None
+        )
+        self.region_memory = region_memory
+        self.address_layouts: dict[int, Layout] = {}
+        """By the id of a pointer that holds an address, the layout of what it points to."""
+        self.served: Array | None = None
+        """While an instruction runs once for each memory, the lanes that point into this one."""
         self._reserved: WeakKeyDictionary[object, int] = WeakKeyDictionary()
 
     @cached_property

@@ -22,6 +22,7 @@ class Rule(StrEnum):
     NON_READABLE = "non-readable"
     NON_UNIFORM = "non-uniform"
     GROUP_OPERAND = "group-operand"
+    MISALIGNED = "misaligned"
     ENDLESS_LOOP = "loop-budget"
     # Undefined values, which matter only at an output, a branch, an address or a divisor.
     UNDEF = "undef"
@@ -54,6 +55,7 @@ _EXPLANATIONS = {
     Rule.NON_READABLE: "it reads memory that is decorated NonReadable",
     Rule.NON_UNIFORM: "an operand that must be dynamically uniform is not",
     Rule.GROUP_OPERAND: "an operand of a subgroup operation is not a constant that it allows",
+    Rule.MISALIGNED: "an address is less aligned than its access says",
     Rule.ENDLESS_LOOP: "a loop never ends",
     Rule.UNDEF: "the value is declared undefined",
     Rule.UNINITIALISED: "the variable is uninitialised",

@@ -111,6 +111,8 @@ def _followed(reason: str, dispatch: Dispatch, ending: Execution | UnsupportedEr
     may_be_plain = not isinstance(ending, HazardError)
     is_bounded = found.coverage is not None or (may_be_plain and _is_plain(dispatch.machine))
     hazard = f"it may be undefined: {found.reason}" if found.rule else found.reason
+    if (space := dispatch.machine.addresses) and space.is_exposed and is_bounded:
+        is_bounded, hazard = False, "its results may depend on where a buffer is"
     return attrs.evolve(
         found,
         status=Definedness.UNSUPPORTED,
@@ -145,6 +147,9 @@ def _finished(dispatch: Dispatch) -> Execution:
         n: m.contents() for n, m in memories.items() if n in contents or n in dispatch.stage.outputs
     }
     outputs = outputs_in(planned, contents)
+    for output in outputs:
+        if output.name in memories:
+            memories[output.name].settle(output.shape)
     expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
     executor = dispatch.executor
     is_certain = not (dispatch.lost_track or executor.has_close_branch)

@@ -28,8 +28,7 @@ class StoredFloats:
     def store(self, site: Site, words: Array, lanes: Array, scalar: Lanes) -> Lanes:
         """Notes what `lanes` store in `words`. Returns the scalar with its error in memory."""
         if scalar.data.dtype.kind != "f":
-            if self._flags is not None:
-                self._flags[words] = 0
+            self.forget(words)
             return scalar
         precision = site.precisions[scalar.data.dtype]
         flags = scalar.is_ieee * _IEEE
@@ -48,6 +47,10 @@ class StoredFloats:
             for held, array in zip(self._terms, scalar.terms.arrays(), strict=False):
                 held[words] = pick(array, lanes)
         return scalar if scalar.is_ieee is NOWHERE else _as_promised(scalar, precision)
+
+    def forget(self, words: Array) -> None:
+        if self._flags is not None:
+            self._flags[words] = 0
 
     def load(self, words: Array, scalar: Lanes) -> Lanes:
         """Returns a float that was read from `words`, with what was noted when it was stored."""

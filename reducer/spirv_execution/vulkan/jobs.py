@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from spirv_execution.interface import locations
-from spirv_execution.interface.plan import COMPUTE, Contents, UnsupportedError
+from spirv_execution.interface.plan import COMPUTE, REGION, Contents, UnsupportedError
 from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.vulkan import registry
@@ -56,7 +56,7 @@ def contents_from(planned: Planned, jobs: list[Job], answers: list[Contents]) ->
 
 
 def _job(planned: Planned, device: Device, robust: bool) -> Job:
-    needs = needs_of(planned)
+    needs = [*needs_of(planned), *_memory_needs(planned)]
     wanted = [*_RELAXING, *(_ROBUST if robust else ())]
     if PORTABILITY_SUBSET in device.offers:
         needs += _portability_needs(planned)
@@ -87,6 +87,16 @@ def _choose(need: Need, device: Device) -> str:
             return name
     lacking = " or ".join(name.replace("VK_VERSION_1_", "Vulkan 1.") for name in need.any_of)
     raise UnsupportedError(f"{need.cause} needs {lacking}, which the device lacks")
+
+
+def _memory_needs(planned: Planned) -> Iterator[Need]:
+    if any(resource.kind == REGION for resource in planned.plan.resources):
+        for name in ("VK_VERSION_1_2", "bufferDeviceAddress"):
+            yield Need("memory behind an address", (name,))
+    # Without the second, a write out of bounds may land anywhere in its buffer.
+    if planned.inputs.robust and any(binding.block for binding in planned.interface.bindings):
+        for name in ("robustBufferAccess", "robustBufferAccess2"):
+            yield Need("robust access", (name,))
 
 
 def _portability_needs(planned: Planned) -> Iterator[Need]:

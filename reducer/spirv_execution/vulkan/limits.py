@@ -9,6 +9,7 @@ from spirv_execution.interface.locations import channels_of, location_after
 from spirv_execution.interface.plan import (
     COMPUTE,
     FRAGMENT,
+    REGION,
     VERTEX,
     WRITABLE_KINDS,
     Plan,
@@ -52,7 +53,7 @@ def limits_used(planned: Planned) -> Uses:
 
 def _resources(plan: Plan) -> Uses:
     counts = Counter[str]()
-    for resource in plan.resources:
+    for resource in (each for each in plan.resources if each.kind != REGION):
         counts[resource.kind] += len(resource.contents)
         yield "maxBoundDescriptorSets", resource.set + 1
         if resource.kind == "UNIFORM_BUFFER":

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from spirv_execution.interpreter.address_marks import as_number
 from spirv_execution.interpreter.instructions.atomic_values import Turns
 from spirv_execution.interpreter.instructions.pointers import pointer_in
 from spirv_execution.interpreter.instructions.table import instruction
@@ -19,6 +20,8 @@ from spirv_execution.interpreter.lanes import (
     Array,
     Lanes,
     Value,
+    floats_from_bits,
+    pick,
     signed,
     tidy,
     unknown_where,
@@ -26,10 +29,12 @@ from spirv_execution.interpreter.lanes import (
     worse,
 )
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.memory.float_sums import FloatSums
+from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.memory.robust import OutOfBounds
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.memory.updates import Update, in_any
 from spirv_execution.interpreter.ordering import CLASSES, RELEASING
-from spirv_execution.interpreter.precision import ROUNDING, precision_of
 from spirv_ir import Instruction, Op
 from spirv_ir.opcodes import ATOMICS
 
@@ -40,6 +45,8 @@ _COMBINATIONS: dict[int, tuple[np.ufunc, int]] = {
     Op.AtomicIIncrement: (np.add, Op.AtomicIAdd),
     Op.AtomicIDecrement: (np.add, Op.AtomicIAdd),
     Op.AtomicFAddEXT: (np.add, Op.AtomicFAddEXT),
+    Op.AtomicFMinEXT: (np.fmin, Op.AtomicFMinEXT),
+    Op.AtomicFMaxEXT: (np.fmax, Op.AtomicFMaxEXT),
     Op.AtomicUMin: (np.minimum, Op.AtomicUMin),
     Op.AtomicUMax: (np.maximum, Op.AtomicUMax),
     Op.AtomicSMin: (np.minimum, Op.AtomicSMin),
@@ -56,15 +63,17 @@ _UNCHANGED_BY_ZERO = (Op.AtomicIAdd, Op.AtomicUMax, Op.AtomicOr, Op.AtomicXor)
 class _Atomic:
     """One execution of an atomic instruction."""
 
-    def __init__(self, site: Site, operand: Value, semantics: Value) -> None:
-        machine, pointer = site.machine, pointer_in(site, operand)
+    def __init__(self, site: Site, pointer: Pointer, semantics: Value) -> None:
+        machine = site.machine
         assert isinstance(pointer.memory, SharedMemory)
         self.site = site
         self.memory = memory = pointer.memory
         self.at = np.atleast_1d(pointer.offset)
         self.lanes = memory.effective_lanes(site)
         self.words = memory.words(self.at, self.lanes)
-        self.old = memory.peek(self.at, pointer.layout.type.dtype).tainted(pointer.taint)
+        self._dtype = dtype = pointer.layout.type.dtype
+        old = as_number(memory.peek(self.at, dtype)).tainted(pointer.taint)
+        self.old = floats_from_bits(old.data, old.taint, old.error) if dtype.kind == "f" else old
         if site.memo is None:
             site.memo = _is_used(machine, site.instruction), _observes_atomics(machine)
         self.is_used, observes_atomics = site.memo
@@ -72,8 +81,10 @@ class _Atomic:
         self._draw = proof.draw if proof else 0
         writes = site.instruction.opcode != Op.AtomicLoad
         machine.batch.lose_track(pointer.taint)
-        machine.touch(memory.name, self.at, 1, writes=False)
+        machine.touch(memory.name, self.at, memory.span(dtype), writes=False)
         self._access = memory.record(site, pointer.layout, self.lanes, self.words, writes)
+        if writes:
+            memory.prepare_update(self.words, dtype)
         if writes and observes_atomics:
             _signal(machine, site.constant(semantics))
 
@@ -87,8 +98,9 @@ class _Atomic:
         `commutes` tells in which lanes it does so with others of its `operation`.
         """
         machine, memory = self.site.machine, self.memory
-        machine.touch(memory.name, self.at, 1, writes=True)
-        memory.writers[self.words] = machine.batch.invocations[self.lanes]
+        machine.touch(memory.name, self.at, memory.span(self._dtype), writes=True)
+        lanes, words = memory.covered(self.lanes, self.words, self._dtype)
+        memory.writers[words] = machine.batch.invocations[lanes]
         if memory.updates:
             memory.updates.add(Update(self._access, operation, self._draw), self.lanes, self.words)
             matter = [
@@ -110,7 +122,10 @@ class _Atomic:
 
     def taint_words(self, taint: Array) -> None:
         if taint is not CLEAN and len(self.words):
-            np.maximum.at(self.memory.taints, self.words, taint)
+            numbers, words = self.memory.covered(
+                np.arange(len(self.words)), self.words, self._dtype
+            )
+            np.maximum.at(self.memory.taints, words, pick(taint, numbers))
             self.memory.is_tainted = True
 
     def result(self, in_turn: Callable[[Turns, Array], Array] | None = None) -> Value:
@@ -132,6 +147,7 @@ class _Atomic:
             data = np.array(np.broadcast_to(old.data, batch.size))
             data[self.lanes] = in_turn(Turns(self.words), data[self.lanes]).view(data.dtype)
             old = Lanes(data, old.taint, old.error)
+            is_open |= data.dtype.kind == "f"  # Its error is not that of the word before them all.
         if self._draw:
             before = batch.drawn.get(self._draw, 0)
             batch.drawn[self._draw] = np.where(batch.active, batch.ordering.tick(), before)
@@ -144,14 +160,28 @@ class _Atomic:
         return updates.rivals(self._access, self.lanes, self.words) if updates else {}
 
 
-@instruction(Op.AtomicLoad)
-def atomic_load(site: Site, pointer: Value, scope: Value, semantics: Value) -> Value:
-    return _Atomic(site, pointer, semantics).result()
+def _atomic(*opcodes: int) -> Callable[[Callable[..., Value]], None]:
+    """An entry from an `_Atomic` and the operands that follow the semantics."""
+
+    def register(function: Callable[..., Value]) -> None:
+        @instruction(*opcodes)
+        def meaning(
+            site: Site, target: Value, scope: Value, semantics: Value, *rest: Value
+        ) -> Value:
+            pointer = pointer_in(site, target)
+            if isinstance(pointer.memory, OutOfBounds):
+                return pointer.memory.atomic(site, pointer)
+            return function(_Atomic(site, pointer, semantics), *rest)
+
+    return register
 
 
-@instruction(Op.AtomicStore, Op.AtomicExchange)
-def exchange(site: Site, pointer: Value, scope: Value, semantics: Value, value: Value) -> Value:
-    atomic = _Atomic(site, pointer, semantics)
+_atomic(Op.AtomicLoad)(_Atomic.result)
+
+
+@_atomic(Op.AtomicStore, Op.AtomicExchange)
+def _exchange(atomic: _Atomic, value: Value) -> Value:
+    site = atomic.site
     memory, old, new = atomic.memory, atomic.old.from_lanes(atomic.lanes), atomic.operand(value)
     earlier = atomic.rivals_before()
     memory.put(site, atomic.lanes, atomic.words, memory.as_written(site, value[0]))
@@ -166,47 +196,48 @@ def exchange(site: Site, pointer: Value, scope: Value, semantics: Value, value: 
     return atomic.result(lambda turns, first: turns.exchanged(first, new.data))
 
 
-@instruction(Op.AtomicCompareExchange)
-def compare_exchange(site: Site, pointer: Value, scope: Value, *operands: Value) -> Value:
-    atomic = _Atomic(site, pointer, operands[0])
-    new, comparator = map(atomic.operand, operands[2:])
+@_atomic(Op.AtomicCompareExchange)
+def _compare_exchange(atomic: _Atomic, unequal: Value, *operands: Value) -> Value:
+    new, comparator = map(atomic.operand, operands)
     memory, old = atomic.memory, atomic.old.from_lanes(atomic.lanes)
     results, left, rounds = Turns(atomic.words).compared(old.data, new.data, comparator.data)
-    site.machine.spend(rounds)
+    atomic.site.machine.spend(rounds)
     memory.view(left.dtype)[atomic.words * memory.word_size // left.itemsize] = left
     atomic.taint_words(tidy(worse(comparator.taint, new.taint * (results == comparator.data))))
     atomic.update(Op.AtomicCompareExchange, commutes=~EVERYWHERE)
     return atomic.result(lambda turns, first: results)
 
 
-@instruction(*_COMBINATIONS)
-def combine(site: Site, pointer: Value, scope: Value, semantics: Value, *value: Value) -> Value:
-    atomic = _Atomic(site, pointer, semantics)
-    dtype, opcode = site.type.dtype, site.instruction.opcode
+@_atomic(*_COMBINATIONS)
+def _combine(atomic: _Atomic, *value: Value) -> Value:
+    dtype, opcode = atomic.site.type.dtype, atomic.site.instruction.opcode
     memory, (operation, kind) = atomic.memory, _COMBINATIONS[opcode]
     operand = atomic.operand(value[0]) if value else Lanes(np.ones(1, dtype))
     if kind in _UNCHANGED_BY_ZERO and not operand.data.any() and not operand.taint.any():
         return atomic.result()
     held, data = memory.view(dtype), -operand.data if opcode in _NEGATING else operand.data
     at = atomic.words * memory.word_size // dtype.itemsize
-    if dtype.kind == "f":
-        _add_rounding(atomic, held[at], data, operand.error)
-    elif opcode in _SIGNED:
+    if opcode in _SIGNED:
         held, data = signed(held), signed(data)
     operation.at(held, at, data)
+    if dtype.kind == "f":
+        _widen_errors(atomic, operand, held[at])
     atomic.taint_words(tidy(operand.taint))
     atomic.update(kind)
     return atomic.result(lambda turns, old: turns.combined(operation, old.view(data.dtype), data))
 
 
-def _add_rounding(atomic: _Atomic, old: Array, addends: Array, errors: Array) -> None:
-    """Charge each addition with rounding at the size of all that is added to its word."""
-    _, groups = np.unique(atomic.words, return_inverse=True)
-    sizes = np.abs(old) + np.bincount(groups, np.broadcast_to(np.abs(addends), len(groups)))[groups]
-    precision = precision_of(old.dtype)
-    rounding = 2 * ROUNDING * precision.epsilon * sizes + precision.tiny
-    np.add.at(atomic.memory.errors, atomic.words, errors + rounding)
-    atomic.memory.is_computed = True
+def _widen_errors(atomic: _Atomic, operand: Lanes, new: Array) -> None:
+    """Bound the floats that a sum, a minimum or a maximum has left in each lane's word."""
+    memory, old = atomic.memory, atomic.old.from_lanes(atomic.lanes)
+    memory.floats.forget(atomic.words)
+    memory.errors[atomic.words], memory.is_computed = old.error, True
+    if atomic.site.instruction.opcode != Op.AtomicFAddEXT:
+        np.maximum.at(memory.errors, atomic.words, operand.error)
+        return
+    memory.sums = memory.sums or FloatSums(atomic.site.machine, len(memory.errors))
+    words, growth = memory.sums.add(atomic.words, old, operand, new)
+    memory.errors[words] += growth
 
 
 def _signal(machine: Machine, semantics: int) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.analysis.types import is_pointer
-from spirv_ir.enums import Decoration
+from spirv_ir.analysis.types import is_block, is_pointer, pointee_type
+from spirv_ir.enums import Decoration, StorageClass
 
 CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
 
@@ -46,6 +46,10 @@ def may_overlap(module: Module, a: Place, b: Place) -> bool:
     if a.is_local or b.is_local:
         return False
     if Op.FunctionParameter in (a.root.opcode, b.root.opcode):
+        return True
+    if all(is_block(module, pointee_type(module, p.root.type_id)) for p in (a, b)) and (
+        a.root.operands[0] == b.root.operands[0] == StorageClass.Workgroup
+    ):
         return True
     first, second = (decoration(module, p.root.result_id, Decoration.Binding) for p in (a, b))
     return first is not None and first == second

@@ -100,8 +100,8 @@ def require_allowed(site: Site, layout: Layout, reads: bool, writes: bool) -> No
         site.forbid(Rule.NON_READABLE, EVERYWHERE)
 
 
-def _by_operands(site: Site, writes: bool) -> tuple[Privacy, Level]:
-    """A copy may have two masks: the first for its target, and the second for its source."""
+def memory_operands(site: Site, of_target: bool) -> dict[int, list[int]]:
+    """The operands of each bit. A copy may have two masks: its target's, and then its source's."""
     mask, fixed = _MASKS.get(site.instruction.opcode, (_POINTER, len(site.instruction.operands)))
     rest, given = list(site.instruction.operands[fixed:]), list[dict[int, list[int]]]()
     while rest:
@@ -109,7 +109,12 @@ def _by_operands(site: Site, writes: bool) -> tuple[Privacy, Level]:
         given.append({})
         for bit in (1 << n for n in range(bits.bit_length()) if bits >> n & 1):
             given[-1][bit] = [rest.pop(0) for _ in ENUMS[mask.enum][bit].operands]
-    own = given[0 if writes else -1] if given else {}
+    return given[0 if of_target else -1] if given else {}
+
+
+def _by_operands(site: Site, writes: bool) -> tuple[Privacy, Level]:
+    mask, _ = _MASKS.get(site.instruction.opcode, (_POINTER, 0))
+    own = memory_operands(site, writes)
     scope = own.get(mask.available if writes else mask.visible)
     privacy = Privacy.NON_PRIVATE if mask.non_private in own else Privacy.PRIVATE
     return privacy, _level(site, scope[0]) if scope else Level.INVOCATION

@@ -29,12 +29,40 @@ class Pointer(NamedTuple):
         """This in the lanes of `mask`, and `other` in the rest."""
         if self is other or not isinstance(other, Pointer):
             return self
-        if self.memory is not other.memory:
-            raise UnsupportedError("a pointer or image is into different variables by invocation")
-        if self.layout.qualifiers != other.layout.qualifiers:
-            raise UnsupportedError("a pointer is to differently decorated memory by invocation")
-        taint = tidy(np.where(mask, self.taint, other.taint))
-        return self._replace(offset=np.where(mask, self.offset, other.offset), taint=taint)
+        if self._is_like(other):
+            taint = tidy(np.where(mask, self.taint, other.taint))
+            return self._replace(offset=np.where(mask, self.offset, other.offset), taint=taint)
+        options, chosen = other._options()
+        own_options, own = self._options()
+        for number, option in enumerate(own_options):
+            lanes = mask & (own == number)
+            place = next(
+                (n for n, each in enumerate(options) if each._is_like(option)), len(options)
+            )
+            options[place : place + 1] = [option.merged(lanes, (*options, None)[place])]
+            chosen = np.where(lanes, place, chosen)
+        return Pointer(Choice(options), Layout(self.layout.type), chosen)
+
+    def _is_like(self, other: "Pointer") -> bool:
+        return self.memory is other.memory and self.layout.qualifiers == other.layout.qualifiers
+
+    def _options(self) -> tuple[list["Pointer"], int | Array]:
+        if isinstance(self.memory, Choice):
+            return list(self.memory.options), self.offset
+        return [self], 0
+
+
+class Choice:
+    """Pointers into different memories. The offset of a pointer to this picks one for each lane."""
+
+    def __init__(self, options: list[Pointer]) -> None:
+        self.options = options
+
+    def load(self, site: Site, pointer: Pointer) -> Value:
+        raise UnsupportedError("a pointer is into different variables by invocation")
+
+    def store(self, site: Site, pointer: Pointer, value: Value) -> None:
+        self.load(site, pointer)
 
 
 class Descriptors:

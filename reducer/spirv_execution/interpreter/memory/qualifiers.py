@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import attrs
 
 from spirv_execution.interface.shapes import members_of
+from spirv_execution.interface.slots import descriptor_type
 from spirv_execution.interpreter.types import Layout
-from spirv_ir import Module, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import Decoration
 
@@ -27,6 +28,15 @@ def qualifiers_of(module: Module, declaration: int) -> frozenset[int]:
     return _QUALIFIERS.intersection(i.operands[1] for i in found if i.opcode == Op.Decorate)
 
 
+def is_read_only(module: Module, variable: Instruction) -> bool:
+    """Whether a variable with a binding is NonWritable, or all its members are."""
+    declared = descriptor_type(module, variable)
+    members = members_of(module, declared.result_id) if declared.opcode == Op.TypeStruct else [{}]
+    return Decoration.NonWritable in qualifiers_of(module, variable.result_id) or all(
+        Decoration.NonWritable in each for each in members
+    )
+
+
 def qualified(layout: Layout, qualifiers: frozenset[int]) -> Layout:
     """The layout with more qualifiers on all its parts."""
     if qualifiers <= layout.qualifiers:
@@ -37,6 +47,11 @@ def qualified(layout: Layout, qualifiers: frozenset[int]) -> Layout:
 
 def as_declared(module: Module, layout: Layout, variable: int) -> Layout:
     """The layout of a variable with a binding, with its own qualifiers and its members'."""
+    return with_members(module, layout, qualifiers_of(module, variable), variable)
+
+
+def with_members(module: Module, layout: Layout, own: frozenset[int], variable: int) -> Layout:
+    """The layout as `variable` reaches it, with these qualifiers and those of its members."""
 
     def within(layout: Layout, qualifiers: frozenset[int]) -> Layout:
         members: Iterable[Iterable[int]] = [()] * len(layout.parts)
@@ -48,4 +63,4 @@ def as_declared(module: Module, layout: Layout, variable: int) -> Layout:
         )
         return attrs.evolve(layout, parts=parts, qualifiers=qualifiers, variable=variable)
 
-    return within(layout, qualifiers_of(module, variable))
+    return within(layout, own)

@@ -25,6 +25,8 @@ _IDEMPOTENT = (
     Op.AtomicUMax,
     Op.AtomicSMin,
     Op.AtomicSMax,
+    Op.AtomicFMinEXT,
+    Op.AtomicFMaxEXT,
     Op.AtomicAnd,
     Op.AtomicOr,
 )
@@ -86,7 +88,9 @@ class Repeats:
 
     def _access(self, touch: Touch) -> _Access:
         memory, lanes = self._memories[str(touch.memory)], self._machine.batch.active.nonzero()[0]
-        return _Access(memory, lanes, memory.words(np.atleast_1d(touch.base), lanes), touch.writes)
+        base, steps = np.atleast_1d(touch.base), range(0, touch.length, memory.word_size)
+        words = np.concatenate([memory.words(base + step, lanes) for step in steps])
+        return _Access(memory, np.tile(lanes, len(steps)), words, touch.writes)
 
     def _note(self, site: Site, accesses: list[_Access]) -> None:
         doubts = []
@@ -117,7 +121,7 @@ class Repeats:
         is_exposed = ~state.is_stored[words] | pick(batch.helpers, access.lanes)
         state.is_relied_on[words[is_exposed]] = True
         doubt = np.zeros(batch.size, np.bool_)
-        doubt[access.lanes] = is_exposed & state.changing[words]
+        doubt[access.lanes[is_exposed & state.changing[words]]] = True
         return doubt
 
     def _write(self, site: Site, state: _Words, access: _Access) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from spirv_execution.interface.shapes import Shape
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
@@ -19,9 +20,11 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.access import Access, access_at, require_allowed
+from spirv_execution.interpreter.memory.float_sums import FloatSums
 from spirv_execution.interpreter.memory.overlaps import Overlaps
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.races import History
+from spirv_execution.interpreter.memory.robust import OutOfBounds
 from spirv_execution.interpreter.memory.updates import Updates
 from spirv_execution.interpreter.stored_floats import StoredFloats
 from spirv_execution.interpreter.types import Layout
@@ -37,7 +40,8 @@ class SharedMemory:
     ) -> None:
         """`memory_class` is the memory semantics bit that orders it, or None if nothing races."""
         words = -(-len(data) // word_size)
-        machine.reserve(self, 2 * len(data) + _BYTES_PER_WORD * words)
+        self.reserved = 2 * len(data) + _BYTES_PER_WORD * words
+        machine.reserve(self, self.reserved)
         self.name = name
         self.size = len(data)
         self.word_size = word_size
@@ -53,11 +57,39 @@ class SharedMemory:
         self.updates = Updates(machine, self.history) if self.history else None
         self.overlaps: Overlaps | None = None
         """Set if several variables are bound to the memory."""
+        self.beyond: OutOfBounds | None = None
+        """Set for a buffer under robust access."""
+        self.sums: FloatSums | None = None
+        """Set once an atomic has added floats."""
+        self.variables: dict[int, Pointer] = {}
+        """The pointer to each variable that is declared in the memory."""
         self._memory_class = memory_class
         self._accesses: dict[tuple[int, frozenset[int], bool], Access] = {}
 
     def contents(self) -> bytes:
         return self._bytes[: self.size].tobytes()
+
+    def state(self) -> tuple[bytes, ...]:
+        """All that a read can depend on."""
+        return self.contents(), self.taints.tobytes(), self.errors.tobytes()
+
+    def span(self, dtype: np.dtype[Any]) -> int:
+        """How many addresses an access touches. Here the first one stands for the scalar."""
+        return 1
+
+    def covered(self, lanes: Array, words: Array, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+        """Each word that stands for the scalars which start at `words`, with its lane."""
+        return lanes, words
+
+    def prepare_update(self, words: Array, dtype: np.dtype[Any]) -> None:
+        """Get ready for an atomic that changes these scalars in place."""
+        if dtype.kind != "f" and self.is_computed:
+            is_address = self.errors[words] != 0
+            self.taints[words] = np.maximum(self.taints[words], is_address)
+            self.is_tainted |= bool(is_address.any())
+
+    def settle(self, shape: Shape) -> None:
+        """After the run, let the first word of each scalar of an output stand for that scalar."""
 
     def view(self, dtype: np.dtype[Any]) -> Array:
         return self._bytes.view(dtype)
@@ -76,20 +108,20 @@ class SharedMemory:
             self.write(site, base + offset, scalar, layout)
 
     def read(self, site: Site, at: Array, layout: Layout, taint: Array) -> Lanes:
-        """The scalar at each lane's offset. An integer with an error is unknown."""
+        """The scalar at each lane's offset. An integer with an error is an address, or unknown."""
         dtype = layout.type.dtype
         scalar = self.read_with_error(site, at, dtype, taint, layout)
         if dtype.kind == "f":
             scalar = floats_from_bits(scalar.data, scalar.taint, scalar.error)
             return self.floats.load(at // self.word_size, scalar)
-        if scalar.error is NO_ERROR:
+        if scalar.error is NO_ERROR or site.machine.addresses:
             return scalar
         return Lanes(scalar.data, worse(scalar.taint, unknown_where(scalar.error != 0)))
 
     def read_with_error(
         self, site: Site, at: Array, dtype: np.dtype[Any], taint: Array, layout: Layout
     ) -> Lanes:
-        site.machine.touch(self.name, at, 1, writes=False)
+        site.machine.touch(self.name, at, self.span(dtype), writes=False)
         if not site.machine.batch.is_probing:
             if self.history or self.overlaps:
                 lanes = self.effective_lanes(site)
@@ -109,7 +141,7 @@ class SharedMemory:
         return scalar
 
     def write(self, site: Site, at: Array, scalar: Lanes, layout: Layout) -> None:
-        site.machine.touch(self.name, at, 1, writes=True)
+        site.machine.touch(self.name, at, self.span(scalar.data.dtype), writes=True)
         lanes = self.effective_lanes(site)
         words = self.words(at, lanes)
         if not site.machine.batch.is_probing:
@@ -123,6 +155,7 @@ class SharedMemory:
         key = site.position, layout.qualifiers, writes
         if (access := self._accesses.get(key)) is None:
             access = self._accesses[key] = access_at(site, layout, self._memory_class, writes)
+        lanes, words = self.covered(lanes, words, layout.type.dtype)
         if self.history:
             self.history.record(site, access, lanes, words)
         if self.overlaps:

@@ -29,16 +29,18 @@ from spirv_execution.interpreter.lanes import (
 )
 from spirv_execution.interpreter.loops.places import CHAINS
 from spirv_execution.interpreter.machine import HazardError, Machine, Site
-from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
+from spirv_execution.interpreter.memory.pointer import Choice, Descriptors, Pointer
 from spirv_execution.interpreter.memory.private import PrivateMemory
 from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.memory.resources import Handle
+from spirv_execution.interpreter.memory.robust import OutOfBounds
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.safety.plain import greatest, only_gives_a_value
 from spirv_execution.interpreter.safety.ways import ForkingFrame
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Op, Section
+from spirv_ir.analysis.types import is_pointer
 from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import ATOMICS
@@ -202,27 +204,46 @@ class Follower(Executor):
             values[instruction.result_id] = [result.tainted(unknown_where(self._gone))]
         elif instruction.opcode in _WRITES and site.operand_ids:
             # Modf and Frexp write through their last operand.
-            target = values.get(site.operand_ids[-1 if instruction.opcode == Op.ExtInst else 0])
+            target_id = site.operand_ids[-1 if instruction.opcode == Op.ExtInst else 0]
+            target = values.get(target_id)
             if target and isinstance(target[0], Pointer):
                 self._make_unknown(target[0], doubt)
+            elif target and doubt.any() and is_pointer(self._machine.module, target_id):
+                self._forget_regions()
+
+    def _forget_regions(self) -> None:
+        machine = self._machine
+        for region in machine.addresses.regions if machine.addresses else ():
+            _forget(machine.region_memory(region), slice(None))
 
     def _make_unknown(self, pointer: Pointer, lanes: Array) -> None:
         """Forget the shared words that `lanes` point to, and all that an unknown address may."""
         batch, memory = self._machine.batch, unwatched(pointer.memory)
+        if isinstance(memory, Choice):
+            for number, option in enumerate(memory.options):
+                self._make_unknown(option, lanes & (pointer.offset == number))
+            return
         astray = batch.active & (pointer.taint != 0) if pointer.taint is not CLEAN else ~EVERYWHERE
         if isinstance(memory, PrivateMemory):
             if astray.any():
                 memory.cells = [each.tainted(unknown_where(astray)) for each in memory.cells]
             return
-        if not (astray.any() or lanes.any()):
+        if not astray.any() and (isinstance(memory, OutOfBounds) or not lanes.any()):
             return
         words: Array | slice = slice(None)
         if isinstance(memory, SharedMemory) and not astray.any():
             base, chosen = np.atleast_1d(pointer.offset), np.flatnonzero(lanes)
             words = np.concatenate(
-                [memory.words(base + at, chosen) for at, _ in pointer.layout.scalars]
+                [
+                    memory.covered(chosen, memory.words(base + at, chosen), each.type.dtype)[1]
+                    for at, each in pointer.layout.scalars
+                ]
             )
         shared = memory.texels if isinstance(memory, Handle) else memory
         assert isinstance(shared, SharedMemory)
-        shared.taints[words] = np.maximum(shared.taints[words], UNKNOWN)
-        shared.is_tainted = True
+        _forget(shared, words)
+
+
+def _forget(memory: SharedMemory, words: Array | slice) -> None:
+    memory.taints[words] = np.maximum(memory.taints[words], UNKNOWN)
+    memory.is_tainted = True

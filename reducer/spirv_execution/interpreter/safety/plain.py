@@ -2,10 +2,12 @@
 
 import math
 
+from spirv_execution.interface.address_sources import is_address_type
 from spirv_execution.interpreter.closures import has_effect, key_of
 from spirv_execution.interpreter.instructions.table import MEANINGS
 from spirv_execution.interpreter.loops.places import CHAINS, functions_from
 from spirv_execution.interpreter.machine import Machine
+from spirv_execution.interpreter.memory.dereferencing import WITH_ELEMENT
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.enums import StorageClass
@@ -79,6 +81,13 @@ def is_plainly_safe(machine: Machine) -> bool:
 
 def _stays_in_bounds(machine: Machine, instruction: Instruction) -> bool:
     module, operands = machine.module, instruction.operands
+    pointers = (
+        module[each].type_id for each in instruction.operand_ids if is_pointer(module, each)
+    )
+    if instruction.opcode in WITH_ELEMENT or any(
+        is_address_type(module, each) for each in pointers
+    ):
+        return False
     if instruction.opcode in (Op.VectorExtractDynamic, Op.VectorInsertDynamic):
         return greatest(module, operands[-1]) < machine.types.of(operands[0]).length
     if instruction.opcode in CHAINS:
@@ -88,7 +97,7 @@ def _stays_in_bounds(machine: Machine, instruction: Instruction) -> bool:
                 return False
             held = held.parts[int(index) if held.opcode == Op.TypeStruct else 0]
         return True
-    if _addresses_a_texel(instruction) or instruction.opcode == Op.ConvertUToPtr:
+    if _addresses_a_texel(instruction):
         return False
     return (
         key_of(module, instruction) in MEANINGS

@@ -5,7 +5,7 @@ import numpy as np
 from spirv_execution.interpreter.frames import Frame
 from spirv_execution.interpreter.lanes import Array, Lanes, Value, unknown_where, worse
 from spirv_execution.interpreter.machine import Values
-from spirv_execution.interpreter.memory.pointer import Pointer
+from spirv_execution.interpreter.memory.pointer import Choice, Pointer
 from spirv_execution.interpreter.memory.private import PrivateMemory
 from spirv_execution.interpreter.structure import Structure
 
@@ -74,6 +74,8 @@ def _joined(value: Value, mask: Array, other: Value, others: Array) -> Value:
 def _part(new: Lanes | Pointer, mask: Array, old: Lanes | Pointer, both: Array) -> Lanes | Pointer:
     if isinstance(new, Pointer) and isinstance(old, Pointer):
         pointer = new.merged(mask, old)
+        if isinstance(pointer.memory, Choice) and both.any():
+            raise TypeError("a pointer is into different variables on different ways")
         differs = both & ((np.asarray(new.offset) != old.offset) | (old.taint != 0))
         return pointer._replace(taint=worse(pointer.taint, unknown_where(differs)))
     if isinstance(new, Pointer) or isinstance(old, Pointer):

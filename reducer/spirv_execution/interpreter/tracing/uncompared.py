@@ -13,7 +13,13 @@ from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ATOMICS
 
 _WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory}
-_SHOWN = (StorageClass.Output, StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.Image)
+_SHOWN = (
+    StorageClass.Output,
+    StorageClass.Uniform,
+    StorageClass.StorageBuffer,
+    StorageClass.Image,
+    StorageClass.PhysicalStorageBuffer,
+)
 _DISCARDS = (Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation)
 
 

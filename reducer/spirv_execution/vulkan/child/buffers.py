@@ -2,9 +2,11 @@
 
 import vulkan as vk
 
+from spirv_execution.interface.addresses import REGION_ALIGNMENT
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 
+_ADDRESSED = "SHADER_DEVICE_ADDRESS"
 _HOST = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
 
@@ -13,13 +15,44 @@ class Buffer:
 
     def __init__(self, gpu: Gpu, data: bytes, *uses: str) -> None:
         self.handle = gpu.create("Buffer", size=len(data), usage=usage("BUFFER", *uses))
-        memory = allocate(gpu, vk.vkGetBufferMemoryRequirements(gpu.device, self.handle), _HOST)
+        needs = vk.vkGetBufferMemoryRequirements(gpu.device, self.handle)
+        memory = allocate(gpu, needs, _HOST, has_address=_ADDRESSED in uses)
         vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
         self._mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
         self._mapped[:] = data
+        self._span = slice(0, len(data))
+        self._addresses: dict[int, bytes] = {}
+
+    def put_address(self, offset: int, address: bytes) -> None:
+        start = self._span.start + offset
+        self._mapped[start : start + len(address)] = self._addresses[offset] = address
 
     def read(self) -> bytes:
-        return bytes(self._mapped)
+        """An address that is still in its place reads as zeros, as in the plan."""
+        data = bytearray(self._mapped[self._span])
+        for offset, address in self._addresses.items():
+            if data.startswith(address, offset):
+                data[offset : offset + len(address)] = bytes(len(address))
+        return bytes(data)
+
+
+class Region(Buffer):
+    """A buffer with an address, of which the interpreter assumes two things.
+
+    It is aligned, and all its bytes share the high half of their address and have a low half
+    other than 0. Twice the room always holds such a stretch.
+    """
+
+    def __init__(self, gpu: Gpu, data: bytes) -> None:
+        room = len(data) + 2 * REGION_ALIGNMENT
+        super().__init__(gpu, bytes(2 * room), "STORAGE_BUFFER", _ADDRESSED)
+        info = vk.VkBufferDeviceAddressInfo(buffer=self.handle)
+        base = vk.lib.vkGetBufferDeviceAddress(gpu.device, vk.ffi.addressof(info))
+        start = base if base >> 32 == (base + room) >> 32 else (base + room) >> 32 << 32
+        start += REGION_ALIGNMENT - start % REGION_ALIGNMENT
+        self.address: bytes = start.to_bytes(8, "little")
+        self._span = slice(start - base, start - base + len(data))
+        self._mapped[self._span] = data
 
 
 def wait_for_writes(commands: Handle) -> None:
@@ -38,7 +71,7 @@ def usage(kind: str, *uses: str) -> int:
     return sum(constant(f"{kind}_USAGE_{use}_BIT") for use in uses)
 
 
-def allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
+def allocate(gpu: Gpu, needs: Handle, flags: int, has_address: bool = False) -> Handle:
     offered = vk.vkGetPhysicalDeviceMemoryProperties(gpu.physical)
     suitable = [
         i
@@ -47,5 +80,10 @@ def allocate(gpu: Gpu, needs: Handle, flags: int) -> Handle:
     ]
     if not suitable:
         raise UnsupportedError("the device has no memory, so it can only build pipelines")
-    info = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=suitable[0])
+    addressed = vk.VkMemoryAllocateFlagsInfo(flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+    info = vk.VkMemoryAllocateInfo(
+        pNext=addressed if has_address else None,
+        allocationSize=needs.size,
+        memoryTypeIndex=suitable[0],
+    )
     return gpu.own(vk.vkAllocateMemory(gpu.device, info, None), vk.vkFreeMemory)

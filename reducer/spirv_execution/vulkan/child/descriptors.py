@@ -2,8 +2,9 @@
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import Plan, Resource
-from spirv_execution.vulkan.child.buffers import Buffer
+from spirv_execution.interface.addresses import PUSH_CONSTANTS
+from spirv_execution.interface.plan import REGION, Plan, Resource
+from spirv_execution.vulkan.child.buffers import Buffer, Region
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 from spirv_execution.vulkan.child.textures import Texture, image_descriptor
 
@@ -37,11 +38,13 @@ class Descriptors:
         self.outputs: dict[str, Buffer | Texture] = {}
         self._gpu = gpu
         self._layout = layout
-        self._pushed = plan.push_constants
+        self._pushed = bytearray(plan.push_constants)
+        self._buffers: dict[str, Buffer] = {}
         self._sets = self._allocate(layout.sets, plan) if layout.sets else []
-        for resource in plan.resources:
+        for resource in _described(plan):
             for element in range(len(resource.contents)):
                 self._write(resource, element)
+        self._add_regions(plan)
 
     def bind(self, commands: Handle, point: int) -> None:
         layout, stage = self._layout.handle, self._layout.stage
@@ -51,8 +54,20 @@ class Descriptors:
             values = vk.ffi.from_buffer(self._pushed)
             vk.vkCmdPushConstants(commands, layout, stage, 0, len(self._pushed), values)
 
+    def _add_regions(self, plan: Plan) -> None:
+        addresses = {}
+        for resource in (each for each in plan.resources if each.kind == REGION):
+            region, name = Region(self._gpu, resource.contents[0]), resource.name(0)
+            self.outputs[name] = self._buffers[name] = region
+            addresses[resource.binding] = region.address
+        for name, offset, number in plan.addresses:
+            if name == PUSH_CONSTANTS:
+                self._pushed[offset : offset + len(addresses[number])] = addresses[number]
+            else:
+                self._buffers[name].put_address(offset, addresses[number])
+
     def _allocate(self, layouts: list[Handle], plan: Plan) -> Handle:
-        sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in plan.resources]
+        sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in _described(plan)]
         pool = self._gpu.create("DescriptorPool", maxSets=len(layouts), pPoolSizes=sizes)
         info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
         return vk.vkAllocateDescriptorSets(self._gpu.device, info)
@@ -70,7 +85,7 @@ class Descriptors:
 
     def _buffer(self, resource: Resource, element: int) -> dict[str, list[Handle]]:
         data = resource.contents[element]
-        buffer = Buffer(self._gpu, data, resource.kind)
+        buffer = self._buffers[resource.name(element)] = Buffer(self._gpu, data, resource.kind)
         if resource.is_output:
             self.outputs[resource.name(element)] = buffer
         if resource.image is None:
@@ -87,6 +102,10 @@ class Descriptors:
             if resource.is_output:
                 self.outputs[resource.name(element)] = texture
         return {"pImageInfo": [info]}
+
+
+def _described(plan: Plan) -> list[Resource]:
+    return [each for each in plan.resources if each.kind != REGION]
 
 
 def _kind(resource: Resource) -> int:
