@@ -1,7 +1,7 @@
 """Which integers in buffers and push constants a module turns into pointers.
 
 This only decides where memory is put. The interpreter checks each access by itself, so a wrong
-guess can make a module unsupported, and no more.
+guess only makes a module undefined on its inputs.
 """
 
 from collections import defaultdict

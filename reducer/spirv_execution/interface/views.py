@@ -12,7 +12,7 @@ from spirv_execution.interface.shapes import (
     size_of,
     with_length,
 )
-from spirv_ir import Module, Op
+from spirv_ir import Instruction, Module, Op
 from spirv_ir.opcodes import ACCESS_CHAINS, ATOMICS
 
 _WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory}
@@ -27,7 +27,7 @@ def common_block(module: Module, views: dict[int, Shape]) -> Shape:
     block = next(iter(views.values()))
     if len({scalar.size for view in views.values() for scalar in scalars_in(view)}) > 1:
         with_floats = {n: view for n, view in views.items() if float_density(view)}
-        written = [view for n, view in with_floats.items() if _is_written(module, n)]
+        written = [view for n, view in with_floats.items() if next(writes_through(module, n), None)]
         block = max(written or views.values(), key=float_density)
     for view in views.values():
         if isinstance(block, Struct) and not runtime_array(block):
@@ -63,13 +63,13 @@ def _float_count(shape: Shape) -> int:
     )
 
 
-def _is_written(module: Module, pointer: int) -> bool:
-    users = (each for each in module.users(pointer) if each.block and each.operands[0] == pointer)
-    return any(
-        each.opcode in _WRITES
-        or (each.opcode in ACCESS_CHAINS and _is_written(module, each.result_id))
-        for each in users
-    )
+def writes_through(module: Module, pointer: int) -> Iterator[Instruction]:
+    """The instructions that write through a pointer, or an access chain from it."""
+    for user in (each for each in module.users(pointer) if each.block):
+        if user.opcode in ACCESS_CHAINS:
+            yield from writes_through(module, user.result_id)
+        elif user.opcode in _WRITES and user.operands[0] == pointer:
+            yield user
 
 
 def _beyond(shape: Shape, end: int, offset: int = 0) -> Iterator[Member]:

@@ -91,14 +91,15 @@ CASES = {
 
 
 @pytest.mark.parametrize(("parts", "values"), CASES.values(), ids=list(CASES))
-def test_values(parts, values):
+def test_what_is_read_through_an_address(parts, values):
     assert compared(pushing(*parts))[: len(values)] == values
 
 
 @pytest.mark.needs("vulkan")
 def test_a_driver_agrees(monkeypatch):
+    """Newer lavapipe crashes on the list, and SwiftShader on a choice of pointers."""
     assert_agreement(
-        "conda-lavapipe", [pushing(*parts) for parts, _ in CASES.values()], monkeypatch
+        "debian-lavapipe", [pushing(*parts) for parts, _ in CASES.values()], monkeypatch
     )
 
 
@@ -119,11 +120,11 @@ def test_a_region_is_an_output():
         ("Row a, b;", "a.r[0] = n;", "data-race"),
     ],
 )
-def test_rules(members, body, expected):
+def test_an_address_must_keep_the_rules(members, body, expected):
     assert verdict(pushing(members, body, 1 + (expected == "data-race"))) == expected
 
 
-@pytest.mark.parametrize("address", ["a + (a >> 8 & 4ul)", "a * 3 - a - a", "4096ul"])
+@pytest.mark.parametrize("address", ["a + (a >> 8 & 4ul)", "a * 3 - a - a"])
 def test_a_device_gets_no_address_that_may_be_stray(address):
     execution = interpret(pushing("uint64_t a;", f"o[0] = Cell({address}).v;"))
     assert (execution.status, execution.is_safe) == ("unsupported", False)

@@ -73,7 +73,8 @@ def test_invocations_race_only_in_one_buffer():
 
 @pytest.mark.parametrize(("pixels", "share"), [(2, 1), (1, 0)])
 def test_an_implicit_level_needs_one_image_in_a_quad(pixels, share):
-    images = "\n#extension GL_EXT_nonuniform_qualifier : enable\nlayout(binding = 0) uniform sampler2D s[2];"
+    images = "\n#extension GL_EXT_nonuniform_qualifier : enable\n"
+    images += "layout(binding = 0) uniform sampler2D s[2];"
     body = f"colour = texture(s[nonuniformEXT(int(gl_FragCoord.x) / {pixels} % 2)], vec2(0.03));"
     execution = interpret(fragment(body, images))
     assert execution.outputs[0].compared.mean() == share

@@ -102,7 +102,8 @@ def test_a_buffer_is_filled_and_compared_in_the_view_with_floats():
 
 @pytest.mark.parametrize("first", ["uint a[2];", "uint a[];"])
 def test_a_buffer_grows_to_hold_every_view_and_keeps_its_start(first):
-    views = f"layout(binding = 1) buffer A {{ {first} }}; layout(binding = 1) buffer Z {{ uint z[300]; }};"
+    views = f"layout(binding = 1) buffer A {{ {first} }};"
+    views += "layout(binding = 1) buffer Z { uint z[300]; };"
     pattern = [(37 * index + 11 + 53) % 101 for index in (1, 299)]
     assert compared(kernel("o[0] = a[1]; o[1] = z[299];", views))[:2] == pattern
 
@@ -123,3 +124,12 @@ def test_a_tool_that_drops_a_clashing_use_keeps_the_moved_bindings():
         own = plan_for(code, Feed({}), like=given.plan.resources)
         assert [each.binding for each in own.plan.resources] == [0, 300, 500]
         assert interpret(own).status == "defined"
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", "defined"), ("t[1] = 5;", "non-writable")])
+def test_a_local_table_may_be_stored_once_though_it_is_non_writable(more, expected):
+    shader = kernel(f"uint t[2] = uint[](7, 8); {more} o[0] = t[o[1]];", "")
+    table = with_replaced(
+        shader, r'(?s)OpName (\S+) "t"(.*?)OpDecorate', r"\2OpDecorate \1 NonWritable\nOpDecorate"
+    )
+    assert verdict(planned(table.plan.code, fill=0)) == expected

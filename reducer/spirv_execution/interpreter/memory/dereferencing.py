@@ -34,9 +34,7 @@ def dereferenced(site: Site, pointer_id: int, address: Lanes) -> Pointer:
     marks, layout = marks_of(address), layout_behind(machine, pointer_id)
     if batch.first_active(address.taint != 0) is not None:
         raise HazardError(f"the address of {machine.text(site.instruction)} is unknown")
-    site.forbid(Rule.OUT_OF_BOUNDS, (marks == 0) & (address.data == 0), detail="a null pointer")
-    if batch.first_active(marks == 0) is not None:
-        raise HazardError(f"no memory is behind the address of {machine.text(site.instruction)}")
+    site.forbid(Rule.OUT_OF_BOUNDS, marks == 0, detail="no buffer has that address")
     region = machine.addresses.regions[common_choice(machine, index_of(marks))]
     offset, size = signed(address.data), len(region.contents[0])
     sizes = [(at, scalar.type.dtype.itemsize) for at, scalar in layout.scalars]

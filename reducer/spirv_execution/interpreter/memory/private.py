@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from spirv_execution.interface.views import writes_through
 from spirv_execution.interpreter.lanes import CLEAN, Array, Value
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.memory.access import require_allowed
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.qualifiers import qualified, qualifiers_of
 from spirv_execution.interpreter.rules import Rule
+from spirv_ir import Module, Op
+from spirv_ir.enums import Decoration
 
 
 class Scope:
@@ -74,8 +77,24 @@ def private_variable(site: Site, scope: Scope, initial: Value | None = None) -> 
     cells = held.zeros(site.undefined(Rule.UNINITIALISED)) if initial is None else initial
     if site.memo is None:
         qualifiers = qualifiers_of(site.machine.module, variable)
+        if Decoration.NonWritable in qualifiers and _is_table(site.machine.module, variable):
+            qualifiers -= {Decoration.NonWritable}
         site.memo = qualified(types.packed(held, 1, site.is_relaxed), qualifiers)
     return Pointer(PrivateMemory(variable, cells, scope), site.memo)
+
+
+def _is_table(module: Module, variable: int) -> bool:
+    """Whether a local variable's only write is one store of a constant to all of it.
+
+    That is what inlining makes of an initialiser, and spirv-opt leaves NonWritable in place.
+    """
+    stores = [each for each in module.users(variable) if each.opcode == Op.Store]
+    return (
+        module[variable].function is not None
+        and len(module[variable].operands) == 1
+        and [module[each.operands[1]].opcode for each in stores] == [Op.ConstantComposite]
+        and list(writes_through(module, variable)) == stores
+    )
 
 
 def merged(value: Value, mask: Array, other: Value) -> Value:

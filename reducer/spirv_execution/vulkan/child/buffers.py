@@ -6,17 +6,18 @@ from spirv_execution.interface.addresses import REGION_ALIGNMENT
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 
-_ADDRESSED = "SHADER_DEVICE_ADDRESS"
+_USAGE_ADDRESS, _ALLOCATE_ADDRESS = 0x20000, 2  # The bindings give no values to these bits.
 _HOST = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
 
 class Buffer:
     """A buffer that the host can read and write."""
 
-    def __init__(self, gpu: Gpu, data: bytes, *uses: str) -> None:
-        self.handle = gpu.create("Buffer", size=len(data), usage=usage("BUFFER", *uses))
+    def __init__(self, gpu: Gpu, data: bytes, *uses: str, has_address: bool = False) -> None:
+        bits = usage("BUFFER", *uses) | _USAGE_ADDRESS * has_address
+        self.handle = gpu.create("Buffer", size=len(data), usage=bits)
         needs = vk.vkGetBufferMemoryRequirements(gpu.device, self.handle)
-        memory = allocate(gpu, needs, _HOST, has_address=_ADDRESSED in uses)
+        memory = allocate(gpu, needs, _HOST, has_address)
         vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
         self._mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
         self._mapped[:] = data
@@ -45,7 +46,7 @@ class Region(Buffer):
 
     def __init__(self, gpu: Gpu, data: bytes) -> None:
         room = len(data) + 2 * REGION_ALIGNMENT
-        super().__init__(gpu, bytes(2 * room), "STORAGE_BUFFER", _ADDRESSED)
+        super().__init__(gpu, bytes(2 * room), "STORAGE_BUFFER", has_address=True)
         info = vk.VkBufferDeviceAddressInfo(buffer=self.handle)
         base = vk.lib.vkGetBufferDeviceAddress(gpu.device, vk.ffi.addressof(info))
         start = base if base >> 32 == (base + room) >> 32 else (base + room) >> 32 << 32
@@ -80,7 +81,7 @@ def allocate(gpu: Gpu, needs: Handle, flags: int, has_address: bool = False) -> 
     ]
     if not suitable:
         raise UnsupportedError("the device has no memory, so it can only build pipelines")
-    addressed = vk.VkMemoryAllocateFlagsInfo(flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+    addressed = vk.VkMemoryAllocateFlagsInfo(flags=_ALLOCATE_ADDRESS)
     info = vk.VkMemoryAllocateInfo(
         pNext=addressed if has_address else None,
         allocationSize=needs.size,
