@@ -13,9 +13,9 @@ from spirv_execution.interface.shapes import (
     with_length,
 )
 from spirv_ir import Instruction, Module, Op
-from spirv_ir.opcodes import ACCESS_CHAINS, ATOMICS
+from spirv_ir.opcodes import ACCESS_CHAINS
 
-_WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory}
+_READS = (Op.Load, Op.AtomicLoad, Op.ArrayLength, Op.CooperativeMatrixLoadKHR)
 
 
 def common_block(module: Module, views: dict[int, Shape]) -> Shape:
@@ -64,11 +64,11 @@ def _float_count(shape: Shape) -> int:
 
 
 def writes_through(module: Module, pointer: int) -> Iterator[Instruction]:
-    """The instructions that write through a pointer, or an access chain from it."""
+    """The instructions that may write through a pointer, or an access chain from it."""
     for user in (each for each in module.users(pointer) if each.block):
         if user.opcode in ACCESS_CHAINS:
             yield from writes_through(module, user.result_id)
-        elif user.opcode in _WRITES and user.operands[0] == pointer:
+        elif user.opcode not in _READS:
             yield user
 
 

@@ -55,11 +55,20 @@ def interpret(
             dispatch, ending = _run(partial(start, trace=trace))
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
                 return _followed(str(ending), *_run(partial(start, follows=True)))
+            if dispatch.lost_track and planned.plan.addresses and _is_defined(ending):
+                # Nothing guards an access through an address, on a way that no lane took here.
+                _, other_ways = _run(partial(start, follows=True))
+                if not isinstance(other_ways, Execution) or other_ways.coverage is None:
+                    ending = HazardError("it may go another way, where an address may be stray")
             return _execution(dispatch, ending)
     except UnsupportedError as error:
         return Execution(Definedness.UNSUPPORTED, str(error))
     except (*_MALFORMED, BrokenRuleError) as error:
         return Execution(Definedness.UNSUPPORTED, f"it is malformed ({error})")
+
+
+def _is_defined(ending: Execution | UnsupportedError) -> bool:
+    return isinstance(ending, Execution) and ending.status is Definedness.DEFINED
 
 
 def _run(start: Callable[[], Dispatch]) -> tuple[Dispatch, Execution | UnsupportedError]:

@@ -124,10 +124,16 @@ def test_an_address_must_keep_the_rules(members, body, expected):
     assert verdict(pushing(members, body, 1 + (expected == "data-race"))) == expected
 
 
-@pytest.mark.parametrize("address", ["a + (a >> 8 & 4ul)", "a * 3 - a - a"])
+@pytest.mark.parametrize("address", ["a + (a >> 8 & 4ul)", "a + (a * 3 - a - a - a)"])
 def test_a_device_gets_no_address_that_may_be_stray(address):
     execution = interpret(pushing("uint64_t a;", f"o[0] = Cell({address}).v;"))
     assert (execution.status, execution.is_safe) == ("unsupported", False)
+
+
+@pytest.mark.parametrize(("index", "is_safe"), [(3, True), (4, False)])
+def test_an_address_must_be_good_on_a_way_that_only_a_driver_may_go(index, is_safe):
+    body = f"if (uvec2(a).x > 5) {{ atomicAdd(a.r[{index}], 1); }}"
+    assert interpret(pushing("Row a, b;", body)).is_safe == is_safe
 
 
 def test_restricted_pointers_may_not_overlap():

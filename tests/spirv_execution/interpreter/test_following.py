@@ -139,9 +139,10 @@ def test_an_unknown_built_in_may_discard():
 
 
 def test_textures_may_differ_by_invocation():
-    textures = "layout(binding = 0) uniform sampler2D t[2];"
-    body = "for (int k = 0; k < 2; k++) colour = texture(t[int(gl_FragCoord.x) % ?], uv);"
-    assert interpret(fragment(body.replace("?", "2"), textures)).is_bounded
+    textures = "\n#extension GL_EXT_nonuniform_qualifier : enable\n"
+    textures += "layout(binding = 0) uniform sampler2D t[2];"
+    body = "colour = texture(t[nonuniformEXT(int(gl_FragCoord.x) % ?)], gl_PointCoord);"
+    assert interpret(fragment(body.replace("?", "2"), textures)).is_safe
     assert not interpret(fragment(body.replace("?", "3"), textures)).is_safe
 
 

@@ -7,6 +7,7 @@ import pytest
 from spirv_execution.interpreter import Rule, interpret
 from spirv_ir import Op
 from tests.support.interpreting import assembly, compute, fragment, vertex, with_replaced
+from tests.support.memory_kernels import kernel
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
@@ -17,6 +18,8 @@ TEXTURE = "layout(binding = 0) uniform sampler2D image;"
 SAMPLED = "layout(binding = 1) uniform sampler2D flat2d;"
 MULTISAMPLED = "layout(binding = 1) uniform sampler2DMS many;"
 PUSHED = "layout(push_constant) uniform P { int p[2]; };"
+ADDRESS = """layout(buffer_reference, buffer_reference_align = 8) buffer Cell { uint v; };
+layout(push_constant) uniform P { uint64_t a; };"""
 ID = "uint n = gl_LocalInvocationIndex;"
 
 
@@ -182,6 +185,7 @@ TWINS = {
             capabilities="OpCapability GroupNonUniformClustered",
         )
     },
+    Rule.MISALIGNED: {"address": by_text(kernel, "o[0] = Cell(a + ?).v;", "4", "8", ADDRESS)},
     Rule.ENDLESS_LOOP: {
         "endless": by_input("for (int k = 0; k != 9; k += i[0]) i[1]++;", [2], [3])
     },
@@ -334,3 +338,10 @@ def test_a_race_is_found_between_batches():
 def test_the_other_outputs_are_still_given_when_one_is_undefined():
     (expected,) = interpret(compute("int x; i[0] = x; i[1] = 5;")).outputs
     assert (expected.bounds(0), expected.bounds(1)) == (None, (5, 5))
+
+
+@pytest.mark.parametrize(("stored", "rule"), [("%one", None), ("%two", Rule.NON_WRITABLE)])
+def test_a_non_writable_variable_may_be_given_its_initialiser_again(stored, rule):
+    body = f"%x = OpVariable %to_local Function %one\nOpStore %x {stored}\n%result = OpLoad %int %x"
+    shader = assembly(body, "%to_local = OpTypePointer Function %int", "OpDecorate %x NonWritable")
+    assert interpret(shader).rule == rule

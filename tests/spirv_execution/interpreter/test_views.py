@@ -124,12 +124,3 @@ def test_a_tool_that_drops_a_clashing_use_keeps_the_moved_bindings():
         own = plan_for(code, Feed({}), like=given.plan.resources)
         assert [each.binding for each in own.plan.resources] == [0, 300, 500]
         assert interpret(own).status == "defined"
-
-
-@pytest.mark.parametrize(("more", "expected"), [("", "defined"), ("t[1] = 5;", "non-writable")])
-def test_a_local_table_may_be_stored_once_though_it_is_non_writable(more, expected):
-    shader = kernel(f"uint t[2] = uint[](7, 8); {more} o[0] = t[o[1]];", "")
-    table = with_replaced(
-        shader, r'(?s)OpName (\S+) "t"(.*?)OpDecorate', r"\2OpDecorate \1 NonWritable\nOpDecorate"
-    )
-    assert verdict(planned(table.plan.code, fill=0)) == expected

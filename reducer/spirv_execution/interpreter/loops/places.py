@@ -39,7 +39,7 @@ def place_of(module: Module, pointer_id: int) -> Place:
 
 
 def may_overlap(module: Module, a: Place, b: Place) -> bool:
-    if a.root is b.root:
+    if a.root is b.root and a.is_traced:
         return all(x == y or None in (x, y) for x, y in zip(a.path, b.path, strict=False))
     if not (a.is_traced and b.is_traced):
         return True

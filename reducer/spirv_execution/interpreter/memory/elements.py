@@ -23,32 +23,26 @@ def neighbour(site: Site, pointer: Pointer, element: Lanes) -> Pointer:
         raise HazardError(f"an index of {machine.text(site.instruction)} is unknown")
     if batch.first_active(element.data != 0) is None:
         return pointer
+    if not isinstance(memory, SharedMemory):
+        raise UnsupportedError("it steps a pointer that is not into a buffer or workgroup memory")
     base_type = machine.module.type_of(site.operand_ids[0])
     declared = decoration(machine.module, base_type.result_id, Decoration.ArrayStride)
-    is_packed = (
-        isinstance(memory, SharedMemory)
-        and not isinstance(memory, PunnedMemory)
-        and base_type.operands[0] == StorageClass.Workgroup
-    )
+    is_workgroup = base_type.operands[0] == StorageClass.Workgroup
+    is_packed = is_workgroup and not isinstance(memory, PunnedMemory)
     steps, offset = signed(element.data).astype(np.int64), np.atleast_1d(pointer.offset)
     moved, is_found = offset, steps == 0
-    for root in memory.variables.values() if isinstance(memory, SharedMemory) else ():
-        assert isinstance(memory, SharedMemory)
-        for array, start, lanes in _arrays(root.layout, root.offset, offset, pointer.layout.type):
+    for root in memory.variables.values():
+        for array, start, lanes in _arrays(*root, offset, pointer.layout.type):
             if is_packed or declared == (array.stride,):
                 length = array.type.length or (memory.size - start) // array.stride
                 index = (offset - start) // array.stride + steps
                 lanes = lanes & (index >= 0) & (index < length)
-                moved, is_found = (
-                    np.where(lanes, start + index * array.stride, moved),
-                    is_found | lanes,
-                )
+                moved = np.where(lanes, start + index * array.stride, moved)
+                is_found = is_found | lanes
     if batch.first_active(~is_found) is not None:
         # A pointer may rest one past the end, and the specifications differ on what else it may do.
         raise HazardError(f"{machine.text(site.instruction)} leaves the array of its base")
-    return pointer._replace(
-        offset=moved,
-    )
+    return pointer._replace(offset=moved)
 
 
 def _arrays(

@@ -77,23 +77,24 @@ def private_variable(site: Site, scope: Scope, initial: Value | None = None) -> 
     cells = held.zeros(site.undefined(Rule.UNINITIALISED)) if initial is None else initial
     if site.memo is None:
         qualifiers = qualifiers_of(site.machine.module, variable)
-        if Decoration.NonWritable in qualifiers and _is_table(site.machine.module, variable):
+        if (
+            Decoration.NonWritable in qualifiers
+            and initial
+            and _is_table(site.machine.module, variable)
+        ):
             qualifiers -= {Decoration.NonWritable}
         site.memo = qualified(types.packed(held, 1, site.is_relaxed), qualifiers)
     return Pointer(PrivateMemory(variable, cells, scope), site.memo)
 
 
 def _is_table(module: Module, variable: int) -> bool:
-    """Whether a local variable's only write is one store of a constant to all of it.
+    """Whether all that is ever written to a variable is its own initialiser.
 
-    That is what inlining makes of an initialiser, and spirv-opt leaves NonWritable in place.
+    spirv-opt adds such a store when it inlines a function, and leaves NonWritable in place.
     """
-    stores = [each for each in module.users(variable) if each.opcode == Op.Store]
-    return (
-        module[variable].function is not None
-        and len(module[variable].operands) == 1
-        and [module[each.operands[1]].opcode for each in stores] == [Op.ConstantComposite]
-        and list(writes_through(module, variable)) == stores
+    store = (variable, *module[variable].operands[1:])
+    return all(
+        (i.opcode, i.operands) == (Op.Store, store) for i in writes_through(module, variable)
     )
 
 

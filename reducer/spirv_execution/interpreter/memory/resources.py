@@ -76,7 +76,7 @@ class Resources:
         elements = [p._replace(layout=as_declared(module, p.layout, variable)) for p in pointers]
         for each in elements:
             if isinstance(each.memory, SharedMemory):
-                each.memory.variables[variable] = each
+                each.memory.variables[variable] = each.layout, 0
         if resource.is_output and len(self._variables_at[slot]) > 1 and self._is_writable(resource):
             for number in range(count):
                 self._watch_overlaps(self.memories[resource.name(number)])
@@ -120,8 +120,8 @@ class Resources:
             layout = machine.types.packed(held, PACKED_SIZE, site.is_relaxed)
         size = memory.size // groups
         offset = np.arange(batch.size) // batch.group_size * size if groups > 1 else 0
-        memory.variables[variable] = pointer = Pointer(memory, layout, offset)
-        return pointer
+        memory.variables[variable] = layout, offset
+        return Pointer(memory, layout, offset)
 
     def _workgroup_blocks(self) -> SharedMemory:
         """All blocks in workgroup memory start at the same address."""

@@ -61,8 +61,8 @@ class SharedMemory:
         """Set for a buffer under robust access."""
         self.sums: FloatSums | None = None
         """Set once an atomic has added floats."""
-        self.variables: dict[int, Pointer] = {}
-        """The pointer to each variable that is declared in the memory."""
+        self.variables: dict[int, tuple[Layout, int | Array]] = {}
+        """The layout and the offset of each variable that is declared in the memory."""
         self._memory_class = memory_class
         self._accesses: dict[tuple[int, frozenset[int], bool], Access] = {}
 
