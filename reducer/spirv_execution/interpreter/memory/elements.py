@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.lanes import Array, Lanes, signed
 from spirv_execution.interpreter.machine import HazardError, Site
 from spirv_execution.interpreter.memory.pointer import Pointer
