@@ -55,11 +55,20 @@ def interpret(
             dispatch, ending = _run(partial(start, trace=trace))
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
                 return _followed(str(ending), *_run(partial(start, follows=True)))
+            if dispatch.lost_track and planned.plan.addresses and _is_defined(ending):
+                # Nothing guards an access through an address, on a way that no lane took here.
+                _, other_ways = _run(partial(start, follows=True))
+                if not isinstance(other_ways, Execution) or other_ways.coverage is None:
+                    ending = HazardError("it may go another way, where an address may be stray")
             return _execution(dispatch, ending)
     except UnsupportedError as error:
         return Execution(Definedness.UNSUPPORTED, str(error))
     except (*_MALFORMED, BrokenRuleError) as error:
         return Execution(Definedness.UNSUPPORTED, f"it is malformed ({error})")
+
+
+def _is_defined(ending: Execution | UnsupportedError) -> bool:
+    return isinstance(ending, Execution) and ending.status is Definedness.DEFINED
 
 
 def _run(start: Callable[[], Dispatch]) -> tuple[Dispatch, Execution | UnsupportedError]:
@@ -111,6 +120,8 @@ def _followed(reason: str, dispatch: Dispatch, ending: Execution | UnsupportedEr
     may_be_plain = not isinstance(ending, HazardError)
     is_bounded = found.coverage is not None or (may_be_plain and _is_plain(dispatch.machine))
     hazard = f"it may be undefined: {found.reason}" if found.rule else found.reason
+    if (space := dispatch.machine.addresses) and space.is_exposed and is_bounded:
+        is_bounded, hazard = False, "its results may depend on where a buffer is"
     return attrs.evolve(
         found,
         status=Definedness.UNSUPPORTED,
@@ -145,6 +156,9 @@ def _finished(dispatch: Dispatch) -> Execution:
         n: m.contents() for n, m in memories.items() if n in contents or n in dispatch.stage.outputs
     }
     outputs = outputs_in(planned, contents)
+    for output in outputs:
+        if output.name in memories:
+            memories[output.name].settle(output.shape)
     expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
     executor = dispatch.executor
     is_certain = not (dispatch.lost_track or executor.has_close_branch)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.analysis.types import is_pointer
-from spirv_ir.enums import Decoration
+from spirv_ir.analysis.types import is_block, is_pointer, pointee_type
+from spirv_ir.enums import Decoration, StorageClass
 
 CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
 
@@ -39,13 +39,17 @@ def place_of(module: Module, pointer_id: int) -> Place:
 
 
 def may_overlap(module: Module, a: Place, b: Place) -> bool:
-    if a.root is b.root:
+    if a.root is b.root and a.is_traced:
         return all(x == y or None in (x, y) for x, y in zip(a.path, b.path, strict=False))
     if not (a.is_traced and b.is_traced):
         return True
     if a.is_local or b.is_local:
         return False
     if Op.FunctionParameter in (a.root.opcode, b.root.opcode):
+        return True
+    if all(is_block(module, pointee_type(module, p.root.type_id)) for p in (a, b)) and (
+        a.root.operands[0] == b.root.operands[0] == StorageClass.Workgroup
+    ):
         return True
     first, second = (decoration(module, p.root.result_id, Decoration.Binding) for p in (a, b))
     return first is not None and first == second
