@@ -36,7 +36,8 @@ EXTENDED_SETS = {
 }
 
 NAMED_IN_CODE = (
-    "AddressingModel BuiltIn Capability Decoration Dim ExecutionMode ExecutionModel "
+    "AddressingModel BuiltIn Capability CooperativeMatrixLayout CooperativeMatrixOperands "
+    "Decoration Dim ExecutionMode ExecutionModel "
     "FunctionControl ImageFormat ImageOperands LoopControl MemoryAccess MemoryModel "
     "MemorySemantics Scope SelectionControl StorageClass"
 )

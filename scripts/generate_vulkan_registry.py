@@ -34,6 +34,10 @@ class Registry:
         self.aliases = {t.attrib["name"]: t.attrib["alias"] for t in types if "alias" in t.attrib}
         self.structs = {t.attrib["name"]: t for t in types}
 
+    def version(self) -> str:
+        defines = ("".join(each.itertext()) for each in self.root.iterfind("types/type[name='VK_HEADER_VERSION']") if each.get("api", "vulkan") != "vulkansc")
+        return f"{self.versions[-1].attrib['number']}.{next(defines).split()[-1]}"
+
     def structure_types(self) -> dict[str, int]:
         values = {}
         for owner in (*self.versions, *self.extensions.values()):
@@ -152,6 +156,7 @@ def build_table(registry: Registry) -> dict[str, Any]:
         if extension.get("type") == "device"
     }
     return {
+        "version": registry.version(),
         "capabilities": alternatives("spirvcapabilities/spirvcapability"),
         "extensions": alternatives("spirvextensions/spirvextension"),
         "structs": structs,

@@ -1308,6 +1308,22 @@ class Capability:
     DotProductFloat8AccFloat32VALVE: Final = 6915
 
 
+class CooperativeMatrixLayout:
+    RowMajorKHR: Final = 0
+    ColumnMajorKHR: Final = 1
+    RowBlockedInterleavedARM: Final = 4202
+    ColumnBlockedInterleavedARM: Final = 4203
+
+
+class CooperativeMatrixOperands:
+    NoneKHR: Final = 0
+    MatrixASignedComponentsKHR: Final = 1
+    MatrixBSignedComponentsKHR: Final = 2
+    MatrixCSignedComponentsKHR: Final = 4
+    MatrixResultSignedComponentsKHR: Final = 8
+    SaturatingAccumulationKHR: Final = 16
+
+
 class Decoration:
     RelaxedPrecision: Final = 0
     SpecId: Final = 1

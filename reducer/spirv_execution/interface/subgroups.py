@@ -9,7 +9,8 @@ from spirv_execution.interface.reflection import capabilities_of
 
 def uses_subgroups(planned: Planned) -> bool:
     """Whether the module's capabilities allow it to."""
-    return any(name.startswith(("Group", "Subgroup")) for name in capabilities_of(planned.module))
+    starts = ("Group", "Subgroup", "CooperativeMatrix")
+    return any(name.startswith(starts) for name in capabilities_of(planned.module))
 
 
 def is_split_in_runs(workgroup_size: Sequence[int], subgroup_size: int) -> bool:

@@ -34,6 +34,11 @@ _RESPECT_DENORMALS = {
     *("FAbs", "FSign", "Radians", "Degrees", "FMin", "FMax", "FClamp", "FMix", "Fma"),
     *("NMin", "NMax", "NClamp"),
 }
+# What masks and running maxima are made of.
+_PASS_INFINITIES = {
+    *("FNegate", "FAdd", "FSub", "FMul", "VectorTimesScalar", "Exp", "Exp2"),
+    *(f"F{kind}{test}" for kind in ("Ord", "Unord") for test in _TESTS),
+}
 _ONLY_MOVE = (Op.Load, Op.Phi, Op.Select, Op.FunctionCall, Op.CopyObject, Op.CompositeExtract)
 
 
@@ -64,6 +69,8 @@ class Controls(NamedTuple):
     keeps_zero_sign: bool = False
     denormals: Denormals = Denormals.MAY_FLUSH
     rounding: Rounding | None = None
+    assumes_infinity: bool = False
+    """Whether `keeps_infinity` is only assumed of a tool, and not promised."""
 
     def keeps(self, data: Array) -> Array:
         """Where a float is a NaN or an infinity that may not be ignored."""
@@ -91,6 +98,8 @@ class Precision(NamedTuple):
     """Values that may overflow do so in the type of errors too, once multiplied by this."""
     is_relaxed: bool
     controls: Controls
+    is_for_tool: bool = False
+    """Whether the run is held against another run of the interpreter, and not a driver's."""
 
     @property
     def is_half(self) -> bool:
@@ -116,7 +125,8 @@ def precision_of(
 class FloatModes:
     """The execution modes of the entry point that concern arithmetic."""
 
-    def __init__(self, planned: Planned, is_lenient: bool) -> None:
+    def __init__(self, planned: Planned, is_lenient: bool, is_for_tool: bool = False) -> None:
+        self.is_for_tool = is_for_tool
         self._is_lenient = is_lenient
         self._module = module = planned.module
         self._declared: set[tuple[int, ...]] = set()
@@ -182,8 +192,17 @@ class Precisions(dict[np.dtype[Any], Precision]):
         self._modes = modes
         self._instruction = instruction
         self._is_relaxed = is_relaxed
+        self.is_for_tool = modes.is_for_tool
+
+    def with_infinities(self, dtype: np.dtype[Any]) -> Precision:
+        """The precision with which a tool's operands that are special values are followed."""
+        own = self[dtype]
+        if own.is_relaxed or own.controls.keeps_infinity or operation_name(self._instruction) not in _PASS_INFINITIES:
+            return own
+        return own._replace(controls=own.controls._replace(keeps_infinity=True, assumes_infinity=True))
 
     def __missing__(self, dtype: np.dtype[Any]) -> Precision:
         controls = self._modes.controls(self._instruction, 8 * dtype.itemsize, self._is_relaxed)
-        precision = self[dtype] = precision_of(dtype, self._is_relaxed, controls)
+        precision = precision_of(dtype, self._is_relaxed, controls)
+        precision = self[dtype] = precision._replace(is_for_tool=self.is_for_tool)
         return precision

@@ -86,6 +86,23 @@ class Lanes:
         return Lanes(data, taint, error, terms, pick(self.is_ieee, sources))
 
 
+def concatenated(scalars: list[Lanes], lanes: int) -> Lanes:
+    """The lanes of one scalar after those of another, where each has this many."""
+
+    def join(arrays: list[Array], shared: Array | None = None) -> Array:
+        if all(each is shared for each in arrays):
+            return arrays[0]
+        return np.concatenate([each.repeat(lanes) if len(each) == 1 else each for each in arrays])
+
+    result = Lanes(join([x.data for x in scalars]), join([x.taint for x in scalars], CLEAN))
+    result.error = join([x.error for x in scalars], NO_ERROR)
+    result.is_ieee = join([x.is_ieee for x in scalars], NOWHERE)
+    if any(x.terms for x in scalars):
+        fields = zip(*[x.expanded().arrays() for x in scalars], strict=True)
+        result.terms = Terms(*[join(list(each)) for each in fields])
+    return result
+
+
 def pick(array: Array, lanes: Array) -> Array:
     return array if len(array) == 1 else array[lanes]
 

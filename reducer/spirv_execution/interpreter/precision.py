@@ -245,7 +245,12 @@ class Real(Lanes):
         a, b = (x.is_ieee & self.precision.controls.keeps(x.data) for x in (self, other))
         # Two of them may cancel if terms change sides, as in x + 1 > x.
         both = a & b & ~(self.expanded().is_compound | other.expanded().is_compound)
-        return np.asarray(a & np.isfinite(other.error) | b & np.isfinite(self.error) | both)
+        is_decided = a & np.isfinite(other.error) | b & np.isfinite(self.error) | both
+        if self.precision.controls.assumes_infinity and 1 in (len(self.data), len(other.data)):
+            # What all lanes share may be a constant, and a test such as x > -inf may be folded.
+            least = np.minimum(np.abs(self.data), np.abs(other.data))
+            is_decided = is_decided & (least < np.finfo(least.dtype).max)
+        return np.asarray(is_decided)
 
 
 def minimum(x: Real, y: Real) -> Real:

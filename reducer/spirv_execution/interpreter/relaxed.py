@@ -36,7 +36,10 @@ _UNSIGNED = {
     *(f"U{name}" for name in (*_ORDERS, "Div", "Mod", "Convert")),
     *("ShiftRightLogical", "FindUMsb", "ConvertUToF", "BitCount"),
 }
-_DEPEND_ON_WIDTH = {"BitReverse", "IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"}
+_DEPEND_ON_WIDTH = {
+    *("BitReverse", "IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"),
+    *(f"{signs}Dot{ending}" for signs in ("S", "U", "SU") for ending in ("", "AccSat")),
+}
 _MUST_FIT = {"SDiv", "ConvertFToS", "ConvertFToU"}
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.shapes import Decorations, members_of
 from spirv_execution.interpreter.lanes import Array, Lanes, Value
-from spirv_ir import Module, Op
+from spirv_ir import Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
-from spirv_ir.enums import Decoration, StorageClass
+from spirv_ir.enums import Decoration, Scope, StorageClass
 from spirv_ir.grammar import op_name
 
 PACKED_SIZE = 8
@@ -34,6 +34,8 @@ class Type:
     parts: tuple["Type", ...] = ()
     """A struct's members, or the one element type of a vector, matrix or array."""
     length: int = 0
+    matrix: tuple[int, int] | None = None
+    """The rows and columns of a cooperative matrix, of which a `Value` has one lane's share."""
 
     @cached_property
     def scalars(self) -> list["Type"]:
@@ -94,9 +96,10 @@ class Layout:
 class Types:
     """A module's types, each read when it is first needed."""
 
-    def __init__(self, module: Module, constant: Callable[[int], int]) -> None:
+    def __init__(self, module: Module, constant: Callable[[int], int], subgroup_size: int = 1) -> None:
         self._module = module
         self._constant = constant
+        self._subgroup_size = subgroup_size
         self._known: dict[int, Type] = {}
         self._packed: dict[tuple[int, int, bool], Layout] = {}
 
@@ -104,6 +107,12 @@ class Types:
         if type_id not in self._known:
             self._known[type_id] = self._read(type_id)
         return self._known[type_id]
+
+    @cached_property
+    def has_matrices(self) -> bool:
+        """Whether the module declares a cooperative matrix."""
+        declared = self._module.section(Section.GLOBALS)
+        return any(each.opcode == Op.TypeCooperativeMatrixKHR for each in declared)
 
     def of(self, value_id: int) -> Type:
         return self[self._module[value_id].type_id]
@@ -165,6 +174,11 @@ class Types:
             return Type(
                 type_id, opcode, count, element.dtype, element.is_signed, (element,), length
             )
+        if opcode == Op.TypeCooperativeMatrixKHR and self._constant(operands[1]) == Scope.Subgroup:
+            element, (rows, columns) = self[operands[0]], map(self._constant, operands[2:4])
+            count = -(-rows * columns // self._subgroup_size)
+            held = element.dtype, element.is_signed, (element,)
+            return Type(type_id, opcode, count, *held, count, (rows, columns))
         if opcode == Op.TypeStruct:
             members = tuple(self[member] for member in operands)
             count = sum(member.count for member in members)

@@ -18,6 +18,7 @@ from spirv_ir.opaque import opaque_instructions
 
 _STORES = {VERTEX: "vertexPipelineStoresAndAtomics", FRAGMENT: "fragmentStoresAndAtomics"}
 _VULKAN_FOR_SPIRV = {0: 1, 1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 3}
+_FIRST_OF_EXTENSIONS = 4096  # SPIR-V keeps lower numbers for its core.
 
 
 class Need(NamedTuple):
@@ -47,8 +48,10 @@ def _declared(module: Module) -> Iterator[Need]:
     for declaration in module.section(Section.CAPABILITIES):
         entry = ENUMS["Capability"].get(number := declaration.operands[-1])
         if entry is None or entry.name not in _capabilities():
-            name = entry.name if entry else number
-            raise UnsupportedError(f"Vulkan does not allow the capability {name}")
+            # Vulkan may have taken up an extension since the registry was made.
+            if entry is None or number >= _FIRST_OF_EXTENSIONS:
+                raise _unknown(f"the capability {entry.name if entry else number}")
+            raise UnsupportedError(f"Vulkan does not allow the capability {entry.name}")
     for name in capabilities_of(module):
         if name in _capabilities():
             yield Need(f"the capability {name}", _capabilities()[name])
@@ -57,8 +60,15 @@ def _declared(module: Module) -> Iterator[Need]:
             yield Need(f"the capability {name}", (f"shader{name}",))
     for declaration in module.section(Section.EXTENSIONS):
         if (name := string_value(declaration.operands[-1])) not in registry.EXTENSIONS:
-            raise UnsupportedError(f"Vulkan does not allow the extension {name[:80]!r}")
+            raise _unknown(f"the extension {name[:80]!r}")
         yield Need(f"the extension {name}", tuple(registry.EXTENSIONS[name]))
+
+
+def _unknown(what: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{what} is not in shrink's Vulkan registry ({registry.VERSION}), "
+        "so what it needs of a device is unknown"
+    )
 
 
 def _of_resources(planned: Planned) -> Iterator[Need]:

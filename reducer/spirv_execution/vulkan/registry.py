@@ -6,6 +6,7 @@ from typing import Any
 
 _TABLE = json.loads(Path(__file__).with_name("registry.json").read_bytes())
 
+VERSION: str = _TABLE["version"]
 CAPABILITIES: dict[str, list[str]] = _TABLE["capabilities"]
 """For each SPIR-V capability, the versions, extensions, features and properties that allow it."""
 EXTENSIONS: dict[str, list[str]] = _TABLE["extensions"]

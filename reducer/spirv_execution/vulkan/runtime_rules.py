@@ -9,6 +9,7 @@ from itertools import combinations
 from spirv_execution.interface.image_uses import image_operands_of
 from spirv_execution.interface.plan import VERTEX
 from spirv_execution.interface.reflection import Interface, modes_of
+from spirv_execution.vulkan.matrices import matrix_need
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.types import scalar_type
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, ImageOperands, Scope, StorageClass
@@ -61,7 +62,7 @@ _IGNORES_NAN_INF_AND_SIGN = 0b111  # NotNaN, NotInf and NSZ
 
 def runtime_needs(module: Module, interface: Interface) -> Rules:
     yield from _execution_modes(module, interface)
-    yield from _declarations(module)
+    yield from _declarations(module, interface.stage)
     for function in module.functions:
         for instruction in function.walk():
             if instruction.opcode in _SUBGROUP and function.id in interface.used:
@@ -102,10 +103,13 @@ def _execution_modes(module: Module, interface: Interface) -> Rules:
             yield f"{first} beside {second}", *(f"{kind}Independence {each}" for each in levels)
 
 
-def _declarations(module: Module) -> Rules:
+def _declarations(module: Module, stage: str) -> Rules:
     for i in module.section(Section.GLOBALS):
         if i.opcode == Op.Variable and i.operands[0] == StorageClass.Workgroup and i.operands[1:]:
             yield "initialised shared memory", "shaderZeroInitializeWorkgroupMemory"
+        if i.opcode == Op.TypeCooperativeMatrixKHR:
+            yield f"a matrix in a {stage.lower()} shader", f"cooperativeMatrixSupportedStages {stage}"
+            yield f"the type %{i.result_id}", matrix_need(module, i)
         if i.opcode in _INSTRUCTION_FEATURES:
             yield op_name(i.opcode), _INSTRUCTION_FEATURES[i.opcode]
     for i in module.section(Section.ANNOTATIONS):
@@ -164,6 +168,8 @@ def _other_instruction(module: Module, instruction: Instruction) -> Rules:
     elif opcode == Op.ReadClockKHR:
         is_device = module[instruction.operands[0]].operands == (Scope.Device,)
         yield "OpReadClockKHR", "shaderDeviceClock" if is_device else "shaderSubgroupClock"
+    elif opcode == Op.CooperativeMatrixMulAddKHR:
+        yield op_name(opcode), matrix_need(module, instruction)
     elif opcode == Op.FmaKHR:
         yield "OpFmaKHR", f"shaderFmaFloat{_width(module, instruction.result_id)}"
     elif opcode in _BIT_FIELDS and (width := _width(module, instruction.operands[0])) != 32:

@@ -12,6 +12,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import COMPUTE, Contents, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for, reading_module
+from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.interface.subgroups import is_split_in_runs, uses_subgroups
 from spirv_execution.vulkan.limits import workgroup_size
 from spirv_execution.vulkan.protocol import SIZE_IS_REQUIRABLE, Device, Job, SubgroupControl
@@ -69,7 +70,13 @@ def control_for(planned: Planned, device: Device) -> SubgroupControl:
     )
     may_vary = planned.module.version >= (1, 6) and _has_several_sizes(device)
     is_full = "computeFullSubgroups" in device.offers and size[0] % wanted == 0
-    return SubgroupControl(wanted if can_require else 0, is_full and (can_require or not may_vary))
+    is_full &= can_require or not may_vary
+    if not is_full and "CooperativeMatrixKHR" in capabilities_of(planned.module):
+        raise UnsupportedError(
+            f"its cooperative matrices need full subgroups of {wanted} invocations, which the "
+            f"device cannot promise for a workgroup that is {size[0]} wide"
+        )
+    return SubgroupControl(wanted if can_require else 0, is_full)
 
 
 def probe_for(planned: Planned, device: Device) -> Planned | None:

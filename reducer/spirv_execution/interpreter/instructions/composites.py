@@ -27,9 +27,20 @@ def constant(site: Site) -> Value:
 
 @instruction(Op.CompositeConstruct, Op.ConstantComposite, Op.SpecConstantComposite)
 def construct(site: Site, *constituents: Value) -> Value:
+    if site.type.matrix:
+        return replicate(site, *constituents)
     if sum(map(len, constituents)) != site.type.count:
         raise TypeError("a composite does not match its constituents")
     return [scalar for constituent in constituents for scalar in constituent]
+
+
+@instruction(
+    Op.CompositeConstructReplicateEXT,
+    Op.ConstantCompositeReplicateEXT,
+    Op.SpecConstantCompositeReplicateEXT,
+)
+def replicate(site: Site, constituent: Value) -> Value:
+    return constituent * site.type.length
 
 
 @instruction(Op.CompositeExtract)

@@ -26,6 +26,7 @@ from spirv_execution.interpreter.lanes import (
     Value,
     floats_from_bits,
     signed,
+    somewhere,
     taint_of,
     unknown_where,
     unsigned,
@@ -44,15 +45,25 @@ integer(Op.SConvert, is_signed=True)(lambda x: x)
 @componentwise(Op.FConvert)
 def convert(site: Site, operand: Lanes) -> Lanes:
     (x,), precision = site.reals([operand]), site.precisions[site.type.dtype]
-    plain = convert_float(x, site.type.dtype)
+    plain = in_width(x, site.type.dtype)
     # The sign of a zero may be lost, so the error is never `NO_ERROR` itself.
     result = Real.of(Lanes(plain.data, plain.taint, plain.error + 0), precision)
-    if x.terms:
-        result.terms = x.terms.as_type(precision.tiny.dtype)
+    result.terms = plain.terms
+    if x.is_ieee is not NOWHERE and site.precisions.is_for_tool:
+        result.is_ieee = somewhere(x.is_ieee & np.isinf(x.data))
     if precision.controls is DEFAULT_CONTROLS:
         return result
     result = with_rounding(result, conversion_residual, x)
     return with_special_values(result, lambda data: data, x)
+
+
+def in_width(x: Lanes, dtype: np.dtype[Any]) -> Lanes:
+    """A float in another width, with its terms."""
+    if x.data.dtype == dtype:
+        return x
+    result = convert_float(x, dtype)
+    result.terms = x.terms and x.terms.as_type(precision_of(dtype).tiny.dtype)
+    return result
 
 
 @componentwise(Op.QuantizeToF16)

@@ -10,13 +10,17 @@ from spirv_execution.interpreter.instructions.table import real
 from spirv_execution.interpreter.lanes import NO_ERROR, Array, Lanes, worse
 from spirv_execution.interpreter.precision import Real
 
+_REDUCTION_ROUNDINGS = 4  # as in fract(x * (1 / 2pi)) * 2pi, with its two constants
+
 
 def _exponential(function: np.ufunc, x: Real) -> Real:
     size, lost = np.abs(x.data), NO_ERROR
     if x.precision.controls.is_lenient and x.terms:  # exp(a + b) is exp(a) * exp(b).
         size = x.terms.magnitude
         lost = np.where(function(size) * x.precision.tiny < 1, 0, np.inf)
-    return x.monotonic(function, (1 if x.precision.is_half else 3) + 2 * (size + x.error), lost)
+    ulps = (1 if x.precision.is_half else 3) + 2 * (size.astype(np.float64) + x.error)
+    # Where the result underflows, an ULP is the least denormal.
+    return x.monotonic(function, ulps, lost + ulps * float(np.finfo(x.precision.grid).smallest_subnormal))
 
 
 def _logarithm(function: np.ufunc, x: Real) -> Real:
@@ -25,9 +29,11 @@ def _logarithm(function: np.ufunc, x: Real) -> Real:
 
 
 def _sinusoid(function: np.ufunc, x: Real) -> Real:
-    """Vulkan promises nothing outside -pi to pi."""
-    in_table = 2.0 ** (-7 if x.precision.is_half else -11)
-    own = np.where(np.abs(x.data) + x.error <= math.pi, in_table, np.inf)
+    """Vulkan promises nothing outside -pi to pi. A tool may subtract periods there, and round."""
+    in_table, size = 2.0 ** (-7 if x.precision.is_half else -11), np.abs(x.data) + x.error
+    reduced = _REDUCTION_ROUNDINGS * x.precision.rounding * size
+    outside = np.where((reduced < 1) & x.precision.is_for_tool, reduced, np.inf)
+    own = in_table + np.where(size <= math.pi, 0, outside)
     return x.approximation(function(x.data.astype(np.float64)), x.error, 0, own)
 
 

@@ -143,17 +143,22 @@ def _last_constant(site: Site, operand: Value) -> int:
     return site.constant(operand)
 
 
+def _cluster_size(groups: Subgroups, operand: Value) -> int:
+    cluster = _last_constant(groups.site, operand)
+    if cluster.bit_count() != 1:
+        groups.site.forbid(Rule.GROUP_OPERAND, EVERYWHERE, detail=f"a cluster of {cluster}")
+    if cluster > groups.size:
+        raise UnsupportedError("it uses a cluster beyond a subgroup")
+    return cluster
+
+
 def _arithmetic(
     combine: Combine, identity: Callable[[int], float], site: Site, scope: Value, *operands: Value
 ) -> Value:
     groups, operation, dtype = Subgroups(site), site.instruction.operands[1], site.type.dtype
-    cluster = groups.size
-    if operation == CLUSTERED_REDUCE:
-        cluster = _last_constant(site, operands[1])
-        if cluster.bit_count() != 1:
-            site.forbid(Rule.GROUP_OPERAND, EVERYWHERE, detail=f"a cluster of {cluster}")
-    if operation > CLUSTERED_REDUCE or cluster > groups.size:
-        raise UnsupportedError("it uses a partitioned operation, or a cluster beyond a subgroup")
+    if operation > CLUSTERED_REDUCE:
+        raise UnsupportedError("it uses a partitioned operation")
+    cluster = _cluster_size(groups, operands[1]) if operation == CLUSTERED_REDUCE else groups.size
     start = Lanes(np.array([identity(8 * dtype.itemsize)], dtype))
     start = start.tainted(unknown_where(np.isinf(start.data)))
     return [groups.fold(combine, x, start, operation, cluster) for x in operands[0]]
@@ -215,6 +220,15 @@ _SOURCES: dict[int, Callable[[Array, Array], Array]] = {
 }
 for _opcode, _source in _SOURCES.items():
     instruction(_opcode)(partial(_exchange, _source))
+
+
+@instruction(Op.GroupNonUniformRotateKHR)
+def rotate(site: Site, scope: Value, value: Value, delta: Value, *clusters: Value) -> Value:
+    groups = Subgroups(site)
+    cluster = _cluster_size(groups, clusters[0]) if clusters else groups.size
+    groups.require_uniform(delta)
+    within = (groups.index + (delta[0].data % np.uint64(cluster)).astype(np.int64)) % cluster
+    return groups.read(value, groups.index // cluster * cluster + within, delta[0].taint)
 
 
 @instruction(Op.GroupNonUniformBroadcastFirst)

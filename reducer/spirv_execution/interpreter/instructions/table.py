@@ -68,6 +68,8 @@ def real(
     def adapt(function: Callable[..., Any]) -> Meaning:
         def scalar(site: Site, *operands: Lanes) -> Lanes:
             precision = site.precisions[operands[0].data.dtype]
+            if site.precisions.is_for_tool and any(x.is_ieee is not NOWHERE for x in operands):
+                precision = site.precisions.with_infinities(operands[0].data.dtype)
             reals = [Real.of(each, precision) for each in operands]
             result: Lanes = function(*reals)
             if precision.controls is not DEFAULT_CONTROLS:

@@ -24,21 +24,26 @@ def constant(name: str) -> int:
 @cache
 def physical_devices(icd_file: str | None) -> list[Handle]:
     """The devices of the driver with this manifest, or else of all that are installed."""
+    try:
+        return list(vk.vkEnumeratePhysicalDevices(instance(icd_file)))
+    except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
+        return []
+
+
+@cache
+def instance(icd_file: str | None) -> Handle:
     if icd_file:  # The loader reads the first name, and before 1.3.207 the second.
         os.environ["VK_DRIVER_FILES"] = os.environ["VK_ICD_FILENAMES"] = icd_file
     application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, NEWEST_MINOR_VERSION, 0))
-    try:
-        # Without this extension, the loader hides drivers on top of other APIs, such as MoltenVK.
-        offered = {each.extensionName for each in vk.vkEnumerateInstanceExtensionProperties(None)}
-        portability = list(offered & {"VK_KHR_portability_enumeration"})
-        info = vk.VkInstanceCreateInfo(
-            flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portability else 0,
-            pApplicationInfo=application,
-            ppEnabledExtensionNames=portability,
-        )
-        return list(vk.vkEnumeratePhysicalDevices(vk.vkCreateInstance(info, None)))
-    except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
-        return []
+    # Without this extension, the loader hides drivers on top of other APIs, such as MoltenVK.
+    offered = {each.extensionName for each in vk.vkEnumerateInstanceExtensionProperties(None)}
+    portability = list(offered & {"VK_KHR_portability_enumeration"})
+    info = vk.VkInstanceCreateInfo(
+        flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portability else 0,
+        pApplicationInfo=application,
+        ppEnabledExtensionNames=portability,
+    )
+    return vk.vkCreateInstance(info, None)
 
 
 def describe(physical: Handle) -> tuple[str, str]:

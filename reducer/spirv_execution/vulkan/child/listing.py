@@ -10,13 +10,23 @@ from spirv_execution.vulkan.child.device import (
     Handle,
     constant,
     describe,
+    instance,
     physical_devices,
     properties_of,
 )
+from spirv_execution.vulkan.matrices import matrix_offers
 from spirv_execution.vulkan.protocol import SIZE_IS_REQUIRABLE, Device, Feature
 from spirv_execution.vulkan.registry import FEATURE_STRUCTS
 
 _INDEPENDENCE = ("32_BIT_ONLY", "ALL", "NONE")
+_COMPONENTS = {
+    **dict(enumerate(("float16", "float32", "float64"))),
+    **dict(enumerate((f"{sign}int{8 << n}" for sign in "su" for n in range(4)), 3)),
+    1000141000: "BFloat16KHR",
+    1000491002: "Float8E4M3EXT",
+    1000491003: "Float8E5M2EXT",
+}
+"""By `VkComponentTypeKHR`."""
 _SUBGROUP_LIMITS = ("minSubgroupSize", "maxSubgroupSize", "maxComputeWorkgroupSubgroups")
 
 
@@ -37,6 +47,8 @@ def _device(number: int, physical: Handle, icd_file: str | None) -> Device:
     offers.update(features, _subgroup_properties(subgroups))
     if minor >= 2 or "VK_KHR_shader_float_controls" in offers:
         offers.update(_float_controls(physical))
+    if "cooperativeMatrix" in features:
+        offers.update(_matrices(physical, icd_file))
     limits = dict(_limits(properties.limits))
     if "subgroupSizeControl" in features:
         control = properties_of(physical, vk.VkPhysicalDeviceSubgroupSizeControlProperties())
@@ -74,11 +86,33 @@ def _subgroup_properties(subgroups: Handle) -> Iterator[str]:
             vk, name
         ):
             yield name
-    for stage in ("COMPUTE", "VERTEX", "FRAGMENT"):
-        if subgroups.supportedStages & constant(f"SHADER_STAGE_{stage}_BIT"):
-            yield f"subgroupSupportedStages {stage}"
+    yield from _stages("subgroupSupportedStages", subgroups.supportedStages)
     if subgroups.quadOperationsInAllStages:
         yield "subgroupQuadOperationsInAllStages"
+
+
+def _stages(name: str, mask: int) -> Iterator[str]:
+    for stage in ("COMPUTE", "VERTEX", "FRAGMENT"):
+        if mask & constant(f"SHADER_STAGE_{stage}_BIT"):
+            yield f"{name} {stage}"
+
+
+def _matrices(physical: Handle, icd_file: str | None) -> Iterator[str]:
+    own = properties_of(physical, vk.VkPhysicalDeviceCooperativeMatrixPropertiesKHR())
+    yield from _stages("cooperativeMatrixSupportedStages", own.cooperativeMatrixSupportedStages)
+    # The bindings' own wrapper leaves the type of each struct unset.
+    name = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
+    address = vk.lib.vkGetInstanceProcAddr(instance(icd_file), name.encode())
+    query, count = vk.ffi.cast(f"PFN_{name}", address), vk.ffi.new("uint32_t *")
+    query(physical, count, vk.ffi.NULL)
+    kind = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
+    listed = vk.ffi.new("VkCooperativeMatrixPropertiesKHR[]", [kind] * count[0])
+    query(physical, count, listed)
+    for each in listed:
+        numbers = (each.AType, each.BType, each.CType, each.ResultType)
+        types = [_COMPONENTS.get(number, str(number)) for number in numbers]
+        sizes = each.MSize, each.NSize, each.KSize
+        yield from matrix_offers(each.scope, *sizes, types, bool(each.saturatingAccumulation))
 
 
 def _float_controls(physical: Handle) -> Iterator[str]:
