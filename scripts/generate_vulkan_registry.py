@@ -35,7 +35,11 @@ class Registry:
         self.structs = {t.attrib["name"]: t for t in types}
 
     def version(self) -> str:
-        defines = ("".join(each.itertext()) for each in self.root.iterfind("types/type[name='VK_HEADER_VERSION']") if each.get("api", "vulkan") != "vulkansc")
+        defines = (
+            "".join(each.itertext())
+            for each in self.root.iterfind("types/type[name='VK_HEADER_VERSION']")
+            if each.get("api", "vulkan") != "vulkansc"
+        )
         return f"{self.versions[-1].attrib['number']}.{next(defines).split()[-1]}"
 
     def structure_types(self) -> dict[str, int]:

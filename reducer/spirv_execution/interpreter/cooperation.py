@@ -7,10 +7,17 @@ import numpy as np
 from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interpreter.instructions.subgroups import Subgroups
 from spirv_execution.interpreter.instructions.table import Meaning
-from spirv_execution.interpreter.lanes import EVERYWHERE, Array, Lanes, Value, unknown_where, unsigned
+from spirv_execution.interpreter.lanes import (
+    EVERYWHERE,
+    Array,
+    Lanes,
+    Value,
+    unknown_where,
+    unsigned,
+)
 from spirv_execution.interpreter.machine import HazardError, Site
-from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.matrix_elements import ElementLoop, element_loops, indexed_matrix
+from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.rules import Rule
 from spirv_ir import Instruction, Module, Op
 

@@ -197,9 +197,15 @@ class Precisions(dict[np.dtype[Any], Precision]):
     def with_infinities(self, dtype: np.dtype[Any]) -> Precision:
         """The precision with which a tool's operands that are special values are followed."""
         own = self[dtype]
-        if own.is_relaxed or own.controls.keeps_infinity or operation_name(self._instruction) not in _PASS_INFINITIES:
+        if (
+            own.is_relaxed
+            or own.controls.keeps_infinity
+            or operation_name(self._instruction) not in _PASS_INFINITIES
+        ):
             return own
-        return own._replace(controls=own.controls._replace(keeps_infinity=True, assumes_infinity=True))
+        return own._replace(
+            controls=own.controls._replace(keeps_infinity=True, assumes_infinity=True)
+        )
 
     def __missing__(self, dtype: np.dtype[Any]) -> Precision:
         controls = self._modes.controls(self._instruction, 8 * dtype.itemsize, self._is_relaxed)

@@ -108,7 +108,10 @@ def _counting(
         users = _users(module, [variable])
         found = {each for each in users if each.opcode == Op.Load and each in body}
         stores = sorted(users - found, key=body.__contains__)
-        if variable.operands != (StorageClass.Function,) or [i.opcode for i in stores] != [Op.Store] * 2:
+        if (
+            variable.operands != (StorageClass.Function,)
+            or [i.opcode for i in stores] != [Op.Store] * 2
+        ):
             return set()
         # The counter is set just before the loop, and stepped at the very end of each trip.
         if [*stores[0].home.successors] != [blocks[0].id] or stores[1] is not body[-2]:
@@ -142,7 +145,7 @@ def _is_constant(instruction: Instruction, number: int) -> bool:
 
 def _uncast(module: Module, value_id: int) -> Instruction:
     value = module[value_id]
-    return module[value.operands[0]] if value.opcode == Op.Bitcast else value
+    return _uncast(module, value.operands[0]) if value.opcode == Op.Bitcast else value
 
 
 def _users(module: Module, values: list[Instruction]) -> set[Instruction]:

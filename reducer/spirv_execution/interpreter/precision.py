@@ -193,14 +193,14 @@ class Real(Lanes):
         may_be_exact = not error.all()
         terms = left.plus(right, may_be_exact)
         size, reach = terms.magnitude, left.largest + right.largest
-        # In another order, each earlier addition may round at the size of the other terms too.
-        if left.additions is not NO_ADDITIONS:
-            size = size + left.additions * right.magnitude
-        if right.additions is not NO_ADDITIONS:
-            size = size + right.additions * left.magnitude
         if not (precision.controls.regroups or self.terms or other.terms):
             size = reach = size_of(data)
         rounding = precision.rounding * (size + error) + precision.tiny
+        # In another order, each earlier addition may round at the size of the other terms too.
+        if left.additions is not NO_ADDITIONS:
+            rounding = rounding + precision.rounding * right.magnitude * left.additions
+        if right.additions is not NO_ADDITIONS:
+            rounding = rounding + precision.rounding * left.magnitude * right.additions
         if may_be_exact:
             rounds = self._rounds(terms.magnitude, terms, precision.tiny)
             if left.is_compound is not COMPOUND and rounds.any():

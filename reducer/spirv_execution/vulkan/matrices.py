@@ -32,7 +32,9 @@ def matrix_need(module: Module, instruction: Instruction) -> str:
         return _matrix(_component(module, instruction), *_parameters(module, instruction))
     *matrices, flags = (*instruction.operands, 0)[:4]
     declared = [module.type_of(each) for each in (*matrices, instruction.result_id)]
-    types = [_component(module, d, bool(flags & bit)) for d, bit in zip(declared, _SIGNED, strict=True)]
+    types = [
+        _component(module, d, bool(flags & bit)) for d, bit in zip(declared, _SIGNED, strict=True)
+    ]
     (scope, m, k, _), (_, _, n, _) = (_parameters(module, each) for each in declared[:2])
     saturates = bool(flags & CooperativeMatrixOperands.SaturatingAccumulationKHR)
     return _product(scope, m, n, k, types, saturates)

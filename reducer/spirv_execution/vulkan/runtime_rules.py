@@ -108,7 +108,10 @@ def _declarations(module: Module, stage: str) -> Rules:
         if i.opcode == Op.Variable and i.operands[0] == StorageClass.Workgroup and i.operands[1:]:
             yield "initialised shared memory", "shaderZeroInitializeWorkgroupMemory"
         if i.opcode == Op.TypeCooperativeMatrixKHR:
-            yield f"a matrix in a {stage.lower()} shader", f"cooperativeMatrixSupportedStages {stage}"
+            yield (
+                f"a matrix in a {stage.lower()} shader",
+                f"cooperativeMatrixSupportedStages {stage}",
+            )
             yield f"the type %{i.result_id}", matrix_need(module, i)
         if i.opcode in _INSTRUCTION_FEATURES:
             yield op_name(i.opcode), _INSTRUCTION_FEATURES[i.opcode]

@@ -1,12 +1,13 @@
 """Ballots: four words with a bit for each invocation of a subgroup."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from spirv_execution.interpreter.instructions.logic import either
 from spirv_execution.interpreter.instructions.subgroups import INCLUSIVE_SCAN, REDUCE, Subgroups
-from spirv_execution.interpreter.instructions.table import instruction
+from spirv_execution.interpreter.instructions.table import MEANINGS, instruction
 from spirv_execution.interpreter.lanes import EVERYWHERE, Array, Lanes, Value, taint_of, worse
 from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.rules import Rule
@@ -73,3 +74,21 @@ def ballot_find(site: Site, scope: Value, value: Value) -> Value:
         Rule.DOMAIN, bits.sum(axis=0) == 0, worse(taint_of(value), groups.size_taint)
     )
     return [Lanes(found.astype(site.type.dtype), taint)]
+
+
+# The first extensions for subgroups have the same operations, without a scope.
+for _old, _new in {
+    Op.SubgroupBallotKHR: Op.GroupNonUniformBallot,
+    Op.SubgroupFirstInvocationKHR: Op.GroupNonUniformBroadcastFirst,
+    Op.SubgroupAllKHR: Op.GroupNonUniformAll,
+    Op.SubgroupAnyKHR: Op.GroupNonUniformAny,
+    Op.SubgroupAllEqualKHR: Op.GroupNonUniformAllEqual,
+}.items():
+    instruction(_old)(partial(lambda new, site, value: MEANINGS[new](site, [], value), _new))
+
+
+@instruction(Op.SubgroupReadInvocationKHR)
+def read_invocation(site: Site, value: Value, index: Value) -> Value:
+    groups = Subgroups(site)
+    groups.require_uniform(index)
+    return groups.read(value, index[0].data.astype(np.int64), index[0].taint)

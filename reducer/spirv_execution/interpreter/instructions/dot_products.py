@@ -38,7 +38,9 @@ def saturated_dot(
 ) -> Lanes:
     """Only the last addition saturates. Any other overflow makes the result undefined."""
     limits = np.iinfo(view(np.zeros(1, site.type.dtype)).dtype)
-    is_narrow = max(xs[0].itemsize, ys[0].itemsize) <= 2 and max(limits.bits, 8 * addend.itemsize) < 64
+    is_narrow = (
+        max(xs[0].itemsize, ys[0].itemsize) <= 2 and max(limits.bits, 8 * addend.itemsize) < 64
+    )
     wide = np.int64 if is_narrow else object
     products = [x.astype(wide) * y.astype(wide) for x, y in zip(xs, ys, strict=True)]
     total = np.asarray(sum(products))

@@ -20,7 +20,9 @@ def _exponential(function: np.ufunc, x: Real) -> Real:
         lost = np.where(function(size) * x.precision.tiny < 1, 0, np.inf)
     ulps = (1 if x.precision.is_half else 3) + 2 * (size.astype(np.float64) + x.error)
     # Where the result underflows, an ULP is the least denormal.
-    return x.monotonic(function, ulps, lost + ulps * float(np.finfo(x.precision.grid).smallest_subnormal))
+    return x.monotonic(
+        function, ulps, lost + ulps * float(np.finfo(x.precision.grid).smallest_subnormal)
+    )
 
 
 def _logarithm(function: np.ufunc, x: Real) -> Real:

@@ -29,7 +29,7 @@ from spirv_execution.interpreter.lanes import (
     unsigned,
     worse,
 )
-from spirv_execution.interpreter.machine import HazardError, Site
+from spirv_execution.interpreter.machine import HazardError, Site, too_large
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import Rule
@@ -38,6 +38,7 @@ from spirv_ir import Op
 from spirv_ir.enums import CooperativeMatrixLayout, CooperativeMatrixOperands, StorageClass
 
 _ALIGNMENT = 16
+_MOST_PRODUCTS = 1 << 22  # at once, each of which takes about 100 bytes
 
 
 @instruction(Op.CooperativeMatrixLengthKHR)
@@ -50,7 +51,9 @@ def length(site: Site) -> Value:
 def load_matrix(site: Site, source: Value, layout: Value, stride: Value, *scopes: Value) -> Value:
     place = _Place(site, site.type, source, layout, stride[0])
     parts = [load(site, [pointer])[0] for pointer in place.pointers]
-    elements = _recast(_joined(site, parts, place.scalars), site.type.dtype)
+    scalars = _joined(site, parts, place.scalars)
+    scalars = scalars.from_lanes(_each_subgroup(site, np.argsort(place.turns)))
+    elements = _recast(scalars, site.type.dtype)
     return _dealt(site, elements.from_lanes(_each_subgroup(site, place.order)), len(place.order))
 
 
@@ -64,6 +67,7 @@ def store_matrix(
     elements = _joined(site, matrix, len(place.order))
     elements = elements.from_lanes(_each_subgroup(site, np.argsort(place.order)))
     scalars = _recast(elements, place.pointers[0].layout.type.dtype)
+    scalars = scalars.from_lanes(_each_subgroup(site, place.turns))
     active, parts = batch.active, _dealt(site, scalars, place.scalars)
     for number, (pointer, part) in enumerate(zip(place.pointers, parts, strict=True)):
         if (left := place.scalars - number * size) < size:
@@ -77,16 +81,23 @@ def store_matrix(
 def multiply_add(site: Site, a: Value, b: Value, c: Value) -> Value:
     (rows, depth), (_, columns) = (_shape(site.machine.types.of(n)) for n in site.operand_ids[:2])
     site.machine.spend(depth * len(c))
-    k, row, column = np.indices((depth, rows, columns)).reshape(3, depth, -1)
+    if site.machine.batch.size * len(c) * depth > _MOST_PRODUCTS:
+        raise too_large()
+    row, column, k = np.indices((rows, columns, depth)).reshape(3, -1)
     left, right, addend = (
-        _joined(site, *pair) for pair in ((a, rows * depth), (b, depth * columns), (c, rows * columns))
+        _joined(site, *pair)
+        for pair in ((a, rows * depth), (b, depth * columns), (c, rows * columns))
     )
-    xs = [left.from_lanes(_each_subgroup(site, n, rows * depth)) for n in row * depth + k]
-    ys = [right.from_lanes(_each_subgroup(site, n, depth * columns)) for n in k * columns + column]
+    # The factors of all the products, with a run of lanes for each element of the result.
+    x = left.from_lanes(_each_subgroup(site, row * depth + k, rows * depth))
+    y = right.from_lanes(_each_subgroup(site, k * columns + column, depth * columns))
+    steps = np.arange(len(x.data)).reshape(-1, depth).T
     if site.type.dtype.kind == "f":
-        products = (float_product(site, x, y) for x, y in zip(xs, ys, strict=True))
-        return _dealt(site, float_sum(site, addend, products), rows * columns)
-    return _dealt(site, _integer_multiply_add(site, xs, ys, addend), rows * columns)
+        total = float_sum(site, addend, map(float_product(site, x, y).from_lanes, steps))
+    else:
+        xs, ys = ([each.from_lanes(lanes) for lanes in steps] for each in (x, y))
+        total = _integer_multiply_add(site, xs, ys, addend)
+    return _dealt(site, total, rows * columns)
 
 
 def _integer_multiply_add(site: Site, xs: list[Lanes], ys: list[Lanes], addend: Lanes) -> Lanes:
@@ -124,6 +135,9 @@ class _Place:
         if line % width or pointee.count == 3:
             raise UnsupportedError("a cooperative matrix does not fill the scalars of its array")
         self.scalars = lines * line // width
+        use = site.constant(site.machine.values[site.machine.module[held.id].operands[4]])
+        self.turns = np.roll(np.arange(self.scalars), 2 * use + site.constant(layout))
+        """The order of the deal. Accesses with another use or layout are made by other lanes."""
         site.machine.spend(self.scalars // site.machine.subgroup_size)
         site.machine.batch.require_defined(stride.taint, "an address", site.position)
         taint = worse(pointer.taint, stride.taint)
@@ -132,7 +146,9 @@ class _Place:
         unit, base, size = _extent(site, pointer)
         first = (np.atleast_1d(pointer.offset) - base) // unit
         step = np.minimum(stride.data, np.uint64(size)).astype(np.int64) * pointee.count
-        site.forbid(Rule.NON_UNIFORM, site.machine.batch.varies([Lanes(first, taint)], _firsts(site)))
+        site.forbid(
+            Rule.NON_UNIFORM, site.machine.batch.varies([Lanes(first, taint)], _firsts(site))
+        )
         is_outside = (first + (lines - 1) * step + line // width) * unit > size
         site.forbid(Rule.OUT_OF_BOUNDS, is_outside, taint, "a matrix passes the end of its array")
         alignment = min(_ALIGNMENT, line)
@@ -141,7 +157,7 @@ class _Place:
         scalar = pointer.layout.scalars[0][1]
         self.pointers: list[Pointer] = []
         """For each part of the scalars, as they are dealt out, the address in each lane."""
-        for numbers in _numbers(site, self.scalars):
+        for numbers in map(self.turns.take, _numbers(site, self.scalars)):
             index = first + numbers // (line // width) * step + numbers % (line // width)
             offset = base + index * unit * ~is_outside
             self.pointers.append(pointer._replace(layout=scalar, offset=offset, taint=taint))
