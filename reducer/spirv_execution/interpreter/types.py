@@ -12,6 +12,7 @@ from spirv_execution.interface.shapes import Decorations, members_of
 from spirv_execution.interpreter.lanes import Array, Lanes, Value
 from spirv_ir import Module, Op, Section
 from spirv_ir.analysis.declarations import decoration
+from spirv_ir.analysis.types import is_block, pointee_type
 from spirv_ir.enums import Decoration, Scope, StorageClass
 from spirv_ir.grammar import op_name
 
@@ -115,6 +116,16 @@ class Types:
         """Whether the module declares a cooperative matrix."""
         declared = self._module.section(Section.GLOBALS)
         return any(each.opcode == Op.TypeCooperativeMatrixKHR for each in declared)
+
+    @cached_property
+    def packs_workgroup_memory(self) -> bool:
+        """False if it is made of blocks, which have an explicit layout."""
+        module = self._module
+        return not any(
+            is_block(module, pointee_type(module, each.type_id))
+            for each in module.section(Section.GLOBALS)
+            if each.opcode == Op.Variable and each.operands[0] == StorageClass.Workgroup
+        )
 
     def of(self, value_id: int) -> Type:
         return self[self._module[value_id].type_id]

@@ -176,7 +176,8 @@ def test_operands_and_not_types_say_what_is_signed():
 def test_an_accumulation_saturates():
     flags = f"{SIGNED}|SaturatingAccumulationKHR"
     near = f"%most = OpConstant %int {2**31 - 9}\n" + DEFAULTS["constants"]
-    body = f"%e = OpCompositeConstruct %C %most\n%result = OpCooperativeMatrixMulAddKHR %C %a %b %e {flags}"
+    body = f"""%e = OpCompositeConstruct %C %most
+    %result = OpCooperativeMatrixMulAddKHR %C %a %b %e {flags}"""
     right = np.minimum(product() - 2 + 2**31 - 9, 2**31 - 1)
     assert_gives(shader(**BYTES, body=body, constants=near), right)
 

@@ -13,7 +13,8 @@ LEAST = "uintBitsToFloat(0xFF800000u)"
 
 
 def bounds(expression, *operands, is_for_tool):
-    body = f"int n = int(gl_LocalInvocationIndex); float x = f[n], y = f[2 + n]; f[6 + n] = {expression};"
+    body = f"""int n = int(gl_LocalInvocationIndex);
+    float x = f[n], y = f[2 + n]; f[6 + n] = {expression};"""
     shader = compute(body, f=[each for each in operands for _ in range(2)], local_size=2)
     return interpret(shader, is_for_tool=is_for_tool).outputs[0].bounds(14)
 

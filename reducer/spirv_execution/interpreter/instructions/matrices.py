@@ -165,14 +165,15 @@ class _Place:
 
 def _extent(site: Site, pointer: Pointer) -> tuple[int, Array | int, int]:
     """The addresses that a scalar takes, and the start and the size of the variable."""
-    machine, memory = site.machine, pointer.memory
+    machine, memory, width = site.machine, pointer.memory, pointer.layout.type.dtype.itemsize
     if not isinstance(memory, SharedMemory):
         raise UnsupportedError("it has a cooperative matrix in memory that is not one variable")
     if machine.module.type_of(site.operand_ids[0]).operands[0] != StorageClass.Workgroup:
-        return pointer.layout.type.dtype.itemsize, 0, memory.size
+        return width, 0, memory.size
     batch = machine.batch
     size = memory.size // (batch.size // batch.group_size)
-    return PACKED_SIZE, np.arange(batch.size) // batch.group_size * size, size
+    unit = PACKED_SIZE if machine.types.packs_workgroup_memory else width
+    return unit, np.arange(batch.size) // batch.group_size * size, size
 
 
 def _shape(held: Type) -> tuple[int, int]:
