@@ -21,6 +21,8 @@ _BEYOND_STORES = (
     "OpControlBarrier",
     "OpMemoryBarrier",
     "OpGroupNonUniform",
+    "OpSubgroup",
+    "OpCooperativeMatrix",
 )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import spirv_execution.interpreter.instructions  # noqa: F401 (it fills the table)
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.cooperation import with_cooperation
 from spirv_execution.interpreter.instructions.addresses import with_addresses
 from spirv_execution.interpreter.instructions.table import MEANINGS, Key, Meaning
 from spirv_execution.interpreter.machine import Machine, Site
@@ -65,6 +66,8 @@ def meaning_of(site: Site) -> Meaning:
 def closure_for(site: Site, meaning: Meaning, outlives_loop: bool) -> Closure:
     machine, operand_ids, result_id = site.machine, site.operand_ids, site.instruction.result_id
     values, value_of = machine.values, machine.values.__getitem__
+    if machine.types.has_matrices:
+        meaning = with_cooperation(site, meaning)
     if site.is_relaxed or site.instruction.opcode == Op.FunctionCall:
         meaning = with_relaxed_precision(site, meaning)
 

@@ -60,6 +60,7 @@ class Dispatch:
         budget: int,
         *,
         is_lenient: bool,
+        is_for_tool: bool = False,
         trace: bool = False,
         follows: bool = False,
     ) -> None:
@@ -67,7 +68,7 @@ class Dispatch:
         self.machine = Machine(
             planned, subgroup_size, self._declare, lambda region: self.resources.region(region)
         )
-        self.machine.is_lenient = is_lenient
+        self.machine.is_lenient, self.machine.is_for_tool = is_lenient, is_for_tool
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.resources: Resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = Recorder(self.machine) if trace else None

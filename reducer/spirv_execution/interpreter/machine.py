@@ -40,7 +40,12 @@ LANES_PER_OPERATION = 1024
 """An instruction counts as one more operation for each this many lanes that it runs on."""
 
 # How many leading id operands are not read as values.
-_NOT_VALUES: dict[int, int] = {Op.ExtInst: 1, Op.FunctionCall: 1, Op.Phi: 1 << 16}
+_NOT_VALUES: dict[int, int] = {
+    Op.ExtInst: 1,
+    Op.FunctionCall: 1,
+    Op.CooperativeMatrixLengthKHR: 1,
+    Op.Phi: 1 << 16,
+}
 
 
 class Touch(NamedTuple):
@@ -76,13 +81,13 @@ class Machine:
         self.module = planned.module
         self.positions = {instruction: n for n, instruction in enumerate(self.module.walk())}
         self.values = Values(declare)
-        self.types = Types(self.module, lambda constant: int(self.values[constant][0].data[0]))
+        self.types = Types(self.module, lambda n: int(self.values[n][0].data[0]), subgroup_size)
         self.batch = Batch(range(1), 1, ~EVERYWHERE)
         self.operations = 0
         self.subgroup_size = subgroup_size
         self.workgroup_size: tuple[int, ...] = (1, 1, 1)
         self.uses_subgroups = False
-        self.is_lenient = False
+        self.is_lenient = self.is_for_tool = False
         model = self.module.section(Section.MEMORY_MODEL)[0].operands[1]
         self.has_vulkan_memory_model = model == MemoryModel.Vulkan
         self.doubt = ""
@@ -113,7 +118,7 @@ class Machine:
 
     @cached_property
     def float_modes(self) -> FloatModes:
-        return FloatModes(self.planned, self.is_lenient)
+        return FloatModes(self.planned, self.is_lenient, self.is_for_tool)
 
     @property
     def has_known_subgroups(self) -> bool:

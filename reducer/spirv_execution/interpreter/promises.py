@@ -10,7 +10,7 @@ from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import ACCESS_CHAINS, ATOMICS
 
 _WITH_EFFECT = ATOMICS | {
-    *(Op.ImageWrite, Op.ControlBarrier, Op.MemoryBarrier),
+    *(Op.ImageWrite, Op.ControlBarrier, Op.MemoryBarrier, Op.CooperativeMatrixStoreKHR),
     *(Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation),
 }
 _UNIFORM = (Decoration.Uniform, Decoration.UniformId)

@@ -42,16 +42,19 @@ def interpret(
     budget: int = DEFAULT_BUDGET,
     trace: bool = False,
     is_lenient: bool = False,
+    is_for_tool: bool = False,
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most operations that it may take.
 
     A lenient run's bounds also cover rearrangements of floats that no known compiler makes.
+    A run for a tool bounds more values than Vulkan does, so no driver may be held against it.
     """
     if planned.interface.obstacle:
         return Execution(Definedness.UNSUPPORTED, planned.interface.obstacle)
     try:
         with np.errstate(all="ignore"):
             start = partial(Dispatch, planned, subgroup_size, budget, is_lenient=is_lenient)
+            start = partial(start, is_for_tool=is_for_tool)
             dispatch, ending = _run(partial(start, trace=trace))
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
                 return _followed(str(ending), *_run(partial(start, follows=True)))

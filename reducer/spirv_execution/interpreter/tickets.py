@@ -274,6 +274,8 @@ class _Analysis:
         elif opcode in ATOMICS:
             write(ids[0], self._on(facts, *ids[1:]))
             return on | _On.INVOCATION
+        elif opcode in (Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR):
+            raise _NoProofError
         elif op_name(opcode).startswith(_COLLECTIVE):
             if (on | control) & _On.TICKET:
                 raise _NoProofError

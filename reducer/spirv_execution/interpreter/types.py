@@ -97,9 +97,7 @@ class Layout:
 class Types:
     """A module's types, each read when it is first needed."""
 
-    def __init__(
-        self, module: Module, constant: Callable[[int], int], subgroup_size: int = 1
-    ) -> None:
+    def __init__(self, module: Module, constant: Callable[[int], int], subgroup_size: int) -> None:
         self._module = module
         self._constant = constant
         self._subgroup_size = subgroup_size

@@ -112,7 +112,7 @@ def test_lanes_that_know_their_way_keep_their_values():
 
 
 def test_an_undefined_operand_makes_an_unknown_result_undefined():
-    body = "%result = OpSDot %int %undef %one PackedVectorFormat4x8Bit"
+    body = "%result = OpIAverageINTEL %int %undef %one"
     assert interpret(assembly(body)).rule == Rule.UNDEF
 
 

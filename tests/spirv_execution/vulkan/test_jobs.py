@@ -153,7 +153,8 @@ def test_every_feature_that_the_rules_name_is_in_the_registry():
     ("fields", "cause"),
     [
         ({"header": "OpCapability Linkage"}, "Vulkan does not allow the capability Linkage"),
-        ({"header": 'OpExtension "SPV_new"'}, "Vulkan does not allow the extension 'SPV_new'"),
+        ({"header": 'OpExtension "SPV_new"'}, "'SPV_new' is not in shrink's Vulkan registry"),
+        ({"header": "OpCapability FPGARegALTERA"}, "FPGARegALTERA is not in shrink's Vulkan"),
         ({"header": "OpCapability Int64"}, "the capability Int64 needs shaderInt64, which the"),
         ({"header": "OpCapability ShaderLayer"}, "needs shaderOutputLayer"),
         ({"header": 'OpExtension "SPV_KHR_8bit_storage"'}, "Vulkan 1.2 or VK_KHR_8bit_storage"),

@@ -63,6 +63,8 @@ _MASKS: dict[int, tuple[_Mask, int]] = {
     Op.Load: (_POINTER, 1),
     Op.Store: (_POINTER, 2),
     Op.CopyMemory: (_POINTER, 2),
+    Op.CooperativeMatrixLoadKHR: (_POINTER, 3),
+    Op.CooperativeMatrixStoreKHR: (_POINTER, 4),
     Op.ImageRead: (_TEXEL, 2),
     Op.ImageWrite: (_TEXEL, 3),
 }

@@ -12,7 +12,7 @@ from spirv_ir.disassembly import format_instruction
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ATOMICS
 
-_WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory}
+_WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory, Op.CooperativeMatrixStoreKHR}
 _SHOWN = (
     StorageClass.Output,
     StorageClass.Uniform,
