@@ -22,7 +22,7 @@ from spirv_reducer.checks.blame import judge_output
 from spirv_reducer.checks.failure import Failure, not_compared
 from spirv_reducer.checks.rearrangement import confirmed
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE
+from spirv_reducer.references.interpreter import WITHOUT_DEVICE
 from spirv_reducer.references.tool_output import interpret_like, output_budget
 from spirv_reducer.targets.driver import Driver, find_device
 from spirv_reducer.targets.target import LONGEST_HANG, Crashed, Inconclusive, Produced
@@ -55,7 +55,7 @@ class Case:
 
     def _interpreted(self, binary):
         budget = output_budget(self.expected, None)
-        return interpret_like(self.shader.planned(binary), self.expected, SUBGROUP_SIZE, budget)
+        return interpret_like(self.shader.planned(binary), self.expected, WITHOUT_DEVICE, budget)
 
 
 def verdict(case, actual, run):
@@ -72,7 +72,7 @@ def verdict(case, actual, run):
         return "not run", ""
     if not isinstance(found := case.diagnosis(actual), Failure):
         return "not blamed", ""
-    kept = confirmed(found, lambda: case.planned, SUBGROUP_SIZE, second_run)
+    kept = confirmed(found, lambda: case.planned, WITHOUT_DEVICE, second_run)
     return "blamed" if kept is found else "cleared by the second run", found.evidence.explanation
 
 

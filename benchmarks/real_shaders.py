@@ -1,7 +1,7 @@
 """How many planted faults are noticed in other people's shaders, with no input file.
 
     python -m benchmarks.real_shaders FOLDER...             the share noticed, and why not more
-    python -m benchmarks.real_shaders --blame FOLDER...     `cp` and three drivers, on the same inputs
+    python -m benchmarks.real_shaders --blame FOLDER...     whether `cp` or a driver is blamed
     python -m benchmarks.real_shaders --reduce FOLDER...    one noticed fault of each module
 
 Left out are the modules that write nothing, or need one vendor's extension.
@@ -130,12 +130,15 @@ def report_noticed(results, lists_misses):
             left_out[detail] += 1
             continue
         costs += [(*detail, path)] if stage in RUNNABLE else []
+        missed = defaultdict(list)
         for fault, miss in misses.items():
             for row in (stage, "all stages", *["the three that run"] * (stage in RUNNABLE)):
                 counts[row][fault == EMPTIED, not miss] += 1
             causes[miss] += bool(miss)
             if miss and lists_misses and stage in RUNNABLE:
-                print(f"{path}: {fault}: {miss}", flush=True)
+                missed[miss.removeprefix(f"{fault}: ")].append(fault)
+        for miss, faults in missed.items():
+            print(f"{path}: {', '.join(faults)}: {miss}", flush=True)
     for row, own in sorted(counts.items()):
         shares = []
         for name, is_emptied in (("emptied", True), ("other faults", False)):

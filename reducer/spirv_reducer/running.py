@@ -16,14 +16,14 @@ from spirv_execution.interpreter import Definedness
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
-from spirv_reducer.checks.blame import judge_output
+from spirv_reducer.checks.blame import judge_output, unless_frozen
 from spirv_reducer.checks.building import find_executor
 from spirv_reducer.checks.failure import Diagnosis, not_compared
 from spirv_reducer.checks.rearrangement import between_modules, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, execution_of, for_device
+from spirv_reducer.references.interpreter import conditions_for, execution_of, for_device
 from spirv_reducer.references.run_json import Run
 from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
@@ -93,7 +93,7 @@ def run_case(
 ) -> Ran:
     """With `expect`, the outputs are compared with those that the interpreter gives for that."""
     executor = find_executor(options, next(iter(options.devices), None))
-    size = executor.device.subgroup_size if executor and executor.device else SUBGROUP_SIZE
+    conditions = conditions_for(executor.device if executor else None, expect is not None)
     module, reference = module_of(case), expect and module_of(expect)
     _validate(module, case, options, executor, warn)
     if expect and reference:
@@ -101,14 +101,14 @@ def run_case(
     feed = _fitted(feed, reference or module, warn)
     try:
         planned = given = plan_for(reference or module, feed)
-        execution = expected = execution_of(given, size, options.budget)
+        execution = expected = execution_of(given, conditions, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
                 error = UndefinedError if expected.status is Definedness.UNDEFINED else UsageError
                 raise error(f"{expect.files[0]} is {expected.status}: {expected.reason}")
             planned = plan_like(module, given)
             execution = interpret_like(
-                planned, expected, size, output_budget(expected, options.budget)
+                planned, expected, conditions, output_budget(expected, options.budget)
             )
         if executor:
             safe = for_device(planned, execution, options.run_unverified)
@@ -118,7 +118,7 @@ def run_case(
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:
         return Ran(Run(str(Definedness.UNSUPPORTED), str(error)), [])
-    why_none = partial(why_none_compared, expected, size)
+    why_none = partial(why_none_compared, expected, conditions)
     if not expect and (tally := ran.run.tally):
         if tally.compared:
             return ran._replace(evidence=lambda: f"there is one right answer for {tally}")
@@ -128,6 +128,7 @@ def run_case(
     actual = ran.outputs if executor else execution
     ran = ran._replace(has_opened=tally_of(expected, actual).opened > 0)
     found = judge_output(planned, actual, given, expected, options.tolerance, why_none)
+    found = unless_frozen(found, planned, given)
 
     def second_run() -> Diagnosis | None:
         strict, meant = (without_contraction(each.plan.code) for each in (planned, given))
@@ -138,7 +139,7 @@ def run_case(
 
     if planned.plan.code != given.plan.code:
         found = between_modules(found, given.plan.code)
-    return ran._replace(comparison=confirmed(found, lambda: given, size, second_run))
+    return ran._replace(comparison=confirmed(found, lambda: given, conditions, second_run))
 
 
 def save_pictures(outputs: list[Output], folder: Path) -> None:

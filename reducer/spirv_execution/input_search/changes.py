@@ -37,6 +37,7 @@ _SETTINGS: dict[str, Sequence[object]] = {
     "workgroups": [(1, 1, 1), (2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 2, 1), (1, 1, 2), (2, 2, 2)],
     "size": [_SMALL_IMAGE, (2, 2), (32, 32), (64, 8), (8, 64)],
     "length": [1, 3, 16, 64, 256, 1024],
+    "subgroup_size": [4, 8, 16, 32, 32, 32, 64],
     "seed": range(101),
     "filter": ["linear", "linear", "nearest"],
     "mipmaps": [False, True],

@@ -13,6 +13,7 @@ from spirv_execution.interface.inputs import Inputs, name_of_slot
 from spirv_execution.interface.members import MemberNames
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for, reading_module
+from spirv_execution.interpreter import Conditions
 from spirv_ir import Instruction, from_binary
 from spirv_ir.disassembly import format_instruction
 
@@ -51,7 +52,7 @@ class Found:
 def find_inputs(
     module: bytes,
     feed: Feed,
-    subgroup_size: int,
+    conditions: Conditions,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Found:
     """What `feed` gives stays as it is. Without an entry point in it, each gets sets of its own."""
@@ -67,7 +68,7 @@ def find_inputs(
         try:
             planned = plan_for(module, own)
             with reading_module():
-                search = Search(own, planned, subgroup_size, 1 / len(names))
+                search = Search(own, planned, conditions, 1 / len(names))
         except UnsupportedError:
             continue
         search.run(lambda done: on_progress((number + done) / len(names)))  # noqa: B023

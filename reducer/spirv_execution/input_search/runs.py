@@ -8,13 +8,12 @@ import attrs
 import numpy as np
 
 from spirv_execution.input_search.constants import is_sound
-from spirv_execution.input_search.temp import interpret_recorded
 from spirv_execution.input_search.variables import Number, Variables
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
-from spirv_execution.interpreter import Definedness, Execution, Expected, Rule
+from spirv_execution.interpreter import Conditions, Definedness, Execution, Expected, Rule
 from spirv_execution.interpreter.tracing.flow import Flow, Node
 from spirv_execution.interpreter.tracing.operands import (
     EXTREME,
@@ -62,11 +61,11 @@ class Run:
 
 
 class Runner:
-    def __init__(self, feed: Feed, planned: Planned, subgroup_size: int) -> None:
-        self._feed, self._planned, self._subgroup_size = feed, planned, subgroup_size
+    def __init__(self, feed: Feed, planned: Planned, conditions: Conditions) -> None:
+        self._feed, self._planned, self._conditions = feed, planned, conditions
         self._module = module = planned.module
         self.flow = flow = Flow(module, planned.interface.entry_point.operands[1])
-        self.variables = Variables(flow, feed, planned)
+        self.variables = Variables(flow, feed, planned, bool(conditions.subgroup_size))
         self._by_position = list(module.walk())
         self.watches = {each: w for each in flow.instructions if (w := watch_for(module, each))}
         self.names = {each: name_of(module, each) for each in self.watches}
@@ -87,13 +86,13 @@ class Runner:
                     return run
         except UnsupportedError:
             return run
-        execution, recorder = interpret_recorded(planned, self._subgroup_size, budget)
+        execution = self._conditions.interpret(planned, budget=budget, notes_operands=True)
         run.status, run.rule, run.is_safe = execution.status, execution.rule, execution.is_safe
         run.operations, run.is_over_budget = execution.operations, execution.is_over_budget
         size = sum(len(data) for each in planned.plan.resources for data in each.contents)
         run.cost += execution.operations + size // 400
-        if recorder:
-            self._note(run, planned, execution, recorder)
+        if execution.operands:
+            self._note(run, planned, execution, execution.operands)
         return run
 
     def _size_behind(self, block: Block) -> int:

@@ -12,7 +12,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interpreter import Definedness
+from spirv_execution.interpreter import Conditions, Definedness
 from spirv_execution.interpreter.tracing.operands import Case
 from spirv_ir import Instruction
 
@@ -35,9 +35,11 @@ class Target(NamedTuple):
 
 
 class Search:
-    def __init__(self, feed: Feed, planned: Planned, subgroup_size: int, share: float = 1) -> None:
+    def __init__(
+        self, feed: Feed, planned: Planned, conditions: Conditions, share: float = 1
+    ) -> None:
         """It does this `share` of the usual work."""
-        self.runner = Runner(feed, planned, subgroup_size)
+        self.runner = Runner(feed, planned, conditions)
         self.kept: list[Run] = []
         """The defined runs that met a new goal, or ran a new block."""
         self.safe: Run | None = None

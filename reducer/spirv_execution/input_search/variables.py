@@ -8,19 +8,20 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from spirv_execution.interface.bindings import slot_of
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, Source, attribute_slot
 from spirv_execution.interface.members import leaves_at, numbered
 from spirv_execution.interface.plan import FRAGMENT, REGIONS, VERTEX
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Leaf, Scalar, leaves
+from spirv_execution.interface.slots import slot_of
 from spirv_execution.interface.specialisation import constants_of, default_of, scalar_of
 from spirv_execution.interpreter.loops.places import place_of
 from spirv_execution.interpreter.tracing.flow import READS, Flow
 from spirv_ir import Instruction, Op
 from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, StorageClass
+from spirv_ir.grammar import op_name
 
 _MOST_SCALARS_OF_A_LOAD = 64
 _BLOCKS = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.UniformConstant)
@@ -29,6 +30,10 @@ _BY_BUILT_IN: dict[int, str] = {
     BuiltIn.WorkgroupId: "workgroups",
     BuiltIn.NumWorkgroups: "workgroups",
     BuiltIn.FragCoord: "size",
+    BuiltIn.SubgroupSize: "subgroup_size",
+    BuiltIn.NumSubgroups: "subgroup_size",
+    BuiltIn.SubgroupId: "subgroup_size",
+    BuiltIn.SubgroupLocalInvocationId: "subgroup_size",
 }
 
 
@@ -87,14 +92,14 @@ def with_value(inputs: Inputs, variable: Variable, value: object) -> Inputs:
 class Variables:
     """What the user gave is no variable."""
 
-    def __init__(self, flow: Flow, feed: Feed, planned: Planned) -> None:
+    def __init__(self, flow: Flow, feed: Feed, planned: Planned, has_device: bool) -> None:
         self._flow, self._module, self._stage = flow, flow.module, planned.plan.stage
         self._given, self._shapes = feed.inputs, dict(feed.slots(planned.interface))
         self._arrays = {(b.set, b.binding) for b in planned.interface.bindings if b.length}
         self._images = {(b.set, b.binding) for b in planned.interface.bindings if b.image}
         defaults = attrs.asdict(Inputs(), recurse=False)
         changed = {key for key, value in defaults.items() if getattr(feed.inputs, key) != value}
-        self._stated = feed.inputs.stated | changed
+        self._stated = feed.inputs.stated | changed | ({"subgroup_size"} if has_device else set())
         self._constants = {
             each: Constant(number, scalar_of(self._module, each), each.opcode != Op.SpecConstant)
             for number, constants in constants_of(self._module).items()
@@ -140,6 +145,8 @@ class Variables:
         module = self._module
         if instruction.opcode == Op.ArrayLength:
             yield Setting("length")
+        if op_name(instruction.opcode).startswith(("OpGroup", "OpCooperative")):
+            yield Setting("subgroup_size")
         if instruction.opcode not in READS:
             return
         variables = self._flow.variables_behind(instruction.operands[0])

@@ -23,8 +23,10 @@ from spirv_execution.interface.shapes import (
     runtime_array,
     scalar_count,
     size_of,
+    with_length,
 )
 from spirv_execution.interface.values import Known, overwrite, placed, values_of
+from spirv_execution.interface.views import covering
 
 MOST_SPELLED_OUT = 4096
 
@@ -52,7 +54,8 @@ class Feed:
         """What each descriptor of a binding holds, with a length for any runtime array."""
         for element in range(binding.length or 1):
             if binding.block:
-                yield self._sized(binding.block, (binding.set, binding.binding, element))
+                shape = self._sized(binding.block, (binding.set, binding.binding, element))
+                yield covering(shape, binding.block, binding.views)
             else:
                 yield texels_of(binding.image) if binding.image else None
 
@@ -140,8 +143,7 @@ class Feed:
         length = max(0, math.ceil(left_over / scalar_count(array.element)))
         if source.data:
             length = max(1, length, (len(source.data) - last.offset) // array.stride)
-        last = last._replace(shape=array._replace(length=length or self.inputs.length))
-        return block._replace(members=(*block.members[:-1], last))
+        return with_length(block, length or self.inputs.length)
 
     def _known(self, binding: Binding, element: int) -> Known:
         prefix = (binding.set, binding.binding, element)[: 3 if binding.length else 2]

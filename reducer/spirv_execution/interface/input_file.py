@@ -259,7 +259,7 @@ def _is_literal(kind: object) -> bool:
 
 
 def _choice(value: object, kind: Any) -> object:
-    if value not in get_args(kind):
+    if value not in get_args(kind) or isinstance(value, bool):
         raise ValueError(f"must be one of {', '.join(map(json.dumps, get_args(kind)))}")
     return value
 

@@ -71,6 +71,8 @@ class Inputs:
     """What a colour attachment of floats holds. Singles are neither clamped nor rounded."""
     varyings: Literal["ramps", "mixed"] = "ramps"
     """Mixed inputs of a fragment shader differ in sign and range, by location and seed."""
+    subgroup_size: Literal[1, 2, 4, 8, 16, 32, 64, 128] = 8
+    """For a run without a device."""
     robust: bool = False
     """Whether accesses out of bounds are judged as under robust buffer and image access."""
     sources: Mapping[Slot, Source] = attrs.field(factory=dict)

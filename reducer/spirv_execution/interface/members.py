@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from spirv_execution.interface.bindings import slot_of
 from spirv_execution.interface.inputs import PUSHED, Slot
 from spirv_execution.interface.shapes import Leaf, Repeat, Shape, Struct, leaves
+from spirv_execution.interface.slots import slot_of
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.types import pointee_type
 from spirv_ir.enums import StorageClass

@@ -7,7 +7,6 @@ from functools import lru_cache
 import attrs
 
 from spirv_execution.interface.addresses import ADDRESS_SIZE, PUSH_CONSTANTS
-from spirv_execution.interface.bindings import Binding
 from spirv_execution.interface.clashes import moved, moves_for
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
@@ -21,7 +20,6 @@ from spirv_execution.interface.regions import Link, links_of
 from spirv_execution.interface.shapes import Shape, scalar_count, size_of
 from spirv_execution.interface.specialisation import settings_for, specialised
 from spirv_execution.interface.stages import for_stage
-from spirv_execution.interface.views import covering
 from spirv_ir import FormatError, Module, from_binary, to_binary
 from spirv_ir.binary import MAGIC
 from spirv_ir.literals import string_value
@@ -88,16 +86,11 @@ def reading_module() -> Iterator[None]:
 
 
 def _require_small(interface: Interface, feed: Feed) -> None:
-    held = [shape for binding in interface.bindings for shape in _shapes(binding, feed)]
+    held = [shape for binding in interface.bindings for shape in feed.shapes(binding)]
     shapes = [shape for shape in (*held, interface.push_constants) if shape]
     if sum(map(scalar_count, shapes)) > MAX_SCALARS or sum(map(size_of, shapes)) > MAX_BYTES:
         limits = f"{MAX_SCALARS:,} scalars or {MAX_BYTES >> 20} MiB"
         raise UnsupportedError(f"its buffers and images hold over {limits}")
-
-
-def _shapes(binding: Binding, feed: Feed) -> list[Shape | None]:
-    block, shapes = binding.block, feed.shapes(binding)
-    return [covering(each, block, binding.views) if each and block else each for each in shapes]
 
 
 def _with_addresses(plan: Plan, links: list[Link]) -> Plan:
@@ -125,7 +118,7 @@ def _resources(interface: Interface, feed: Feed) -> tuple[tuple[Resource, ...], 
     resources = []
     named: dict[str, Shape] = {}
     for binding in interface.bindings:
-        shapes = _shapes(binding, feed)
+        shapes = list(feed.shapes(binding))
         resource = Resource(
             binding.set,
             binding.binding,

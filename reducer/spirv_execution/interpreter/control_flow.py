@@ -26,7 +26,7 @@ from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
 from spirv_execution.interpreter.structure import Structure
-from spirv_execution.interpreter.tracing.recorder import Recorder
+from spirv_execution.interpreter.tracing.recorder import Recording
 from spirv_ir import Instruction, Op
 from spirv_ir.enums import LoopControl
 from spirv_ir.grammar import op_name
@@ -61,7 +61,7 @@ class _AllKilledError(Exception):
 
 class Executor:
     def __init__(
-        self, machine: Machine, budget: int, recorder: Recorder | None, repeats: Repeats
+        self, machine: Machine, budget: int, recorder: Recording | None, repeats: Repeats
     ) -> None:
         self._machine = machine
         self._budget = self._limit = budget

@@ -31,7 +31,7 @@ from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
 from spirv_execution.interpreter.stages.vertex import Vertex
 from spirv_execution.interpreter.tracing.coverage import OutputVariables
-from spirv_execution.interpreter.tracing.recorder import Recorder
+from spirv_execution.interpreter.tracing.recorder import Recording
 from spirv_ir import Instruction, Op
 from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import ENUMS
@@ -61,7 +61,7 @@ class Dispatch:
         *,
         is_lenient: bool,
         is_for_tool: bool = False,
-        trace: bool = False,
+        recorder: Callable[[Machine], Recording] | None = None,
         follows: bool = False,
     ) -> None:
         """With `follows`, what cannot be interpreted gives unknown values."""
@@ -71,7 +71,7 @@ class Dispatch:
         self.machine.is_lenient, self.machine.is_for_tool = is_lenient, is_for_tool
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.resources: Resources = Resources(self.machine, can_race=self.stage.invocations > 1)
-        self.recorder = Recorder(self.machine) if trace else None
+        self.recorder = recorder(self.machine) if recorder else None
         self._repeats = Repeats(self.machine, self.resources.memories)
         self.executor = (
             Follower(self.machine, budget, self._repeats)

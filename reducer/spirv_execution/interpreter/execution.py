@@ -9,6 +9,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interpreter.expected import Expected, Mismatch
 from spirv_execution.interpreter.rules import Rule
 from spirv_execution.interpreter.tracing.coverage import Coverage
+from spirv_execution.interpreter.tracing.operands import OperandRecorder
 from spirv_execution.interpreter.tracing.trace import Trace
 
 
@@ -44,6 +45,7 @@ class Execution:
     position: int | None = None
     """That of the instruction which broke the rule. For an uninitialised read, the variable's."""
     trace: Trace | None = None
+    operands: OperandRecorder | None = None
 
     @property
     def is_safe(self) -> bool:

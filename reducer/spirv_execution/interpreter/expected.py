@@ -1,14 +1,14 @@
 """What an output must hold, scalar by scalar, and where another run departs from that."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.shapes import Leaf, Repeat, Scalar, Shape, scalar_count
+from spirv_execution.interface.places import places
+from spirv_execution.interface.shapes import Leaf, Scalar, Shape, scalar_count
 from spirv_execution.interpreter.lanes import Array, unsigned
 
 
@@ -127,20 +127,6 @@ def exactly(output: Output) -> Expected:
     """An expectation of these very values."""
     count = scalar_count(output.shape)
     return Expected(output, np.zeros(count), np.ones(count, np.bool_))
-
-
-@lru_cache(maxsize=16)
-def places(shape: Shape) -> tuple[Array, Array]:
-    """The offset and the `struct` code of each scalar, as `shapes.leaves` gives them."""
-    if isinstance(shape, Scalar):
-        return np.zeros(1, np.int32), np.array([shape.code], "S1")
-    if isinstance(shape, Repeat):
-        offsets, codes = places(shape.element)
-        starts = np.arange(shape.length, dtype=np.int32) * shape.stride
-        return np.add.outer(starts, offsets).ravel(), np.tile(codes, shape.length)
-    parts = [(member.offset, *places(member.shape)) for member in shape.members]
-    offsets = np.concatenate([start + inner for start, inner, _ in parts])
-    return offsets, np.concatenate([codes for _, _, codes in parts])
 
 
 def _leaf(shape: Shape, number: int) -> Leaf:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -19,6 +20,8 @@ from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.safety.plain import is_plainly_safe
+from spirv_execution.interpreter.tracing.operands import OperandRecorder
+from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_execution.interpreter.tracing.trace import Trace
 
 DEFAULT_BUDGET = 10_000_000
@@ -38,24 +41,27 @@ _MALFORMED = (
 def interpret(
     planned: Planned,
     *,
-    subgroup_size: int = 8,
+    subgroup_size: int | None = None,
     budget: int = DEFAULT_BUDGET,
     trace: bool = False,
+    notes_operands: bool = False,
     is_lenient: bool = False,
     is_for_tool: bool = False,
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most operations that it may take.
 
+    `subgroup_size` is a device's, and overrides that of the inputs.
     A lenient run's bounds also cover rearrangements of floats that no known compiler makes.
     A run for a tool bounds more values than Vulkan does, so no driver may be held against it.
     """
     if planned.interface.obstacle:
         return Execution(Definedness.UNSUPPORTED, planned.interface.obstacle)
+    size = subgroup_size or planned.inputs.subgroup_size
+    start = partial(Dispatch, planned, size, budget, is_lenient=is_lenient, is_for_tool=is_for_tool)
+    recorder = Recorder if trace else OperandRecorder if notes_operands else None
     try:
         with np.errstate(all="ignore"):
-            start = partial(Dispatch, planned, subgroup_size, budget, is_lenient=is_lenient)
-            start = partial(start, is_for_tool=is_for_tool)
-            dispatch, ending = _run(partial(start, trace=trace))
+            dispatch, ending = _run(partial(start, recorder=recorder))
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
                 return _followed(str(ending), *_run(partial(start, follows=True)))
             if dispatch.lost_track and planned.plan.addresses and _is_defined(ending):
@@ -106,11 +112,13 @@ def _execution(dispatch: Dispatch, ending: Execution | UnsupportedError) -> Exec
         )
     elif isinstance(ending, UnsupportedError):
         ending = Execution(Definedness.UNSUPPORTED, str(ending))
+    recorder = dispatch.recorder
     return attrs.evolve(
         ending,
         operations=dispatch.machine.operations,
         uses_subgroups=dispatch.machine.uses_subgroups,
-        trace=Trace(dispatch.recorder, dispatch.stage) if dispatch.recorder else None,
+        trace=Trace(recorder, dispatch.stage) if isinstance(recorder, Recorder) else None,
+        operands=recorder if isinstance(recorder, OperandRecorder) else None,
     )
 
 
@@ -211,3 +219,15 @@ def _undefined(dispatch: Dispatch, error: BrokenRuleError) -> Execution:
         reason = f"{text(position)} in {invocation}: {rule.explanation}"
         reason += f" ({detail})" if detail else ""
     return Execution(Definedness.UNDEFINED, reason, rule=rule, position=position)
+
+
+class Conditions(NamedTuple):
+    """What interpreted runs are to be compared with, which decides how they are made."""
+
+    subgroup_size: int | None = None
+    """That of a device."""
+    is_for_tool: bool = False
+    """Whether only with each other."""
+
+    def interpret(self, planned: Planned, **options: Any) -> Execution:
+        return interpret(planned, **self._asdict(), **options)

@@ -33,6 +33,7 @@ from spirv_reducer.references.references import References
 from spirv_reducer.references.tally import tally_between, tally_of, why_none_compared
 from spirv_reducer.references.tool_output import (
     built_ins_of,
+    frozen_constant,
     interpret_like,
     lost_output,
     output_budget,
@@ -167,8 +168,9 @@ class Blame:
             return not_compared(f"the tool's output cannot run: {error}")
         of_start = self._kept.operations if self._kept else None
         budget = output_budget(expected, self._references.options.budget, of_start)
-        actual = interpret_like(planned, expected, self._interpreter.subgroup_size, budget)
+        actual = interpret_like(planned, expected, self._interpreter.conditions, budget)
         found = self._of_interpreted_output(planned, actual, given)
+        found = unless_frozen(found, planned, given)
         if isinstance(found, Failure) and not actual.is_over_budget:
             return attrs.evolve(found, operations=actual.operations)
         return found
@@ -236,7 +238,7 @@ class Blame:
     def _why_none(self) -> str:
         if self._kept:  # Nobody reads a candidate's cause, and finding it costs a run.
             return "no written value has one right answer"
-        return why_none_compared(self._expected, self._interpreter.subgroup_size)
+        return why_none_compared(self._expected, self._interpreter.conditions)
 
     def _difference(self, expected: Execution, actual: Actual) -> Difference | None:
         return difference_from(expected, actual, self._references.options.tolerance)
@@ -249,8 +251,8 @@ class Blame:
         doubt = self._difference(interpreter.execution(candidate), outputs)
         if not doubt or doubt.error < (found.error if isinstance(found, Failure) else 0):
             return None
-        given, size = interpreter.planned(candidate), interpreter.subgroup_size
-        return doubt if is_beyond_rearrangement(doubt, given, size) else None
+        given = interpreter.planned(candidate)
+        return doubt if is_beyond_rearrangement(doubt, given, interpreter.conditions) else None
 
     def _not_run(self, role: str, candidate: Candidate) -> Inconclusive:
         planned = self._interpreter.planned(candidate)
@@ -283,6 +285,13 @@ def judge_output(
     if difference := difference_from(expected, actual, tolerance):
         return wrong(difference, Culprit.TOOL, Reference.INTERPRETER)
     return agreement(tally_of(expected, actual), "the input's results", why_none)
+
+
+def unless_frozen(found: Diagnosis, planned: Planned, given: Planned) -> Diagnosis:
+    """What was `found` about a tool's output, unless the two were run with different constants."""
+    if isinstance(found, Failure) and (number := frozen_constant(planned, given)) is not None:
+        return not_compared(f"the tool's output has no SpecId {number}, so it cannot get its value")
+    return found
 
 
 def _breakage(

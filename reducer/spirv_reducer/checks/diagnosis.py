@@ -134,7 +134,7 @@ def diagnose(
     return confirmed(
         found,
         lambda: references.interpreter.planned(candidate),
-        references.interpreter.subgroup_size,
+        references.interpreter.conditions,
         lambda: diagnosis_without_contraction(references, trial, candidate, again),
     )
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interpreter import Definedness, interpret
+from spirv_execution.interpreter import Conditions, Definedness
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import Culprit, Diagnosis, Failure, Reference
 from spirv_reducer.errors import writing
@@ -23,7 +23,7 @@ from spirv_reducer.targets.target import Cause, Inconclusive
 def confirmed(
     found: Diagnosis,
     given: Callable[[], Planned],
-    subgroup_size: int,
+    conditions: Conditions,
     second_run: Callable[[], Diagnosis | None],
 ) -> Diagnosis:
     """Returns what was `found` about the module `given`, unless a rearrangement may explain it.
@@ -34,7 +34,7 @@ def confirmed(
         return found
     difference = found.evidence.difference
     if found.reference is Reference.INTERPRETER:
-        if is_beyond_rearrangement(difference, given(), subgroup_size):
+        if is_beyond_rearrangement(difference, given(), conditions):
             return found
     elif not difference:
         return found
@@ -49,7 +49,7 @@ def confirmed(
 
 
 def is_beyond_rearrangement(
-    difference: Difference | None, given: Planned, subgroup_size: int
+    difference: Difference | None, given: Planned, conditions: Conditions
 ) -> bool:
     """Whether a departure from the interpreter proves a fault without a second run.
 
@@ -61,7 +61,7 @@ def is_beyond_rearrangement(
         return True
     if difference and not difference.is_far:
         return False
-    lenient = interpret(given, subgroup_size=subgroup_size, is_lenient=True)
+    lenient = conditions.interpret(given, is_lenient=True)
     if lenient.status is not Definedness.DEFINED:
         return False
     if not difference:

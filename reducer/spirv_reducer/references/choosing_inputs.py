@@ -11,7 +11,7 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_execution.vulkan.protocol import Device
 from spirv_reducer.options import Options
-from spirv_reducer.references.interpreter import SUBGROUP_SIZE, Interpreter
+from spirv_reducer.references.interpreter import Interpreter, conditions_for
 from spirv_reducer.results.saving import is_saved
 
 _REMEMBERED = 4096
@@ -33,7 +33,7 @@ class InputSets:
     ) -> None:
         self._start, self._searched = start, original or start
         self._feed, self._options, self._on_search = fitted(feed, start), options, on_search
-        self._subgroup_size = device.subgroup_size if device else SUBGROUP_SIZE
+        self._conditions = conditions_for(device, options.through is not None)
         self.may_search = not is_saved(feed.path)  # A result's inputs are those that its bug needs.
 
     @property
@@ -54,12 +54,12 @@ class InputSets:
         """A recording's inputs are those of its original, whose steps keep them suitable."""
         if not self.may_search:
             return Found()
-        feed, size = self._feed, self._subgroup_size
+        feed, conditions = self._feed, self._conditions
         given = inputs_json(feed.inputs), feed.inputs.stated, *feed.uniforms.items()
-        if (key := (self._searched, size, *given)) not in _found:
+        if (key := (self._searched, conditions, *given)) not in _found:
             if len(_found) >= _REMEMBERED:
                 _found.clear()
-            _found[key] = find_inputs(self._searched, feed, size, self._on_search)
+            _found[key] = find_inputs(self._searched, feed, conditions, self._on_search)
         return _found[key]
 
     @cached_property
@@ -94,5 +94,5 @@ class InputSets:
         return "too long to verify" if start.is_over_budget else "unsafe" if start.rule else None
 
     def _interpreter(self, feed: Feed) -> Interpreter:
-        budget, size = self._options.budget or DEFAULT_BUDGET, self._subgroup_size
-        return Interpreter(self._start, feed, size, budget, self._options.run_unverified)
+        budget, conditions = self._options.budget or DEFAULT_BUDGET, self._conditions
+        return Interpreter(self._start, feed, conditions, budget, self._options.run_unverified)

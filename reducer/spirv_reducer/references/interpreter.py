@@ -9,27 +9,34 @@ from spirv_execution.interface.input_file import parse_inputs
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
-from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, interpret
+from spirv_execution.interpreter import (
+    DEFAULT_BUDGET,
+    Conditions,
+    Definedness,
+    Execution,
+)
 from spirv_execution.vulkan.needs import needs_of
+from spirv_execution.vulkan.protocol import Device
 from spirv_ir import Op, from_binary
 from spirv_reducer.case.variant import Candidate
 
-SUBGROUP_SIZE = 8
-"""For a run without a device."""
+WITHOUT_DEVICE = Conditions()
 
 _REMEMBERED = 8
 
 
+def conditions_for(device: Device | None, is_for_tool: bool) -> Conditions:
+    return Conditions(device.subgroup_size) if device else Conditions(is_for_tool=is_for_tool)
+
+
 def execution_of(
     planned: Planned,
-    subgroup_size: int = SUBGROUP_SIZE,
+    conditions: Conditions = WITHOUT_DEVICE,
     budget: int | None = None,
     trace: bool = False,
 ) -> Execution:
     """Interpret a module. If its budget runs out, the reason names the option."""
-    execution = interpret(
-        planned, subgroup_size=subgroup_size, budget=budget or DEFAULT_BUDGET, trace=trace
-    )
+    execution = conditions.interpret(planned, budget=budget or DEFAULT_BUDGET, trace=trace)
     if execution.is_over_budget:
         advice = " (--budget allows more)"
         if execution.hazard:
@@ -48,11 +55,11 @@ class Interpreter:
         self,
         start: bytes,
         feed: Feed,
-        subgroup_size: int = SUBGROUP_SIZE,
+        conditions: Conditions = WITHOUT_DEVICE,
         budget: int = DEFAULT_BUDGET,
         runs_unverified: bool = False,
     ) -> None:
-        self.subgroup_size = subgroup_size
+        self.conditions = conditions
         self.found_inputs = ""
         """The text of the inputs, if a search found them."""
         self._start = Candidate(start)
@@ -122,7 +129,7 @@ class Interpreter:
             planned = self.planned(candidate)
         except UnsupportedError as error:
             return Execution(Definedness.UNSUPPORTED, str(error))
-        return execution_of(planned, self.subgroup_size, self._budget, trace)
+        return execution_of(planned, self.conditions, self._budget, trace)
 
 
 def for_device(planned: Planned, execution: Execution, runs_unverified: bool) -> Planned:

@@ -34,7 +34,7 @@ def _plans(references: References, tool_output: bytes | None) -> Iterator[Planne
     if tool_output:
         planned, budget = plan_like(tool_output, given), references.options.budget
         budget = output_budget(interpreter.start, budget)
-        actual = interpret_like(planned, interpreter.start, interpreter.subgroup_size, budget)
+        actual = interpret_like(planned, interpreter.start, interpreter.conditions, budget)
         yield for_device(planned, actual, interpreter.runs_unverified)
     elif references.original and not (references.second or references.seen_of_original):
         yield interpreter.safe_plan(Candidate(references.original))

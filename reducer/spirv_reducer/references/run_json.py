@@ -9,7 +9,7 @@ import attrs
 
 from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import POSITION, Image
+from spirv_execution.interface.plan import POSITION, REGIONS, Image
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
 from spirv_reducer.references.differences import exactly
@@ -109,6 +109,7 @@ def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]
     for resource in planned.plan.resources:
         for element in range(len(resource.contents)):
             place: dict[str, int | str] = {"set": resource.set, "binding": resource.binding}
+            place = {"region": resource.binding} if resource.set == REGIONS else place
             place |= {"element": element} if len(resource.contents) > 1 else {}
             kind: Kind = "images" if resource.image else "buffers"
             yield resource.name(element), kind, place | _layout(resource.image)

@@ -7,7 +7,7 @@ import numpy as np
 
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interpreter import Execution, Expected
+from spirv_execution.interpreter import Conditions, Execution, Expected
 from spirv_execution.interpreter.expected import places
 from spirv_execution.interpreter.lanes import Array
 from spirv_execution.interpreter.tracing.uncompared import why_open, why_unwritten
@@ -74,7 +74,7 @@ def tally_between(planned: Planned, execution: Execution, *runs: list[Output]) -
     return Tally(sum(counts.values()), compared, coverage.share if coverage else None)
 
 
-def why_none_compared(execution: Execution, subgroup_size: int) -> str:
+def why_none_compared(execution: Execution, conditions: Conditions) -> str:
     """The cause, with the first instruction to blame. It may interpret the module again."""
     if (coverage := execution.coverage) is None:
         return "the shader changed no output"
@@ -82,7 +82,7 @@ def why_none_compared(execution: Execution, subgroup_size: int) -> str:
         return why_unwritten(coverage)
     if not execution.outputs or tally_of(execution).compared:
         return "the device cannot show the outputs that the shader wrote"
-    traced = execution_of(coverage.planned, subgroup_size, execution.operations, trace=True)
+    traced = execution_of(coverage.planned, conditions, execution.operations, trace=True)
     assert traced.trace
     return why_open(coverage, traced.trace)
 

@@ -9,9 +9,17 @@ from spirv_execution.interface.locations import vertex_outputs
 from spirv_execution.interface.plan import VERTICES, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
-from spirv_execution.interpreter import DEFAULT_BUDGET, Coverage, Definedness, Execution, Expected
+from spirv_execution.interface.specialisation import constants_of, default_of
+from spirv_execution.interpreter import (
+    DEFAULT_BUDGET,
+    Conditions,
+    Coverage,
+    Definedness,
+    Execution,
+    Expected,
+)
 from spirv_execution.interpreter.lanes import Array
-from spirv_ir import Op, Section
+from spirv_ir import Op, Section, from_binary
 from spirv_reducer.references.interpreter import execution_of
 
 
@@ -28,17 +36,32 @@ def plan_like(module: bytes, given: Planned) -> Planned:
     inputs = attrs.evolve(
         inputs, sources={s: Source(size=own.size) for s, own in inputs.sources.items()}
     )
-    own = plan_for(module, Feed({}, inputs))
+    own = plan_for(module, Feed({}, inputs), like=old.resources)
     if problem := _misfit(own, given):
         raise UnsupportedError(f"its interface is not the input's: {problem}")
     locations = {each.location for each in own.plan.attributes}
     plan = own.plan._replace(
         resources=old.resources,
         push_constants=old.push_constants,
+        addresses=old.addresses,
         attributes=tuple(each for each in old.attributes if each.location in locations),
     )
     own_shapes = {name: own.shapes[name] for name in vertex_outputs(own.interface)}
     return attrs.evolve(own, plan=plan, shapes=own.shapes | given.shapes | own_shapes)
+
+
+def frozen_constant(planned: Planned, given: Planned) -> int | None:
+    """A `SpecId` that the input was run with a value for, and that the tool has done away with.
+
+    Some tools are meant to put a constant's default in its place, which only that value tells.
+    """
+    defaults, kept = from_binary(given.plan.code), constants_of(planned.module)
+    constants = constants_of(defaults)
+    for number, bits in given.plan.specialization:
+        is_changed = any(default_of(defaults, each) != bits for each in constants[number])
+        if number not in kept and is_changed:
+            return number
+    return None
 
 
 def output_budget(expected: Execution, budget: int | None, of_start: int | None = None) -> int:
@@ -51,10 +74,10 @@ def output_budget(expected: Execution, budget: int | None, of_start: int | None 
 
 
 def interpret_like(
-    planned: Planned, expected: Execution, subgroup_size: int, budget: int | None
+    planned: Planned, expected: Execution, conditions: Conditions, budget: int | None
 ) -> Execution:
     """Interpret a tool's output. It is undefined only where that cannot be the input's doing."""
-    execution = execution_of(planned, subgroup_size, budget)
+    execution = execution_of(planned, conditions, budget)
     if execution.status is Definedness.UNDEFINED and execution.outputs:
         known = {each.name: each.compared for each in expected.outputs}
         pairs = ((known[e.name], e.compared) for e in execution.outputs if e.name in known)

@@ -1,7 +1,7 @@
 """Recording a run as it goes."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,16 @@ class Event(NamedTuple):
     """The invocation in lane 0."""
     mask: Array
     touches: tuple[Touch, ...]
+
+
+class Recording(Protocol):
+    """What a run tells of each instruction, call and branch."""
+
+    def recording(self, site: Site, closure: Closure) -> Closure: ...
+
+    def enter(self, function: Function) -> None: ...
+
+    def leave(self, structure: Structure, site: Site, edges: list[tuple[int, Array]]) -> None: ...
 
 
 class Recorder:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import attrs
 
+from spirv_execution.interface.addresses import PUSH_CONSTANTS
 from spirv_execution.interface.inputs import Inputs, Slot, Value, Values
-from spirv_execution.interface.shapes import leaves
+from spirv_execution.interface.shapes import leaves, runtime_array, shape_of, size_of, with_length
+from spirv_execution.interface.slots import BOUND, slot_of
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import decoration, decorations
+from spirv_ir.analysis.declarations import decorations
 from spirv_ir.enums import Decoration, StorageClass
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.run import TracedRun
 
-PUSH_CONSTANTS = "push constants"
 _MOST_SCALARS = 256
 
 
@@ -38,13 +39,17 @@ def places(module: Module, run: TracedRun) -> Iterator[Place]:
         if variable.opcode != Op.Variable or variable.result_id not in planned.interface.used:
             continue
         block = module[module[variable.type_id].operands[1]]
-        kinds = (Decoration.DescriptorSet, Decoration.Binding)
-        set_, binding = ((decoration(module, variable.result_id, k) or (-1,))[0] for k in kinds)
+        is_bound = variable.operands[0] in BOUND and variable.result_id in planned.module
+        slot = slot_of(planned.module, variable.result_id) if is_bound else None
         if variable.operands[0] == StorageClass.PushConstant:
             name, shape, is_writable = PUSH_CONSTANTS, planned.interface.push_constants, False
-        elif block.opcode == Op.TypeStruct and (resource := resources.get((set_, binding))):
+        elif block.opcode == Op.TypeStruct and (resource := slot and resources.get(slot)):
             name, is_writable = resource.name(0), resource.is_output
-            shape = planned.shapes[name]
+            # The buffer's shape may be that of another variable at the binding.
+            shape = shape_of(module, block.result_id)
+            if array := runtime_array(shape):
+                room = len(resource.contents[0]) - size_of(shape)
+                shape = with_length(shape, room // array.stride)
         else:
             continue
         limits = _limits(module, variable) | _limits(module, block)
