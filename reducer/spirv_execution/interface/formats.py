@@ -1,17 +1,17 @@
 """Choosing the formats and sizes of images, and knowing what their texels hold."""
 
-import math
 import re
 
 from spirv_execution.interface.image_uses import ImageUse
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.plan import COLOUR, Image, UnsupportedError
+from spirv_execution.interface.plan import COLOUR, DEPTHS, Image, UnsupportedError
 from spirv_execution.interface.shapes import Repeat, Scalar, shape_of
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import Dim, ImageFormat, ImageOperands
 from spirv_ir.grammar import ENUMS
 
 _SIDE = 16
+_LEVELS = _SIDE.bit_length()
 _ARRAY_LAYERS = 2
 _SAMPLES = 4  # the one count above 1 that every device has
 _VIEWS: dict[int, tuple[str, tuple[int, int, int]]] = {
@@ -35,7 +35,7 @@ def image_for(module: Module, type_id: int, use: ImageUse, inputs: Inputs) -> Im
     declaration = module.expect(type_id, Op.TypeImage)
     sampled_type, dim, depth, arrayed, multisampled, sampled, declared = declaration.operands[:7]
     scalar = shape_of(module, sampled_type)
-    if dim not in _VIEWS or not isinstance(scalar, Scalar):
+    if dim not in (*_VIEWS, Dim.SubpassData) or not isinstance(scalar, Scalar):
         raise UnsupportedError(f"it uses a {ENUMS['Dim'][dim].name} image")
     if use.extends and not scalar.is_float:
         is_signed = use.extends == ImageOperands.SignExtend
@@ -48,11 +48,20 @@ def image_for(module: Module, type_id: int, use: ImageUse, inputs: Inputs) -> Im
     else:
         # The type need not say that an image holds depths, and HLSL's never does.
         is_depth = (depth == 1 or use.compares) and sampled == 1 and not multisampled
-        name = "D32_SFLOAT" if is_depth else COLOUR
+        name = DEPTHS if is_depth else COLOUR
+    samples = _SAMPLES if multisampled else 1
+    if dim == Dim.SubpassData:
+        if use.input_index is None:
+            raise UnsupportedError("it has a subpass input without an InputAttachmentIndex")
+        width, height = inputs.size
+        return Image(name, "2D", (width, height, 1), samples=samples, input_index=use.input_index)
     view, extent = _VIEWS[dim]
     layers = (6 if dim == Dim.Cube else 1) * (_ARRAY_LAYERS if arrayed else 1)
     view += "_ARRAY" if arrayed else ""
-    return Image(name, view, extent, layers, _SAMPLES if multisampled else 1)
+    has_levels = inputs.mipmaps and sampled == 1 and not multisampled and dim != Dim.Buffer
+    is_blended = inputs.filter == "linear" and use.samples_plainly
+    levels = _LEVELS if has_levels else 1
+    return Image(name, view, extent, layers, samples, levels, is_blended=is_blended)
 
 
 def kind_of(image_type: Instruction, is_combined: bool) -> str:
@@ -60,6 +69,8 @@ def kind_of(image_type: Instruction, is_combined: bool) -> str:
     stores = image_type.operands[5] == 2
     if image_type.operands[1] == Dim.Buffer:
         return "STORAGE_TEXEL_BUFFER" if stores else "UNIFORM_TEXEL_BUFFER"
+    if image_type.operands[1] == Dim.SubpassData:
+        return "INPUT_ATTACHMENT"
     if is_combined:
         return "COMBINED_IMAGE_SAMPLER"
     return "STORAGE_IMAGE" if stores else "SAMPLED_IMAGE"
@@ -75,7 +86,7 @@ def texels_of(image: Image) -> Repeat:
     channels, numeric, *packed = image.format.split("_")
     widths = [32] if packed else [int(bits) for bits in re.findall(r"\d+", channels)]
     scalar = Scalar("I" if packed else _CODES[numeric][(8, 16, 32, 64).index(widths[0])])
-    length = len(widths) * math.prod(image.extent) * image.layers
+    length = len(widths) * image.level_starts[-1]
     return Repeat(Op.TypeArray, scalar, length, scalar.size)
 
 

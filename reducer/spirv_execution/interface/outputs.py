@@ -13,8 +13,8 @@ from spirv_execution.interface.comparison import (
     uses_relaxed_precision,
 )
 from spirv_execution.interface.formats import rounded_fields
-from spirv_execution.interface.locations import vertex_outputs
-from spirv_execution.interface.plan import COLOUR, VERTEX, Contents, Image
+from spirv_execution.interface.locations import variable_outputs
+from spirv_execution.interface.plan import COLOUR, DEPTH, VERTEX, Contents, Image
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Leaf, Shape, leaves, values_in
 
@@ -28,7 +28,7 @@ class DifferingValue(NamedTuple):
 
 @attrs.frozen
 class Output:
-    """A buffer, an image, or an output of a vertex shader, after a run."""
+    """A buffer, an image, or an output variable of a graphics shader, after a run."""
 
     name: str
     data: bytes = attrs.field(repr=False)
@@ -103,7 +103,7 @@ def outputs_in(
         for t in planned.plan.targets
         if t.name in contents
     }
-    for name in vertex_outputs(planned.interface):
+    for name in (DEPTH, *variable_outputs(planned.interface)):
         if name in contents:
             found[name] = contents[name], None
     for resource in planned.plan.resources if planned.plan.stage != VERTEX else ():

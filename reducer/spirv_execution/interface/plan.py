@@ -3,18 +3,22 @@
 Formats, kinds of descriptor and stages have Vulkan's names, without prefix or suffix.
 """
 
+import math
+from itertools import accumulate
 from typing import NamedTuple
 
 COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
-COLOUR = "R8G8B8A8_UNORM"
+COLOUR, DEPTHS = "R8G8B8A8_UNORM", "D32_SFLOAT"
 REGION, REGIONS = "REGION", -1
 """The kind and the set of a region: a buffer that has no descriptor, only an address."""
 WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_IMAGE", REGION})
 WRONG_RESULT, WRONG_IMAGE = "wrong result", "wrong image"
 VERTICES = 4
 """How many vertices a vertex shader runs on, as one instance."""
-POSITION = "position"
-"""The name of a vertex shader's built-in output."""
+POSITION, SAMPLE_MASK, DEPTH = "position", "sample mask", "depth"
+"""The names of some built-in outputs."""
+SUBTEXEL_BITS = 8
+"""The least `subTexelPrecisionBits` of a device that is asked to filter linearly."""
 
 Contents = dict[str, bytes]
 """What each output holds after a run, by its name."""
@@ -32,6 +36,22 @@ class Image(NamedTuple):
     extent: tuple[int, int, int]
     layers: int = 1
     samples: int = 1
+    levels: int = 1
+    """Its contents hold one level after another, each with all the layers."""
+    input_index: int | None = None
+    """The `InputAttachmentIndex` of a subpass input."""
+    is_blended: bool = False
+    """Whether its texels may be filtered linearly. Comparisons of depths do not count."""
+
+    @property
+    def extents(self) -> list[tuple[int, ...]]:
+        """That of each level."""
+        return [tuple(max(1, n >> level) for n in self.extent) for level in range(self.levels)]
+
+    @property
+    def level_starts(self) -> list[int]:
+        """How many texels come before each level, and then how many there are in all."""
+        return [0, *accumulate(math.prod(extent) * self.layers for extent in self.extents)]
 
     @property
     def is_depth(self) -> bool:
@@ -39,8 +59,15 @@ class Image(NamedTuple):
 
     @property
     def background(self) -> bytes:
-        """A pixel of an attachment before the run: opaque black, or four 32-bit zeros."""
-        return b"\0\0\0\xff" if self.format == COLOUR else bytes(16)
+        """A pixel of an attachment before the run: opaque black, a depth of 1, or four zeros."""
+        return {COLOUR: b"\0\0\0\xff", DEPTHS: b"\0\0\x80\x3f"}.get(self.format, bytes(16))
+
+
+class Filtering(NamedTuple):
+    """What all the samplers of a plan have in common."""
+
+    is_linear: bool = False
+    max_lod: int = 0
 
 
 class Resource(NamedTuple):
@@ -52,6 +79,7 @@ class Resource(NamedTuple):
     image: Image | None = None
     compares: bool = False
     """Whether its sampler compares depths."""
+    filtering: Filtering = Filtering()
 
     def name(self, element: int) -> str:
         name = slot_name(self.set, self.binding)
@@ -112,6 +140,26 @@ class Plan(NamedTuple):
     """Each `SpecId` that is set, with the bytes of its value."""
     addresses: tuple[tuple[str, int, int], ...] = ()
     """Where addresses go: a resource's name or "push constants", an offset, and a region."""
+    depth: Image | None = None
+    """The depth attachment of a fragment shader that replaces its depth."""
+    point_size: int = 0
+    """If this is not 0, a fragment shader covers the image with one point of this size."""
+
+    @property
+    def attachments(self) -> dict[str, Image]:
+        """Those that a fragment shader writes, by their names."""
+        colours = {target.name: target.image for target in self.targets}
+        return colours | ({DEPTH: self.depth} if self.depth else {})
+
+    @property
+    def subpass_inputs(self) -> list[tuple[int, str, Image]]:
+        """The index, the name and the image of each input attachment."""
+        return [
+            (each.image.input_index + element, each.name(element), each.image)
+            for each in self.resources
+            if each.image and each.image.input_index is not None
+            for element in range(len(each.contents))
+        ]
 
     @property
     def viewport(self) -> tuple[int, int, int, int]:

@@ -1,10 +1,12 @@
 """Reading what a module's entry point takes in and gives out."""
 
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 import attrs
 
 from spirv_execution.interface.bindings import Binding, bindings_of
+from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
 from spirv_execution.interface.shapes import Shape, members_of, shape_of
@@ -14,6 +16,7 @@ from spirv_ir.analysis.types import pointee_type
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionModel, StorageClass
 from spirv_ir.grammar import ENUMS
 from spirv_ir.literals import string_value
+from spirv_ir.opcodes import ACCESS_CHAINS
 
 _STAGES: dict[int, str] = {
     ExecutionModel.GLCompute: COMPUTE,
@@ -31,6 +34,16 @@ class Varying:
     """None for a block whose members have the locations."""
     component: int
     variable: int
+    is_per_vertex: bool = False
+    """Whether the variable is an array that holds `shape` for each vertex of the triangle."""
+
+
+@attrs.frozen
+class BuiltInOutput:
+    variable: int
+    path: tuple[int, ...]
+    """The member's index, if the variable is a block."""
+    shape: Shape
 
 
 @attrs.frozen
@@ -41,8 +54,8 @@ class Interface:
     push_constants: Shape | None
     inputs: tuple[Varying, ...]
     outputs: tuple[Varying, ...]
-    position: tuple[int, ...] | None
-    """The output variable that holds Position, followed by the member's index if it is a block."""
+    built_in_outputs: Mapping[int, BuiltInOutput]
+    """By their `BuiltIn`."""
     used: frozenset[int]
     """The ids that the entry point and its callees use, and those functions themselves."""
     modes: Mapping[int, Instruction]
@@ -64,16 +77,19 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
         key=lambda variable: variable.result_id not in used,
     )
     bindings, obstacle = bindings_of(module, variables, used, inputs)
+    stage = _STAGES[entry_point.operands[0]]
+    # No other stage may be given a subpass input, even one that it does not use.
+    bindings = tuple(b for b in bindings if stage == FRAGMENT or b.kind != "INPUT_ATTACHMENT")
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
     return Interface(
-        _STAGES[entry_point.operands[0]],
+        stage,
         entry_point,
         bindings,
         shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
         tuple(_varyings(module, listed, StorageClass.Input)),
         tuple(_varyings(module, listed, StorageClass.Output)),
-        _position(module, listed),
+        dict(sorted(_built_in_outputs(module, listed), key=itemgetter(0))),
         frozenset(used),
         {mode.operands[1]: mode for mode in modes_of(module, entry_point)},
         obstacle,
@@ -145,23 +161,42 @@ def _varyings(module: Module, variables: list[Instruction], storage: int) -> Ite
         if variable.operands[0] != storage:
             continue
         type_id = pointee_type(module, variable.type_id)
+        is_per_vertex = decoration(module, variable.result_id, Decoration.PerVertexKHR) is not None
+        type_id = module[type_id].operands[0] if is_per_vertex else type_id
         (location,) = decoration(module, variable.result_id, Decoration.Location) or (None,)
         (component,) = decoration(module, variable.result_id, Decoration.Component) or (0,)
         members = members_of(module, type_id) if module[type_id].opcode == Op.TypeStruct else []
         placed = location is not None or any(Decoration.Location in each for each in members)
         # An output with index 1 is only a factor for blending.
         if placed and decoration(module, variable.result_id, Decoration.Index) != (1,):
-            yield Varying(shape_of(module, type_id), location, component, variable.result_id)
+            shape = shape_of(module, type_id)
+            yield Varying(shape, location, component, variable.result_id, is_per_vertex)
 
 
-def _position(module: Module, variables: list[Instruction]) -> tuple[int, ...] | None:
-    for variable in variables:
-        if variable.operands[0] != StorageClass.Output:
-            continue
-        if decoration(module, variable.result_id, Decoration.BuiltIn) == (BuiltIn.Position,):
-            return (variable.result_id,)
-        if module[type_id := pointee_type(module, variable.type_id)].opcode == Op.TypeStruct:
-            for index, member in enumerate(members_of(module, type_id)):
-                if member.get(Decoration.BuiltIn) == (BuiltIn.Position,):
-                    return variable.result_id, index
-    return None
+def _built_in_outputs(
+    module: Module, variables: list[Instruction]
+) -> Iterator[tuple[int, BuiltInOutput]]:
+    for each in (each for each in variables if each.operands[0] == StorageClass.Output):
+        variable, held = each.result_id, module[pointee_type(module, each.type_id)]
+        for kind in decoration(module, variable, Decoration.BuiltIn) or ():
+            yield kind, BuiltInOutput(variable, (), shape_of(module, held.result_id))
+        members = members_of(module, held.result_id) if held.opcode == Op.TypeStruct else []
+        for index, member in enumerate(members):
+            for kind in member.get(Decoration.BuiltIn, ()):
+                if kind == BuiltIn.Position or _uses_member(module, variable, index, kind):
+                    shape = shape_of(module, held.operands[index])
+                    yield kind, BuiltInOutput(variable, (index,), shape)
+
+
+def _uses_member(module: Module, variable: int, index: int, kind: int) -> bool:
+    """glslang declares all of `gl_PerVertex`, even the members that need a missing capability."""
+    name = ENUMS["BuiltIn"][kind].name
+    if kind in (BuiltIn.ClipDistance, BuiltIn.CullDistance) and name not in capabilities_of(module):
+        return False
+    return bool(module[variable].operands[1:]) or any(
+        user.opcode not in ACCESS_CHAINS
+        or len(user.operands) < 2
+        or constant_value(module, user.operands[1]) == index
+        for user in module.users(variable)
+        if user.block
+    )

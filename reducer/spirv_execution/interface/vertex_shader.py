@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from spirv_execution.interface.locations import channels_of
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.ramps import Ramp, ramps_of
 from spirv_execution.interface.reflection import Varying
 from spirv_execution.interface.shapes import Repeat, Scalar, Shape, leaves
 from spirv_ir import Op, from_text, to_binary
@@ -10,7 +11,6 @@ from spirv_ir.grammar import op_name
 
 _FLOAT, _INT, _UINT = Scalar("f"), Scalar("i"), Scalar("I")
 _TYPE_CAPABILITIES = ("Float64", "Int64", "Float16", "Int16", "StorageInputOutput16")
-_GRADIENTS = ("%across", "%down", "%diagonal", "%one")
 _VERTEX_SHADER = """
 OpCapability Shader
 {capabilities}
@@ -25,40 +25,47 @@ OpDecorate %position BuiltIn Position
 %input = OpTypePointer Input {vec4}
 %corner = OpVariable %input Input
 %position = OpVariable {vec4_output} Output
-%half = OpConstant {float} 0.5
-%one = OpConstant {float} 1
 %main = OpFunction %void None %signature
 %entry = OpLabel
 %point = OpLoad {vec4} %corner
-OpStore %position %point
 %x = OpCompositeExtract {float} %point 0
-%across = OpFAdd {float} %x %one
+%across = OpFAdd {float} %x {one}
 %down = OpCompositeExtract {float} %point 1
-%sum = OpFAdd {float} %across %down
-%diagonal = OpFMul {float} %sum %half
 {stores}
+OpStore %position {position}
 OpReturn
 OpFunctionEnd
 """
 
 
-def vertex_shader_for(inputs: Sequence[Varying], capabilities: Sequence[str]) -> bytes:
-    """A shader that passes on the position at location 0 and writes every one of `inputs`.
+def vertex_shader_for(
+    varyings: Sequence[Varying], capabilities: Sequence[str], inputs: Inputs, point_size: int = 0
+) -> bytes:
+    """A shader that passes on the position at location 0 and writes every one of `varyings`.
 
-    The image is the part of `Plan.viewport` where x runs from -1 to 0, and y from 0 to 1.
+    The image is the part of `Plan.viewport` where x runs from -1 to 0, and y from 0 to 1. With a
+    `point_size`, the shader gives a point at the middle of that.
     """
-    channels_of(inputs)  # It refuses inputs that are too large.
+    ramps = ramps_of(varyings, inputs)
     writer = _Writer()
     vec4 = writer.type(Repeat(Op.TypeVector, _FLOAT, 4, 4))
     header = [f"OpCapability {name}" for name in _TYPE_CAPABILITIES if name in capabilities]
     if "StorageInputOutput16" in capabilities:
         header.append('OpExtension "SPV_KHR_16bit_storage"')
+    variables = [writer.output(varying, ramps[varying.variable]) for varying in varyings]
+    position = "%point"
+    if point_size:
+        variables.append(writer.point_size(point_size))
+        middle = " ".join(writer.constant(_FLOAT, x) for x in (-0.5, 0.5, 0, 1))
+        position = writer.declare(f"OpConstantComposite {vec4} {middle}")
     text = _VERTEX_SHADER.format(
         capabilities="\n".join(header),
         float=writer.type(_FLOAT),
+        one=writer.constant(_FLOAT, 1),
+        position=position,
         vec4=vec4,
         vec4_output=writer.declare(f"OpTypePointer Output {vec4}"),
-        variables=" ".join(map(writer.output, inputs)),
+        variables=" ".join(variables),
         decorations="\n".join(writer.decorations),
         declarations="\n".join(writer.declarations),
         stores="\n".join(writer.stores),
@@ -78,7 +85,7 @@ class _Writer:
             self._declared[text] = _define(self.declarations, "global", text)
         return self._declared[text]
 
-    def constant(self, scalar: Scalar, value: int) -> str:
+    def constant(self, scalar: Scalar, value: float) -> str:
         return self.declare(f"OpConstant {self.type(scalar)} {value}")
 
     def type(self, shape: Shape) -> str:
@@ -98,23 +105,41 @@ class _Writer:
             self._place(f"OpMemberDecorate {name} {index}", member.location, member.component)
         return name
 
-    def output(self, varying: Varying) -> str:
-        pointer = self.declare(f"OpTypePointer Output {self.type(varying.shape)}")
-        name = _define(self.declarations, "global", f"OpVariable {pointer} Output")
+    def point_size(self, size: int) -> str:
+        name = self._variable(_FLOAT)
+        self.decorations.append(f"OpDecorate {name} BuiltIn PointSize")
+        self.stores.append(f"OpStore {name} {self.constant(_FLOAT, size)}")
+        return name
+
+    def output(self, varying: Varying, ramps: Sequence[Ramp]) -> str:
+        name = self._variable(varying.shape)
         self._place(f"OpDecorate {name}", varying.location, varying.component)
-        for number, (path, _, scalar) in enumerate(leaves(varying.shape)):
+        for (path, _, scalar), ramp in zip(leaves(varying.shape), ramps, strict=True):
             indices = " ".join(self.constant(_UINT, index) for index in path)
             pointer = self.declare(f"OpTypePointer Output {self.type(scalar)}")
             place = _define(self.stores, "local", f"OpAccessChain {pointer} {name} {indices}")
-            value = self._value(scalar, number % len(_GRADIENTS))
+            value = self._value(scalar, ramp)
             self.stores.append(f"OpStore {place} {value}")
         return name
 
-    def _value(self, scalar: Scalar, number: int) -> str:
+    def _variable(self, shape: Shape) -> str:
+        pointer = self.declare(f"OpTypePointer Output {self.type(shape)}")
+        return _define(self.declarations, "global", f"OpVariable {pointer} Output")
+
+    def _value(self, scalar: Scalar, ramp: Ramp) -> str:
         if scalar.is_float:
-            value, convert = _GRADIENTS[number], "OpFConvert"
+            value, convert, single = (
+                self.constant(_FLOAT, ramp.start),
+                "OpFConvert",
+                self.type(_FLOAT),
+            )
+            for axis, slope in (("%across", ramp.across), ("%down", ramp.down)):
+                if slope:
+                    product = f"OpFMul {single} {axis} {self.constant(_FLOAT, slope)}"
+                    term = _define(self.stores, "local", product)
+                    value = _define(self.stores, "local", f"OpFAdd {single} {value} {term}")
         else:
-            value = self.constant(_INT if scalar.is_signed else _UINT, number + 1)
+            value = self.constant(_INT if scalar.is_signed else _UINT, int(ramp.start))
             convert = "OpSConvert" if scalar.is_signed else "OpUConvert"
         if scalar.size == 4:
             return value

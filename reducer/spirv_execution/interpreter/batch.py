@@ -1,6 +1,8 @@
 """The invocations that run together as lanes, and the state that they are in."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -34,11 +36,23 @@ class Batch:
         """Kept only for a module that may have subgroup operations."""
         self.drawn: dict[int, Array] = {}
         """By the position of an atomic that gives tickets, when each lane drew its last one."""
+        self.stray_writers: dict[str, Array] = {}
+        """By an image's name, the lanes that have written outside it under robust access."""
 
     def activate(self, mask: Array) -> None:
         if mask is not self.active:
             self.active = mask
             self.active_count = int(np.count_nonzero(mask))
+
+    @contextmanager
+    def without(self, mask: Array) -> Iterator[None]:
+        """Make the lanes of `mask` inactive for a while."""
+        before = self.active
+        self.activate(before & ~mask if mask.any() else before)
+        try:
+            yield
+        finally:
+            self.activate(before)
 
     def first_active(self, mask: Array) -> int | None:
         """The first active lane that is in `mask`."""

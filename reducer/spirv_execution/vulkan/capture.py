@@ -1,4 +1,4 @@
-"""Reading a vertex shader's outputs back from a driver.
+"""Reading back the outputs that no attachment holds, such as a vertex shader's or a sample mask.
 
 Not every driver has transform feedback, and rasterising would clip and round. So a copy of the
 module gets a new entry function, which zeroes the outputs, calls the old one, and stores the
@@ -9,8 +9,8 @@ import struct
 
 import attrs
 
-from spirv_execution.interface.locations import Channel, vertex_outputs, width_of
-from spirv_execution.interface.plan import VERTICES, Contents, Plan, Resource
+from spirv_execution.interface.locations import Channel, invocations_of, variable_outputs, width_of
+from spirv_execution.interface.plan import VERTEX, Contents, Plan, Resource
 from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import interface_of
 from spirv_execution.interface.shapes import Scalar
@@ -25,13 +25,14 @@ _SLOT = 8  # Each scalar has two words of the buffer. One of under 32 bits is wi
 def capturing(planned: Planned) -> Planned:
     """The same run, of a module that also stores its outputs in the plan's last resource."""
     plan = planned.plan
-    channels = [c for each in vertex_outputs(planned.interface).values() for c in each]
+    channels = [c for each in variable_outputs(planned.interface).values() for c in each]
     binding = max((r.binding + 1 for r in plan.resources if r.set == 0), default=0)
     with reading_module():
         module = specialised(plan.code, plan.specialization)
-        _wrap(EntryWrapper(module, planned.inputs.entry_point), channels, binding)
+        _wrap(EntryWrapper(module, planned.inputs.entry_point), plan, channels, binding)
         interface = interface_of(module, planned.inputs)
-    buffer = Resource(0, binding, "STORAGE_BUFFER", (bytes(VERTICES * len(channels) * _SLOT),))
+    size = invocations_of(plan) * len(channels) * _SLOT
+    buffer = Resource(0, binding, "STORAGE_BUFFER", (bytes(size),))
     plan = plan._replace(code=to_binary(module), resources=(*plan.resources, buffer))
     return attrs.evolve(planned, module=module, interface=interface, plan=plan)
 
@@ -39,37 +40,54 @@ def capturing(planned: Planned) -> Planned:
 def captured_outputs(planned: Planned, capture: Plan, contents: Contents) -> Contents:
     """The outputs in what a run of `capture`, the plan of `capturing(planned)`, gave."""
     data = contents[capture.resources[-1].name(0)]
-    outputs = vertex_outputs(planned.interface)
+    outputs, count = variable_outputs(planned.interface), invocations_of(capture)
     start, found = 0, {}
     for name, channels in outputs.items():
         size, width = channels[0].scalar.size, width_of(channels)
-        found[name] = bytearray(VERTICES * width * size)
+        found[name] = bytearray(count * width * size)
         for channel in channels:
-            for vertex in range(VERTICES):
-                bits = data[start + vertex * _SLOT :][:_SLOT]
+            for invocation in range(count):
+                slot = start + invocation * _SLOT
+                bits = data[slot : slot + _SLOT]
                 if channel.scalar.code == "e":
                     bits = struct.pack("<e", *struct.unpack_from("<f", bits))
-                at = (vertex * width + channel.number) * size
+                at = (invocation * width + channel.number) * size
                 found[name][at : at + size] = bits[:size]
-            start += VERTICES * _SLOT
+            start += count * _SLOT
     return {name: bytes(values) for name, values in found.items()}
 
 
-def _wrap(wrapper: EntryWrapper, channels: list[Channel], binding: int) -> None:
+def _wrap(wrapper: EntryWrapper, plan: Plan, channels: list[Channel], binding: int) -> None:
     uint, buffer = wrapper.uint, _buffer(wrapper, binding)
     for channel in channels:
         if not wrapper.module[channel.variable].operands[1:]:  # An initialiser must stay in force.
             _zero(wrapper, channel)
     wrapper.call_old()
-    vertex = wrapper.load_built_in(BuiltIn.VertexIndex, uint)
-    first_word = wrapper.emit(Op.IMul, uint, vertex, wrapper.index(_SLOT // 4))
+    invocation, stride = _invocation(wrapper, plan), invocations_of(plan) * _SLOT // 4
+    first_word = wrapper.emit(Op.IMul, uint, invocation, wrapper.index(_SLOT // 4))
     pointer = wrapper.type(Op.TypePointer, wrapper.module[buffer].operands[0], uint)
     for number, channel in enumerate(channels):
-        for offset, word in enumerate(_words(wrapper, channel), number * VERTICES * _SLOT // 4):
+        for offset, word in enumerate(_words(wrapper, channel), number * stride):
             index = wrapper.emit(Op.IAdd, uint, first_word, wrapper.index(offset))
             place = wrapper.emit(Op.AccessChain, pointer, buffer, wrapper.index(0), index)
             wrapper.emit(Op.Store, 0, place, word)
     wrapper.emit(Op.Return, 0)
+
+
+def _invocation(wrapper: EntryWrapper, plan: Plan) -> int:
+    """The number of the vertex, or of the pixel, row by row."""
+    uint = wrapper.uint
+    if plan.stage == VERTEX:
+        return wrapper.load_built_in(BuiltIn.VertexIndex, uint)
+    single = wrapper.type(Op.TypeFloat, 32)
+    centre = wrapper.load_built_in(BuiltIn.FragCoord, wrapper.type(Op.TypeVector, single, 4))
+    x, y = (
+        wrapper.emit(Op.ConvertFToU, uint, wrapper.emit(Op.CompositeExtract, single, centre, axis))
+        for axis in (0, 1)
+    )
+    return wrapper.emit(
+        Op.IAdd, uint, wrapper.emit(Op.IMul, uint, y, wrapper.index(plan.size[0])), x
+    )
 
 
 def _buffer(wrapper: EntryWrapper, binding: int) -> int:

@@ -17,6 +17,7 @@ from spirv_execution.vulkan.jobs import contents_from, jobs_for
 from spirv_execution.vulkan.protocol import MODULE_GIVEN, ListDevices
 from tests.support.drivers import ask_child, device_of
 from tests.support.glsl import SHADERS, compile_glsl, compute, fragment, shader_file
+from tests.support.graphics import CASES
 from tests.support.kernels import kernel
 from tests.support.tools import DRIVERS, missing
 
@@ -90,6 +91,14 @@ def test_what_is_not_refused_runs_without_a_message(driver, ask_validated):
             jobs += jobs_for(plan_for(module, SMALL), device_of(driver))
             refused -= 1
     assert 0 < refused <= 12
+    assert ask_validated(jobs)[1] == ""
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_fixed_function_state_gives_no_message(driver, ask_validated):
+    lacking = "robust" if driver == "swiftshader" else ""
+    shaders = [make() for name, make in CASES.items() if name != lacking]
+    jobs = [job for shader in shaders for job in jobs_for(shader, device_of(driver))]
     assert ask_validated(jobs)[1] == ""
 
 

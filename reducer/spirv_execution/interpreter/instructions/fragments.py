@@ -26,6 +26,12 @@ QUAD = 4
 _X, _Y = 1, 2  # the bit of a lane's number that each axis changes
 
 
+def pixels_of(invocations: Array, width: int) -> tuple[Array, Array]:
+    """The x and y of each invocation, in an image of this width."""
+    row, column = np.divmod(invocations // QUAD, -(-width // 2))
+    return 2 * column + invocations % 2, 2 * row + invocations // 2 % 2
+
+
 def quad_taint(site: Site) -> Array:
     """The taint of a derivative, or of a result that needs one.
 

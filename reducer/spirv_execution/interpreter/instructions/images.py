@@ -1,90 +1,60 @@
 """Reading and writing texels by their integer coordinates, and asking about images."""
 
+from typing import NamedTuple
+
 import attrs
 import numpy as np
 
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interpreter.instructions.fragments import pixels_of
 from spirv_execution.interpreter.instructions.pointers import pointer_in
 from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
     CLEAN,
+    EVERYWHERE,
+    NOWHERE,
+    UNKNOWN,
     Array,
     Lanes,
     Value,
     signed,
     taint_of,
+    tidy,
     unknown_where,
     worse,
 )
 from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.memory.bound_images import BoundImage, Options
 from spirv_execution.interpreter.memory.pointer import Pointer
 from spirv_execution.interpreter.memory.resources import Handle
-from spirv_execution.interpreter.memory.texels import format_of
 from spirv_execution.interpreter.rules import Rule
-from spirv_execution.interpreter.types import Type
 from spirv_ir import Op
 from spirv_ir.enums import ImageOperands
 from spirv_ir.grammar import ENUMS
 
-_AXES = {"1D": 1, "BUFFER": 1, "2D": 2, "CUBE": 2, "3D": 3}
 _OFFSETS_OF_EVERY_DEVICE = np.arange(-8, 8)
-_MULTISAMPLED_GREY = 0.5  # Multisampled images are cleared to this, since none can be uploaded.
-
-Options = dict[int, list[Value]]
-"""The image operands of an instruction, by their bits."""
+_ZERO = Lanes(np.zeros(1, np.uint32))
 
 
-class BoundImage:
-    """An image operand, with the texels behind it."""
+class _Address(NamedTuple):
+    offset: Array
+    """It is in bounds in every lane."""
+    taint: Array
+    is_outside: Array
+    """Where robust access lets the coordinates be outside the image."""
+    is_missing: Array
+    """Where it lets the level or the sample be one that the image lacks."""
 
-    def __init__(self, site: Site, operand: Value) -> None:
-        handle, self.layout, _, _ = pointer_in(site, operand)
-        if not (isinstance(handle, Handle) and handle.texels and handle.resource.image):
-            raise TypeError("an operand is not an image")
-        self.site = site
-        self.memory = handle.texels
-        self.compares = handle.resource.compares
-        self.image = image = handle.resource.image
-        self.format = format_of(image)
-        self.is_cube, self.is_arrayed = image.view.startswith("CUBE"), image.view.endswith("ARRAY")
-        self.extent = image.extent[: _AXES[image.view.removesuffix("_ARRAY")]]
-        self.lengths = (*self.extent, image.layers) if image.layers > 1 else self.extent
-        """That of each integer coordinate. A cube's faces count as layers."""
 
-    def offset_of(self, indices: list[Array]) -> Array:
-        texel = np.ravel_multi_index(tuple(indices[::-1]), self.lengths[::-1])
-        return np.asarray(texel * self.format.channels * self.format.dtype.itemsize)
+def image_in(site: Site, operand: Value) -> BoundImage:
+    return BoundImage(site, pointer_in(site, operand))
 
-    def locate(self, coordinate: Value, options: Options) -> tuple[Array, Array]:
-        """The offset of a texel that must be in bounds, and the taint of its address."""
-        scalars = coordinate[: len(self.lengths)]
-        for axis, shift in enumerate(offset_in(options)):
-            moved = Lanes(scalars[axis].data + shift.data, worse(scalars[axis].taint, shift.taint))
-            scalars[axis] = moved
-        checked = list(zip(scalars, self.lengths, strict=True))
-        for bit, count in ((ImageOperands.Lod, 1), (ImageOperands.Sample, self.image.samples)):
-            checked += [(value[0], count) for value in options.get(bit, [])]
-        indices = [self.site.checked_index(*pair) for pair in checked]
-        return self.offset_of(indices[: len(scalars)]), taint_of(index for index, _ in checked)
 
-    def texel(self, at: Array, taint: Array, wanted: Type) -> Value:
-        """The four components of a texel. Missing ones are 0, 0 and 1."""
-        dtype, components = self.format.dtype, []
-        for channel in range(self.format.channels):
-            stored = self.memory.read_with_error(
-                self.site, at + channel * dtype.itemsize, dtype, taint, self.layout
-            )
-            components.append(self.format.decode(stored, wanted))
-        if self.image.samples > 1:
-            components = [self._cleared(wanted)] * len(components)
-        missing = (0, 0, 0, 1)[len(components) :]
-        return components + [Lanes(np.array([n], wanted.dtype), taint) for n in missing]
-
-    def _cleared(self, wanted: Type) -> Lanes:
-        if self.image.format != "R8G8B8A8_UNORM":
-            raise UnsupportedError(f"it reads a multisampled image of format {self.image.format}")
-        grey = self.format.encode(Lanes(np.array([_MULTISAMPLED_GREY], np.float32)))
-        return self.format.decode(grey, wanted)
+def with_residency(site: Site, texel: Value) -> Value:
+    """The result of an instruction that reads `texel`. A sparse one has an opaque code first."""
+    if site.type.opcode != Op.TypeStruct:
+        return texel[: site.type.count]
+    return site.type.parts[0].zeros(unknown_where(EVERYWHERE)) + texel[: site.type.count - 1]
 
 
 def options_of(site: Site, fixed: int, values: tuple[Value, ...]) -> Options:
@@ -119,49 +89,123 @@ def image_of(site: Site, image: Value, *sampler: Value) -> Value:
     return [pointer._replace(memory=handle, taint=worse(pointer.taint, other.taint))]
 
 
-@instruction(Op.ImageFetch, Op.ImageRead)
+@instruction(Op.ImageFetch, Op.ImageRead, Op.ImageSparseFetch, Op.ImageSparseRead)
 def read(site: Site, operand: Value, coordinate: Value, *rest: Value) -> Value:
-    image = BoundImage(site, operand)
-    at, taint = image.locate(coordinate, options_of(site, 2, rest))
-    return image.texel(at, taint, site.type)[: site.type.count]
+    image, batch = image_in(site, operand), site.machine.batch
+    taint = CLEAN
+    if image.image.input_index is not None:
+        coordinate, taint = _own_pixel(image)
+    address = _locate(image, coordinate, options_of(site, 2, rest))
+    with batch.without(address.is_outside | address.is_missing):
+        texel = image.texel(address.offset, worse(address.taint, taint))
+    if address.is_outside.any() or address.is_missing.any():
+        texel = [_robustly_read(image, address, n, each) for n, each in enumerate(texel)]
+    return with_residency(site, texel)
+
+
+@instruction(Op.ImageSparseTexelsResident)
+def is_resident(site: Site, code: Value) -> Value:
+    """No image is sparse, so all texels are resident."""
+    return [Lanes(EVERYWHERE, tidy(code[0].taint * (code[0].taint > UNKNOWN)))]
 
 
 @instruction(Op.ImageWrite)
 def write(site: Site, operand: Value, coordinate: Value, texel: Value, *rest: Value) -> Value:
-    image = BoundImage(site, operand)
+    image, batch = image_in(site, operand), site.machine.batch
     if image.image.samples > 1:
         raise UnsupportedError("it writes to a multisampled image")
-    at, taint = image.locate(coordinate, options_of(site, 3, rest))
-    site.machine.batch.lose_track(taint)
-    for channel in range(image.format.channels):
-        offset = at + channel * image.format.dtype.itemsize
-        image.memory.write(site, offset, image.format.encode(texel[channel]), image.layout)
+    at, taint, is_outside, is_missing = _locate(image, coordinate, options_of(site, 3, rest))
+    batch.lose_track(taint)
+    if (is_stray := (is_outside | is_missing) & batch.active).any():
+        name = image.memory.name
+        batch.stray_writers[name] = batch.stray_writers.get(name, NOWHERE) | is_stray
+    with batch.without(is_stray):
+        for channel in range(image.format.channels if batch.active_count else 0):
+            offset = at + channel * image.format.dtype.itemsize
+            image.memory.write(site, offset, image.format.encode(texel[channel]), image.layout)
     return []
 
 
 @instruction(Op.ImageTexelPointer)
 def texel_pointer(site: Site, operand: Value, coordinate: Value, sample: Value) -> Value:
-    image, held = BoundImage(site, operand), site.machine.types.pointee(site.instruction.result_id)
+    image, held = image_in(site, operand), site.machine.types.pointee(site.instruction.result_id)
     if image.image.samples > 1 or image.format.channels > 1:
         raise UnsupportedError(f"it uses atomics on an image of format {image.image.format}")
-    at, taint = image.locate(coordinate, {ImageOperands.Sample: [sample]})
+    at, taint, is_outside, is_missing = _locate(image, coordinate, {ImageOperands.Sample: [sample]})
+    if site.machine.batch.first_active(is_outside | is_missing) is not None:
+        raise UnsupportedError("it uses atomics outside an image")
     return [Pointer(image.memory, attrs.evolve(image.layout, type=held), at, taint)]
 
 
 @instruction(Op.ImageQuerySize, Op.ImageQuerySizeLod)
-def query_size(site: Site, operand: Value, *level: Value) -> Value:
-    image, taint = BoundImage(site, operand), CLEAN
-    for (lod,) in level:
-        taint = site.undefined(Rule.DOMAIN, lod.data != 0, lod.taint)
+def query_size(site: Site, operand: Value, lod: Value | None = None) -> Value:
+    image, level = image_in(site, operand), lod[0] if lod else _ZERO
+    is_missing = level.data >= image.image.levels
+    taint = site.undefined(Rule.DOMAIN, is_missing, level.taint)
+    sizes = [np.maximum(n >> np.where(is_missing, 0, level.data), 1) for n in image.extent]
     layers = [image.image.layers // (6 if image.is_cube else 1)] if image.is_arrayed else []
-    return [Lanes(np.array([n], site.type.dtype), taint) for n in (*image.extent, *layers)]
+    return [Lanes(np.atleast_1d(n).astype(site.type.dtype), taint) for n in (*sizes, *layers)]
 
 
 @instruction(Op.ImageQueryLevels)
 def query_levels(site: Site, operand: Value) -> Value:
-    return [Lanes(np.ones(1, site.type.dtype))]
+    return [Lanes(np.array([image_in(site, operand).image.levels], site.type.dtype))]
 
 
 @instruction(Op.ImageQuerySamples)
 def query_samples(site: Site, operand: Value) -> Value:
-    return [Lanes(np.array([BoundImage(site, operand).image.samples], site.type.dtype))]
+    return [Lanes(np.array([image_in(site, operand).image.samples], site.type.dtype))]
+
+
+def _own_pixel(image: BoundImage) -> tuple[Value, Array]:
+    """Where a subpass input is read. A helper beyond the image's edge may read anything."""
+    width, height = image.extent
+    x, y = pixels_of(image.site.machine.batch.invocations, width)
+    is_beyond = (x >= width) | (y >= height)
+    return [Lanes((n * ~is_beyond).astype(np.uint32)) for n in (x, y)], unknown_where(is_beyond)
+
+
+def _locate(image: BoundImage, coordinate: Value, options: Options) -> _Address:
+    """Without robust access, the texel must exist."""
+    site, scalars = image.site, coordinate[: len(image.lengths_at(0))]
+    for axis, shift in enumerate(offset_in(options)):
+        scalars[axis] = Lanes(scalars[axis].data + shift.data, taint_of([scalars[axis], shift]))
+    (lod,), (sample,) = (
+        options.get(bit, [[_ZERO]])[0] for bit in (ImageOperands.Lod, ImageOperands.Sample)
+    )
+    levels, lacks_level = _index(site, lod, image.image.levels)
+    _, lacks_sample = _index(site, sample, image.image.samples)
+    offset, is_outside = np.zeros(1, np.intp), NOWHERE
+    for level in np.unique(levels).tolist():
+        is_here, indices = levels == level, []
+        for scalar, length in zip(scalars, image.lengths_at(level), strict=True):
+            if image.image.levels > 1:
+                scalar = Lanes(scalar.data * is_here, taint_of([scalar, lod]))
+            index, is_beyond = _index(site, scalar, length)
+            indices.append(index)
+            is_outside = is_outside | is_beyond
+        offset = np.where(is_here, image.offset_of(indices, level), offset)
+    taint = taint_of([*scalars, lod, sample])
+    return _Address(offset, taint, is_outside, lacks_level | lacks_sample)
+
+
+def _index(site: Site, index: Lanes, length: int) -> tuple[Array, Array]:
+    """An index that is in bounds, and where robust access let it be outside them."""
+    if index is _ZERO:
+        return index.data, NOWHERE
+    if not site.machine.planned.inputs.robust:
+        return site.checked_index(index, length), NOWHERE
+    site.machine.batch.require_defined(index.taint, "an address", site.position)
+    is_outside = index.data >= length
+    return np.where(is_outside, 0, index.data).astype(np.intp), is_outside
+
+
+def _robustly_read(image: BoundImage, address: _Address, component: int, inside: Lanes) -> Lanes:
+    """Outside an image, a read gives zeros and an alpha of 0 or 1, or what was written there.
+
+    In a missing level or sample, it may give anything.
+    """
+    has_written = image.site.machine.batch.stray_writers.get(image.memory.name, NOWHERE)
+    is_open = address.is_missing | has_written | (component == 3)
+    outside = Lanes(np.zeros(1, inside.data.dtype), worse(address.taint, unknown_where(is_open)))
+    return outside.merged(address.is_outside | address.is_missing, inside)

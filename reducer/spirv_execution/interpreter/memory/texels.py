@@ -55,7 +55,7 @@ class Format(NamedTuple):
 
 
 def format_of(image: Image) -> Format:
-    texel = texels_of(image._replace(extent=(1, 1, 1), layers=1))
+    texel = texels_of(image._replace(extent=(1, 1, 1), layers=1, levels=1))
     if "PACK" in image.format or not isinstance(texel.element, Scalar):
         raise UnsupportedError(f"it uses an image of format {image.format}")
     return Format(scalar_count(texel), np.dtype(texel.element.code), "NORM" in image.format)

@@ -1,16 +1,17 @@
-"""Fragment shaders, over one triangle that covers the image. Invocations go quad by quad."""
+"""Fragment shaders, with one triangle or point over the image. Invocations go quad by quad."""
 
 from collections import Counter
 
 import numpy as np
 
-from spirv_execution.interface.locations import Channel, channels_of
+from spirv_execution.interface.locations import Channel, built_in_channels, channels_of
+from spirv_execution.interface.plan import DEPTH, SAMPLE_MASK
+from spirv_execution.interface.ramps import CORNERS, Ramp, ramps_of
 from spirv_execution.interface.reflection import built_ins
 from spirv_execution.interface.shapes import Scalar, members_of
-from spirv_execution.interpreter.instructions.fragments import QUAD
+from spirv_execution.interpreter.instructions.fragments import QUAD, pixels_of
 from spirv_execution.interpreter.lanes import (
     EVERYWHERE,
-    UNKNOWN,
     Array,
     Lanes,
     Value,
@@ -30,7 +31,10 @@ from spirv_ir.analysis.declarations import decoration
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, MemoryAccess, StorageClass
 
 _INTERPOLATION_ERROR = np.full(1, 2.0**-19, np.float32)
-"""Vulkan leaves this open. It is 8 ULP of the largest value that is interpolated."""
+"""Vulkan leaves this open. It is 8 ULP of 2, and grows with values that are larger."""
+_SUBPIXEL = 1 / 16
+_BARYCENTRICS = (Ramp(0.5, -0.5, 0.5), Ramp(0.5, 0, -0.5), Ramp(0, 0.5, 0))
+_RAW_DEPTH = "FragDepth"
 _CHANNELS = 4
 _WITH_OPERAND = (
     MemoryAccess.Aligned | MemoryAccess.MakePointerAvailable | MemoryAccess.MakePointerVisible
@@ -61,6 +65,12 @@ def _loads_volatile(access: Instruction) -> bool:
     return bool(masks[-1] & MemoryAccess.Volatile)
 
 
+def _as_depth(scalar: Lanes) -> Lanes:
+    """Vulkan does not say what an attachment holds after a depth outside the viewport's range."""
+    is_inside = (scalar.data - scalar.error >= 0) & (scalar.data + scalar.error <= 1)
+    return scalar.tainted(unknown_where(~is_inside))
+
+
 class Fragment(Stage):
     batch_unit = QUAD
 
@@ -68,16 +78,22 @@ class Fragment(Stage):
         super().__init__(machine)
         plan = machine.planned.plan
         self._width, self._height = plan.size
-        self._quads_across = -(-self._width // 2)
-        self.invocations = QUAD * self._quads_across * -(-self._height // 2)
-        located = channels_of(machine.planned.interface.outputs)
-        for target in plan.targets:
-            data = target.image.background * (self._width * self._height)
-            word_size = format_of(target.image).dtype.itemsize
-            self.outputs[target.name] = SharedMemory(machine, target.name, data, word_size, None)
-            self.channels[target.name] = located[target.location]
-        self._sample_masks = self._built_in_outputs(BuiltIn.SampleMask)
-        self._depths = self._built_in_outputs(BuiltIn.FragDepth)
+        self.invocations = QUAD * -(-self._width // 2) * -(-self._height // 2)
+        interface, pixels = machine.planned.interface, self._width * self._height
+        self._ramps = ramps_of(interface.inputs, machine.planned.inputs)
+        for name, image in plan.attachments.items():
+            data, word_size = image.background * pixels, format_of(image).dtype.itemsize
+            self.outputs[name] = SharedMemory(machine, name, data, word_size, None)
+        located = channels_of(interface.outputs)
+        self.channels |= {target.name: located[target.location] for target in plan.targets}
+        if depth := built_in_channels(interface, BuiltIn.FragDepth):
+            self.channels[DEPTH] = self.channels[_RAW_DEPTH] = depth
+            self.unshown[_RAW_DEPTH] = SharedMemory(machine, _RAW_DEPTH, bytes(4 * pixels), 4, None)
+        self._depths = [
+            each
+            for each in built_ins(machine.module, BuiltIn.FragDepth)
+            if each.operands[0] == StorageClass.Output and each.result_id in interface.used
+        ]
         self._uniform_derivatives: Counter[int] | None = None
         """Those of the first batch."""
 
@@ -106,8 +122,19 @@ class Fragment(Stage):
         if kind == BuiltIn.SampleMask:  # A demote leaves it, and a helper's may be anything.
             is_helper = self.helpers(batch.invocations)
             return constants(held, *[~is_helper] * held.count, taint=unknown_where(is_helper))
+        point_size = self.machine.planned.plan.point_size
+        if kind == BuiltIn.PointCoord and point_size:
+            error = _INTERPOLATION_ERROR + np.float32(_SUBPIXEL / point_size)
+            distances = (x + 0.5 - self._width / 2, y + 0.5 - self._height / 2)
+            exact = constants(held, *(0.5 + each / point_size for each in distances))
+            return [Lanes(each.data, error=error) for each in exact]
+        if kind in (BuiltIn.BaryCoordKHR, BuiltIn.BaryCoordNoPerspKHR) and not point_size:
+            return [self._interpolated(ramp) for ramp in _BARYCENTRICS]
         known: dict[int, tuple[float, ...]] = {
-            BuiltIn.FrontFacing: (False,),  # The triangle winds clockwise.
+            BuiltIn.FrontFacing: (point_size > 0,),  # The triangle winds clockwise.
+            BuiltIn.ShadingRateKHR: (0,),
+            BuiltIn.FragSizeEXT: (1, 1),
+            BuiltIn.FragInvocationCountEXT: (1,),
             BuiltIn.PrimitiveId: (0,),
             BuiltIn.SampleId: (0,),
             BuiltIn.SamplePosition: (0.5, 0.5),
@@ -117,42 +144,48 @@ class Fragment(Stage):
         return constants(held, *known[kind]) if kind in known else None
 
     def varying(self, site: Site, held: Type) -> Value:
-        """Floats cycle through x, y, their mean and 1, and integers through 1 to 4."""
-        x, y = self._pixels(self.machine.batch.invocations)
-        across, down = (x + 0.5) / self._width, (y + 0.5) / self._height
-        smooth = (across, down, (across + down) / 2, np.ones(1))
-        flat = (0, 1, 0.5, 1)  # from the first vertex
+        ramps = self._ramps[site.instruction.result_id]
+        is_point = self.machine.planned.plan.point_size > 0
+        if site.is_decorated(Decoration.PerVertexKHR):
+            corners = CORNERS[:1] * len(CORNERS) if is_point else CORNERS
+            numbers = [ramp.at(*corner) for corner in corners for ramp in ramps]
+            pairs = zip(held.scalars, numbers, strict=False)
+            return [each for scalar, number in pairs for each in constants(scalar, number)]
         value = []
-        for n, (scalar, is_flat) in enumerate(
-            zip(held.scalars, self._flat(site, held), strict=True)
-        ):
-            if scalar.dtype.kind != "f":
-                value += constants(scalar, n % 4 + 1)
-            elif is_flat:
-                value += constants(scalar, flat[n % 4])
+        for scalar, ramp, is_flat in zip(held.scalars, ramps, self._flat(site, held), strict=True):
+            if is_flat or scalar.dtype.kind != "f":
+                value += constants(scalar, ramp.at(*CORNERS[0]))
             else:
-                single = Lanes(smooth[n % 4].astype(np.float32), error=_INTERPOLATION_ERROR)
-                value.append(convert_float(single, scalar.dtype))
+                ramp = Ramp(ramp.at(*CORNERS[0])) if is_point else ramp
+                value.append(convert_float(self._interpolated(ramp), scalar.dtype))
         return value
 
     def collect(self) -> None:
         self._compare_derivatives()
         self._require_depth()
-        batch = self.machine.batch
+        batch, attachments = self.machine.batch, self.machine.planned.plan.attachments
         x, y = self._pixels(batch.invocations)
-        first_word = _CHANNELS * (y * self._width + x)
-        is_drawn = np.broadcast_to(~batch.discarded, batch.size)
-        # A sample mask may take the pixel away, and is not followed here.
-        is_unknown = (batch.unknown_path | bool(self._sample_masks)) & ~self.helpers(
-            batch.invocations
-        )
-        for target in self.machine.planned.plan.targets:
-            encode = format_of(target.image).encode
-            for channel in self.channels[target.name]:
-                words = first_word + channel.number
-                self._emit(target.name, encode(self._final(channel)), is_drawn, words)
-                taints = self.outputs[target.name].taints
-                taints[words[is_unknown]] = np.maximum(taints[words[is_unknown]], UNKNOWN)
+        pixels, is_inside = y * self._width + x, ~self.helpers(batch.invocations)
+        is_kept, is_unknown = ~batch.discarded, batch.unknown_path & is_inside
+        for name, memory in (self.outputs | self.unshown).items():
+            if name not in attachments:
+                self._emit(memory, pixels, is_kept, is_unknown)
+        for channel in self.channels.get(SAMPLE_MASK, [])[:1]:
+            mask = self._final(channel)  # Its first bit is that of the only sample.
+            is_unknown = is_unknown | is_kept & (mask.taint != 0)
+            is_kept = is_kept & ((mask.data & 1 != 0) | (mask.taint != 0))
+        for name, image in attachments.items():
+            encode = _as_depth if image.is_depth else format_of(image).encode
+            self._emit(self.outputs[name], pixels, is_kept, is_unknown, encode)
+
+    def _interpolated(self, ramp: Ramp) -> Lanes:
+        across = down = np.zeros(1)
+        if ramp.across or ramp.down:
+            x, y = self._pixels(self.machine.batch.invocations)
+            across, down = (x + 0.5) / self._width, (y + 0.5) / self._height
+        largest = max(abs(ramp.at(*corner)) for corner in CORNERS)
+        data = ramp.at(across, down).astype(np.float32)
+        return Lanes(data, error=_INTERPOLATION_ERROR * np.float32(max(1, largest / 2)))
 
     def _compare_derivatives(self) -> None:
         """Start again if derivatives that were uniform within batches are not so between them."""
@@ -176,17 +209,12 @@ class Fragment(Stage):
             cause = Cause(Rule.DEPTH_REPLACING, machine.positions[mode or self._depths[0]])
             raise BrokenRuleError(cause, batch.invocations[lane])
 
-    def _built_in_outputs(self, kind: int) -> list[Instruction]:
-        used = self.machine.planned.interface.used
-        found = built_ins(self.machine.module, kind)
-        return [i for i in found if i.operands[0] == StorageClass.Output and i.result_id in used]
-
     def _width_of(self, name: str) -> int:
-        return _CHANNELS
+        image = self.machine.planned.plan.attachments.get(name)
+        return _CHANNELS if image and not image.is_depth else super()._width_of(name)
 
     def _pixels(self, invocations: Array) -> tuple[Array, Array]:
-        row, column = np.divmod(invocations // QUAD, self._quads_across)
-        return 2 * column + invocations % 2, 2 * row + invocations // 2 % 2
+        return pixels_of(invocations, self._width)
 
     def _flat(self, site: Site, held: Type) -> list[bool]:
         """Whether each scalar of an input is flat."""

@@ -1,15 +1,17 @@
 """What the three stages have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
-from spirv_execution.interface.locations import Channel, width_of
+from spirv_execution.interface.locations import Channel, variable_outputs, width_of
 from spirv_execution.interface.plan import UnsupportedError
-from spirv_execution.interface.shapes import members_of
+from spirv_execution.interface.shapes import members_of, size_of
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
+    UNKNOWN,
     Array,
     Lanes,
     Value,
@@ -41,9 +43,14 @@ class Stage(ABC):
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.outputs: dict[str, SharedMemory] = {}
-        """The attachments or the vertex outputs, by name."""
-        self.channels: dict[str, list[Channel]] = {}
+        """The attachments and the outputs that are read from variables, by name."""
+        self.unshown: dict[str, SharedMemory] = {}
+        """What is written to built-ins, where a driver may show something else."""
+        self.channels = variable_outputs(machine.planned.interface)
         """The scalars of output variables that go to each of them."""
+        for name, channels in self.channels.items():
+            data = bytes(size_of(machine.planned.shapes[name]))
+            self.outputs[name] = SharedMemory(machine, name, data, channels[0].scalar.size, None)
 
     @abstractmethod
     def name(self, invocation: int) -> str:
@@ -102,14 +109,32 @@ class Stage(ABC):
         cause = Cause(Rule.UNINITIALISED, self.machine.positions[self.machine.module[variable]])
         return np.asarray(scalar.taint == undefined_where(EVERYWHERE, cause))
 
-    def _emit(self, name: str, scalar: Lanes, written: Array, words: Array) -> None:
-        """Store each `written` lane's scalar in its word of an output."""
-        memory, lanes = self.outputs[name], np.flatnonzero(written)
-        words = words[lanes]
-        memory.view(scalar.data.dtype)[words] = pick(scalar.data, lanes)
-        memory.taints[words] = pick(scalar.taint, lanes)
-        memory.errors[words] = pick(scalar.error, lanes)
-        memory.writers[words] = self.machine.batch.invocations[lanes]
+    def _emit(
+        self,
+        memory: SharedMemory,
+        places: Array,
+        is_kept: Array,
+        is_unknown: Array,
+        encode: Callable[[Lanes], Lanes] = lambda scalar: scalar,
+    ) -> None:
+        """Store an output of each lane that `is_kept`, at the lane's vertex or pixel in `places`.
+
+        A scalar that is never written is just unknown, since later stages need not read it.
+        """
+        batch = self.machine.batch
+        lanes = np.flatnonzero(np.broadcast_to(is_kept, batch.size))
+        unknown = np.flatnonzero(np.broadcast_to(is_unknown, batch.size))
+        for channel in self.channels[memory.name]:
+            scalar = self._final(channel)
+            is_unwritten = pick(self._is_unwritten(channel.variable, scalar), lanes)
+            scalar = encode(scalar)
+            words = places * self._width_of(memory.name) + channel.number
+            kept, opened = words[lanes], words[unknown]
+            memory.view(scalar.data.dtype)[kept] = pick(scalar.data, lanes)
+            memory.taints[kept] = np.where(is_unwritten, UNKNOWN, pick(scalar.taint, lanes))
+            memory.errors[kept] = pick(scalar.error, lanes)
+            memory.writers[kept] = np.where(is_unwritten, -1, batch.invocations[lanes])
+            memory.taints[opened] = np.maximum(memory.taints[opened], UNKNOWN)
 
     def _required(self, site: Site, kind: int, held: Type) -> Value:
         value = constants(held, 0) if kind in _ZEROS else self.built_in(site, kind, held)

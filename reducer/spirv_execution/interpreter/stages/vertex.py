@@ -2,20 +2,16 @@
 
 import numpy as np
 
-from spirv_execution.interface.locations import channels_of, vertex_outputs, width_of
+from spirv_execution.interface.locations import channels_of, width_of
 from spirv_execution.interface.plan import VERTICES
-from spirv_execution.interface.shapes import size_of
 from spirv_execution.interpreter.lanes import (
     CLEAN,
-    UNKNOWN,
+    EVERYWHERE,
     Lanes,
     Value,
     floats_from_bits,
-    unknown_where,
-    worse,
 )
-from spirv_execution.interpreter.machine import Machine, Site
-from spirv_execution.interpreter.memory.shared import SharedMemory
+from spirv_execution.interpreter.machine import Site
 from spirv_execution.interpreter.stages.stage import Stage, constants
 from spirv_execution.interpreter.types import Type
 from spirv_ir.enums import BuiltIn
@@ -25,13 +21,6 @@ _ZEROS = (BuiltIn.InstanceIndex, BuiltIn.BaseVertex, BuiltIn.BaseInstance, Built
 
 class Vertex(Stage):
     invocations = VERTICES
-
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
-        self.channels = vertex_outputs(machine.planned.interface)
-        for name, channels in self.channels.items():
-            data = bytes(size_of(machine.planned.shapes[name]))
-            self.outputs[name] = SharedMemory(machine, name, data, channels[0].scalar.size, None)
 
     def name(self, invocation: int) -> str:
         return f"vertex {invocation}"
@@ -57,14 +46,6 @@ class Vertex(Stage):
         return value
 
     def collect(self) -> None:
-        """A scalar that is never written is just unknown, since later stages need not read it."""
         batch = self.machine.batch
-        for name, channels in self.channels.items():
-            for channel in channels:
-                scalar = self._final(channel)
-                is_unwritten = self._is_unwritten(channel.variable, scalar)
-                taint = np.where(is_unwritten, UNKNOWN, scalar.taint)
-                taint = worse(taint, unknown_where(batch.unknown_path))
-                words = batch.invocations * width_of(channels) + channel.number
-                everyone = np.ones(batch.size, np.bool_)
-                self._emit(name, Lanes(scalar.data, taint, scalar.error), everyone, words)
+        for memory in self.outputs.values():
+            self._emit(memory, batch.invocations, EVERYWHERE, batch.unknown_path)

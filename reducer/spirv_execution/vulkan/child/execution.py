@@ -25,7 +25,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
         work = Compute(gpu, job) if plan.stage == COMPUTE else Graphics(gpu, plan)
         if plan.runs:  # A device that only compiles may have no memory at all.
             descriptors = Descriptors(gpu, plan, layout)
-            work.allocate()
+            work.allocate(descriptors.textures)
             commands = _begin(gpu)
             for texture in (*descriptors.textures.values(), *work.targets.values()):
                 texture.upload(commands)

@@ -5,10 +5,17 @@ import struct
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import VERTEX, VERTICES, Attribute, Plan
+from spirv_execution.interface.plan import (
+    VERTEX,
+    VERTICES,
+    Attribute,
+    Image,
+    Plan,
+    UnsupportedError,
+)
 from spirv_execution.vulkan.child.buffers import Buffer
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
-from spirv_execution.vulkan.child.textures import GENERAL, Texture
+from spirv_execution.vulkan.child.textures import GENERAL, Texture, require_image_format
 from spirv_execution.vulkan.protocol import Job
 
 # The strip that Amber draws for a rectangle, so that an exported test interpolates alike.
@@ -27,7 +34,7 @@ class Compute:
         self._job = job
         self._plan = job.plan
 
-    def allocate(self) -> None:
+    def allocate(self, bound: dict[str, Texture]) -> None:
         """A dispatch needs nothing beside its descriptors."""
 
     def compile(self, layout: Handle) -> Handle:
@@ -59,20 +66,22 @@ class Graphics:
             gpu.require_buffer_format(attribute.format, "VERTEX_BUFFER")
         self._area = vk.VkRect2D(extent=vk.VkExtent2D(*plan.size))
         self._locations = max((target.location + 1 for target in plan.targets), default=0)
+        _require_input_attachments(gpu, plan)
         self._pass = self._render_pass()
         self.targets: dict[str, Texture] = {}
 
-    def allocate(self) -> None:
-        """Make the vertex buffers and the framebuffer, which only a run needs."""
+    def allocate(self, bound: dict[str, Texture]) -> None:
+        """Make what only a run needs. The images that are `bound` include the subpass inputs."""
         gpu, plan = self._gpu, self._plan
         self._vertices = [Buffer(gpu, a.data, "VERTEX_BUFFER").handle for a in self._attributes]
-        for target in plan.targets:
-            data = target.image.background * math.prod(plan.size)
-            self.targets[target.name] = Texture(gpu, target.image, data, "COLOR_ATTACHMENT")
+        for name, image in plan.attachments.items():
+            data = image.background * math.prod(plan.size)
+            self.targets[name] = Texture(gpu, image, data, _attachment_use(image))
+        textures = [*self.targets.values(), *(bound[name] for _, name, _ in plan.subpass_inputs)]
         self._framebuffer = gpu.create(
             "Framebuffer",
             renderPass=self._pass,
-            pAttachments=[texture.view for texture in self.targets.values()],
+            pAttachments=[texture.view for texture in textures],
             width=plan.size[0],
             height=plan.size[1],
             layers=1,
@@ -89,13 +98,14 @@ class Graphics:
             form = constant(f"FORMAT_{name}")
             attributes.append(vk.VkVertexInputAttributeDescription(location, number, form))
         blending = vk.VkPipelineColorBlendAttachmentState(colorWriteMask=_ALL_CHANNELS)
+        topology = "POINT_LIST" if plan.point_size else "TRIANGLE_STRIP"
         states = {
             "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(
                 pVertexBindingDescriptions=bindings,
                 pVertexAttributeDescriptions=attributes,
             ),
             "pInputAssemblyState": vk.VkPipelineInputAssemblyStateCreateInfo(
-                topology=vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP
+                topology=constant(f"PRIMITIVE_TOPOLOGY_{topology}")
             ),
             "pViewportState": vk.VkPipelineViewportStateCreateInfo(
                 pViewports=[vk.VkViewport(*plan.viewport, 0, 1)], pScissors=[self._area]
@@ -108,6 +118,10 @@ class Graphics:
                 pAttachments=[blending] * self._locations
             ),
         }
+        if plan.depth:
+            states["pDepthStencilState"] = vk.VkPipelineDepthStencilStateCreateInfo(
+                depthTestEnable=True, depthWriteEnable=True, depthCompareOp=vk.VK_COMPARE_OP_ALWAYS
+            )
         info = vk.VkGraphicsPipelineCreateInfo(
             pStages=stages, layout=layout, renderPass=self._pass, **states
         )
@@ -120,26 +134,52 @@ class Graphics:
         vk.vkCmdBeginRenderPass(commands, info, vk.VK_SUBPASS_CONTENTS_INLINE)
         if count := len(self._vertices):
             vk.vkCmdBindVertexBuffers(commands, 0, count, self._vertices, [0] * count)
-        vk.vkCmdDraw(commands, VERTICES, 1, 0, 0)
+        vk.vkCmdDraw(commands, 1 if self._plan.point_size else VERTICES, 1, 0, 0)
         vk.vkCmdEndRenderPass(commands)
 
     def _render_pass(self) -> Handle:
-        attachments = []
-        references = [vk.VkAttachmentReference(vk.VK_ATTACHMENT_UNUSED)] * self._locations
-        for index, target in enumerate(self._plan.targets):
-            references[target.location] = vk.VkAttachmentReference(index, GENERAL)
+        plan, attachments = self._plan, list[Handle]()
+
+        def attach(image: Image) -> Handle:
+            require_image_format(self._gpu, image, _attachment_use(image))
             attachments.append(
                 vk.VkAttachmentDescription(
-                    format=constant(f"FORMAT_{target.image.format}"),
-                    samples=1,
+                    format=constant(f"FORMAT_{image.format}"),
+                    samples=image.samples,
                     loadOp=vk.VK_ATTACHMENT_LOAD_OP_LOAD,
                     storeOp=vk.VK_ATTACHMENT_STORE_OP_STORE,
                     initialLayout=GENERAL,
                     finalLayout=GENERAL,
                 )
             )
-        subpass = vk.VkSubpassDescription(pColorAttachments=references)
+            return vk.VkAttachmentReference(len(attachments) - 1, GENERAL)
+
+        # The framebuffer has its images in this order.
+        colours = {target.location: attach(target.image) for target in plan.targets}
+        depth = attach(plan.depth) if plan.depth else None
+        inputs = {index: attach(image) for index, _, image in plan.subpass_inputs}
+        subpass = vk.VkSubpassDescription(
+            pInputAttachments=_with_gaps(inputs),
+            pColorAttachments=_with_gaps(colours),
+            pDepthStencilAttachment=depth,
+        )
         return self._gpu.create("RenderPass", pAttachments=attachments, pSubpasses=[subpass])
+
+
+def _with_gaps(references: dict[int, Handle]) -> list[Handle]:
+    unused = vk.VkAttachmentReference(vk.VK_ATTACHMENT_UNUSED)
+    return [references.get(index, unused) for index in range(max(references, default=-1) + 1)]
+
+
+def _attachment_use(image: Image) -> str:
+    return "DEPTH_STENCIL_ATTACHMENT" if image.is_depth else "COLOR_ATTACHMENT"
+
+
+def _require_input_attachments(gpu: Gpu, plan: Plan) -> None:
+    properties = vk.vkGetPhysicalDeviceProperties(gpu.physical)
+    for index, _, _ in plan.subpass_inputs:
+        if index >= properties.limits.maxPerStageDescriptorInputAttachments:
+            raise UnsupportedError(f"the device has no input attachment {index}")
 
 
 def _specialization(plan: Plan) -> Handle:

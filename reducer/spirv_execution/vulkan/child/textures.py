@@ -2,13 +2,14 @@
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import Image, Resource, UnsupportedError
+from spirv_execution.interface.plan import SUBTEXEL_BITS, Image, Resource, UnsupportedError
 from spirv_execution.vulkan.child.buffers import Buffer, allocate, usage
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 
 _TRANSFERS = ("TRANSFER_SRC", "TRANSFER_DST")
+_USES = {"STORAGE_IMAGE": "STORAGE", "INPUT_ATTACHMENT": "INPUT_ATTACHMENT"}
 
 
 class Texture:
@@ -16,9 +17,10 @@ class Texture:
 
     def __init__(self, gpu: Gpu, image: Image, data: bytes, use: str) -> None:
         self._image = image
+        self._texel_size = len(data) // image.level_starts[-1]
         self._staging = Buffer(gpu, data, *_TRANSFERS)
         self._aspect = constant(f"IMAGE_ASPECT_{'DEPTH' if image.is_depth else 'COLOR'}_BIT")
-        self._whole = vk.VkImageSubresourceRange(self._aspect, 0, 1, 0, image.layers)
+        self._whole = vk.VkImageSubresourceRange(self._aspect, 0, image.levels, 0, image.layers)
         self._handle = _create_image(gpu, image, use)
         memory = allocate(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle), 0)
         vk.vkBindImageMemory(gpu.device, self._handle, memory, 0)
@@ -45,36 +47,67 @@ class Texture:
             grey = vk.VkClearColorValue(float32=[0.5] * 4)
             vk.vkCmdClearColorImage(commands, self._handle, GENERAL, grey, 1, [self._whole])
         else:
-            source = self._staging.handle
-            vk.vkCmdCopyBufferToImage(commands, source, self._handle, GENERAL, 1, [self._region()])
+            source, regions = self._staging.handle, self._regions()
+            vk.vkCmdCopyBufferToImage(
+                commands, source, self._handle, GENERAL, len(regions), regions
+            )
 
     def download(self, commands: Handle) -> None:
-        target = self._staging.handle
-        vk.vkCmdCopyImageToBuffer(commands, self._handle, GENERAL, target, 1, [self._region()])
+        target, regions = self._staging.handle, self._regions()
+        vk.vkCmdCopyImageToBuffer(commands, self._handle, GENERAL, target, len(regions), regions)
 
     def read(self) -> bytes:
         return self._staging.read()
 
-    def _region(self) -> Handle:
-        return vk.VkBufferImageCopy(
-            imageSubresource=vk.VkImageSubresourceLayers(self._aspect, 0, 0, self._image.layers),
-            imageExtent=vk.VkExtent3D(*self._image.extent),
-        )
+    def _regions(self) -> list[Handle]:
+        image = self._image
+        return [
+            vk.VkBufferImageCopy(
+                bufferOffset=image.level_starts[level] * self._texel_size,
+                imageSubresource=vk.VkImageSubresourceLayers(self._aspect, level, 0, image.layers),
+                imageExtent=vk.VkExtent3D(*extent),
+            )
+            for level, extent in enumerate(image.extents)
+        ]
 
 
 def image_descriptor(gpu: Gpu, resource: Resource, element: int) -> tuple[Handle, Texture | None]:
     """The descriptor of an image, a sampler or both, and the image that was made for it."""
     info, texture = vk.VkDescriptorImageInfo(imageLayout=GENERAL), None
     if resource.image:
-        use = "STORAGE" if resource.kind == "STORAGE_IMAGE" else "SAMPLED"
+        use = _USES.get(resource.kind, "SAMPLED")
+        if resource.filtering.is_linear and resource.image.is_blended:
+            require_image_format(gpu, resource.image, "SAMPLED_IMAGE_FILTER_LINEAR")
         texture = Texture(gpu, resource.image, resource.contents[element], use)
         info.imageView = texture.view
     if resource.kind.endswith("SAMPLER"):
-        # What is left out is 0: the nearest texel, and coordinates that repeat.
-        info.sampler = gpu.create(
-            "Sampler", compareEnable=resource.compares, compareOp=vk.VK_COMPARE_OP_LESS
+        if resource.filtering.is_linear:
+            _require_subtexel_bits(gpu)
+        mode = "LINEAR" if resource.filtering.is_linear else "NEAREST"
+        info.sampler = gpu.create(  # What is left out is 0, so coordinates repeat.
+            "Sampler",
+            magFilter=constant(f"FILTER_{mode}"),
+            minFilter=constant(f"FILTER_{mode}"),
+            mipmapMode=constant(f"SAMPLER_MIPMAP_MODE_{mode}"),
+            maxLod=resource.filtering.max_lod,
+            compareEnable=resource.compares,
+            compareOp=vk.VK_COMPARE_OP_LESS,
         )
     return info, texture
+
+
+def require_image_format(gpu: Gpu, image: Image, feature: str) -> None:
+    form = constant(f"FORMAT_{image.format}")
+    offered = vk.vkGetPhysicalDeviceFormatProperties(gpu.physical, form).optimalTilingFeatures
+    if not offered & constant(f"FORMAT_FEATURE_{feature}_BIT"):
+        raise UnsupportedError(f"the device lacks {feature} for images of format {image.format}")
+
+
+def _require_subtexel_bits(gpu: Gpu) -> None:
+    properties = vk.vkGetPhysicalDeviceProperties(gpu.physical)
+    if (bits := properties.limits.subTexelPrecisionBits) < SUBTEXEL_BITS:
+        wanted = f"linear filtering needs a subTexelPrecisionBits of {SUBTEXEL_BITS}"
+        raise UnsupportedError(f"{wanted}, and the device's is {bits}")
 
 
 def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
@@ -84,7 +117,7 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
         imageType=constant(f"IMAGE_TYPE_{'2D' if is_cube else image.view[:2]}"),
         format=constant(f"FORMAT_{image.format}"),
         extent=vk.VkExtent3D(*image.extent),
-        mipLevels=1,
+        mipLevels=image.levels,
         arrayLayers=image.layers,
         samples=image.samples,
         usage=usage("IMAGE", use, *_TRANSFERS),

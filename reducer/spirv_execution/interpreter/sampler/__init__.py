@@ -1,0 +1,1 @@
+"""What a sampler does, with the error that Vulkan allows. Coordinates repeat."""
