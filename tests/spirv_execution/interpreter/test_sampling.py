@@ -1,4 +1,4 @@
-"""Linear filtering and levels: values that are worked out from the pattern, and the drivers' own."""
+"""Linear filtering and levels: values that follow from the pattern, and the drivers' own."""
 
 from itertools import product
 
