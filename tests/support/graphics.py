@@ -20,7 +20,7 @@ CASES = {
     "depth": partial(
         shaded,
         """float x = gl_FragCoord.x; if (x == 2.5) discard;
-        colour = vec4(1); gl_FragDepth = float[](-1, 0.25, 0, 0.75, 1.5)[int(x)];""",
+        colour = vec4(1); gl_FragDepth = float[](-1, 0.25, 0, 0.75, 1.5)[int(x) % 5];""",
         size=(5, 1),
     ),
     "sample mask": partial(

@@ -41,6 +41,13 @@ SAMPLES = {
     "sizes": ("sampler3D", "vec4(textureSize(image, 3), textureQueryLevels(image))"),
     "query": ("sampler2D", "textureQueryLod(image, p.xy * 2).xyxy"),
 }
+SWIFTSHADER_FAULTS = {
+    # It moves the second of two levels by the first one's offset as well as by its own.
+    ("offset", "linear", True),
+    # Its level is right only in the first pixel of each quad.
+    ("cube's gradients", "linear", True),
+    ("cube's gradients", "nearest", True),
+}
 P = "vec3 p = vec3(uv.x * 2.1 - 1, uv.y * 1.9 - 1 + uv.x * 0.13, sin(uv.x * 3 - uv.y * 2.9));"
 
 
@@ -147,5 +154,4 @@ def test_a_driver_stays_within_the_bounds(driver):
             assert np.median(execution.outputs[0].errors) < 0.02, case
         if any(mismatches(execution, outputs)):
             wrong.add(case)
-    # SwiftShader moves the second of two levels by the first one's offset as well as its own.
-    assert wrong == ({("offset", "linear", True)} if driver == "swiftshader" else set())
+    assert wrong == (SWIFTSHADER_FAULTS if driver == "swiftshader" else set())

@@ -24,7 +24,6 @@ from spirv_ir.enums import ImageOperands
 _STEPS = 16
 """Into how many parts every device divides a level, by the least `mipmapPrecisionBits`."""
 _BIAS_OF_EVERY_DEVICE = 2
-_CUBE_SLACK = 1  # SwiftShader is conformant, and takes half the length of some gradients on a cube.
 _IN_QUAD = (0, 1, 2, 3)  # each changes a lane's number into that of one in its quad
 
 
@@ -169,7 +168,7 @@ def _from_gradients(
         least, most = np.maximum(sizes - errors, 0).max(axis=0), (sizes + errors).sum(axis=0)
         lengths.append(Interval(np.linalg.norm(sizes, axis=0), least, np.sqrt(2) * most))
     data, low, high = Interval(*map(np.maximum, *lengths)).map(np.log2)
-    return Interval(data, low - 1 / _STEPS - _CUBE_SLACK * image.is_cube, high + 1 / _STEPS)
+    return Interval(data, low - 1 / _STEPS, high + 1 / _STEPS)
 
 
 def _on_face(lookup: Lookup, direction: Value, gradient: Value) -> Value:
