@@ -25,6 +25,7 @@ _RANGES = (
     (-1, 1),
 )
 _EIGHTHS = 8
+_NARROWING = 32
 _INTEGERS = (0, 1, 2, 3, 0, 1, 5, -2)
 
 
@@ -63,11 +64,14 @@ def _plain(scalar: Scalar, number: int) -> Ramp:
 def _mixed(channel: Channel, seed: int) -> Ramp:
     """It depends on no other input, so that a reduction may delete those."""
     key = f"{seed} {channel.location} {channel.number}".encode()
-    choice, share, flips, *_ = hashlib.sha256(key).digest()
+    choice, share, flips, place, *_ = hashlib.sha256(key).digest()
     if not channel.scalar.is_float:
         number = _INTEGERS[choice % len(_INTEGERS)]
         return Ramp(number if channel.scalar.is_signed else abs(number))
     least, span = _RANGES[choice % len(_RANGES)]
+    if seed % 3 == 2:  # All pixels then tend to branch alike, as derivatives need.
+        span /= _NARROWING
+        least += span * (place % _NARROWING)
     across = span * (share % (_EIGHTHS + 1)) / _EIGHTHS
     down = span - across
     across, down = -across if flips & 1 else across, -down if flips & 2 else down

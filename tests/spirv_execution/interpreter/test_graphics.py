@@ -98,6 +98,15 @@ def test_mixed_inputs_differ_by_location_and_seed_and_have_both_signs():
     assert np.min(list(found)) < 0 < np.max(list(found))
 
 
+def test_every_third_seed_gives_narrow_ramps():
+    def span(seed):
+        shader = shaded("colour = uv.xxxx;", varyings="mixed", seed=seed)
+        return np.ptp(outputs_of(shader)["location 0"])
+
+    assert all(0 < span(seed) < 0.5 for seed in range(2, 60, 3))
+    assert max(span(seed) for seed in range(0, 60, 3)) > 1
+
+
 def test_robust_access_reads_zeros_and_drops_writes():
     outputs = outputs_of(CASES["robust"]())
     assert outputs["location 0"] == [1, 1, None, 1, 0, 0, None, None]

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from spirv_execution.interface.comparison import uses_relaxed_precision
 from spirv_execution.interface.locations import Channel, built_in_channels, channels_of
 from spirv_execution.interface.plan import DEPTH, SAMPLE_MASK
 from spirv_execution.interface.ramps import CORNERS, Ramp, ramps_of
@@ -32,6 +33,8 @@ from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, MemoryAccess, Sto
 
 _INTERPOLATION_ERROR = np.full(1, 2.0**-19, np.float32)
 """Vulkan leaves this open. It is 8 ULP of 2, and grows with values that are larger."""
+_HALF_INTERPOLATION_ERROR = np.full(1, 2.0**-9, np.float32)
+"""Where a ramp crosses zero, the rounding of its vertices outweighs that of its own value."""
 _SUBPIXEL = 1 / 16
 _BARYCENTRICS = (Ramp(0.5, -0.5, 0.5), Ramp(0.5, 0, -0.5), Ramp(0, 0.5, 0))
 _RAW_DEPTH = "FragDepth"
@@ -80,6 +83,7 @@ class Fragment(Stage):
         self._width, self._height = plan.size
         self.invocations = QUAD * -(-self._width // 2) * -(-self._height // 2)
         interface, pixels = machine.planned.interface, self._width * self._height
+        self._is_relaxed = uses_relaxed_precision(machine.module)
         self._ramps = ramps_of(interface.inputs, machine.planned.inputs)
         for name, image in plan.attachments.items():
             data, word_size = image.background * pixels, format_of(image).dtype.itemsize
@@ -129,7 +133,7 @@ class Fragment(Stage):
             exact = constants(held, *(0.5 + each / point_size for each in distances))
             return [Lanes(each.data, error=error) for each in exact]
         if kind in (BuiltIn.BaryCoordKHR, BuiltIn.BaryCoordNoPerspKHR) and not point_size:
-            return [self._interpolated(ramp) for ramp in _BARYCENTRICS]
+            return [self._interpolated(ramp, self._centres()) for ramp in _BARYCENTRICS]
         known: dict[int, tuple[float, ...]] = {
             BuiltIn.FrontFacing: (point_size > 0,),  # The triangle winds clockwise.
             BuiltIn.ShadingRateKHR: (0,),
@@ -151,13 +155,16 @@ class Fragment(Stage):
             numbers = [ramp.at(*corner) for corner in corners for ramp in ramps]
             pairs = zip(held.scalars, numbers, strict=False)
             return [each for scalar, number in pairs for each in constants(scalar, number)]
-        value = []
+        centres = self._centres()
+        value, is_mixed = [], self.machine.planned.inputs.varyings == "mixed"
         for scalar, ramp, is_flat in zip(held.scalars, ramps, self._flat(site, held), strict=True):
             if is_flat or scalar.dtype.kind != "f":
                 value += constants(scalar, ramp.at(*CORNERS[0]))
             else:
                 ramp = Ramp(ramp.at(*CORNERS[0])) if is_point else ramp
-                value.append(convert_float(self._interpolated(ramp), scalar.dtype))
+                is_half = scalar.dtype.itemsize == 2 or self._is_relaxed
+                error = _HALF_INTERPOLATION_ERROR if is_half and is_mixed else _INTERPOLATION_ERROR
+                value.append(convert_float(self._interpolated(ramp, centres, error), scalar.dtype))
         return value
 
     def collect(self) -> None:
@@ -165,7 +172,7 @@ class Fragment(Stage):
         self._require_depth()
         batch, attachments = self.machine.batch, self.machine.planned.plan.attachments
         x, y = self._pixels(batch.invocations)
-        pixels, is_inside = y * self._width + x, ~self.helpers(batch.invocations)
+        pixels, is_inside = (y * self._width + x).astype(np.intp), ~self.helpers(batch.invocations)
         is_kept, is_unknown = ~batch.discarded, batch.unknown_path & is_inside
         for name, memory in (self.outputs | self.unshown).items():
             if name not in attachments:
@@ -178,14 +185,18 @@ class Fragment(Stage):
             encode = _as_depth if image.is_depth else format_of(image).encode
             self._emit(self.outputs[name], pixels, is_kept, is_unknown, encode)
 
-    def _interpolated(self, ramp: Ramp) -> Lanes:
-        across = down = np.zeros(1)
-        if ramp.across or ramp.down:
-            x, y = self._pixels(self.machine.batch.invocations)
-            across, down = (x + 0.5) / self._width, (y + 0.5) / self._height
+    def _interpolated(
+        self, ramp: Ramp, centres: tuple[Array, Array], error: Array = _INTERPOLATION_ERROR
+    ) -> Lanes:
+        across, down = centres if ramp.across or ramp.down else np.zeros((2, 1))
         largest = max(abs(ramp.at(*corner)) for corner in CORNERS)
         data = ramp.at(across, down).astype(np.float32)
-        return Lanes(data, error=_INTERPOLATION_ERROR * np.float32(max(1, largest / 2)))
+        return Lanes(data, error=error * np.float32(max(1, largest / 2)))
+
+    def _centres(self) -> tuple[Array, Array]:
+        """Those of the batch's pixels, where the image runs from 0 to 1."""
+        x, y = self._pixels(self.machine.batch.invocations)
+        return (x + 0.5) / self._width, (y + 0.5) / self._height
 
     def _compare_derivatives(self) -> None:
         """Start again if derivatives that were uniform within batches are not so between them."""

@@ -123,18 +123,19 @@ class Stage(ABC):
         """
         batch = self.machine.batch
         lanes = np.flatnonzero(np.broadcast_to(is_kept, batch.size))
-        unknown = np.flatnonzero(np.broadcast_to(is_unknown, batch.size))
+        starts = places * self._width_of(memory.name)
+        kept, unknown = starts[lanes], starts[np.broadcast_to(is_unknown, batch.size)]
+        writers = batch.invocations[lanes]
         for channel in self.channels[memory.name]:
-            scalar = self._final(channel)
+            scalar, words = self._final(channel), kept + channel.number
             is_unwritten = pick(self._is_unwritten(channel.variable, scalar), lanes)
             scalar = encode(scalar)
-            words = places * self._width_of(memory.name) + channel.number
-            kept, opened = words[lanes], words[unknown]
-            memory.view(scalar.data.dtype)[kept] = pick(scalar.data, lanes)
-            memory.taints[kept] = np.where(is_unwritten, UNKNOWN, pick(scalar.taint, lanes))
-            memory.errors[kept] = pick(scalar.error, lanes)
-            memory.writers[kept] = np.where(is_unwritten, -1, batch.invocations[lanes])
-            memory.taints[opened] = np.maximum(memory.taints[opened], UNKNOWN)
+            memory.view(scalar.data.dtype)[words] = pick(scalar.data, lanes)
+            memory.taints[words] = np.where(is_unwritten, UNKNOWN, pick(scalar.taint, lanes))
+            memory.errors[words] = pick(scalar.error, lanes)
+            memory.writers[words] = np.where(is_unwritten, -1, writers)
+            words = unknown + channel.number
+            memory.taints[words] = np.maximum(memory.taints[words], UNKNOWN)
 
     def _required(self, site: Site, kind: int, held: Type) -> Value:
         value = constants(held, 0) if kind in _ZEROS else self.built_in(site, kind, held)
