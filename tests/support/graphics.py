@@ -64,6 +64,22 @@ CASES = {
         filter="linear",
         mipmaps=True,
     ),
+    "packed": partial(
+        shaded,
+        """ivec2 at = ivec2(0); uvec4 whole = imageLoad(integers, at);
+        colour = vec4(imageLoad(normalised, at).ga, imageLoad(floats, at).gb);
+        imageStore(written, at, whole.bgra);""",
+        """layout(binding = 0, rgb10_a2) readonly uniform image2D normalised;
+        layout(binding = 1, r11f_g11f_b10f) readonly uniform image2D floats;
+        layout(binding = 2, rgb10_a2ui) readonly uniform uimage2D integers;
+        layout(binding = 3, rgb10_a2ui) writeonly uniform uimage2D written;""",
+        size=(1, 1),
+        buffers={
+            (0, 0, 0): (2 << 30 | 341 << 10,),
+            (0, 1, 0): ((16 << 5 | 8) << 22 | (15 << 6 | 32) << 11,),
+            (0, 2, 0): (1 << 30 | 700 << 20 | 6 << 10 | 5,),
+        },
+    ),
     "robust": partial(
         shaded,
         """int x = int(gl_FragCoord.x); ivec2 at = ivec2(15 + x, 15);

@@ -90,13 +90,16 @@ def texels_of(image: Image) -> Repeat:
     return Repeat(Op.TypeArray, scalar, length, scalar.size)
 
 
-def rounded_fields(image: Image) -> tuple[int, ...]:
-    """The bits of each channel in one scalar of `texels_of`, if floats are rounded to them."""
-    channels, numeric, *packed = image.format.split("_")
+def field_widths(image: Image) -> tuple[int, ...]:
+    """The bits of each channel in one scalar of `texels_of`, the lowest first."""
+    channels, _, *packed = image.format.split("_")
     widths = tuple(int(bits) for bits in re.findall(r"\d+", channels))
-    if numeric not in ("UNORM", "SNORM", "UFLOAT"):
-        return ()
     return widths[::-1] if packed else widths[:1]
+
+
+def rounded_fields(image: Image) -> tuple[int, ...]:
+    """The same, if floats are rounded to them."""
+    return field_widths(image) if image.format.split("_")[1] in ("UNORM", "SNORM", "UFLOAT") else ()
 
 
 def _declared_format(name: str) -> str:

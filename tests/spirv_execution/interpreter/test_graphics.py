@@ -107,6 +107,12 @@ def test_every_third_seed_gives_narrow_ramps():
     assert max(span(seed) for seed in range(0, 60, 3)) > 1
 
 
+def test_packed_texels_are_read_and_integers_are_packed():
+    outputs = outputs_of(CASES["packed"]())
+    assert outputs["location 0"] == pytest.approx([1 / 3, 2 / 3, 1.5, 2.5])
+    assert outputs["set 0 binding 3"][0] == 1 << 30 | 5 << 20 | 6 << 10 | 700
+
+
 def test_robust_access_reads_zeros_and_drops_writes():
     outputs = outputs_of(CASES["robust"]())
     assert outputs["location 0"] == [1, 1, None, 1, 0, 0, None, None]

@@ -123,6 +123,11 @@ def test_blended_comparisons_are_known_only_if_all_agree(reference, bounds):
     assert ((value - error) / 255, (value + error) / 255) == pytest.approx(bounds, abs=0.01)
 
 
+def test_the_very_corner_of_a_cube_is_not_compared():
+    shader = sampled("samplerCube", "texture(image, vec3(1, -1, 1))", filter="linear")
+    assert not interpret(shader).outputs[0].compared.any()
+
+
 def test_a_coordinate_that_is_too_loose_is_not_compared():
     shader = sampled("sampler2D", "texture(image, uv * 1e5)", filter="linear")
     assert not interpret(shader).outputs[0].compared.any()

@@ -120,16 +120,16 @@ def write(site: Site, operand: Value, coordinate: Value, texel: Value, *rest: Va
         name = image.memory.name
         batch.stray_writers[name] = batch.stray_writers.get(name, NOWHERE) | is_stray
     with batch.without(is_stray):
-        for channel in range(image.format.channels if batch.active_count else 0):
-            offset = at + channel * image.format.dtype.itemsize
-            image.memory.write(site, offset, image.format.encode(texel[channel]), image.layout)
+        for number, channel in enumerate(image.format.encode_texel(texel)):
+            if batch.active_count:
+                image.memory.write(site, at + number * channel.data.itemsize, channel, image.layout)
     return []
 
 
 @instruction(Op.ImageTexelPointer)
 def texel_pointer(site: Site, operand: Value, coordinate: Value, sample: Value) -> Value:
     image, held = image_in(site, operand), site.machine.types.pointee(site.instruction.result_id)
-    if image.image.samples > 1 or image.format.channels > 1:
+    if image.image.samples > 1 or image.format.channels > 1 or image.format.fields:
         raise UnsupportedError(f"it uses atomics on an image of format {image.image.format}")
     at, taint, is_outside, is_missing = _locate(image, coordinate, {ImageOperands.Sample: [sample]})
     if site.machine.batch.first_active(is_outside | is_missing) is not None:

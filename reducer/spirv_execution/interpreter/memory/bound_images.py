@@ -59,12 +59,10 @@ class BoundImage:
 
     def channels(self, at: Array, taint: Array) -> Value:
         """The components of a texel that its format has."""
-        dtype, components = self.format.dtype, []
-        for channel in range(self.format.channels):
-            stored = self.memory.read_with_error(
-                self.site, at + channel * dtype.itemsize, dtype, taint, self.layout
-            )
-            components.append(self.format.decode(stored, self.wanted))
+        dtype, read = self.format.dtype, self.memory.read_with_error
+        offsets = (at + channel * dtype.itemsize for channel in range(self.format.channels))
+        stored = [read(self.site, each, dtype, taint, self.layout) for each in offsets]
+        components = self.format.decode_texel(stored, self.wanted)
         return [self._cleared()] * len(components) if self.image.samples > 1 else components
 
     def completed(self, components: Value, taint: Array) -> Value:

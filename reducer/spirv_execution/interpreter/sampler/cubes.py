@@ -39,6 +39,12 @@ def on_face(direction: list[Real]) -> OnFace:
     return OnFace(face, [0.5 * (each / major) + 0.5 for each in (s, t)], is_tied)
 
 
+def is_at_corner(position: list[Real]) -> Array:
+    """Where all three axes of a direction may tie. Drivers disagree there."""
+    s, t = (np.abs(each.data - 0.5) + each.error + _TIE_MARGIN >= 0.5 for each in position)
+    return np.asarray(s & t)
+
+
 def in_basis(face: Array, vector: list[Array]) -> list[Array]:
     """A vector's components along a face's s, t and major axis."""
     return [np.choose(_AXES[face, n], vector) * _SIGNS[face, n] for n in range(3)]

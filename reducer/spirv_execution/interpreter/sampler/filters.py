@@ -20,7 +20,7 @@ from spirv_execution.interpreter.lanes import (
 from spirv_execution.interpreter.memory.bound_images import BoundImage
 from spirv_execution.interpreter.memory.texels import convert_float
 from spirv_execution.interpreter.precision import Real
-from spirv_execution.interpreter.sampler.cubes import across_edge, on_face
+from spirv_execution.interpreter.sampler.cubes import across_edge, is_at_corner, on_face
 
 BLEND_ERROR = 2.0**-8
 """What one blend of two texels may add, relative to the larger. Some drivers blend in 8 bits."""
@@ -93,6 +93,8 @@ def linear(image: BoundImage, lookup: Lookup, level: int) -> Value:
     of the coordinate's interval, or at a centre within it.
     """
     is_unknown, taps, weights = NOWHERE, [], []
+    if image.is_cube:
+        is_unknown = is_at_corner(lookup.position)
     for axis, length in enumerate(image.extent_at(level)):
         texels, margin = _in_texels(lookup.position[axis], length, 0.5)
         # Seen from this face, an error moves a point on the next one along both axes.
