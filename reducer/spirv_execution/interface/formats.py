@@ -59,9 +59,9 @@ def image_for(module: Module, type_id: int, use: ImageUse, inputs: Inputs) -> Im
     layers = (6 if dim == Dim.Cube else 1) * (_ARRAY_LAYERS if arrayed else 1)
     view += "_ARRAY" if arrayed else ""
     has_levels = inputs.mipmaps and sampled == 1 and not multisampled and dim != Dim.Buffer
-    is_blended = inputs.filter == "linear" and use.samples_plainly
+    is_only_compared = inputs.filter == "linear" and use.compares and not use.samples_plainly
     levels = _LEVELS if has_levels else 1
-    return Image(name, view, extent, layers, samples, levels, is_blended=is_blended)
+    return Image(name, view, extent, layers, samples, levels, is_only_compared=is_only_compared)
 
 
 def kind_of(image_type: Instruction, is_combined: bool) -> str:

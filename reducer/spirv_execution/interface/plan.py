@@ -40,8 +40,8 @@ class Image(NamedTuple):
     """Its contents hold one level after another, each with all the layers."""
     input_index: int | None = None
     """The `InputAttachmentIndex` of a subpass input."""
-    is_blended: bool = False
-    """Whether its texels may be filtered linearly. Comparisons of depths do not count."""
+    is_only_compared: bool = False
+    """Whether linear filtering only blends comparisons of its depths, which any device can do."""
 
     @property
     def extents(self) -> list[tuple[int, ...]]:

@@ -76,14 +76,18 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
         (i for i in module.section(Section.GLOBALS) if i.opcode == Op.Variable),
         key=lambda variable: variable.result_id not in used,
     )
+    # An unused subpass input may be another entry point's, whose attachment would not fit ours.
+    variables = [
+        each
+        for each in variables
+        if each.result_id in used
+        or not decoration(module, each.result_id, Decoration.InputAttachmentIndex)
+    ]
     bindings, obstacle = bindings_of(module, variables, used, inputs)
-    stage = _STAGES[entry_point.operands[0]]
-    # No other stage may be given a subpass input, even one that it does not use.
-    bindings = tuple(b for b in bindings if stage == FRAGMENT or b.kind != "INPUT_ATTACHMENT")
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
     return Interface(
-        stage,
+        _STAGES[entry_point.operands[0]],
         entry_point,
         bindings,
         shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,

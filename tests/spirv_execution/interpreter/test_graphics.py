@@ -70,6 +70,7 @@ def test_subpass_inputs_that_share_an_attachment_are_refused():
     )
     with pytest.raises(UnsupportedError, match="same InputAttachmentIndex"):
         shaded("colour = subpassLoad(a[1]) + subpassLoad(b);", declarations)
+    assert len(shaded("colour = subpassLoad(b);", declarations).plan.subpass_inputs) == 1
 
 
 def test_a_point_covers_a_small_image():

@@ -10,6 +10,7 @@ from spirv_execution.interface.plan import Image
 from spirv_execution.interface.shapes import Scalar, scalar_count
 from spirv_execution.interpreter.lanes import (
     EVERYWHERE,
+    Array,
     Lanes,
     floats_from_bits,
     signed,
@@ -53,7 +54,8 @@ class Format(NamedTuple):
         """A word has no bounds for each of its fields, so one that packs floats is unknown."""
         if not self.fields:
             return [self.encode(texel[channel]) for channel in range(self.channels)]
-        word, taint = np.zeros(1, np.uint32), taint_of(texel[: len(self.fields)])
+        word: Array = np.zeros(1, np.uint32)
+        taint = taint_of(texel[: len(self.fields)])
         if texel[0].data.dtype.kind == "f":
             return [Lanes(word, worse(taint, unknown_where(EVERYWHERE)))]
         for bits, shift, each in zip(

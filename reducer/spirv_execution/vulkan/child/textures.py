@@ -76,7 +76,7 @@ def image_descriptor(gpu: Gpu, resource: Resource, element: int) -> tuple[Handle
     info, texture = vk.VkDescriptorImageInfo(imageLayout=GENERAL), None
     if resource.image:
         use = _USES.get(resource.kind, "SAMPLED")
-        if resource.filtering.is_linear and resource.image.is_blended:
+        if use == "SAMPLED" and resource.filtering.is_linear and _may_be_blended(resource.image):
             require_image_format(gpu, resource.image, "SAMPLED_IMAGE_FILTER_LINEAR")
         texture = Texture(gpu, resource.image, resource.contents[element], use)
         info.imageView = texture.view
@@ -101,6 +101,10 @@ def require_image_format(gpu: Gpu, image: Image, feature: str) -> None:
     offered = vk.vkGetPhysicalDeviceFormatProperties(gpu.physical, form).optimalTilingFeatures
     if not offered & constant(f"FORMAT_FEATURE_{feature}_BIT"):
         raise UnsupportedError(f"the device lacks {feature} for images of format {image.format}")
+
+
+def _may_be_blended(image: Image) -> bool:
+    return not ("INT" in image.format or image.samples > 1 or image.is_only_compared)
 
 
 def _require_subtexel_bits(gpu: Gpu) -> None:
