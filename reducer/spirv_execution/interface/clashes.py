@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from spirv_execution.interface.plan import Resource, UnsupportedError
-from spirv_execution.interface.reflection import _reachable_ids, entry_point_of
+from spirv_execution.interface.reflection import entry_point_of, reachable_ids
 from spirv_execution.interface.slots import BOUND, SAMPLING, descriptor_kind, slot_of, variables_in
 from spirv_ir import Module, Op, from_binary, to_binary
 from spirv_ir.enums import Decoration
@@ -39,7 +39,7 @@ def moves_for(module: Module, entry_point: str | None, like: Iterable[Resource] 
     given = {(each.set, each.binding): _shift(each.kind) for each in like}
     if not given and all(len(set(shifts.values())) == 1 for shifts in slots.values()):
         return ()
-    used = _reachable_ids(module, entry_point_of(module, entry_point).operands[1])
+    used = reachable_ids(module, entry_point_of(module, entry_point).operands[1])
     taken, moves = set(slots), []
     for (number, binding), shifts in sorted(slots.items()):
         in_use = {shift for variable, shift in shifts.items() if variable in used}

@@ -69,7 +69,7 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
     entry_point = entry_point_of(module, inputs.entry_point)
     if any(i.opcode == Op.UntypedVariableKHR for i in module.section(Section.GLOBALS)):
         raise UnsupportedError("it has untyped variables")
-    used = _reachable_ids(module, entry_point.operands[1])
+    used = reachable_ids(module, entry_point.operands[1])
     # Unused variables count too, so that a variant which starts to use one has the original's
     # bindings. They come last, since those of other entry points may clash with ours.
     variables = sorted(
@@ -150,7 +150,7 @@ def capabilities_of(module: Module) -> list[str]:
     return [entry.name for entry in entries if entry]
 
 
-def _reachable_ids(module: Module, function_id: int) -> set[int]:
+def reachable_ids(module: Module, function_id: int) -> set[int]:
     used, pending = {function_id}, [function_id]
     while pending:
         for instruction in module.function(pending.pop()).walk():
