@@ -20,19 +20,21 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
-import spirv_reducer
 from spirv_execution.interpreter.tracing.flow import Flow
 from spirv_execution.interpreter.tracing.operands import name_of
 from spirv_ir import Section, count_instructions, from_binary
 from spirv_ir.grammar import ENUMS, EXTENDED_SETS, op_name
 from spirv_ir.literals import string_value
+from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.building import find_executor
+from spirv_reducer.checks.building import build_check, find_executor
 from spirv_reducer.checks.diagnosis import diagnose_start
 from spirv_reducer.checks.failure import Failure, NoFailure
 from spirv_reducer.options import Options
 from spirv_reducer.process.command import collect_less_garbage
 from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.reduction.observer import Observer
+from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.references.references import References
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.targets.target import Compiled, Target
@@ -202,9 +204,10 @@ def reduce_one(path):
         if target.applies and isinstance(diagnosis(target, references), Failure):
             command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
             began = time.process_time()
-            result = spirv_reducer.reduce(path, through=command, jobs=1)
-            sizes = count_instructions(data), count_instructions(result.module)
-            return path, fault, *sizes, result.summary.checks, time.process_time() - began
+            options = Options(through=command, jobs=1)
+            best = run_reduction(Case(data), build_check(options), None, options, Observer())
+            sizes = count_instructions(data), best.variant.instructions
+            return path, fault, *sizes, best.summary.checks, time.process_time() - began
     return None
 
 

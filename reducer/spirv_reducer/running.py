@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spirv_execution.interface.contraction import without_contraction
+from spirv_execution.interface.entry_names import entry_point_names
 from spirv_execution.interface.feed import Feed, Uniforms
 from spirv_execution.interface.fitting import fitted
+from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
-from spirv_execution.interpreter import Definedness
+from spirv_execution.interface.template import template
+from spirv_execution.interpreter import Conditions, Definedness
 from spirv_reducer.case.loading import Case, load_bytes
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.case.uniforms import uniforms_in
@@ -23,7 +26,13 @@ from spirv_reducer.checks.rearrangement import between_modules, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import lone_trial
-from spirv_reducer.references.interpreter import conditions_for, execution_of, for_device
+from spirv_reducer.process.stopping import Stop
+from spirv_reducer.references.interpreter import (
+    WITHOUT_DEVICE,
+    conditions_for,
+    execution_of,
+    for_device,
+)
 from spirv_reducer.references.run_json import Run
 from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
@@ -59,9 +68,11 @@ def run(
     device: str | None = None,
     validate: bool = True,
     budget: int | None = None,
+    search: bool = False,
 ) -> Run:
     """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
 
+    With `search`, what `inputs` leaves open is chosen so as to exercise the shader.
     Raises `ShrinkError` for an invalid module or a bad input file, and if the driver fails.
     """
     case = load_bytes(module) if isinstance(module, bytes) else module
@@ -71,7 +82,7 @@ def run(
     )
     try:
         feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
-        return run_case(case, feed, options).run
+        return run_case(case, feed, options, searches=search).run
     except InputsError as error:
         raise UsageError(str(error)) from error
 
@@ -90,6 +101,7 @@ def run_case(
     expect: Case | None = None,
     in_process: bool = False,
     warn: Callable[[str], None] = lambda _: None,
+    searches: bool = False,
 ) -> Ran:
     """With `expect`, the outputs are compared with those that the interpreter gives for that."""
     executor = find_executor(options, next(iter(options.devices), None))
@@ -99,8 +111,11 @@ def run_case(
     if expect and reference:
         _validate(reference, expect, options, None, warn)
     feed = _fitted(feed, reference or module, warn)
+    if searches:
+        feed = _searched(feed, reference or module, conditions, warn)
     try:
         planned = given = plan_for(reference or module, feed)
+        _warn_of_other_entry_points(given, warn)
         execution = expected = execution_of(given, conditions, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
@@ -128,7 +143,7 @@ def run_case(
     actual = ran.outputs if executor else execution
     ran = ran._replace(has_opened=tally_of(expected, actual).opened > 0)
     found = judge_output(planned, actual, given, expected, options.tolerance, why_none)
-    found = unless_frozen(found, planned, given)
+    found = unless_frozen(found, planned, execution, given, conditions)
 
     def second_run() -> Diagnosis | None:
         strict, meant = (without_contraction(each.plan.code) for each in (planned, given))
@@ -187,3 +202,34 @@ def _fitted(feed: Feed, module: bytes, warn: Callable[[str], None]) -> Feed:
             raise
         warn(str(error))
         return feed
+
+
+def filled_in(case: Case, feed: Feed, searches: bool, warn: Callable[[str], None]) -> bytes:
+    """An input file to edit, with what the module would be run on."""
+    module = module_of(case)
+    feed = _fitted(feed, module, warn)
+    feed = _searched(feed, module, WITHOUT_DEVICE, warn) if searches else feed
+    try:
+        return inputs_json(template(feed, plan_for(module, feed)), is_to_edit=True)
+    except UnsupportedError as error:
+        raise UsageError(f"cannot tell the inputs of {case.files[0]}: {error}") from error
+
+
+def _searched(
+    feed: Feed, module: bytes, conditions: Conditions, warn: Callable[[str], None]
+) -> Feed:
+    """With the set that exercises most of the first entry point."""
+    from spirv_execution.input_search.finding import find_inputs
+
+    sets = find_inputs(module, feed, conditions, lambda _: Stop().raise_if_stopped()).sets
+    if best := next((each for each in sets if each.entry_point == feed.inputs.entry_point), None):
+        return feed.with_inputs(best)
+    warn("the search found no inputs on which the module is defined")
+    return feed
+
+
+def _warn_of_other_entry_points(planned: Planned, warn: Callable[[str], None]) -> None:
+    first, *others = entry_point_names(planned.module)
+    if others and planned.inputs.entry_point is None:
+        listed = ", ".join(map(repr, others[:10]))
+        warn(f'running {first!r}, not {listed}; "entry_point" in an input file chooses')

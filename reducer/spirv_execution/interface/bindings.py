@@ -7,7 +7,7 @@ from contextlib import suppress
 import attrs
 
 from spirv_execution.interface.constants import constant_value
-from spirv_execution.interface.formats import image_for
+from spirv_execution.interface.formats import image_for, resized
 from spirv_execution.interface.image_uses import ImageUse, use_of
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import REGION, REGIONS, Image, UnsupportedError
@@ -131,4 +131,5 @@ def _binding(module: Module, variable: Instruction, inputs: Inputs) -> Binding:
     combined = declaration.opcode == Op.TypeSampledImage
     image_type = module[declaration.operands[0]] if combined else declaration
     image = image_for(module, image_type.result_id, use, inputs)
+    image = resized(image, inputs.source((*slot, 0)).size)
     return Binding(*slot, kind, length, image=image, use=use)

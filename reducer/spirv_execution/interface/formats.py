@@ -64,6 +64,17 @@ def image_for(module: Module, type_id: int, use: ImageUse, inputs: Inputs) -> Im
     return Image(name, view, extent, layers, samples, levels, is_only_compared=is_only_compared)
 
 
+def resized(image: Image, size: tuple[int, ...]) -> Image:
+    """The image with the sides that are given, as far as it has them. A cube stays square."""
+    if not size or image.input_index is not None:
+        return image
+    sides = {"1D": 1, "BU": 1, "3D": 3}.get(image.view[:2], 2)
+    size = size[:1] * 2 if image.view.startswith("CUBE") else size[:sides]
+    width, height, depth = (*size, *image.extent[len(size) :])
+    levels = min(image.levels, max(width, height, depth).bit_length())
+    return image._replace(extent=(width, height, depth), levels=levels)
+
+
 def kind_of(image_type: Instruction, is_combined: bool) -> str:
     """The kind of descriptor for an OpTypeImage, alone or combined with a sampler."""
     stores = image_type.operands[5] == 2

@@ -68,9 +68,10 @@ class _Places:
 
 _PLACES = tuple(attrs.fields_dict(_Places))
 _NO_KEYS = ("sources", "stated")
+_SHOWN_TO_EDIT = ("workgroups", "size")
 
 
-def inputs_json(inputs: Inputs, every_key: bool = False) -> bytes:
+def inputs_json(inputs: Inputs, is_to_edit: bool = False) -> bytes:
     """An input file that reads back as `inputs`. It has a line for each list of values."""
     slots = [slot for slot in {**inputs.buffers, **inputs.sources} if slot != PUSHED]
     places: dict[str, Any] = {
@@ -81,7 +82,7 @@ def inputs_json(inputs: Inputs, every_key: bool = False) -> bytes:
     lines = [f'"version": {VERSION}']
     for name, default in attrs.asdict(Inputs(), recurse=False).items():
         value = places.get(name, getattr(inputs, name))
-        is_shown = value != default or (every_key and value not in (None, {}, ()))
+        is_shown = value != default or (is_to_edit and name in _SHOWN_TO_EDIT)
         if value and isinstance(value, list):
             listed = ",\n    ".join(map(json.dumps, value))
             lines.append(f'"{name}": [\n    {listed}\n  ]')

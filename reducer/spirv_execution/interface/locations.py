@@ -102,10 +102,6 @@ def variable_outputs(interface: Interface) -> dict[str, list[Channel]]:
     return named | {location_name(at): found for at, found in located.items()}
 
 
-def vertex_outputs(interface: Interface) -> dict[str, list[Channel]]:
-    return variable_outputs(interface) if interface.stage == VERTEX else {}
-
-
 def depth_for(interface: Interface, inputs: Inputs) -> Image | None:
     """The depth attachment of a fragment shader, if that would show the depth that it writes."""
     modes = interface.modes.keys()

@@ -68,7 +68,11 @@ def bits_for(module: Module, constants: list[Instruction], value: Value) -> byte
 
 def specialised(data: bytes, settings: Settings) -> Module:
     """The module with these values as its defaults. Its ids and positions stay as they are."""
-    module = from_binary(data)
+    specialise(module := from_binary(data), settings)
+    return module
+
+
+def specialise(module: Module, settings: Settings) -> None:
     constants = constants_of(module)
     for number, bits in settings:
         for constant in constants[number]:
@@ -79,4 +83,3 @@ def specialised(data: bytes, settings: Settings) -> Module:
             scalar = scalar_of(module, constant)
             value = int.from_bytes(bits, "little", signed=scalar.is_signed and not scalar.is_float)
             module.set_operand(constant, 0, value % 256 ** max(4, scalar.size))
-    return module

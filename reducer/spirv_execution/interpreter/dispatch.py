@@ -30,7 +30,6 @@ from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.stage import Stage
 from spirv_execution.interpreter.stages.vertex import Vertex
-from spirv_execution.interpreter.tracing.coverage import OutputVariables
 from spirv_execution.interpreter.tracing.recorder import Recording
 from spirv_ir import Instruction, Op
 from spirv_ir.enums import StorageClass
@@ -78,7 +77,6 @@ class Dispatch:
             if follows
             else Executor(self.machine, budget, self.recorder, self._repeats)
         )
-        self.output_variables = OutputVariables(self.stage)
         self.lost_track = False
         """Whether a correct driver may have sent some invocation another way."""
         self._budget = budget
@@ -97,7 +95,6 @@ class Dispatch:
             machine.values.clear()
             self.executor.run(machine.planned.interface.entry_point.operands[1])
             stage.collect()
-            self.output_variables.collect()
             self.lost_track |= bool(machine.batch.unknown_path.any())
         self._repeats.finish()
 

@@ -8,11 +8,12 @@ import attrs
 import numpy as np
 
 from spirv_execution.interface.outputs import Output, outputs_in
+from spirv_execution.interface.places import places
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Definedness, Execution
-from spirv_execution.interpreter.expected import Expected, places
+from spirv_execution.interpreter.expected import Expected
 from spirv_execution.interpreter.lanes import UNKNOWN, cause_of
 from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError
 from spirv_execution.interpreter.memory.races import RaceError, RestartError
@@ -20,6 +21,7 @@ from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.safety.plain import is_plainly_safe
+from spirv_execution.interpreter.tracing.coverage import coverage_of
 from spirv_execution.interpreter.tracing.operands import OperandRecorder
 from spirv_execution.interpreter.tracing.recorder import Recorder
 from spirv_execution.interpreter.tracing.trace import Trace
@@ -173,7 +175,7 @@ def _finished(dispatch: Dispatch) -> Execution:
     expected = [_expected(dispatch, output, memories.get(output.name)) for output in outputs]
     executor = dispatch.executor
     is_certain = not (dispatch.lost_track or executor.has_close_branch)
-    coverage = dispatch.output_variables.coverage(executor.blocks, outputs, memories, is_certain)
+    coverage = coverage_of(dispatch.stage, executor.blocks, outputs, memories, is_certain)
     for output in outputs:
         if output.name in memories and (error := _undefined_in(output, memories[output.name])):
             return attrs.evolve(_undefined(dispatch, error), outputs=expected, coverage=coverage)

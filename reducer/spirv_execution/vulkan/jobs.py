@@ -12,6 +12,7 @@ from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.vulkan import registry
 from spirv_execution.vulkan.capture import captured_outputs, capturing
+from spirv_execution.vulkan.fixed_function import fixed_function_needs
 from spirv_execution.vulkan.limits import limits_used
 from spirv_execution.vulkan.needs import Need, needs_of
 from spirv_execution.vulkan.protocol import PORTABILITY_SUBSET, Device, Job
@@ -32,13 +33,13 @@ def jobs_for(
 ) -> list[Job]:
     """A job for the module, and perhaps a second one.
 
-    That probes a compute shader's subgroups, or reads a vertex shader's outputs if the device can.
+    That probes a compute shader's subgroups, or reads output variables if the device can.
     Raises `UnsupportedError`, with the name of what the device lacks.
     """
     jobs = [_job(planned, device, robust)]
     if probe := probe_for(planned, device):
         jobs.append(_job(probe, device, robust))
-    if vertex_outputs and planned.plan.runs and locations.vertex_outputs(planned.interface):
+    if vertex_outputs and planned.plan.runs and locations.variable_outputs(planned.interface):
         with suppress(UnsupportedError):
             jobs.append(_job(capturing(planned), device, robust))
     return jobs
@@ -61,7 +62,7 @@ def _job(planned: Planned, device: Device, robust: bool) -> Job:
     if PORTABILITY_SUBSET in device.offers:
         needs += _portability_needs(planned)
         wanted.append(PORTABILITY_SUBSET)  # Any application that is offered it must enable it.
-    wanted += (_choose(need, device) for need in needs)
+    wanted += (_choose(need, device) for need in (*needs, *fixed_function_needs(planned)))
     wanted += [feature for name in wanted for feature in _COMPANIONS.get(name, ())]
     _require_limits(planned, device)
     subgroups = control_for(planned, device)

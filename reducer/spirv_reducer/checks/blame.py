@@ -1,6 +1,7 @@
 """The decision tables for a module's outputs. Importing this loads NumPy."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import attrs
 
@@ -8,7 +9,7 @@ from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.interpreter import Definedness, Execution, Rule
+from spirv_execution.interpreter import Conditions, Definedness, Execution, Rule
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
     Culprit,
@@ -33,11 +34,11 @@ from spirv_reducer.references.references import References
 from spirv_reducer.references.tally import tally_between, tally_of, why_none_compared
 from spirv_reducer.references.tool_output import (
     built_ins_of,
-    frozen_constant,
     interpret_like,
     lost_output,
     output_budget,
     plan_like,
+    with_frozen_constants,
 )
 from spirv_reducer.targets.target import (
     Cause,
@@ -55,6 +56,9 @@ _FOLLOWED_RULES = (Rule.ENDLESS_LOOP, Rule.OUT_OF_BOUNDS, Rule.UNINITIALISED, Ru
 """A module that was followed to its end keeps these, whatever its unknown values are."""
 _MOST_TRIPS = 1 << 28
 """A loop with more has a counter that missed its limit, and must wrap around to meet it again."""
+_FROZEN = not_compared(
+    "the tool's output has lost a specialisation constant that was given a value"
+)
 
 
 class Blame:
@@ -170,7 +174,7 @@ class Blame:
         budget = output_budget(expected, self._references.options.budget, of_start)
         actual = interpret_like(planned, expected, self._interpreter.conditions, budget)
         found = self._of_interpreted_output(planned, actual, given)
-        found = unless_frozen(found, planned, given)
+        found = unless_frozen(found, planned, actual, given, self._interpreter.conditions)
         if isinstance(found, Failure) and not actual.is_over_budget:
             return attrs.evolve(found, operations=actual.operations)
         return found
@@ -287,11 +291,21 @@ def judge_output(
     return agreement(tally_of(expected, actual), "the input's results", why_none)
 
 
-def unless_frozen(found: Diagnosis, planned: Planned, given: Planned) -> Diagnosis:
-    """What was `found` about a tool's output, unless the two were run with different constants."""
-    if isinstance(found, Failure) and (number := frozen_constant(planned, given)) is not None:
-        return not_compared(f"the tool's output has no SpecId {number}, so it cannot get its value")
-    return found
+def unless_frozen(
+    found: Diagnosis, planned: Planned, actual: Execution, given: Planned, conditions: Conditions
+) -> Diagnosis:
+    """What was `found` about a tool's output, unless the constants that it lacks explain that."""
+    if not isinstance(found, Failure) or not (frozen := with_frozen_constants(given, planned)):
+        return found
+    with suppress(UnsupportedError):
+        frozen = plan_like(frozen.plan.code, frozen)
+        expected = conditions.interpret(frozen)
+        if isinstance(judge_output(planned, actual, frozen, expected, None, str), Failure):
+            return found
+        is_defined = expected.status is Definedness.DEFINED
+        if is_defined and not difference_from(conditions.interpret(given), expected):
+            return found
+    return _FROZEN
 
 
 def _breakage(

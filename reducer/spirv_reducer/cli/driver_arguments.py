@@ -22,7 +22,7 @@ def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False
         "--tolerance",
         type=tolerance,
         metavar="T",
-        help="floats agree if they differ by at most T times the larger, or than 1",
+        help="let a float be off by T times its size, or by T if it is smaller than 1",
     )
     add_budget_argument(group)
     group.add_argument(

@@ -12,6 +12,7 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
     COLOUR,
     COMPUTE,
+    REGION,
     VERTEX,
     Image,
     Plan,
@@ -20,7 +21,9 @@ from spirv_execution.interface.plan import (
     location_name,
 )
 from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interface.reflection import entry_point_of
 from spirv_execution.interface.shapes import Shape, leaves, scalar_count, values_in
+from spirv_execution.interface.specialisation import specialised
 from spirv_ir import Module, from_binary, to_text
 from spirv_ir.literals import string_literal
 from spirv_protos import pb
@@ -92,17 +95,29 @@ def _comment(text: str) -> str:
 
 
 def _case(name: str, planned: Planned) -> Iterator[str]:
-    plan, module = planned.plan, planned.module
+    plan = planned.plan
+    _require_expressible(planned)
+    # Amber gives only 32-bit values to constants, so the others become their defaults.
+    words = {number: bits for number, bits in plan.specialization if len(bits) == 4}
+    module = specialised(
+        plan.code, tuple(each for each in plan.specialization if each[0] not in words)
+    )
     if plan.stage == VERTEX:
         raise UnsupportedError("it is a vertex shader; compute and fragment shaders are supported")
     entry_point = plan.entry_point if _IDENTIFIER.fullmatch(plan.entry_point) else "main"
-    module.set_operand(planned.interface.entry_point, 2, string_literal(entry_point))
+    module.set_operand(
+        entry_point_of(module, planned.inputs.entry_point), 2, string_literal(entry_point)
+    )
     pipeline, body = f"{name}_pipeline", []
     if plan.vertex_code:
         yield _shader("vertex", f"{name}_vertex_shader", from_binary(plan.vertex_code))
         body.append(f"ATTACH {name}_vertex_shader")
     yield _shader(plan.stage.lower(), f"{name}_shader", module)
-    body.append(f"ATTACH {name}_shader ENTRY_POINT {entry_point}")
+    constants = (
+        f" SPECIALIZE {number} AS uint32 {int.from_bytes(bits, 'little')}"
+        for number, bits in words.items()
+    )
+    body.append(f"ATTACH {name}_shader ENTRY_POINT {entry_point}{''.join(constants)}")
     for resource in plan.resources:
         yield from _declarations(name, resource, planned.shapes)
         body.append(_binding(name, resource))
@@ -128,6 +143,21 @@ def _case(name: str, planned: Planned) -> Iterator[str]:
     yield block(f"PIPELINE graphics {pipeline}", body)
     yield "\n".join(_clearing(name, pipeline, plan))
     yield f"RUN {pipeline} DRAW_RECT POS 0 0 SIZE {width} {height}"
+
+
+def _require_expressible(planned: Planned) -> None:
+    plan = planned.plan
+    lacks = {
+        "memory behind buffer addresses": any(each.kind == REGION for each in plan.resources),
+        "subpass inputs": plan.subpass_inputs,
+        "way to fill the levels of an image": any(
+            each.image and each.image.levels > 1 for each in plan.resources
+        ),
+        "way to draw the one point that PointCoord needs": plan.point_size,
+        "way to ask for robust access": planned.inputs.robust,
+    }
+    for what in (what for what, is_needed in lacks.items() if is_needed):
+        raise UnsupportedError(f"the export has no {what}")
 
 
 def _clearing(case: str, pipeline: str, plan: Plan) -> Iterator[str]:
@@ -177,7 +207,8 @@ def _binding(case: str, resource: Resource) -> str:
 
 
 def _sampler(name: str, resource: Resource) -> str:
-    return f"SAMPLER {name}" + (" COMPARE on COMPARE_OP less" if resource.compares else "")
+    filters = " MAG_FILTER linear MIN_FILTER linear" * resource.filtering.is_linear
+    return f"SAMPLER {name}{filters}" + (" COMPARE on COMPARE_OP less" if resource.compares else "")
 
 
 def _buffer(name: str, shape: Shape, data: bytes) -> str:

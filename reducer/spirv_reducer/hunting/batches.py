@@ -44,7 +44,10 @@ def try_batch(
             operations = operations_in(case.module)
             if is_chosen(recipe.seed, operations, weights):
                 made[recipe.seed] = case, operations
-        for seed, found in tester.attempt_all({seed: each[0] for seed, each in made.items()}):
+        cases = {
+            each.seed: (made[each.seed][0], each.shader) for each in recipes if each.seed in made
+        }
+        for seed, found in tester.attempt_all(cases):
             case, operations = made[seed]
             target = None
             if isinstance(found, Failure):

@@ -119,12 +119,12 @@ def confirm(
     with open_tester(options) as tester:
         if tester.validator and tester.validator(case.module):
             return Dismissed("spirv-val rejects it")
-        found = tester.attempt(case, recipe.seed)
+        found = tester.attempt(case, recipe.seed, recipe.shader)
         if not (isinstance(found, Failure) and found.same_as(earlier)):
             return Dismissed(found.summary) if isinstance(found, Inconclusive) else NOT_REPEATED
         if dismissed := _fault_of_command(tester, control, recipe.seed, earlier):
             return dismissed
-        status = tester.references_for(case).interpreter.start.status
+        status = tester.references_for(case, recipe.seed, recipe.shader).interpreter.start.status
     if status == "undefined":
         return Dismissed(UNDEFINED.summary)
     if status != "defined" and (found.phase is Phase.RUNNING or found.is_wrong_result):

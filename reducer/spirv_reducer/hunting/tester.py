@@ -17,6 +17,7 @@ from spirv_reducer.checks.diagnosis import diagnose
 from spirv_reducer.checks.failure import Diagnosis, Failure, Reference
 from spirv_reducer.checks.failure_check import FailureCheck, is_traceable
 from spirv_reducer.errors import UndefinedError, UsageError
+from spirv_reducer.hunting.programs import Shader
 from spirv_reducer.options import Options
 from spirv_reducer.process.runner import Finished, Runner
 from spirv_reducer.process.stopping import Stop, Stopped
@@ -44,16 +45,21 @@ class Tester:
         self.last = Finished(0)
         """What the latest command did."""
 
-    def references_for(self, case: Case) -> References:
+    def references_for(self, case: Case, seed: int, shader: Shader | None) -> References:
+        """A variant of the user's `shader` runs on one of the sets of inputs that suit that."""
         references = References(self._options, case.facts, self._executor, self._second)
         references.start = case.module
+        references.on_search = lambda _: Stop().raise_if_stopped()
+        references.turn = (shader.case.module, seed) if shader else None
         return references
 
-    def attempt(self, case: Case, seed: int, traces: bool = False) -> Diagnosis:
+    def attempt(
+        self, case: Case, seed: int, shader: Shader | None = None, traces: bool = False
+    ) -> Diagnosis:
         """Run a program in a process of its own. With `traces`, a silent crash gets its site."""
         try:
             target = find_target(with_seed(self._options, seed), self._executor, self.validator)
-            check = FailureCheck(target, self.references_for(case))
+            check = FailureCheck(target, self.references_for(case, seed, shader))
             check.prepare(case.module, None, self.validator)
             with self._runner.trial(case.module, self._timeout, Stop()) as trial:
                 found = check.diagnose(trial)
@@ -68,17 +74,20 @@ class Tester:
             found = Inconclusive(Cause.UNSUPPORTED, str(error))
         return _for_a_hunt(found)
 
-    def attempt_all(self, cases: Mapping[int, Case]) -> Iterator[tuple[int, Diagnosis]]:
+    def attempt_all(
+        self, cases: Mapping[int, tuple[Case, Shader | None]]
+    ) -> Iterator[tuple[int, Diagnosis]]:
         """Each seed with its diagnosis. A driver's process is kept while it stays healthy."""
         driver = self._executor if self._options.through is None else None
         batch = deque[tuple[int, References, Planned]]()
-        for seed, case in cases.items():
+        for seed, (case, shader) in cases.items():
             Stop().raise_if_stopped()
             try:
-                if isinstance(driver, Driver) and (entry := self._for_batch(driver, case)):
-                    batch.append((seed, *entry))
+                references = self.references_for(case, seed, shader)
+                if isinstance(driver, Driver) and (planned := _for_batch(driver, references)):
+                    batch.append((seed, references, planned))
                 else:
-                    yield seed, self.attempt(case, seed, traces=True)
+                    yield seed, self.attempt(case, seed, shader, traces=True)
             except Stopped:
                 raise
             except Exception as error:  # One faulty program must not end a night's hunt.
@@ -94,15 +103,15 @@ class Tester:
                     yield seed, _for_a_hunt(diagnose(driver, references, trial, start, seen=seen))
             if batch:  # The process ended at this one, and a run alone gives its signature.
                 seed = batch.popleft()[0]
-                yield seed, self.attempt(cases[seed], seed)
+                yield seed, self.attempt(cases[seed][0], seed, cases[seed][1])
 
-    def _for_batch(self, driver: Driver, case: Case) -> tuple[References, Planned] | None:
-        references = self.references_for(case)
-        try:
-            driver.jobs_for(planned := references.interpreter.safe_plan(Candidate(case.module)))
-        except UnsupportedError:
-            return None
-        return references, planned
+
+def _for_batch(driver: Driver, references: References) -> Planned | None:
+    try:
+        driver.jobs_for(planned := references.interpreter.safe_plan(Candidate(references.start)))
+    except UnsupportedError:
+        return None
+    return planned
 
 
 @contextmanager

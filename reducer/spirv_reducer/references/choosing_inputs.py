@@ -1,5 +1,6 @@
 """Choosing the inputs that a start is run on. Importing this loads NumPy."""
 
+import random
 from collections.abc import Callable
 from functools import cached_property
 
@@ -67,6 +68,12 @@ class InputSets:
         """On each set that was found."""
         made = [self.interpreter_for(each) for each in self.found.sets if each != self._feed.inputs]
         return [each for each in made if each.start.is_safe]
+
+    def picked(self, seed: int) -> Interpreter:
+        """On any one set. A hunt has more variants of a shader than there are sets."""
+        choice = random.Random(seed).choice([None, *self.found.sets])
+        interpreter = self.interpreter_for(choice) if choice else self.first
+        return interpreter if interpreter.start.is_safe else self.first
 
     def interpreter_for(self, found: Inputs) -> Interpreter:
         interpreter = self._interpreter(self._feed.with_inputs(found))

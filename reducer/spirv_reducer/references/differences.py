@@ -9,10 +9,10 @@ import numpy as np
 
 from spirv_execution.interface.comparison import CHANNEL_TOLERANCE, GROSS
 from spirv_execution.interface.outputs import Output, compare, largest_error
+from spirv_execution.interface.places import places
 from spirv_execution.interface.plan import WRONG_IMAGE, WRONG_RESULT
 from spirv_execution.interpreter import Execution, Expected
 from spirv_execution.interpreter.expected import exactly as exactly
-from spirv_execution.interpreter.expected import places
 from spirv_execution.interpreter.lanes import Array
 from spirv_reducer.references.wrong_output import MOST_VALUES, WrongOutput
 

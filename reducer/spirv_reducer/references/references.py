@@ -36,6 +36,8 @@ class References:
         self.seen_of_original: Observation | None = None
         self.on_search: Callable[[float], None] = lambda _: None
         """It is told the share of a search for inputs that is done, and may raise to stop it."""
+        self.turn: tuple[bytes, int] | None = None
+        """In a hunt: the shader that the start is a variant of, and a seed to pick its inputs."""
         self._facts = facts or pb.FactSequence()
 
     @cached_property
@@ -51,13 +53,18 @@ class References:
 
         device = self.executor.device if self.executor else None
         return InputSets(
-            self.start, self.original, self.feed, self.options, device, lambda n: self.on_search(n)
+            self.start,
+            self.turn[0] if self.turn else self.original,
+            self.feed,
+            self.options,
+            device,
+            lambda n: self.on_search(n),
         )
 
     @cached_property
     def interpreter(self) -> "Interpreter":
         """On the inputs that candidates are run on."""
-        return self.input_sets.first
+        return self.input_sets.picked(self.turn[1]) if self.turn else self.input_sets.first
 
     def on(self, interpreter: "Interpreter") -> "References":
         """The same references on other inputs."""

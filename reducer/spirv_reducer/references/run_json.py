@@ -7,19 +7,20 @@ from typing import Literal
 
 import attrs
 
-from spirv_execution.interface.locations import vertex_outputs
+from spirv_execution.interface.locations import built_in_name, variable_outputs
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import POSITION, REGIONS, Image
+from spirv_execution.interface.plan import DEPTH, REGIONS, VERTEX, Image, location_name
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
+from spirv_ir.grammar import ENUMS
 from spirv_reducer.references.differences import exactly
 from spirv_reducer.references.interpreter import why_not_run
 from spirv_reducer.references.tally import Tally, tally_of
 
 VERSION = 1
 
-Kind = Literal["buffers", "images", "vertex_outputs"]
-_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs")
+Kind = Literal["buffers", "images", "vertex_outputs", "fragment_outputs"]
+_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs", "fragment_outputs")
 
 
 @attrs.frozen
@@ -115,10 +116,13 @@ def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]
             yield resource.name(element), kind, place | _layout(resource.image)
     for target in planned.plan.targets:
         yield target.name, "images", {"location": target.location, **_layout(target.image)}
-    yield POSITION, "vertex_outputs", {"built_in": "Position"}
-    for name in vertex_outputs(planned.interface):
-        if name != POSITION:
-            yield name, "vertex_outputs", {"location": int(name.rpartition(" ")[2])}
+    yield DEPTH, "images", {"built_in": "FragDepth", **_layout(planned.plan.depth)}
+    kind = "vertex_outputs" if planned.plan.stage == VERTEX else "fragment_outputs"
+    for built_in in planned.interface.built_in_outputs:
+        yield built_in_name(built_in), kind, {"built_in": ENUMS["BuiltIn"][built_in].name}
+    for name, (first, *_) in variable_outputs(planned.interface).items():
+        if name == location_name(first.location):
+            yield name, kind, {"location": first.location}
 
 
 def _layout(image: Image | None) -> dict[str, int | str]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.places import places
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Conditions, Execution, Expected
-from spirv_execution.interpreter.expected import places
 from spirv_execution.interpreter.lanes import Array
 from spirv_execution.interpreter.tracing.uncompared import why_open, why_unwritten
 from spirv_reducer.references.differences import Actual
@@ -108,7 +108,7 @@ def _changed(planned: Planned, outputs: list[Output]) -> Iterator[tuple[str, Arr
     """For each output, the scalars that no longer hold what they were given."""
     plan = planned.plan
     given = {r.name(n): data for r in plan.resources for n, data in enumerate(r.contents)}
-    given |= {target.name: target.image.background for target in plan.targets}
+    given |= {name: image.background for name, image in plan.attachments.items()}
     for output in outputs:
         before = np.resize(np.frombuffer(given.get(output.name, b"\0"), np.uint8), len(output.data))
         offsets = places(output.shape)[0]

@@ -5,11 +5,11 @@ import numpy as np
 
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Source
-from spirv_execution.interface.locations import vertex_outputs
-from spirv_execution.interface.plan import VERTICES, UnsupportedError
+from spirv_execution.interface.locations import invocations_of, variable_outputs
+from spirv_execution.interface.plan import POSITION, VERTEX, UnsupportedError, location_name
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
-from spirv_execution.interface.specialisation import constants_of, default_of
+from spirv_execution.interface.specialisation import constants_of
 from spirv_execution.interpreter import (
     DEFAULT_BUDGET,
     Conditions,
@@ -19,7 +19,7 @@ from spirv_execution.interpreter import (
     Expected,
 )
 from spirv_execution.interpreter.lanes import Array
-from spirv_ir import Op, Section, from_binary
+from spirv_ir import Op, Section
 from spirv_reducer.references.interpreter import execution_of
 
 
@@ -44,24 +44,24 @@ def plan_like(module: bytes, given: Planned) -> Planned:
         resources=old.resources,
         push_constants=old.push_constants,
         addresses=old.addresses,
+        vertex_code=old.vertex_code,
+        point_size=old.point_size,
         attributes=tuple(each for each in old.attributes if each.location in locations),
     )
-    own_shapes = {name: own.shapes[name] for name in vertex_outputs(own.interface)}
+    own_shapes = {name: own.shapes[name] for name in variable_outputs(own.interface)}
     return attrs.evolve(own, plan=plan, shapes=own.shapes | given.shapes | own_shapes)
 
 
-def frozen_constant(planned: Planned, given: Planned) -> int | None:
-    """A `SpecId` that the input was run with a value for, and that the tool has done away with.
+def with_frozen_constants(given: Planned, output: Planned) -> Planned | None:
+    """A tool's input with the default of each `SpecId` that its output lacks, if that differs.
 
-    Some tools are meant to put a constant's default in its place, which only that value tells.
+    Some tools are meant to put a constant's default in its place.
     """
-    defaults, kept = from_binary(given.plan.code), constants_of(planned.module)
-    constants = constants_of(defaults)
-    for number, bits in given.plan.specialization:
-        is_changed = any(default_of(defaults, each) != bits for each in constants[number])
-        if number not in kept and is_changed:
-            return number
-    return None
+    kept = constants_of(output.module)
+    settings = tuple(each for each in given.plan.specialization if each[0] in kept)
+    if settings == given.plan.specialization:
+        return None
+    return attrs.evolve(given, plan=given.plan._replace(specialization=settings))
 
 
 def output_budget(expected: Execution, budget: int | None, of_start: int | None = None) -> int:
@@ -98,17 +98,25 @@ def lost_output(
     if expected.status is not Definedness.DEFINED or not expected.coverage:
         return None
     now = actual.coverage if actual and actual.status is Definedness.DEFINED else None
-    old, new = vertex_outputs(given.interface), vertex_outputs(planned.interface)
+    old, new = variable_outputs(given.interface), variable_outputs(planned.interface)
+    count, unit = invocations_of(given.plan), "vertex" if given.plan.stage == VERTEX else "pixel"
     kept = {target.name for target in planned.plan.targets}
     lacking = {t.name: t.image.background for t in given.plan.targets if t.name not in kept}
     for each in expected.outputs:
         if each.name in old:
-            is_lost = _must_write(each, expected.coverage).reshape(VERTICES, -1)
-            if numbers := [channel.number for channel in new.get(each.name, ())]:
-                written = now.written[each.name].reshape(VERTICES, -1)[:, numbers] if now else True
+            is_lost = _must_write(each, expected.coverage).reshape(count, -1)
+            numbers = [c.number for c in new.get(each.name, ()) if c.number < is_lost.shape[1]]
+            if numbers:
+                written = now.written[each.name].reshape(count, -1)[:, numbers] if now else True
                 is_lost[:, numbers] &= np.logical_not(written)
-            for vertex, number in np.argwhere(is_lost)[:1]:
-                return f"component {number} of {each.name} in vertex {vertex}"
+            for invocation, number in np.argwhere(is_lost)[:1]:
+                return f"component {number} of {each.name} in {unit} {invocation}"
+        elif actual and now and now.is_certain and each.name in kept:
+            # A channel that is drawn but unwritten is not compared, unlike a discarded one.
+            (after,) = (other for other in actual.outputs if other.name == each.name)
+            is_unwritten = ~now.written[each.name] & ~after.compared
+            for number in np.flatnonzero(_must_write(each, expected.coverage) & is_unwritten)[:1]:
+                return f"component {number % 4} of {each.name} in pixel {number // 4}"
         elif (
             each.name in lacking
             and each.output.data.replace(lacking[each.name], b"")
@@ -173,6 +181,8 @@ def _output_scalars(planned: Planned) -> set[tuple[object, ...]]:
         for target in planned.plan.targets
         for number in target.channels
     }
-    for name, channels in vertex_outputs(planned.interface).items():
-        found.update((name, channel.number, channel.scalar) for channel in channels)
+    for name, channels in variable_outputs(planned.interface).items():
+        # Other built-ins count only once they are used, which dead code can change.
+        if name in (POSITION, location_name(channels[0].location)):
+            found.update((name, channel.number, channel.scalar) for channel in channels)
     return found

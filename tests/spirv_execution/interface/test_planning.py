@@ -148,12 +148,6 @@ def test_the_driver_gets_little_endian_code():
     [
         ("tesc", "layout(vertices = 3) out; void main() {}", "no compute, vertex or fragment"),
         ("comp", "layout(binding = 0) buffer B { int v[1 << 28]; }; void main() {}", "hold over"),
-        (
-            "frag",
-            "layout(input_attachment_index = 0, binding = 0) uniform subpassInput earlier;"
-            "void main() { gl_FragDepth = subpassLoad(earlier).x; }",
-            "SubpassData",
-        ),
     ],
 )
 def test_says_why_a_module_cannot_be_run(stage, source, cause):

@@ -134,7 +134,7 @@ def test_a_value_that_leaves_a_loop_in_an_unknown_trip_is_unknown():
 
 def test_an_unknown_built_in_may_discard():
     body = "if (gl_PointCoord.x > 0.5) discard; for (int k = 0; k < 4; k++) colour[k] = uv.x;"
-    execution = interpret(fragment(body))
+    execution = interpret(fragment(body, size=(64, 2)))
     assert (execution.status, execution.is_safe) == ("unsupported", True)
 
 

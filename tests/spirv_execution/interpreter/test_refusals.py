@@ -28,7 +28,7 @@ def test_an_unknown_instruction_is_named():
 
 
 def test_an_unknown_built_in_is_named():
-    assert "PointCoord" in refusal(fragment("colour = gl_PointCoord.xyxy;"))
+    assert "PointCoord" in refusal(fragment("colour = gl_PointCoord.xyxy;", size=(64, 2)))
 
 
 def test_too_many_invocations_are_refused():

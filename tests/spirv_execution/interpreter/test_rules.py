@@ -214,7 +214,7 @@ TWINS = {
             [1],
             SAMPLED,
         ),
-        "colour": by_text(fragment, "colour.? = vec4(1).?;", "rgb", "rgba"),
+        "colour": by_text(fragment, "vec4 c; c.? = vec4(1).?; colour = c;", "rgb", "rgba"),
         "vertex": by_text(vertex, "float x; ? gl_Position = vec4(x);", "", "x = 1.0;"),
     },
     Rule.SHIFT: {

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from spirv_execution.interface.addresses import ADDRESS_SIZE
+from spirv_execution.interface.places import places
 from spirv_execution.interface.shapes import Shape
 from spirv_execution.interpreter.address_marks import (
     HIGH,
@@ -14,7 +15,6 @@ from spirv_execution.interpreter.address_marks import (
     marked,
     marks_of,
 )
-from spirv_execution.interpreter.expected import places
 from spirv_execution.interpreter.lanes import (
     NO_ERROR,
     Array,

@@ -6,9 +6,10 @@ import attrs
 import numpy as np
 
 from spirv_execution.interface.outputs import Output
+from spirv_execution.interface.places import places
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Repeat, Scalar
-from spirv_execution.interpreter.expected import Expected, places
+from spirv_execution.interpreter.expected import Expected
 from spirv_execution.interpreter.lanes import Array
 from spirv_execution.interpreter.loops.places import functions_from
 from spirv_execution.interpreter.memory.shared import SharedMemory
@@ -43,32 +44,24 @@ class Coverage:
         return sum(size for size, has_run in sizes if has_run) / sum(size for size, _ in sizes)
 
 
-class OutputVariables:
-    """Tells what a run has written."""
-
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-
-    def collect(self) -> None:
-        """The stage has collected all that is needed."""
-
-    def coverage(
-        self,
-        blocks: frozenset[int],
-        outputs: list[Output],
-        memories: dict[str, SharedMemory],
-        is_certain: bool,
-    ) -> Coverage:
-        written, built_ins = {}, []
-        for output in outputs:
-            offsets = places(output.shape)[0]
-            is_written = written[output.name] = np.zeros(len(offsets), np.bool_)
-            if memory := memories.get(output.name):
-                is_written[:] = memory.writers[offsets // memory.word_size] >= 0
-        for name, memory in self._stage.unshown.items():
-            shape = Repeat(Op.TypeArray, Scalar("f"), len(memory.writers), memory.word_size)
-            written[name] = memory.writers >= 0
-            compared = written[name] & (memory.taints == 0) & np.isfinite(memory.errors)
-            output = Output(name, memory.contents(), shape)
-            built_ins.append(Expected(output, np.where(compared, memory.errors, 0), compared))
-        return Coverage(self._stage.machine.planned, blocks, written, built_ins, is_certain)
+def coverage_of(
+    stage: Stage,
+    blocks: frozenset[int],
+    outputs: list[Output],
+    memories: dict[str, SharedMemory],
+    is_certain: bool,
+) -> Coverage:
+    """What a finished run wrote."""
+    written, built_ins = {}, []
+    for output in outputs:
+        offsets = places(output.shape)[0]
+        is_written = written[output.name] = np.zeros(len(offsets), np.bool_)
+        if memory := memories.get(output.name):
+            is_written[:] = memory.writers[offsets // memory.word_size] >= 0
+    for name, memory in stage.unshown.items():
+        shape = Repeat(Op.TypeArray, Scalar("f"), len(memory.writers), memory.word_size)
+        written[name] = memory.writers >= 0
+        compared = written[name] & (memory.taints == 0) & np.isfinite(memory.errors)
+        output = Output(name, memory.contents(), shape)
+        built_ins.append(Expected(output, np.where(compared, memory.errors, 0), compared))
+    return Coverage(stage.machine.planned, blocks, written, built_ins, is_certain)

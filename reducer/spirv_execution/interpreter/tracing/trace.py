@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spirv_execution.interpreter.expected import places
+from spirv_execution.interface.places import places
 from spirv_execution.interpreter.stages.stage import Stage
 from spirv_execution.interpreter.tracing.accesses import EVERY_INVOCATION, Access, accesses_in
 from spirv_execution.interpreter.tracing.recorder import Observed, Recorder

@@ -23,8 +23,9 @@ from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.stopping import stop_on_signals
 from spirv_reducer.references.run_json import Run, Values
 from spirv_reducer.results import VARIANT
+from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
-from spirv_reducer.running import feed_for, run_case, save_pictures
+from spirv_reducer.running import feed_for, filled_in, run_case, save_pictures
 
 _DESCRIPTION = """\
 Run a compute, fragment or vertex shader once, on the interpreter or on a driver, and
@@ -55,9 +56,11 @@ def main(words: Sequence[str]) -> int:
     expect = arguments.expect and load_case(arguments.expect, target_env=options.target_env)
     inputs = options.inputs or saved_inputs_beside(arguments.input / VARIANT)
     feed = feed_for(case, inputs, dict(arguments.uniform))
+    if arguments.write_inputs:
+        return _write_inputs(arguments.write_inputs, filled_in(case, feed, arguments.search, _warn))
     with stop_on_signals() if options.vulkan and not arguments.in_process else nullcontext():
         run, outputs, comparison, evidence, has_opened = run_case(
-            case, feed, options, expect, arguments.in_process, _warn
+            case, feed, options, expect, arguments.in_process, _warn, arguments.search
         )
     if arguments.images:
         save_pictures(outputs, arguments.images)
@@ -71,6 +74,13 @@ def main(words: Sequence[str]) -> int:
     if isinstance(comparison, Failure):
         return Status.FAILED
     return Status.BAD_INPUT if has_opened else _STATUSES[run.status]
+
+
+def _write_inputs(path: Path, text: bytes) -> int:
+    if path.exists():  # It may hold hours of edits.
+        raise UsageError(f"{path} exists already; remove it, or choose another name")
+    write_atomically(path, text)
+    return Status.DONE
 
 
 def _parser() -> ArgumentParser:
@@ -91,6 +101,15 @@ def _parser() -> ArgumentParser:
         default=[],
         metavar="SET.BINDING.INDEX...=WORD,...",
         help="the bits of one scalar, as a fact gives them",
+    )
+    parser.add_argument(
+        "--search", action="store_true", help="choose the inputs that exercise the shader best"
+    )
+    parser.add_argument(
+        "--write-inputs",
+        type=Path,
+        metavar="FILE",
+        help="run nothing, and write the inputs to a new file, to edit and give to --inputs",
     )
     parser.add_argument("--images", type=Path, metavar="DIR", help="write pictures here as PNG")
     parser.add_argument(

@@ -84,7 +84,7 @@ class TracedRun:
 
     def scalars(self, name: str) -> tuple["Array", "Array"]:
         """The address and the `struct` code of each scalar of a shared memory."""
-        from spirv_execution.interpreter.expected import places  # It loads NumPy.
+        from spirv_execution.interface.places import places  # It loads NumPy.
 
         shape = self.planned.shapes.get(name) or self.planned.interface.push_constants
         assert shape

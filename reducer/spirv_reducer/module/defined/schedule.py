@@ -57,11 +57,12 @@ _DECLARATIONS = (
     *(control_flow.CASES, calls.SIGNATURES, CONSTANT_VALUES, types.MEMBERS, types.TYPES),
     *(lengths.LENGTHS, declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
-_LAST = (definedness.LOOPS, inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
+_LAST = (definedness.LOOPS, inputs.SETTINGS, inputs.INPUTS, finishing.HINTS, finishing.RENUMBER)
 _ALL = (*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS)
 _TIDYING = (declarations.UNUSED, forwarding.FORWARD, control_flow.BLOCKS)
 
 FOR_A_WRONG_RESULT = (
+    Phase((inputs.SETTINGS,), _TIDYING),
     Phase((invocations.INVOCATIONS,), _TIDYING),
     Phase((slicing.OUTPUTS,), _TIDYING),
     Phase(_SLICING, _TIDYING),
