@@ -1,21 +1,29 @@
 """The inputs to try next: at the start, after an undefined run, and on the way to a goal."""
 
 import math
-import random
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar, get_args
+from collections.abc import Iterator, Sequence
+from functools import cache
 
+import attrs
+
+from spirv_execution.input_search.draws import (
+    COUNTS,
+    SMALL_IMAGE,
+    WORKGROUP_SIZES,
+    Draws,
+    Hints,
+    fitting,
+)
 from spirv_execution.input_search.runs import Run, Runner
 from spirv_execution.input_search.variables import (
     Constant,
     Member,
-    Number,
     Pattern,
     Setting,
     Variable,
     with_value,
 )
-from spirv_execution.interface.inputs import Floats, Inputs, Integers
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import FRAGMENT
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import workgroup_size_constants
@@ -23,249 +31,190 @@ from spirv_execution.interpreter import Rule
 from spirv_execution.interpreter.loops.places import CHAINS
 from spirv_execution.interpreter.tracing.operands import Case
 from spirv_ir import Instruction, Op
-from spirv_ir.analysis.graphs import closure
 from spirv_ir.enums import ExecutionMode
 from spirv_ir.numbers import float_value
 
-T = TypeVar("T")
-
-_LONGEST_ARRAY = 1 << 15
-_SMALL_IMAGE = (16, 16)
-_COUNTS = (0, 1, 1, 2, 2, 3, 4, 4, 5, 7, 8, 16, 32, 64, 128, 256, 512)
-_REALS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 8.0, 100.0, -0.5, -1.0, -2.0, 0.015625)
-_SETTINGS: dict[str, Sequence[object]] = {
-    "workgroups": [(1, 1, 1), (2, 1, 1), (3, 1, 1), (1, 2, 1), (2, 2, 1), (1, 1, 2), (2, 2, 2)],
-    "size": [_SMALL_IMAGE, (2, 2), (32, 32), (64, 8), (8, 64)],
-    "length": [1, 3, 16, 64, 256, 1024],
-    "subgroup_size": [4, 8, 16, 32, 32, 32, 64],
-    "seed": range(101),
-    "filter": ["linear", "linear", "nearest"],
-    "mipmaps": [False, True],
-    "varyings": ["ramps", "mixed"],
-    "integers": [*get_args(Integers), "bits", "bits", "tiny", "signed"],
-    "floats": [*get_args(Floats), "signed", "signed", "positive"],
-}
+_LONG_ARRAY, _LONGEST_ARRAY = 1 << 11, 1 << 17
 _DIVISIONS = (Op.UDiv, Op.SDiv, Op.UMod, Op.SMod, Op.SRem)
+_STEERING = (*CHAINS, *_DIVISIONS, Op.PtrAccessChain, Op.BranchConditional, Op.Switch)
 _NEAREST = 60
+_LARGEST_LITERAL = 1 << 14
 
 
 class Changes:
-    def __init__(self, runner: Runner, planned: Planned, chance: random.Random) -> None:
-        self._flow, self._variables, self._random = runner.flow, runner.variables, chance
+    def __init__(self, runner: Runner, planned: Planned, draws: Draws) -> None:
+        self._flow, self._variables, self._draws = runner.flow, runner.variables, draws
         self._module, self._stage = planned.module, planned.plan.stage
-        steering = [each for each in self._flow.instructions if _steers(each)]
+        steering = [each for each in self._flow.instructions if each.opcode in _STEERING]
         self._steering = self._variables.reaching(*steering)
         """Those that may decide an address, a divisor or a branch. The others are only data."""
         sizes = workgroup_size_constants(self._module)
         sizes += filter(None, [planned.interface.modes.get(ExecutionMode.LocalSizeId)])
         self._workgroup = self._variables.reaching(*sizes)
+        defaults = self._variables.values_in(planned)
+        # Compilers give a workgroup's size the default 1, and applications always set it.
+        self._unset = [each for each in self._workgroup[:1] if defaults.get(each) == 1]
+        self._nearest = cache(lambda instruction: self._flow.slice([instruction])[:_NEAREST])
 
     def starts(self, given: Inputs) -> Iterator[Inputs]:
         """Equal counts and strides suit most kernels, and small ones keep their runs short."""
+        draws, plain = self._draws, given
         if self._stage == FRAGMENT:
-            given = self._set(given, size=_SMALL_IMAGE, attachments="float32")
-        yield given
+            plain = self._set(given, size=SMALL_IMAGE, attachments="float32")
+        varied = self._set(plain, varyings="mixed") if self._stage == FRAGMENT else plain
         varied = (
-            self._set(given, varyings="mixed", filter="linear")
-            if self._stage == FRAGMENT
-            else given
+            self._set(varied, filter="linear")
+            if Setting("filter") in self._variables.all
+            else varied
         )
-        for count, floats in ((1, "signed"), (2, "positive"), (0, "signed")):
-            yield self._started(varied, lambda: count, "tiny", floats)  # noqa: B023
+        sized = self._all_with(varied, self._unset, WORKGROUP_SIZES[0])
+        yield self._started(sized, [1], ["tiny"], "signed")
+        yield self._started(sized, [2], ["zeros", "ones"], "positive")
+        yield self._all_with(plain, self._unset, WORKGROUP_SIZES[1])
         while True:
-            counts = self._random.sample(_COUNTS, self._random.randint(1, 3))
-            inputs = self._started(
-                self._random.choice([given, varied]),
-                lambda: self._random.choice(counts),  # noqa: B023
-                self._draw("integers"),
-                self._draw("floats"),
+            inputs = self._all_with(
+                draws.choice([plain, varied]), self._unset, draws.early(WORKGROUP_SIZES)
             )
-            for each in self._workgroup if self._random.random() < 0.5 else ():
-                inputs = self._with(inputs, each, self._random.choice([4, 8, 32, 64]))
-            yield inputs
+            for each in (each for each in self._variables.all if isinstance(each, Setting)):
+                if each.key in ("seed", "subgroup_size") and draws.chance(0.5):
+                    inputs = with_value(inputs, each, draws.option(each.key))
+            counts = [draws.early(COUNTS[1:]) for _ in range(draws.randint(1, 2))]
+            integers = [draws.option("integers", -1) for _ in range(2)]
+            yield self._started(
+                inputs, counts + [0] * draws.chance(0.3), integers, draws.option("floats")
+            )
+
+    def lengthened(self, run: Run) -> Inputs | None:
+        """Makes the runtime array long enough that an index was past the end of."""
+        if run.rule is not Rule.OUT_OF_BOUNDS or not run.culprit or not run.culprit.operand_ids:
+            return None
+        inputs, slots = run.inputs, self._variables.sized_behind(run.culprit.operand_ids[0])
+        length = min(
+            (inputs.source(slot).length or inputs.length for slot in slots), default=math.inf
+        )
+        wanted = 2 << run.largest_operand.bit_length()
+        if run.largest_operand < length:  # The index is into a view with larger elements.
+            wanted = 4 * int(min(length, _LONGEST_ARRAY)) if length < _LONG_ARRAY else 0
+        if not length < wanted <= _LONGEST_ARRAY:
+            return None
+        if inputs.length < wanted <= _LONG_ARRAY:
+            return attrs.evolve(inputs, length=wanted)
+        for slot in slots:
+            inputs = inputs.with_source(slot, attrs.evolve(inputs.source(slot), length=wanted))
+        return inputs
 
     def repair(self, run: Run) -> Inputs | None:
         """Changes what an index, a divisor or a long loop came from."""
-        culprit, inputs = run.culprit, run.inputs
-        if culprit is None or culprit.block is None or culprit.opcode == Op.Variable:
-            return self._changed(run, self._steering, [])
-        guards = self._flow.guards(culprit.block)
-        if run.rule is Rule.OUT_OF_BOUNDS and self._variables.may_set("length"):
-            is_short = inputs.length <= run.largest_operand < _LONGEST_ARRAY
-            if is_short and self._is_into_runtime_array(culprit):
-                return self._set(
-                    inputs,
-                    length=2 << run.largest_operand.bit_length()
-                    if run.largest_operand < _LONGEST_ARRAY // 2
-                    else _LONGEST_ARRAY,
-                )
+        culprit, draws, reaching = run.culprit, self._draws, self._variables.reaching
+        if culprit is not None and culprit.opcode == Op.Variable:  # Some store to it did not run.
+            stores = self._flow.stores_to(culprit)
+            branches = [each for store in stores for each in self._flow.guards(store.home)[:3]]
+            if (found := reaching(*branches)) and draws.chance(0.7):
+                literals = [n for each in branches[:6] for n in self._literals(each)]
+                return self._changed(run, found, Hints(literals, direction=1))
+            return self._changed(run, self._workgroup or self._steering, Hints())
+        if culprit is None or culprit.block is None:
+            return self._changed(run, self._steering, Hints())
+        guards = [*reaching(*self._flow.guards(culprit.block)), *self._workgroup]
         if run.rule is Rule.DIVISION_BY_ZERO:
-            found = self._variables.reaching(self._module[culprit.operands[-1]])
-            zeros = [each for each in found if not run.values.get(each, 1)]  # type: ignore[arg-type]
-            if zeros and self._random.random() < 0.8:
-                return self._all_with(inputs, zeros, self._random.choice([1, 1, 2]))
-            return self._changed(run, found, self._literals(culprit), 1)
+            found = reaching(self._module[culprit.operands[-1]])
+            zeros = [each for each in found if run.values.get(each) == 0]
+            if zeros and draws.chance(0.8):
+                return self._all_with(run.inputs, zeros, draws.choice([1, 1, 2]))
+            sizes = [each for each in found if each in self._workgroup]
+            hints = Hints(self._literals(culprit), direction=int(bool(sizes) or draws.chance(0.6)))
+            return self._changed(run, sizes if sizes and draws.chance(0.6) else found, hints)
         if run.rule is Rule.DATA_RACE:
-            address = self._module[culprit.operands[culprit.opcode == Op.ImageWrite]]
-            if self._random.random() < 0.5 and (found := self._variables.reaching(address)):
-                return self._changed(run, found, [], 1)
-            return self._changed(
-                run, [*self._variables.reaching(*guards), *self._workgroup], [], -1
-            )
-        found = self._variables.reaching(culprit)
-        if not found or self._random.random() < 0.25:
-            found = [*found, *self._variables.reaching(*guards), *self._workgroup]
+            address = reaching(self._module[culprit.operands[culprit.opcode == Op.ImageWrite]])
+            if address and draws.chance(0.6):
+                return self._changed(run, address, Hints(direction=1))
+            return self._changed(run, guards, Hints(direction=-1))
+        found = reaching(culprit)
+        found = found + guards if not found or draws.chance(0.25) else found
         is_too_large = run.is_over_budget or run.rule in (Rule.OUT_OF_BOUNDS, Rule.SHIFT)
-        is_negative = run.largest_operand >> 31 == 1 or run.rule is Rule.ENDLESS_LOOP
-        if is_too_large and not is_negative and self._random.random() < 0.7:
-            return self._changed(run, found, [], -1)
-        return self._changed(run, found or self._steering, self._literals(culprit))
+        direction = -1 if is_too_large and draws.chance(0.8) else 0
+        return self._changed(
+            run, found or self._steering, Hints(self._literals(culprit), None, direction)
+        )
 
     def towards(self, run: Run, instruction: Instruction, case: int) -> Inputs | None:
         """Changes what an instruction reads, so that it may meet a case or branch another way."""
-        near = [each for each in self._flow.slice([instruction])[:_NEAREST] if each in run.closest]
-        if near and (instruction.type_id == 0 or near[0] is instruction):
-            comparison = self._early(near)
-            if found := self._variables.reaching(comparison):
-                return self._changed(
-                    run, found, self._literals(comparison), 0, run.closest[comparison]
-                )
-        found, literals = self._variables.reaching(instruction), self._literals(instruction)
+        draws, reaching = self._draws, self._variables.reaching
+        near = [
+            each for each in self._nearest(instruction) if each in run.closest and reaching(each)
+        ]
+        if near and (not instruction.type_id or near[0] is instruction):
+            comparison = near[0] if draws.chance(0.5) else draws.early(near)
+            hints = Hints(self._literals(comparison), run.closest[comparison])
+            return self._changed(run, reaching(comparison), hints)
         if case == Case.NEGATIVE:
-            return self._negative(
-                run,
-                self._variables.reaching(
-                    self._module[instruction.operand_ids[instruction.opcode == Op.ExtInst]]
-                ),
-            )
-        if not found or self._random.random() < 0.2:
-            found = self._variables.reaching(*self._flow.guards(instruction.home)) + self._workgroup
-        return self._changed(run, found, literals)
+            operand = instruction.operand_ids[instruction.opcode == Op.ExtInst]
+            return self._negative(run, reaching(self._module[operand]))
+        found = reaching(instruction)
+        if not found or draws.chance(0.2):
+            found = reaching(*self._flow.guards(instruction.home)) + self._workgroup
+        return self._changed(run, found, Hints(self._literals(instruction)))
 
     def _started(
-        self, inputs: Inputs, count: Callable[[], int], integers: object, floats: object
+        self, inputs: Inputs, counts: Sequence[int], integers: Sequence[object], floats: object
     ) -> Inputs:
         for each in self._variables.all:
             steers = each in self._steering
             if isinstance(each, Member) and not each.scalar.is_float:
-                inputs = self._with(
-                    inputs, each, count() if steers else self._random.randint(2, 99)
-                )
+                value = self._draws.choice(counts) if steers else self._draws.randint(2, 99)
+                inputs = self._with(inputs, each, value)
             elif isinstance(each, Pattern) and each.key == "integers":
-                inputs = self._with(inputs, each, integers if steers else "bits")
+                inputs = self._with(
+                    inputs, each, self._draws.choice(integers) if steers else "bits"
+                )
             elif isinstance(each, Pattern):
                 inputs = self._with(inputs, each, floats)
         return inputs
 
-    def _changed(
-        self,
-        run: Run,
-        variables: Sequence[Variable],
-        literals: Sequence[float],
-        direction: int = 0,
-        compared: tuple[float, float] | None = None,
-    ) -> Inputs | None:
-        """One, a few or all of the variables get a new value: larger or smaller, by `direction`."""
+    def _changed(self, run: Run, variables: Sequence[Variable], hints: Hints) -> Inputs | None:
+        """One, a few or most of the variables get a new value."""
+        draws, inputs = self._draws, run.inputs
+        others: list[Variable] = [each for each in variables if not isinstance(each, Constant)]
         if not variables:
             return None
-        inputs, chance = run.inputs, self._random.random()
-        if direction < 0 and chance < 0.6:
-            chosen = [each for each in variables if not isinstance(each, Constant)] or variables
-        elif chance > 0.8:
-            chosen = self._random.sample(variables, math.ceil(len(variables) / 2))
+        # The defaults of constants suit each other, so they change seldom, and one at a time.
+        if not others or draws.chance(0.1 if hints.direction else 0.25):
+            chosen = [draws.early(variables)]
+        elif hints.direction < 0 and draws.chance(0.6):
+            chosen = others
+        elif draws.chance(0.15):
+            chosen = draws.sample(others, math.ceil(len(others) / 2))
         else:
-            chosen = [self._early(variables) for _ in range(1 if chance < 0.5 else 3)]
+            chosen = [draws.early(others) for _ in range(draws.choice([1, 1, 3]))]
         for each in chosen:
             if isinstance(each, Member | Constant):
-                value: object = self._number(
-                    each, run.values.get(each, 0), literals, direction, compared
+                inputs = self._with(
+                    inputs, each, draws.number(each, run.values.get(each, 0), hints)
                 )
-            elif direction < 0:
-                value = self._least(each)
             else:
-                value = self._draw(each.key)
-            inputs = self._with(inputs, each, value)
+                inputs = self._with(inputs, each, draws.option(each.key, hints.direction))
         return inputs
-
-    def _number(
-        self,
-        variable: Number,
-        value: float,
-        literals: Sequence[float],
-        direction: int,
-        compared: tuple[float, float] | None,
-    ) -> float:
-        choose, is_float = self._random.choice, variable.scalar.is_float
-        if isinstance(variable, Constant) and variable.is_boolean:
-            return not value
-        if direction < 0:
-            return (
-                value / 4
-                if is_float
-                else choose([1, 1, min(value, 2), max(1, value // 2)])
-                if value
-                else 0
-            )
-        options: list[float] = [choose(_REALS if is_float else _COUNTS), 2 * value]
-        if literals:
-            literal = choose(literals)
-            options += [literal, choose([literal + 1, 2 * literal, literal * value, literal - 1])]
-        if compared:
-            a, b = compared
-            step = choose([-0.25, 0, 0.25] if is_float else [-1, 0, 0, 1])
-            if value in (a, b):  # It is compared as it is.
-                options += [(b if value == a else a) + step] * 8
-            else:
-                options += [value + b - a + step, value + a - b + step, max(a, b) + step]
-        if not is_float and not isinstance(variable, Constant):
-            options += [value + 1, value // 2, int(value) | 1 << self._random.randrange(24)][
-                : 2 + (not compared or compared == (0, 0))
-            ]
-        wanted = [each for each in options if each != value and (each > value or direction <= 0)]
-        return choose(wanted or [value + 1])
 
     def _negative(self, run: Run, variables: Sequence[Variable]) -> Inputs | None:
-        if not variables:
-            return None
         inputs = run.inputs
-        for each in {self._early(variables): None for _ in range(self._random.choice([1, 1, 4]))}:
-            if isinstance(each, Pattern):
-                value: object = self._random.choice(
-                    ["signed", "large" if each.key == "floats" else "bits"]
-                )
-            elif isinstance(each, Setting):
-                value = self._draw(each.key)
-            elif each.scalar.is_float:
-                value = -abs(run.values.get(each, 0)) or -1.5
-            else:
-                sign = 1 << (8 * each.scalar.size - 1)
-                value = self._random.choice(
-                    [
-                        sign | int(run.values.get(each, 0)),
-                        -self._random.randint(1, 9),
-                        sign | self._random.getrandbits(8 * each.scalar.size),
-                    ]
-                )
-            inputs = self._with(inputs, each, value)
+        data = [
+            each
+            for each in variables
+            if not (isinstance(each, Constant) and each in self._steering)
+        ]
+        for each in (
+            self._draws.early(data) for _ in range(self._draws.choice([1, 1, 3]) * bool(data))
+        ):
+            inputs = self._with(inputs, each, self._draws.negative(each, run.values.get(each, 0)))
         return inputs
 
-    def _least(self, variable: Pattern | Setting) -> object:
-        least: dict[str, Sequence[object]] = {
-            "integers": ["tiny", "tiny", "zeros", "ones", "ascending"],
-            "floats": ["unit", "positive", "ones"],
-            "workgroups": [(1, 1, 1)],
-            "size": [(2, 2)],
-        }
-        return self._random.choice(least.get(variable.key, _SETTINGS[variable.key]))
-
     def _literals(self, instruction: Instruction) -> list[float]:
-        """The constants near an instruction, which are the sizes and limits that it works with."""
         found: list[float] = []
-        for each in self._flow.slice([instruction])[:_NEAREST]:
+        for each in self._nearest(instruction):
             if each.opcode == Op.Switch:
                 found += each.operands[2::2] * 4
             elif each.opcode in (Op.ShiftRightLogical, Op.ShiftRightArithmetic):
-                found += [1 << n for n in self._constant(each.operands[1]) if n in range(31)]  # type: ignore[operator]
+                found += [2**n for n in self._constant(each.operands[1]) if n < 32]
             elif each.opcode not in CHAINS:
                 found += (n for operand in each.operand_ids for n in self._constant(operand))
         return found
@@ -274,22 +223,14 @@ class Changes:
         constant = self._module[result_id]
         if constant.opcode not in (Op.Constant, Op.SpecConstant):
             return []
-        declared = self._module[constant.type_id]
-        if declared.opcode != Op.TypeFloat:
-            return [constant.operands[0]]
-        value = float_value(constant.operands[0], declared.operands[0])
-        return [value] if abs(value) < 1e6 else []
-
-    def _is_into_runtime_array(self, chain: Instruction) -> bool:
-        """True too for memory behind an address, whose length the inputs also give."""
-        variables = self._flow.variables_behind(chain.operands[0]) if chain.operand_ids else []
-        types = closure((each.type_id for each in variables), lambda n: self._module[n].operand_ids)
-        return not types or any(self._module[n].opcode == Op.TypeRuntimeArray for n in types)
+        declared, bits = self._module[constant.type_id], constant.operands[0]
+        value = float_value(bits, declared.operands[0]) if declared.opcode == Op.TypeFloat else bits
+        return [value] if abs(value) <= _LARGEST_LITERAL else []
 
     def _with(self, inputs: Inputs, variable: Variable, value: object) -> Inputs:
         if isinstance(variable, Member | Constant):
             assert isinstance(value, int | float)
-            value = _fitting(variable, value)
+            value = fitting(variable, value)
         return with_value(inputs, variable, value)
 
     def _all_with(self, inputs: Inputs, variables: Sequence[Variable], value: object) -> Inputs:
@@ -302,33 +243,3 @@ class Changes:
             if self._variables.may_set(key):
                 inputs = with_value(inputs, Setting(key), value)
         return inputs
-
-    def _draw(self, key: str) -> object:
-        return self._random.choice(_SETTINGS[key])
-
-    def _early(self, choices: Sequence[T]) -> T:
-        """Any of them, but more often one of the first."""
-        return choices[int(len(choices) * self._random.random() ** 2)]
-
-
-def _steers(instruction: Instruction) -> bool:
-    return instruction.opcode in (
-        *CHAINS,
-        Op.BranchConditional,
-        Op.Switch,
-        *_DIVISIONS,
-        Op.PtrAccessChain,
-    )
-
-
-def _fitting(variable: Number, value: float) -> int | float:
-    """The nearest value that the variable's type holds. Integers wrap around."""
-    if isinstance(variable, Constant) and variable.is_boolean:
-        return bool(value)
-    if not math.isfinite(value):
-        value = 1
-    if variable.scalar.is_float:
-        return max(-1e4, min(1e4, float(f"{value:.4g}")))
-    modulus = 1 << (8 * variable.scalar.size)
-    number = int(value) % modulus
-    return number - modulus if variable.scalar.is_signed and 2 * number >= modulus else number

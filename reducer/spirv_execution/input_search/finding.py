@@ -1,6 +1,7 @@
 """Finding a few sets of inputs for a module, and saying what they leave out."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -63,15 +64,19 @@ def find_inputs(
     except UnsupportedError:
         return found
     names = [feed.inputs.entry_point, *(() if feed.inputs.entry_point else others)]
+
+    def tell(number: int, done: float) -> None:
+        on_progress((number + done) / len(names))
+
     for number, name in enumerate(names):
         own = feed.with_inputs(attrs.evolve(feed.inputs, entry_point=name))
         try:
             planned = plan_for(module, own)
             with reading_module():
-                search = Search(own, planned, conditions, 1 / len(names))
+                search = Search(own, planned, conditions, 1 / len(names), partial(tell, number))
         except UnsupportedError:
             continue
-        search.run(lambda done: on_progress((number + done) / len(names)))  # noqa: B023
+        search.run()
         found += _result(search, planned)
     on_progress(1)
     return found

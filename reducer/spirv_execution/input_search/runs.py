@@ -8,11 +8,12 @@ import attrs
 import numpy as np
 
 from spirv_execution.input_search.constants import is_sound
-from spirv_execution.input_search.variables import Number, Variables
+from spirv_execution.input_search.variables import Variable, Variables
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for
+from spirv_execution.interface.shapes import scalar_count
 from spirv_execution.interpreter import Conditions, Definedness, Execution, Expected, Rule
 from spirv_execution.interpreter.tracing.flow import Flow, Node
 from spirv_execution.interpreter.tracing.operands import (
@@ -26,6 +27,7 @@ from spirv_execution.interpreter.tracing.operands import (
 from spirv_ir import Block, Instruction, Op
 from spirv_ir.analysis.graphs import closure
 
+_MOST_SCALARS = 1 << 19
 _PRODUCTS = (Op.IMul, Op.FMul, Op.BitwiseAnd, Op.VectorTimesScalar, Op.Dot)
 _CASES = [case for case in Case if case is not Case.NOT_ZERO]
 
@@ -44,6 +46,8 @@ class Run:
     status: Definedness = Definedness.UNSUPPORTED
     is_safe: bool = False
     is_over_budget: bool = False
+    is_refused: bool = False
+    """Whether it met something that the interpreter cannot run."""
     rule: Rule | None = None
     culprit: Instruction | None = None
     """The instruction that broke the rule, or the branch that ran most in too long a run."""
@@ -52,7 +56,7 @@ class Run:
     operations: int = 0
     cost: int = 0
     """The work of planning, running and judging it, in operations."""
-    values: dict[Number, int | float] = attrs.field(factory=dict)
+    values: dict[Variable, int | float] = attrs.field(factory=dict)
     blocks: frozenset[int] = frozenset()
     closest: dict[Instruction, tuple[float, float]] = attrs.field(factory=dict)
     unknown: list[Instruction] = attrs.field(factory=list)
@@ -66,6 +70,7 @@ class Runner:
         self._module = module = planned.module
         self.flow = flow = Flow(module, planned.interface.entry_point.operands[1])
         self.variables = Variables(flow, feed, planned, bool(conditions.subgroup_size))
+        self._most_scalars = max(_MOST_SCALARS, _scalars(feed, planned))
         self._by_position = list(module.walk())
         self.watches = {each: w for each in flow.instructions if (w := watch_for(module, each))}
         self.names = {each: name_of(module, each) for each in self.watches}
@@ -78,7 +83,10 @@ class Runner:
     def run(self, inputs: Inputs, budget: int) -> Run:
         run = Run(inputs, cost=len(self._by_position) // 4 + 100)
         try:
-            planned = plan_for(self._planned.plan.code, self._feed.with_inputs(inputs))
+            feed = self._feed.with_inputs(inputs)
+            if _scalars(feed, self._planned) > self._most_scalars:
+                return run
+            planned = plan_for(self._planned.plan.code, feed)
             run.values = self.variables.values_in(planned)
             if inputs.specialization != self._feed.inputs.specialization:
                 run.cost += len(self._by_position)
@@ -89,6 +97,9 @@ class Runner:
         execution = self._conditions.interpret(planned, budget=budget, notes_operands=True)
         run.status, run.rule, run.is_safe = execution.status, execution.rule, execution.is_safe
         run.operations, run.is_over_budget = execution.operations, execution.is_over_budget
+        run.is_refused = run.status is Definedness.UNSUPPORTED and not (
+            run.rule or run.is_over_budget
+        )
         size = sum(len(data) for each in planned.plan.resources for data in each.contents)
         run.cost += execution.operations + size // 400
         if execution.operands:
@@ -110,10 +121,10 @@ class Runner:
         run.cost += 2 * recorder.watched + 3 * sum(
             len(self._module.block(label).instructions) for label in run.blocks
         )
-        if execution.position is not None:
+        if execution.position is not None and execution.rule is not Rule.ENDLESS_LOOP:
             run.culprit = at[execution.position]
             run.largest_operand = recorder.largest_operand(run.culprit)
-        elif execution.is_over_budget:
+        elif execution.is_over_budget or execution.rule:
             ran_most = (at[position] for position, _ in recorder.branchings.most_common())
             run.culprit = next((each for each in ran_most if len(each.home.successors) > 1), None)
         if execution.status is not Definedness.DEFINED:
@@ -155,6 +166,10 @@ class Runner:
             return found
 
         return closure([*self.flow.output_stores, *self._branches], sources)
+
+
+def _scalars(feed: Feed, planned: Planned) -> int:
+    return sum(scalar_count(shape) for _, shape in feed.slots(planned.interface))
 
 
 @cache

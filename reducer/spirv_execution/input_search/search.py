@@ -1,12 +1,12 @@
 """The search itself. It is a function of the module, and counts work in place of time."""
 
-import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from spirv_execution.input_search.changes import Changes
+from spirv_execution.input_search.draws import Draws
 from spirv_execution.input_search.runs import Goal, Run, Runner
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.input_file import inputs_json
@@ -18,9 +18,10 @@ from spirv_ir import Instruction
 
 MOST_SETS = 8
 
-_LEAST_WORK, _WORK_PER_INSTRUCTION, _MOST_WORK = 100_000, 250, 700_000
-_FIRST_STARTS = 4
+_LEAST_WORK, _WORK_PER_INSTRUCTION, _MOST_WORK = 150_000, 450, 1_000_000
+_FIRST_STARTS = 3
 _MOST_REPAIRS = 6
+_WORK_OF_A_CHANGE = 100
 _MOST_TRIES = 8
 """For one target."""
 _WEIGHT_OF_A_NAME = 10
@@ -36,9 +37,17 @@ class Target(NamedTuple):
 
 class Search:
     def __init__(
-        self, feed: Feed, planned: Planned, conditions: Conditions, share: float = 1
+        self,
+        feed: Feed,
+        planned: Planned,
+        conditions: Conditions,
+        share: float,
+        on_progress: Callable[[float], None],
     ) -> None:
-        """It does this `share` of the usual work."""
+        """It does this `share` of the usual work, and tells `on_progress` how much of that is done."""
+        self._on_progress = on_progress
+        self._furthest: Run | None = None
+        """Of the undefined runs."""
         self.runner = Runner(feed, planned, conditions)
         self.kept: list[Run] = []
         """The defined runs that met a new goal, or ran a new block."""
@@ -46,8 +55,8 @@ class Search:
         """One that a device may run, although the interpreter cannot."""
         self.met: set[Goal] = set()
         self.blocks: set[int] = set()
-        self._given, self._random = feed.inputs, random.Random(0)
-        self._changes = Changes(self.runner, planned, self._random)
+        self._given, self._draws = feed.inputs, Draws(0)
+        self._changes = Changes(self.runner, planned, self._draws)
         size = len(self.runner.flow.instructions)
         self._work = share * min(_MOST_WORK, _LEAST_WORK + _WORK_PER_INSTRUCTION * size)
         self.spent = self._refusals = 0
@@ -55,21 +64,21 @@ class Search:
         self._tried: set[bytes] = set()
         self._tries = Counter[Target]()
 
-    def run(self, on_progress: Callable[[float], None] = lambda _: None) -> None:
-        """`on_progress` is given the share of the work that is done, and may raise to stop it."""
+    def run(self) -> None:
         starts = self._changes.starts(self._given)
         for inputs in islice(starts, _FIRST_STARTS):
-            self._attempt(inputs, on_progress)
+            self._attempt(inputs)
         while self._has_work_left() and (self.kept or self._refusals < _MOST_REFUSALS):
             targets = dict(self._targets())
             if self.met and not targets:
                 return
-            if not targets or self._random.random() < (0.05 if self.met else 0.3):
-                self._attempt(next(starts), on_progress)
+            if not targets or self._draws.chance(0.05 if self.met else 0.5):
+                failed = self._furthest if not self.met and self._draws.chance(0.6) else None
+                self._attempt(None if failed else next(starts), failed)
                 continue
-            (target,) = self._random.choices(list(targets), list(targets.values()))
+            (target,) = self._draws.choices(list(targets), list(targets.values()))
             self._tries[target] += 1
-            self._attempt(self._changes.towards(self._parent(target), *target), on_progress)
+            self._attempt(self._changes.towards(self._parent(target), *target))
 
     def chosen(self) -> list[Run]:
         """A few runs that together meet most goals, the best first."""
@@ -95,29 +104,37 @@ class Search:
     def _has_work_left(self) -> bool:
         return self.spent < self._work * (1 if self.met else 1.5)
 
-    def _attempt(self, inputs: Inputs | None, on_progress: Callable[[float], None]) -> None:
-        """Run some inputs and, while they make the module undefined, repair them."""
-        for _ in range(1 + (_MOST_REPAIRS // 3 if self.met else _MOST_REPAIRS)):
-            self.spent += 100
-            if inputs is None or not self._has_work_left():
-                return
-            if (key := inputs_json(inputs)) in self._tried:
-                return
-            self._tried.add(key)
-            run = self.runner.run(inputs, self._budget)
-            self.spent += run.cost
-            on_progress(min(1, self.spent / self._work))
-            if run.status is Definedness.DEFINED:
+    def _attempt(self, inputs: Inputs | None, failed: Run | None = None) -> None:
+        """Run some inputs and, while they make the module undefined, repair those that got furthest."""
+        repairs = _MOST_REPAIRS // 2 if self.met else _MOST_REPAIRS
+        while repairs >= 0 and self._has_work_left():
+            run = self._run(inputs)
+            if run and run.status is Definedness.DEFINED:
                 self._keep(run)
+                if run.goals or not failed or len(run.blocks) >= len(failed.blocks):
+                    return
+            elif run and (run.rule or run.is_over_budget):
+                failed = max(run, failed or run, key=_progress)
+                self._furthest = max(run, self._furthest or run, key=_progress)
+                if inputs := self._changes.lengthened(run):
+                    continue
+            if failed is None:
                 return
-            if run.is_safe:
-                self.safe = self.safe or run
-            if not (run.rule or run.is_over_budget):
-                self._refusals += 1
-                return
-            if run.is_over_budget and not self.met:
-                self._budget = min(int(self._work / 4), self._budget * 5 // 4)
-            inputs = self._changes.repair(run)
+            inputs, repairs = self._changes.repair(failed), repairs - 1
+
+    def _run(self, inputs: Inputs | None) -> Run | None:
+        self.spent += _WORK_OF_A_CHANGE
+        if inputs is None or (key := inputs_json(inputs)) in self._tried:
+            return None
+        self._tried.add(key)
+        run = self.runner.run(inputs, self._budget)
+        self.spent += run.cost
+        self._on_progress(min(0.99, self.spent / self._work))
+        self._refusals += run.is_refused
+        self.safe = self.safe or (run if run.is_safe else None)
+        if run.is_over_budget and not self.met:
+            self._budget = min(int(self._work / 4), self._budget * 5 // 4)
+        return run
 
     def _keep(self, run: Run) -> None:
         best = max((len(each.goals) for each in self.kept), default=-1)
@@ -128,9 +145,9 @@ class Search:
 
     def _targets(self) -> Iterator[tuple[Target, float]]:
         """What has not been met yet, each with how much it is worth another try."""
-        runner, worth = self.runner, Counter[Target]()
+        runner, worth = self.runner, defaultdict[Target, float](float)
         for branch, size in self.unreached(self.blocks):
-            worth[Target(branch)] += 2 * _WEIGHT_OF_A_NAME + size
+            worth[Target(branch)] += 2 * _WEIGHT_OF_A_NAME + 4 * size**0.5
         if not self.met:
             for each in (each for run in self.kept for each in run.unknown[:1]):
                 worth[Target(each)] += 4 * _WEIGHT_OF_A_NAME
@@ -154,8 +171,12 @@ class Search:
         """A run that gets to the target's instruction. Those that do much for little come first."""
         runs = [run for run in self.kept if target.instruction.home.id in run.blocks]
         runs.sort(key=lambda run: -((1 + len(run.goals) + len(run.blocks)) ** 3) / run.cost)
-        return runs[int(len(runs) * self._random.random() ** 3)]
+        return runs[int(len(runs) * self._draws.random() ** 3)]
 
 
 def _weight(goals: Iterable[Goal]) -> int:
     return sum(_WEIGHT_OF_A_NAME if isinstance(goal.of, str) else 1 for goal in goals)
+
+
+def _progress(run: Run) -> int:
+    return len(run.blocks)

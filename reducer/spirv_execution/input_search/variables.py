@@ -13,7 +13,7 @@ from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, Source, attri
 from spirv_execution.interface.members import leaves_at, numbered
 from spirv_execution.interface.plan import FRAGMENT, REGIONS, VERTEX
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interface.shapes import Leaf, Scalar, leaves
+from spirv_execution.interface.shapes import Leaf, Scalar, leaves, runtime_array, scalar_count
 from spirv_execution.interface.slots import slot_of
 from spirv_execution.interface.specialisation import constants_of, default_of, scalar_of
 from spirv_execution.interpreter.loops.places import place_of
@@ -25,6 +25,7 @@ from spirv_ir.grammar import op_name
 
 _MOST_SCALARS_OF_A_LOAD = 64
 _BLOCKS = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.UniformConstant)
+_OF_LEVELS = ("Lod", "QueryLevels", "ImageFetch")
 _BY_BUILT_IN: dict[int, str] = {
     BuiltIn.GlobalInvocationId: "workgroups",
     BuiltIn.WorkgroupId: "workgroups",
@@ -97,6 +98,14 @@ class Variables:
         self._given, self._shapes = feed.inputs, dict(feed.slots(planned.interface))
         self._arrays = {(b.set, b.binding) for b in planned.interface.bindings if b.length}
         self._images = {(b.set, b.binding) for b in planned.interface.bindings if b.image}
+        blocks = {(b.set, b.binding): b.block for b in planned.interface.bindings}
+        self._sized = [
+            slot
+            for slot in self._shapes
+            if (block := blocks.get(slot[:2])) and runtime_array(block)
+            if len(self._given.values(slot)) <= scalar_count(block)
+            if not (self._given.source(slot).data or self._given.source(slot).length)
+        ]
         defaults = attrs.asdict(Inputs(), recurse=False)
         changed = {key for key, value in defaults.items() if getattr(feed.inputs, key) != value}
         self._stated = feed.inputs.stated | changed | ({"subgroup_size"} if has_device else set())
@@ -106,6 +115,9 @@ class Variables:
             for each in constants
             if number not in feed.inputs.specialization
         }
+        self._has_levels = any(
+            op_name(each.opcode).endswith(_OF_LEVELS) for each in flow.instructions
+        )
         self._listed = cache(self._listed_paths)
         self._read = {each: found for each in flow.instructions if (found := self._read_by(each))}
         self._read |= {each: [constant] for each, constant in self._constants.items()}
@@ -119,12 +131,27 @@ class Variables:
         """Those whose values may reach these instructions, the nearest first."""
         return self._reaching(instructions)
 
-    def values_in(self, planned: Planned) -> dict[Number, int | float]:
+    def sized_behind(self, pointer: int) -> list[Slot]:
+        """The buffers that a pointer may be into, if the search may choose their length."""
+        places = [
+            slot_of(self._module, v.result_id)
+            for v in self._flow.variables_behind(pointer)
+            if v.operands[0] in _BLOCKS
+        ]
+        is_address = not self._flow.variables_behind(pointer)
+        return [
+            slot
+            for slot in self._sized
+            if (slot[:2] in places or (is_address and slot[0] == REGIONS))
+            and self.may_set("length")
+        ]
+
+    def values_in(self, planned: Planned) -> dict[Variable, int | float]:
         """The value of each number in a plan."""
         data = {PUSHED: planned.plan.push_constants}
         for resource in planned.plan.resources:
             data |= {(*resource[:2], n): own for n, own in enumerate(resource.contents)}
-        values: dict[Number, int | float] = {}
+        values: dict[Variable, int | float] = {}
         for instruction, constant in self._constants.items():
             bits = default_of(planned.module, planned.module[instruction.result_id])
             (values[constant],) = struct.unpack(f"<{constant.scalar.code}", bits)
@@ -162,7 +189,7 @@ class Variables:
             elif storage in _BLOCKS:
                 place = slot_of(module, variable.result_id)
                 if place in self._images:
-                    yield from map(Setting, ("filter", "mipmaps", "seed"))
+                    yield from map(Setting, ("filter", "seed", *["mipmaps"] * self._has_levels))
                 for slot in (each for each in self._shapes if each[:2] == place):
                     yield from self._of_block(slot, variable, instruction)
 

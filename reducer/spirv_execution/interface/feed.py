@@ -143,7 +143,7 @@ class Feed:
         length = max(0, math.ceil(left_over / scalar_count(array.element)))
         if source.data:
             length = max(1, length, (len(source.data) - last.offset) // array.stride)
-        return with_length(block, length or self.inputs.length)
+        return with_length(block, length or source.length or self.inputs.length)
 
     def _known(self, binding: Binding, element: int) -> Known:
         prefix = (binding.set, binding.binding, element)[: 3 if binding.length else 2]

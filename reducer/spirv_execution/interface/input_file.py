@@ -45,6 +45,7 @@ class _Buffer:
     integers: Integers = "small"
     floats: Floats = "unit"
     size: Annotated[tuple[int, ...], range(1, 4097), 1, 2, 3] = ()
+    length: Annotated[int, range(1, 1 << 21)] = 0
     values: _Given = ()
     members: Mapping[str, Values] = attrs.field(factory=dict)
     file: str | None = None
@@ -102,6 +103,7 @@ def _entry(slot: Slot, inputs: Inputs) -> dict[str, object]:
         "integers": source.integers != Source().integers and source.integers,
         "floats": source.floats != Source().floats and source.floats,
         "size": source.size,
+        "length": source.length,
         "members": values and members,
         "base64": base64.b64encode(source.data).decode(),
     }
@@ -202,7 +204,8 @@ def _source(entry: _Buffer, folder: Path) -> Source:
     except (OSError, ValueError) as error:
         raise ValueError(f".{key} cannot be read: {getattr(error, 'strerror', error)}") from None
     named = {} if isinstance(entry.values, tuple) else entry.values
-    return Source(entry.integers, entry.floats, data, {**named, **entry.members}, entry.size)
+    members = {**named, **entry.members}
+    return Source(entry.integers, entry.floats, data, members, entry.size, entry.length)
 
 
 def _number(text: str) -> int | float:

@@ -46,6 +46,8 @@ class Source:
     """Values by the name of a member, such as "lights[1].colour". An index may stand for a name."""
     size: tuple[int, ...] = ()
     """An image's width, and perhaps its height and depth."""
+    length: int = 0
+    """That of a runtime array, if neither the values nor a dump give one."""
 
 
 @attrs.frozen

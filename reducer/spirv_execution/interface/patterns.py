@@ -53,7 +53,7 @@ _FLOATS: dict[Floats, Callable[[_Draw], Numbers]] = {
 }
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=24)
 def patterned(
     shape: Shape, shift: int, fill: int | None, integers: Integers, floats: Floats, is_colour: bool
 ) -> bytes:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spirv_execution.interface.shapes import Repeat, Scalar, Shape
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=24)
 def places(shape: Shape) -> tuple[NDArray[Any], NDArray[Any]]:
     """The offset and the `struct` code of each scalar, as `shapes.leaves` gives them."""
     if isinstance(shape, Scalar):

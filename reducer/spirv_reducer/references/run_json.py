@@ -19,8 +19,8 @@ from spirv_reducer.references.tally import Tally, tally_of
 
 VERSION = 1
 
-Kind = Literal["buffers", "images", "vertex_outputs", "fragment_outputs"]
-_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs", "fragment_outputs")
+Kind = Literal["buffers", "images", "vertex_outputs", "fragment_outputs", "regions"]
+_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs", "fragment_outputs", "regions")
 
 
 @attrs.frozen
@@ -113,6 +113,7 @@ def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]
             place = {"region": resource.binding} if resource.set == REGIONS else place
             place |= {"element": element} if len(resource.contents) > 1 else {}
             kind: Kind = "images" if resource.image else "buffers"
+            kind = "regions" if resource.set == REGIONS else kind
             yield resource.name(element), kind, place | _layout(resource.image)
     for target in planned.plan.targets:
         yield target.name, "images", {"location": target.location, **_layout(target.image)}

@@ -34,7 +34,7 @@ class Flow:
         self.blocks = [b for f in functions_from(module, entry_function) for b in f.blocks]
         self.instructions = [each for block in self.blocks for each in block.instructions]
         self.output_stores: list[Instruction] = []
-        self._writers: defaultdict[Node, list[Node]] = defaultdict(list)
+        self._writers: defaultdict[Node, list[Instruction]] = defaultdict(list)
         self.variables_behind = cache(self._variables_behind)
         self.sources = cache(self._sources)
         self.guards = cache(self._guards)
@@ -56,10 +56,15 @@ class Flow:
             found += new
         return [each for each in found if isinstance(each, Instruction)]
 
+    def stores_to(self, variable: Instruction) -> list[Instruction]:
+        return [
+            each for memory in self._memories(variable.result_id) for each in self._writers[memory]
+        ]
+
     def _sources(self, node: Node) -> list[Node]:
         module = self.module
         if not isinstance(node, Instruction):
-            return self._writers[node]
+            return list(self._writers[node])
         function = node.function
         if node.opcode == Op.FunctionParameter and function:
             place = 1 + function.parameters.index(node)

@@ -68,7 +68,11 @@ def _shrunk(analysis: Analysis, zeroes: int) -> Inputs:
     inputs = _with_short_dumps(inputs, analysis)
     if not (zeroes and is_listed):
         return inputs
-    sources = {s: Source(size=own.size) for s, own in inputs.sources.items() if own.size}
+    sources = {
+        s: Source(size=own.size, length=own.length)
+        for s, own in inputs.sources.items()
+        if own.size or own.length
+    }
     return attrs.evolve(inputs, fill=0, seed=0, sources=sources)
 
 
