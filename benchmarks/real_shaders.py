@@ -44,6 +44,8 @@ from tests.support.tools import DRIVERS
 
 EMPTIED = "empty-main"
 SMALL = 60
+BUDGET = 300_000
+"""Less than the default, on which a loop that a fault has made endless costs a minute."""
 RUNNABLE = ("GLCompute", "Vertex", "Fragment")
 
 
@@ -111,7 +113,7 @@ def notice(path):
     stage, why_not = stage_of(data)
     if not stage:
         return path, None, why_not, {}
-    references = references_for(data, Options(through=Planting.name))
+    references = references_for(data, Options(through=Planting.name, budget=BUDGET))
     began = time.process_time()
     assert references.input_sets.found is not None
     seconds, misses = time.process_time() - began, {}
@@ -159,7 +161,7 @@ def report_noticed(results, lists_misses):
 
 @cache
 def driver_for(device):
-    options = Options(vulkan=True, devices=(device,))
+    options = Options(vulkan=True, devices=(device,), budget=BUDGET)
     driver = find_executor(options, device)
     return options, driver, Validator.chosen(options, driver.device)
 
@@ -168,7 +170,11 @@ def blame(devices, path):
     data = path.read_bytes()
     if stage_of(data)[0] not in RUNNABLE:
         return path, {}
-    found = {"cp": diagnosis(Planting(data, None), references_for(data, Options(through="cp")))}
+    found = {
+        "cp": diagnosis(
+            Planting(data, None), references_for(data, Options(through="cp", budget=BUDGET))
+        )
+    }
     for name, device in devices.items():
         options, driver, validator = driver_for(device)
         if not validator(data):
@@ -198,13 +204,13 @@ def reduce_one(path):
     data = path.read_bytes()
     if stage_of(data)[0] not in RUNNABLE:
         return None
-    references = references_for(data, Options(through=Planting.name))
+    references = references_for(data, Options(through=Planting.name, budget=BUDGET))
     for fault in random.Random(path.name).sample(plant.FAULTS, len(plant.FAULTS)):
         target = Planting(data, fault)
         if target.applies and isinstance(diagnosis(target, references), Failure):
             command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
             began = time.process_time()
-            options = Options(through=command, jobs=1)
+            options = Options(through=command, jobs=1, budget=BUDGET)
             best = run_reduction(Case(data), build_check(options), None, options, Observer())
             sizes = count_instructions(data), best.variant.instructions
             return path, fault, *sizes, best.summary.checks, time.process_time() - began

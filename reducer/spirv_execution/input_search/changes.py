@@ -37,6 +37,7 @@ from spirv_ir.numbers import float_value
 _LONG_ARRAY, _LONGEST_ARRAY = 1 << 11, 1 << 17
 _DIVISIONS = (Op.UDiv, Op.SDiv, Op.UMod, Op.SMod, Op.SRem)
 _STEERING = (*CHAINS, *_DIVISIONS, Op.PtrAccessChain, Op.BranchConditional, Op.Switch)
+_TEXEL_READS = (Op.ImageRead, Op.ImageFetch)
 _NEAREST = 60
 _LARGEST_LITERAL = 1 << 14
 
@@ -129,6 +130,8 @@ class Changes:
             if address and draws.chance(0.6):
                 return self._changed(run, address, Hints(direction=1))
             return self._changed(run, guards, Hints(direction=-1))
+        if run.rule is Rule.OUT_OF_BOUNDS and culprit.opcode in _TEXEL_READS and draws.chance(0.5):
+            return self._set(run.inputs, robust_image_reads=True)  # Filters read past the edges.
         found = reaching(culprit)
         found = found + guards if not found or draws.chance(0.25) else found
         is_too_large = run.is_over_budget or run.rule in (Rule.OUT_OF_BOUNDS, Rule.SHIFT)

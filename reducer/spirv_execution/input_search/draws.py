@@ -23,6 +23,7 @@ _CHOICES: dict[str, Sequence[object]] = {
     "seed": range(101),
     "filter": ["linear", "linear", "nearest"],
     "mipmaps": [False, True],
+    "front_facing": [False, True, True],
     "varyings": ["ramps", "mixed", "mixed"],
     "integers": [*get_args(Integers), "bits", "tiny", "zeros"],
     "floats": [*get_args(Floats), "signed", "signed", "positive"],

@@ -44,7 +44,7 @@ class Search:
         share: float,
         on_progress: Callable[[float], None],
     ) -> None:
-        """It does this `share` of the usual work, and tells `on_progress` how much of that is done."""
+        """It does this `share` of the usual work, and tells `on_progress` how far it is."""
         self._on_progress = on_progress
         self._furthest: Run | None = None
         """Of the undefined runs."""
@@ -105,7 +105,7 @@ class Search:
         return self.spent < self._work * (1 if self.met else 1.5)
 
     def _attempt(self, inputs: Inputs | None, failed: Run | None = None) -> None:
-        """Run some inputs and, while they make the module undefined, repair those that got furthest."""
+        """Run some inputs and, while they are undefined, repair those that got furthest."""
         repairs = _MOST_REPAIRS // 2 if self.met else _MOST_REPAIRS
         while repairs >= 0 and self._has_work_left():
             run = self._run(inputs)

@@ -31,6 +31,7 @@ _BY_BUILT_IN: dict[int, str] = {
     BuiltIn.WorkgroupId: "workgroups",
     BuiltIn.NumWorkgroups: "workgroups",
     BuiltIn.FragCoord: "size",
+    BuiltIn.FrontFacing: "front_facing",
     BuiltIn.SubgroupSize: "subgroup_size",
     BuiltIn.NumSubgroups: "subgroup_size",
     BuiltIn.SubgroupId: "subgroup_size",

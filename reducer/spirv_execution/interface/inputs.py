@@ -77,6 +77,10 @@ class Inputs:
     """For a run without a device."""
     robust: bool = False
     """Whether accesses out of bounds are judged as under robust buffer and image access."""
+    robust_image_reads: bool = False
+    """Whether a read outside an image only gives a value that is not compared."""
+    front_facing: bool = False
+    """Whether the triangle that covers a fragment shader's image faces the front."""
     sources: Mapping[Slot, Source] = attrs.field(factory=dict)
     stated: frozenset[str] = attrs.field(default=frozenset(), eq=False, repr=False)
     """The keys that a file had, even those with the default's value."""

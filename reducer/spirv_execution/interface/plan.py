@@ -144,6 +144,7 @@ class Plan(NamedTuple):
     """The depth attachment of a fragment shader that replaces its depth."""
     point_size: int = 0
     """If this is not 0, a fragment shader covers the image with one point of this size."""
+    is_front_facing: bool = False
 
     @property
     def attachments(self) -> dict[str, Image]:

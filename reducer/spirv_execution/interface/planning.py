@@ -68,6 +68,7 @@ def plan_for(data: bytes, feed: Feed, like: Iterable[Resource] = ()) -> Planned:
             feed.inputs.workgroups,
             feed.inputs.size,
             specialization=settings,
+            is_front_facing=feed.inputs.front_facing,
         )
         plan = _with_addresses(plan, links_of(module, interface.used))
         plan, own_shapes = for_stage(plan, module, interface, feed)

@@ -10,7 +10,7 @@ def fixed_function_needs(planned: Planned) -> Iterator[Need]:
     if planned.plan.point_size > 1:
         yield Need("a point that covers the image", ("largePoints",))
     images = (each.image for each in planned.plan.resources if each.image)
-    for image in images if planned.inputs.robust else ():
+    for image in images if planned.inputs.robust or planned.inputs.robust_image_reads else ():
         if image.view == "BUFFER":  # Without the second, a write may change any of its texels.
             for name in ("robustBufferAccess", "robustBufferAccess2"):
                 yield Need("robust access to a texel buffer", (name,))

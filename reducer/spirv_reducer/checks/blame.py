@@ -170,7 +170,9 @@ class Blame:
             planned = plan_like(output, given)
         except UnsupportedError as error:
             return not_compared(f"the tool's output cannot run: {error}")
-        of_start = self._kept.operations if self._kept else None
+        # A broken loop would otherwise take the whole budget again on each set that was found.
+        is_extra = self._interpreter is not self._references.input_sets.first
+        of_start = self._kept.operations if self._kept else 0 if is_extra else None
         budget = output_budget(expected, self._references.options.budget, of_start)
         actual = interpret_like(planned, expected, self._interpreter.conditions, budget)
         found = self._of_interpreted_output(planned, actual, given)

@@ -154,7 +154,8 @@ def _require_expressible(planned: Planned) -> None:
             each.image and each.image.levels > 1 for each in plan.resources
         ),
         "way to draw the one point that PointCoord needs": plan.point_size,
-        "way to ask for robust access": planned.inputs.robust,
+        "way to ask for robust access": planned.inputs.robust or planned.inputs.robust_image_reads,
+        "way to draw a triangle that faces the front": plan.is_front_facing,
     }
     for what in (what for what, is_needed in lacks.items() if is_needed):
         raise UnsupportedError(f"the export has no {what}")

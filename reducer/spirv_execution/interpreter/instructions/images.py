@@ -33,6 +33,7 @@ from spirv_ir.enums import ImageOperands
 from spirv_ir.grammar import ENUMS
 
 _OFFSETS_OF_EVERY_DEVICE = np.arange(-8, 8)
+_READS = (Op.ImageRead, Op.ImageFetch, Op.ImageSparseRead, Op.ImageSparseFetch)
 _ZERO = Lanes(np.zeros(1, np.uint32))
 
 
@@ -193,7 +194,8 @@ def _index(site: Site, index: Lanes, length: int) -> tuple[Array, Array]:
     """An index that is in bounds, and where robust access let it be outside them."""
     if index is _ZERO:
         return index.data, NOWHERE
-    if not site.machine.planned.inputs.robust:
+    inputs, is_read = site.machine.planned.inputs, site.instruction.opcode in _READS
+    if not (inputs.robust or (inputs.robust_image_reads and is_read)):
         return site.checked_index(index, length), NOWHERE
     site.machine.batch.require_defined(index.taint, "an address", site.position)
     is_outside = index.data >= length
@@ -207,5 +209,6 @@ def _robustly_read(image: BoundImage, address: _Address, component: int, inside:
     """
     has_written = image.site.machine.batch.stray_writers.get(image.memory.name, NOWHERE)
     is_open = address.is_missing | has_written | (component == 3)
+    is_open = is_open | (not image.site.machine.planned.inputs.robust)
     outside = Lanes(np.zeros(1, inside.data.dtype), worse(address.taint, unknown_where(is_open)))
     return outside.merged(address.is_outside | address.is_missing, inside)

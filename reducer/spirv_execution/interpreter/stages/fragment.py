@@ -135,7 +135,7 @@ class Fragment(Stage):
         if kind in (BuiltIn.BaryCoordKHR, BuiltIn.BaryCoordNoPerspKHR) and not point_size:
             return [self._interpolated(ramp, self._centres()) for ramp in _BARYCENTRICS]
         known: dict[int, tuple[float, ...]] = {
-            BuiltIn.FrontFacing: (point_size > 0,),  # The triangle winds clockwise.
+            BuiltIn.FrontFacing: (point_size > 0 or self.machine.planned.plan.is_front_facing,),
             BuiltIn.ShadingRateKHR: (0,),
             BuiltIn.FragSizeEXT: (1, 1),
             BuiltIn.FragInvocationCountEXT: (1,),

@@ -111,7 +111,11 @@ class Graphics:
                 pViewports=[vk.VkViewport(*plan.viewport, 0, 1)], pScissors=[self._area]
             ),
             "pRasterizationState": vk.VkPipelineRasterizationStateCreateInfo(
-                rasterizerDiscardEnable=plan.stage == VERTEX, lineWidth=1
+                rasterizerDiscardEnable=plan.stage == VERTEX,
+                frontFace=constant(
+                    f"FRONT_FACE_{'' if plan.is_front_facing else 'COUNTER_'}CLOCKWISE"
+                ),
+                lineWidth=1,
             ),
             "pMultisampleState": vk.VkPipelineMultisampleStateCreateInfo(rasterizationSamples=1),
             "pColorBlendState": vk.VkPipelineColorBlendStateCreateInfo(

@@ -25,6 +25,8 @@ _SETTINGS = (
     "varyings",
     "subgroup_size",
     "robust",
+    "robust_image_reads",
+    "front_facing",
     "length",
     "entry_point",
 )
