@@ -180,8 +180,12 @@ class Changes:
         others: list[Variable] = [each for each in variables if not isinstance(each, Constant)]
         if not variables:
             return None
-        # The defaults of constants suit each other, so they change seldom, and one at a time.
-        if not others or draws.chance(0.1 if hints.direction else 0.25):
+        # The defaults of constants suit each other, so they change seldom.
+        if (
+            not others and not hints.direction and draws.chance(0.5)
+        ):  # A condition may need several.
+            chosen = draws.sample(variables, min(len(variables), 3))
+        elif not others or draws.chance(0.1 if hints.direction else 0.25):
             chosen = [draws.early(variables)]
         elif hints.direction < 0 and draws.chance(0.6):
             chosen = others

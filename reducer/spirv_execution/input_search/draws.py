@@ -97,7 +97,8 @@ class Draws(random.Random):
         if variable.scalar.is_float:
             options = [self.choice(_REALS), 2 * value]
         elif isinstance(variable, Constant):  # Its default is a size or a mode that suits the rest.
-            return [2 * value, value // 2, value + 1 if value < 4 else 4 * value]
+            limit = self.choice(literals or [value]) + self.choice([0, 1])
+            return [2 * value, value // 2, value + 1 if value < 4 else 4 * value, limit]
         else:
             options = [self.choice(COUNTS), self.choice([2 * value, value + 1, value // 2])]
         if literals:

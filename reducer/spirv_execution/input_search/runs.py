@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from spirv_execution.input_search.constants import is_sound
-from spirv_execution.input_search.variables import Variable, Variables
+from spirv_execution.input_search.variables import Member, Variable, Variables
+from spirv_execution.input_search.work import Work
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
@@ -29,7 +30,6 @@ from spirv_ir.analysis.graphs import closure
 
 _MOST_SCALARS = 1 << 19
 _PRODUCTS = (Op.IMul, Op.FMul, Op.BitwiseAnd, Op.VectorTimesScalar, Op.Dot)
-_CASES = [case for case in Case if case is not Case.NOT_ZERO]
 
 
 class Goal(NamedTuple):
@@ -54,8 +54,7 @@ class Run:
     largest_operand: int = 0
     """The culprit's."""
     operations: int = 0
-    cost: int = 0
-    """The work of planning, running and judging it, in operations."""
+    work: int = 0
     values: dict[Variable, int | float] = attrs.field(factory=dict)
     blocks: frozenset[int] = frozenset()
     closest: dict[Instruction, tuple[float, float]] = attrs.field(factory=dict)
@@ -71,6 +70,7 @@ class Runner:
         self.flow = flow = Flow(module, planned.interface.entry_point.operands[1])
         self.variables = Variables(flow, feed, planned, bool(conditions.subgroup_size))
         self._most_scalars = max(_MOST_SCALARS, _scalars(feed, planned))
+        self._work = Work(module)
         self._by_position = list(module.walk())
         self.watches = {each: w for each in flow.instructions if (w := watch_for(module, each))}
         self.names = {each: name_of(module, each) for each in self.watches}
@@ -81,17 +81,16 @@ class Runner:
         self.size_behind = cache(self._size_behind)
 
     def run(self, inputs: Inputs, budget: int) -> Run:
-        run = Run(inputs, cost=len(self._by_position) // 4 + 100)
+        run = Run(inputs, work=self._work.of_planning)
         try:
             feed = self._feed.with_inputs(inputs)
             if _scalars(feed, self._planned) > self._most_scalars:
                 return run
             planned = plan_for(self._planned.plan.code, feed)
             run.values = self.variables.values_in(planned)
-            if inputs.specialization != self._feed.inputs.specialization:
-                run.cost += len(self._by_position)
-                if not is_sound(planned.module, self._module):
-                    return run
+            is_specialised = inputs.specialization != self._feed.inputs.specialization
+            if is_specialised and not is_sound(planned.module, self._module):
+                return run
         except UnsupportedError:
             return run
         execution = self._conditions.interpret(planned, budget=budget, notes_operands=True)
@@ -100,8 +99,7 @@ class Runner:
         run.is_refused = run.status is Definedness.UNSUPPORTED and not (
             run.rule or run.is_over_budget
         )
-        size = sum(len(data) for each in planned.plan.resources for data in each.contents)
-        run.cost += execution.operations + size // 400
+        run.work += self._work.of_run(planned, execution.operations, execution.operands)
         if execution.operands:
             self._note(run, planned, execution, execution.operands)
         return run
@@ -118,15 +116,11 @@ class Runner:
     ) -> None:
         at = self._by_position
         run.blocks = frozenset(at[position].home.id for position in recorder.branchings)
-        run.cost += 2 * recorder.watched + 3 * sum(
-            len(self._module.block(label).instructions) for label in run.blocks
-        )
         if execution.position is not None and execution.rule is not Rule.ENDLESS_LOOP:
             run.culprit = at[execution.position]
             run.largest_operand = recorder.largest_operand(run.culprit)
         elif execution.is_over_budget or execution.rule:
-            ran_most = (at[position] for position, _ in recorder.branchings.most_common())
-            run.culprit = next((each for each in ran_most if len(each.home.successors) > 1), None)
+            run.culprit = self._long_loop([at[n] for n, _ in recorder.branchings.most_common()])
         if execution.status is not Definedness.DEFINED:
             return
         run.closest = {at[position]: pair for position, pair in recorder.closest.items()}
@@ -135,6 +129,18 @@ class Runner:
         if any(map(partial(_shows_a_change, planned, execution), execution.outputs)):
             live = [each for each in self._live(run.blocks, cases) if isinstance(each, Instruction)]
             run.goals = dict.fromkeys(self._goals_of((each, cases.get(each, 0)) for each in live))
+
+    def _long_loop(self, ran_most: list[Instruction]) -> Instruction | None:
+        """The branch that ran most of those that data decides, or else of all."""
+        branches = [each for each in ran_most if len(each.home.successors) > 1]
+        for each in (
+            each
+            for each in branches
+            if each.home.function.flow.nesting(each.home.id).loop or each.home.is_loop_header
+        ):
+            if any(isinstance(found, Member) for found in self.variables.reaching(each)):
+                return each
+        return next(iter(branches), None)
 
     def _goals_of(self, seen: Iterable[tuple[Instruction, int]]) -> Iterator[Goal]:
         names: dict[str, int] = {}
@@ -174,7 +180,7 @@ def _scalars(feed: Feed, planned: Planned) -> int:
 
 @cache
 def _bits(cases: int) -> list[int]:
-    return [case.value for case in _CASES if cases & case.value]
+    return [case.value for case in Case if cases & case.value]
 
 
 def _shows_a_change(planned: Planned, execution: Execution, output: Expected) -> bool:

@@ -18,10 +18,12 @@ from spirv_ir import Instruction
 
 MOST_SETS = 8
 
-_LEAST_WORK, _WORK_PER_INSTRUCTION, _MOST_WORK = 150_000, 450, 1_000_000
+_LEAST_WORK, _WORK_PER_INSTRUCTION, _MOST_WORK = 900_000, 2_500, 6_000_000
+_WORK_FOR_AN_OPERATION, _MOST_OPERATIONS = 100, 100_000
+"""They limit one run, to a small share of all the work."""
 _FIRST_STARTS = 3
 _MOST_REPAIRS = 6
-_WORK_OF_A_CHANGE = 100
+_WORK_OF_A_CHANGE = 500
 _MOST_TRIES = 8
 """For one target."""
 _WEIGHT_OF_A_NAME = 10
@@ -60,7 +62,7 @@ class Search:
         size = len(self.runner.flow.instructions)
         self._work = share * min(_MOST_WORK, _LEAST_WORK + _WORK_PER_INSTRUCTION * size)
         self.spent = self._refusals = 0
-        self._budget = int(self._work / 16)
+        self._budget = int(self._work / _WORK_FOR_AN_OPERATION)
         self._tried: set[bytes] = set()
         self._tries = Counter[Target]()
 
@@ -85,7 +87,7 @@ class Search:
         chosen: list[Run] = []
         met: set[Goal] = set()
         while self.kept and len(chosen) < MOST_SETS:
-            best = max(self.kept, key=lambda run: (_weight(run.goals.keys() - met), -run.cost))
+            best = max(self.kept, key=lambda run: (_weight(run.goals.keys() - met), -run.work))
             if chosen and not best.goals.keys() - met:
                 break
             chosen.append(best)
@@ -128,12 +130,12 @@ class Search:
             return None
         self._tried.add(key)
         run = self.runner.run(inputs, self._budget)
-        self.spent += run.cost
+        self.spent += run.work
         self._on_progress(min(0.99, self.spent / self._work))
         self._refusals += run.is_refused
         self.safe = self.safe or (run if run.is_safe else None)
         if run.is_over_budget and not self.met:
-            self._budget = min(int(self._work / 4), self._budget * 5 // 4)
+            self._budget = min(_MOST_OPERATIONS, self._budget * 5 // 4)
         return run
 
     def _keep(self, run: Run) -> None:
@@ -170,7 +172,7 @@ class Search:
     def _parent(self, target: Target) -> Run:
         """A run that gets to the target's instruction. Those that do much for little come first."""
         runs = [run for run in self.kept if target.instruction.home.id in run.blocks]
-        runs.sort(key=lambda run: -((1 + len(run.goals) + len(run.blocks)) ** 3) / run.cost)
+        runs.sort(key=lambda run: -((1 + len(run.goals) + len(run.blocks)) ** 3) / run.work)
         return runs[int(len(runs) * self._draws.random() ** 3)]
 
 

@@ -67,7 +67,10 @@ def storing(value):
 
 def test_a_real_driver_that_is_right_is_said_to_be_compared():
     message = refusal_of(storing("2 * data[0]"), device=str(icd_file("debian-lavapipe")))
-    assert "no difference from the interpreter in 1 value of the 1 that" in message
+    assert (
+        "no difference from the interpreter in 2 values of the 2 that the shader wrote on 2 sets"
+        in message
+    )
 
 
 def test_a_wrong_value_is_kept_and_a_crash_is_another_failure(faults):

@@ -100,7 +100,7 @@ def test_members_and_bindings_that_are_only_declared_may_go():
     unused = "layout(binding = 2) buffer Unused { int other; };"
     start = compute("data[1] = used;", DATA + unused + settings.format("int unused;"))
     message = refusal_of(start, compute("data[1] = used;", DATA + settings.format("")))
-    assert "no difference from the input's results in 1 value of the 1 that" in message
+    assert "the input's results in 2 values of the 2 that the shader wrote on 2 sets" in message
 
 
 def test_a_lost_binding_that_the_input_writes_is_a_wrong_result():
@@ -161,7 +161,9 @@ def test_default_inputs_are_replaced_but_the_users_never_are():
         assert 0 <= values[0] < 4
     with (
         pytest.raises(UndefinedError, match=r"my inputs\.json.*out of bounds"),
-        through(start, output, inputs=write_inputs(Path())),
+        through(
+            start, output, inputs=write_inputs(Path(), buffers=[{"binding": 0, "values": [4]}])
+        ),
     ):
         pass
 

@@ -84,14 +84,39 @@ def test_a_fragment_case_compares_each_output():
     ]
 
 
-def test_asks_for_scalar_layout_and_buffer_addresses():
+def test_asks_for_scalar_layout():
     blocks = """#extension GL_EXT_scalar_block_layout : require
-        #extension GL_EXT_buffer_reference : require
-        layout(buffer_reference) buffer Far { int value; };
-        layout(binding = 0, scalar) buffer Data { Far far; vec3 packed[2]; };"""
-    lines = commands(amber_test(None, compute("far.value = 1;", blocks), NO_FACTS, None, ""))
+        layout(binding = 0, scalar) buffer Data { int value; vec3 packed[2]; };"""
+    lines = commands(amber_test(None, compute("value = 1;", blocks), NO_FACTS, None, ""))
     assert "DEVICE_EXTENSION VK_EXT_scalar_block_layout" in lines
-    assert "DEVICE_FEATURE BufferDeviceAddressFeatures.bufferDeviceAddress" in lines
+
+
+def test_a_test_that_would_follow_a_stray_address_is_refused():
+    blocks = """#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Far { int value; };
+        layout(binding = 0) buffer Data { Far far; };"""
+    with pytest.raises(UsageError, match="memory behind buffer addresses"):
+        amber_test(None, compute("far.value = 1;", blocks), NO_FACTS, None, "")
+
+
+def test_specialisation_values_are_given_as_amber_gives_them():
+    blocks = """layout(constant_id = 3) const int N = 1; layout(constant_id = 4) const double D = 1;
+        layout(binding = 0) buffer Data { int whole; double wide; };"""
+    module, inputs = compute("whole = N; wide = D;", blocks), Inputs(specialization={3: -2, 4: 0.5})
+    text = amber_test(None, module, NO_FACTS, inputs, "")
+    assert "ATTACH variant_shader ENTRY_POINT main SPECIALIZE 3 AS uint32 4294967294" in commands(
+        text
+    )
+    assert re.findall(r"OpSpecConstant %\w+ (\S+)", text) == ["1", "0.5"]
+
+
+def test_samplers_filter_as_the_inputs_say_and_levels_are_refused():
+    blocks = "layout(binding = 0) uniform sampler2D picture; layout(location = 0) out vec4 colour;"
+    module = fragment("colour = texture(picture, vec2(0.3));", blocks)
+    text = amber_test(None, module, NO_FACTS, Inputs(filter="linear"), "")
+    assert "_sampler MAG_FILTER linear MIN_FILTER linear" in text
+    with pytest.raises(UsageError, match="levels of an image"):
+        amber_test(None, module, NO_FACTS, Inputs(mipmaps=True), "")
 
 
 def test_depths_are_compared():

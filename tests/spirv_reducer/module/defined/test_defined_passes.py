@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from spirv_execution.interface.input_file import parse_inputs
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.inputs import Inputs, Source
 from spirv_ir import Op, Section
 from spirv_reducer.module import SCHEDULES
 from tests.support import interpreting
@@ -85,9 +85,28 @@ def test_a_pass_makes_its_edit(name):
 
 
 def test_every_new_pass_has_a_test():
-    elsewhere = {"outputs", "trips", "invocations", "inputs", "initialise"}
+    elsewhere = {"outputs", "trips", "invocations", "inputs", "initialise", "settings"}
     new = set(names_in(SCHEDULES["wrong result"])) - set(names_in(SCHEDULES["crash"]))
     assert {name.partition(":")[0] for name in CASES} | elsewhere == new | {"promote"}
+
+
+def test_a_specialisation_value_becomes_the_default_and_needless_keys_go():
+    start = compute(
+        f"if (N == 5) d[4] = {WRONG};", f"layout(constant_id = 2) const int N = 1; {BUFFER}"
+    )
+    inputs = Inputs(specialization={2: 5}, filter="linear", subgroup_size=32)
+    result = reduced(start, FAULT, inputs, only=["settings"])
+    assert [i.operands for i in result.module.walk() if i.opcode == Op.SpecConstant] == [(5,)]
+    kept = parse_inputs(result.best.inputs)
+    assert (kept.specialization, kept.filter, kept.subgroup_size) == ({}, "nearest", 8)
+
+
+def test_a_dump_is_cut_after_the_last_element_that_is_used():
+    start = compute(f"d[4] = {WRONG};", "layout(binding = 0) buffer Data { int d[]; };")
+    inputs = Inputs(sources={(0, 0, 0): Source(data=bytes([7, 0, 0, 0]) * 10_000)})
+    result = reduced(start, FAULT, inputs, only=["inputs"])
+    assert result.inputs.buffers[0, 0, 0][0] == 7
+    assert len(result.inputs.buffers[0, 0, 0]) == 5
 
 
 def test_with_every_pass_skipped_nothing_is_checked():
