@@ -8,6 +8,7 @@ Left out are the modules that write nothing, or need one vendor's extension.
 """
 
 import argparse
+import os
 import random
 import re
 import resource
@@ -30,6 +31,7 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.building import build_check, find_executor
 from spirv_reducer.checks.diagnosis import diagnose_start
 from spirv_reducer.checks.failure import Failure, NoFailure
+from spirv_reducer.errors import UsageError
 from spirv_reducer.options import Options
 from spirv_reducer.process.command import collect_less_garbage
 from spirv_reducer.process.runner import lone_trial
@@ -40,7 +42,7 @@ from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.targets.target import Compiled, Target
 from spirv_reducer.targets.validator import Validator
 from tests.support import plant
-from tests.support.tools import DRIVERS
+from tests.support.tools import CONDA_FORGE, DRIVERS
 
 EMPTIED = "empty-main"
 SMALL = 60
@@ -211,7 +213,11 @@ def reduce_one(path):
             command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
             began = time.process_time()
             options = Options(through=command, jobs=1, budget=BUDGET)
-            best = run_reduction(Case(data), build_check(options), None, options, Observer())
+            try:
+                best = run_reduction(Case(data), build_check(options), None, options, Observer())
+            except UsageError as error:  # The module is not valid.
+                print(f"{path}: {error}".partition("\n")[0])
+                return None
             sizes = count_instructions(data), best.variant.instructions
             return path, fault, *sizes, best.summary.checks, time.process_time() - began
     return None
@@ -242,6 +248,8 @@ def main():
     parser.add_argument("--misses", action="store_true", help="print each miss")
     parser.add_argument("-j", "--jobs", type=int, default=1)
     arguments = parser.parse_args()
+    # Debian's spirv-val is older than some of what these shaders use.
+    os.environ["PATH"] = f"{CONDA_FORGE / 'bin'}{os.pathsep}{os.environ['PATH']}"
     paths = [p for each in arguments.folders for p in sorted(each.rglob("*.spv")) or [each]]
     if arguments.sample:
         paths = sorted(random.Random(0).sample(paths, arguments.sample))
