@@ -46,7 +46,11 @@ EMPTIED = "empty-main"
 SMALL = 60
 BUDGET = 300_000
 """Less than the default, on which a loop that a fault has made endless costs a minute."""
-RUNNABLE = ("GLCompute", "Vertex", "Fragment")
+RUNNABLE = (
+    *("GLCompute", "Vertex", "Fragment", "Geometry", "TaskEXT", "MeshEXT"),
+    *("TessellationControl", "TessellationEvaluation", "RayGenerationKHR", "ClosestHitKHR"),
+    *("AnyHitKHR", "MissKHR", "IntersectionKHR", "CallableKHR"),
+)
 
 
 class Planting(Target):
@@ -136,7 +140,7 @@ def report_noticed(results, lists_misses):
         costs += [(*detail, path)] if stage in RUNNABLE else []
         missed = defaultdict(list)
         for fault, miss in misses.items():
-            for row in (stage, "all stages", *["the three that run"] * (stage in RUNNABLE)):
+            for row in (stage, "all stages"):
                 counts[row][fault == EMPTIED, not miss] += 1
             causes[miss] += bool(miss)
             if miss and lists_misses and stage in RUNNABLE:

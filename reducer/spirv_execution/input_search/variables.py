@@ -1,6 +1,7 @@
 """The parts of the inputs that the search may change, and the instructions that read them."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -10,13 +11,22 @@ import attrs
 
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, Source, attribute_slot
+from spirv_execution.interface.locations import channels_of
 from spirv_execution.interface.members import leaves_at, numbered
-from spirv_execution.interface.plan import FRAGMENT, REGIONS, VERTEX
+from spirv_execution.interface.payloads import PAYLOADS
+from spirv_execution.interface.plan import (
+    FRAGMENT,
+    REGIONS,
+    VERTEX,
+    WITH_ATTRIBUTES,
+    WITH_WORKGROUPS,
+)
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.shapes import Leaf, Scalar, leaves, runtime_array, scalar_count
-from spirv_execution.interface.slots import slot_of
+from spirv_execution.interface.slots import BOUND, slot_of
 from spirv_execution.interface.specialisation import constants_of, default_of, scalar_of
 from spirv_execution.interpreter.loops.places import place_of
+from spirv_execution.interpreter.operations import RAY_QUERIES
 from spirv_execution.interpreter.tracing.flow import READS, Flow
 from spirv_ir import Instruction, Op
 from spirv_ir.analysis.declarations import decoration
@@ -24,7 +34,6 @@ from spirv_ir.enums import BuiltIn, Decoration, StorageClass
 from spirv_ir.grammar import op_name
 
 _MOST_SCALARS_OF_A_LOAD = 64
-_BLOCKS = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.UniformConstant)
 _OF_LEVELS = ("Lod", "QueryLevels", "ImageFetch")
 _BY_BUILT_IN: dict[int, str] = {
     BuiltIn.GlobalInvocationId: "workgroups",
@@ -97,6 +106,11 @@ class Variables:
     def __init__(self, flow: Flow, feed: Feed, planned: Planned, has_device: bool) -> None:
         self._flow, self._module, self._stage = flow, flow.module, planned.plan.stage
         self._given, self._shapes = feed.inputs, dict(feed.slots(planned.interface))
+        self._locations: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        attributes = planned.interface.inputs if self._stage in WITH_ATTRIBUTES else ()
+        for location, channels in channels_of(attributes).items():
+            for channel in channels:
+                self._locations[channel.variable][location] = None
         self._arrays = {(b.set, b.binding) for b in planned.interface.bindings if b.length}
         self._images = {(b.set, b.binding) for b in planned.interface.bindings if b.image}
         blocks = {(b.set, b.binding): b.block for b in planned.interface.bindings}
@@ -137,7 +151,7 @@ class Variables:
         places = [
             slot_of(self._module, v.result_id)
             for v in self._flow.variables_behind(pointer)
-            if v.operands[0] in _BLOCKS
+            if v.operands[0] in BOUND
         ]
         is_address = not self._flow.variables_behind(pointer)
         return [
@@ -175,6 +189,8 @@ class Variables:
             yield Setting("length")
         if op_name(instruction.opcode).startswith(("OpGroup", "OpCooperative")):
             yield Setting("subgroup_size")
+        if instruction.opcode in RAY_QUERIES or instruction.opcode == Op.ReportIntersectionKHR:
+            yield Setting("seed")
         if instruction.opcode not in READS:
             return
         variables = self._flow.variables_behind(instruction.operands[0])
@@ -185,9 +201,11 @@ class Variables:
             storage = variable.operands[0]
             if storage == StorageClass.Input:
                 yield from self._of_input(variable, instruction)
+            elif storage in PAYLOADS:
+                yield Setting("seed")
             elif storage == StorageClass.PushConstant:
                 yield from self._of_block(PUSHED, variable, instruction)
-            elif storage in _BLOCKS:
+            elif storage in BOUND:
                 place = slot_of(module, variable.result_id)
                 if place in self._images:
                     yield from map(Setting, ("filter", "seed", *["mipmaps"] * self._has_levels))
@@ -196,13 +214,15 @@ class Variables:
 
     def _of_input(self, variable: Instruction, read: Instruction) -> Iterator[Variable]:
         built_in = decoration(self._module, variable.result_id, Decoration.BuiltIn)
-        location = decoration(self._module, variable.result_id, Decoration.Location)
-        if built_in:
-            yield from [Setting(key)] if (key := _BY_BUILT_IN.get(built_in[0])) else []
+        if built_in and built_in[0] in _BY_BUILT_IN:
+            yield Setting(_BY_BUILT_IN[built_in[0]])
         elif self._stage == FRAGMENT:
-            yield from map(Setting, ("seed", "varyings"))
-        elif self._stage == VERTEX and location:
-            yield from self._patterns(attribute_slot(location[0]), read)
+            yield from map(Setting, () if built_in else ("seed", "varyings"))
+        elif locations := self._locations.get(variable.result_id):
+            for location in locations:
+                yield from self._patterns(attribute_slot(location), read)
+        elif self._stage not in (VERTEX, *WITH_WORKGROUPS):
+            yield Setting("seed")
 
     def _of_block(self, slot: Slot, variable: Instruction, read: Instruction) -> Iterator[Variable]:
         root, path, _ = place_of(self._module, read.operands[0])

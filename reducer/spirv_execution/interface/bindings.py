@@ -10,7 +10,13 @@ from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.formats import image_for, resized
 from spirv_execution.interface.image_uses import ImageUse, use_of
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.plan import REGION, REGIONS, Image, UnsupportedError
+from spirv_execution.interface.plan import (
+    ACCELERATION_STRUCTURE,
+    REGION,
+    REGIONS,
+    Image,
+    UnsupportedError,
+)
 from spirv_execution.interface.regions import links_of
 from spirv_execution.interface.shapes import Shape, shape_of
 from spirv_execution.interface.slots import (
@@ -23,7 +29,7 @@ from spirv_execution.interface.slots import (
 from spirv_execution.interface.views import common_block
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import pointee_type
-from spirv_ir.enums import ImageOperands
+from spirv_ir.enums import ImageOperands, StorageClass
 
 MAX_DESCRIPTORS = 1024
 
@@ -56,13 +62,21 @@ def bindings_of(
     for variable in variables:
         if variable.operands[0] in BOUND:
             with suppress(*([] if variable.result_id in used else [UnsupportedError])):
-                _add(bindings, binding := _binding(module, variable, inputs))
+                binding = _binding(module, variable, inputs)
+                # A device can run a module that declares one of these and does not use it.
+                if variable.result_id in used or not _is_only_interpreted(variable, binding):
+                    _add(bindings, binding)
                 needed |= {variable.result_id: binding} if variable.result_id in used else {}
     obstacle = next(_obstacles(list(needed.values()), bindings), "")
     _widen(module, bindings, needed)
     links = links_of(module, used)
     regions = [Binding(REGIONS, n, REGION, None, block) for *_, n, block in links if n is not None]
     return (*(bindings[slot] for slot in sorted(bindings)), *regions), obstacle
+
+
+def _is_only_interpreted(variable: Instruction, binding: Binding) -> bool:
+    is_record = variable.operands[0] == StorageClass.ShaderRecordBufferKHR
+    return is_record or binding.kind == ACCELERATION_STRUCTURE
 
 
 def _widen(
@@ -125,6 +139,8 @@ def _binding(module: Module, variable: Instruction, inputs: Inputs) -> Binding:
     declaration = descriptor_type(module, variable)
     if declaration.opcode == Op.TypeStruct:
         return Binding(*slot, kind, length, block=shape_of(module, declaration.result_id))
+    if kind == ACCELERATION_STRUCTURE:
+        return Binding(*slot, kind, length)
     use = use_of(module, variable.result_id)
     if declaration.opcode == Op.TypeSampler:
         return Binding(*slot, kind, length, use=use)

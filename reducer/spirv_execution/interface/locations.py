@@ -11,8 +11,11 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
     COLOUR,
     DEPTHS,
+    DEVICE_STAGES,
+    PRIMITIVE_VERTICES,
     VERTEX,
     VERTICES,
+    WITH_ATTRIBUTES,
     Image,
     Plan,
     Target,
@@ -68,7 +71,7 @@ def invocations_of(plan: Plan) -> int:
     return VERTICES if plan.stage == VERTEX else math.prod(plan.size)
 
 
-def per_invocation_shape(channels: Sequence[Channel], invocations: int = VERTICES) -> Repeat:
+def per_invocation_shape(channels: Sequence[Channel], invocations: int) -> Repeat:
     """A flat array with the scalars of one location, for one vertex or pixel after another."""
     scalar = channels[0].scalar
     return Repeat(Op.TypeArray, scalar, invocations * width_of(channels), scalar.size)
@@ -76,8 +79,11 @@ def per_invocation_shape(channels: Sequence[Channel], invocations: int = VERTICE
 
 def attribute_shapes(interface: Interface) -> dict[int, Repeat]:
     """What each vertex attribute holds, by its location."""
-    inputs = channels_of(interface.inputs if interface.stage == VERTEX else ())
-    return {location: per_invocation_shape(channels) for location, channels in inputs.items()}
+    inputs = channels_of(interface.inputs if interface.stage in WITH_ATTRIBUTES else ())
+    vertices = VERTICES if interface.stage == VERTEX else PRIMITIVE_VERTICES
+    return {
+        location: per_invocation_shape(channels, vertices) for location, channels in inputs.items()
+    }
 
 
 def built_in_name(kind: int) -> str:
@@ -96,6 +102,8 @@ def built_in_channels(interface: Interface, kind: int) -> list[Channel]:
 
 def variable_outputs(interface: Interface) -> dict[str, list[Channel]]:
     """The scalars of each output that no attachment holds, by its name."""
+    if interface.stage not in DEVICE_STAGES:
+        return {}  # What the other stages hand on is known only after a run.
     kinds = (kind for kind in interface.built_in_outputs if kind != BuiltIn.FragDepth)
     located = channels_of(interface.outputs if interface.stage == VERTEX else ())
     named = {built_in_name(kind): built_in_channels(interface, kind) for kind in kinds}

@@ -8,6 +8,17 @@ from itertools import accumulate
 from typing import NamedTuple
 
 COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
+DEVICE_STAGES = (COMPUTE, VERTEX, FRAGMENT)
+"""Those that a device may be given. Only the interpreter runs the others."""
+CONTROL, EVALUATION, GEOMETRY = "TESSELLATION_CONTROL", "TESSELLATION_EVALUATION", "GEOMETRY"
+TASK, MESH = "TASK", "MESH"
+RAYGEN, CLOSEST_HIT, ANY_HIT, MISS = "RAYGEN", "CLOSEST_HIT", "ANY_HIT", "MISS"
+INTERSECTION, CALLABLE = "INTERSECTION", "CALLABLE"
+WITH_WORKGROUPS = (COMPUTE, TASK, MESH)
+WITH_ATTRIBUTES = (VERTEX, CONTROL, EVALUATION, GEOMETRY)
+ACCELERATION_STRUCTURE = "ACCELERATION_STRUCTURE"
+SHADER_RECORD = 255, 0
+"""The set and the binding at which a shader record is fed, as if it were a uniform buffer."""
 COLOUR, DEPTHS = "R8G8B8A8_UNORM", "D32_SFLOAT"
 REGION, REGIONS = "REGION", -1
 """The kind and the set of a region: a buffer that has no descriptor, only an address."""
@@ -15,6 +26,8 @@ WRITABLE_KINDS = frozenset({"STORAGE_BUFFER", "STORAGE_TEXEL_BUFFER", "STORAGE_I
 WRONG_RESULT, WRONG_IMAGE = "wrong result", "wrong image"
 VERTICES = 4
 """How many vertices a vertex shader runs on, as one instance."""
+PRIMITIVE_VERTICES = 16
+"""How many vertices the input primitives of a geometry or tessellation shader are made from."""
 POSITION, SAMPLE_MASK, DEPTH = "position", "sample mask", "depth"
 """The names of some built-in outputs."""
 SUBTEXEL_BITS = 8
@@ -145,6 +158,15 @@ class Plan(NamedTuple):
     point_size: int = 0
     """If this is not 0, a fragment shader covers the image with one point of this size."""
     is_front_facing: bool = False
+
+    @property
+    def acceleration_structures(self) -> list[Resource]:
+        return [each for each in self.resources if each.kind == ACCELERATION_STRUCTURE]
+
+    @property
+    def is_only_interpreted(self) -> bool:
+        """Whether it has a stage or a resource that no device is given."""
+        return self.stage not in DEVICE_STAGES or bool(self.acceleration_structures)
 
     @property
     def attachments(self) -> dict[str, Image]:

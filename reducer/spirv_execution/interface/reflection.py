@@ -5,11 +5,12 @@ from operator import itemgetter
 
 import attrs
 
+from spirv_execution.interface import plan
 from spirv_execution.interface.bindings import Binding, bindings_of
 from spirv_execution.interface.constants import constant_value
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
-from spirv_execution.interface.shapes import Shape, members_of, shape_of
+from spirv_execution.interface.plan import DEVICE_STAGES, UnsupportedError
+from spirv_execution.interface.shapes import Scalar, Shape, members_of, shape_of
 from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration, implied_capabilities
 from spirv_ir.analysis.types import pointee_type
@@ -19,10 +20,26 @@ from spirv_ir.literals import string_value
 from spirv_ir.opcodes import ACCESS_CHAINS
 
 _STAGES: dict[int, str] = {
-    ExecutionModel.GLCompute: COMPUTE,
-    ExecutionModel.Vertex: VERTEX,
-    ExecutionModel.Fragment: FRAGMENT,
+    ExecutionModel.GLCompute: plan.COMPUTE,
+    ExecutionModel.Vertex: plan.VERTEX,
+    ExecutionModel.Fragment: plan.FRAGMENT,
+    ExecutionModel.TessellationControl: plan.CONTROL,
+    ExecutionModel.TessellationEvaluation: plan.EVALUATION,
+    ExecutionModel.Geometry: plan.GEOMETRY,
+    ExecutionModel.TaskEXT: plan.TASK,
+    ExecutionModel.MeshEXT: plan.MESH,
+    ExecutionModel.RayGenerationKHR: plan.RAYGEN,
+    ExecutionModel.ClosestHitKHR: plan.CLOSEST_HIT,
+    ExecutionModel.AnyHitKHR: plan.ANY_HIT,
+    ExecutionModel.MissKHR: plan.MISS,
+    ExecutionModel.IntersectionKHR: plan.INTERSECTION,
+    ExecutionModel.CallableKHR: plan.CALLABLE,
 }
+_ARRAYED: dict[int, tuple[str, ...]] = {
+    StorageClass.Input: (plan.CONTROL, plan.EVALUATION, plan.GEOMETRY),
+    StorageClass.Output: (plan.CONTROL, plan.MESH),
+}
+PER_VERTEX = (BuiltIn.Position, BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)
 
 
 @attrs.frozen
@@ -35,14 +52,14 @@ class Varying:
     component: int
     variable: int
     is_per_vertex: bool = False
-    """Whether the variable is an array that holds `shape` for each vertex of the triangle."""
+    """Whether the variable is an array that holds `shape` for each vertex, or mesh primitive."""
 
 
 @attrs.frozen
 class BuiltInOutput:
     variable: int
     path: tuple[int, ...]
-    """The member's index, if the variable is a block."""
+    """The member's index, if the variable is a block or an array of blocks."""
     shape: Shape
 
 
@@ -86,14 +103,15 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
     bindings, obstacle = bindings_of(module, variables, used, inputs)
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
+    stage = _STAGES[entry_point.operands[0]]
     return Interface(
-        _STAGES[entry_point.operands[0]],
+        stage,
         entry_point,
         bindings,
         shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
-        tuple(_varyings(module, listed, StorageClass.Input)),
-        tuple(_varyings(module, listed, StorageClass.Output)),
-        dict(sorted(_built_in_outputs(module, listed), key=itemgetter(0))),
+        tuple(_varyings(module, stage, listed, StorageClass.Input)),
+        tuple(_varyings(module, stage, listed, StorageClass.Output)),
+        dict(sorted(_built_in_outputs(module, stage, listed), key=itemgetter(0))),
         frozenset(used),
         {mode.operands[1]: mode for mode in modes_of(module, entry_point)},
         obstacle,
@@ -101,10 +119,16 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
 
 
 def entry_points_of(module: Module) -> list[Instruction]:
-    """The compute, vertex and fragment entry points, with those called "main" first."""
+    """Those that can be run: first those that a device can run too, and then any "main"."""
     entry_points = module.section(Section.ENTRY_POINTS)
     runnable = (i for i in entry_points if i.opcode == Op.EntryPoint and i.operands[0] in _STAGES)
-    return sorted(runnable, key=lambda i: string_value(i.operands[2]) != "main")
+    return sorted(
+        runnable, key=lambda i: (not is_for_device(i), string_value(i.operands[2]) != "main")
+    )
+
+
+def is_for_device(entry_point: Instruction) -> bool:
+    return _STAGES[entry_point.operands[0]] in DEVICE_STAGES
 
 
 def entry_point_of(module: Module, name: str | None = None) -> Instruction:
@@ -112,8 +136,12 @@ def entry_point_of(module: Module, name: str | None = None) -> Instruction:
     for each in entry_points_of(module):
         if name is None or name in names_of(each):
             return each
+    raise no_entry_point(name)
+
+
+def no_entry_point(name: str | None) -> UnsupportedError:
     called = "" if name is None else f" called {name[:80]!r}"
-    raise UnsupportedError(f"it has no compute, vertex or fragment entry point{called}")
+    return UnsupportedError(f"it has no compute, vertex or fragment entry point{called}")
 
 
 def names_of(entry_point: Instruction) -> tuple[str, str]:
@@ -160,12 +188,33 @@ def reachable_ids(module: Module, function_id: int) -> set[int]:
     return used
 
 
-def _varyings(module: Module, variables: list[Instruction], storage: int) -> Iterator[Varying]:
+def is_arrayed(module: Module, stage: str, variable: Instruction) -> bool:
+    """Whether an input or output has an element for each vertex, or for each mesh primitive."""
+    if stage not in _ARRAYED[variable.operands[0]]:
+        return decoration(module, variable.result_id, Decoration.PerVertexKHR) is not None
+    if kind := decoration(module, variable.result_id, Decoration.BuiltIn):
+        return stage == plan.MESH or kind[0] in PER_VERTEX
+    return not has_decoration(module, variable, Decoration.Patch)
+
+
+def has_decoration(module: Module, variable: Instruction, kind: int) -> bool:
+    """Whether a variable has it, or a member of its block does."""
+    held = module[pointee_type(module, variable.type_id)]
+    while held.opcode == Op.TypeArray:
+        held = module[held.operands[0]]
+    members = members_of(module, held.result_id) if held.opcode == Op.TypeStruct else []
+    is_own = decoration(module, variable.result_id, kind) is not None
+    return is_own or any(kind in each for each in members)
+
+
+def _varyings(
+    module: Module, stage: str, variables: list[Instruction], storage: int
+) -> Iterator[Varying]:
     for variable in variables:
         if variable.operands[0] != storage:
             continue
         type_id = pointee_type(module, variable.type_id)
-        is_per_vertex = decoration(module, variable.result_id, Decoration.PerVertexKHR) is not None
+        is_per_vertex = is_arrayed(module, stage, variable)
         type_id = module[type_id].operands[0] if is_per_vertex else type_id
         (location,) = decoration(module, variable.result_id, Decoration.Location) or (None,)
         (component,) = decoration(module, variable.result_id, Decoration.Component) or (0,)
@@ -178,18 +227,25 @@ def _varyings(module: Module, variables: list[Instruction], storage: int) -> Ite
 
 
 def _built_in_outputs(
-    module: Module, variables: list[Instruction]
+    module: Module, stage: str, variables: list[Instruction]
 ) -> Iterator[tuple[int, BuiltInOutput]]:
     for each in (each for each in variables if each.operands[0] == StorageClass.Output):
         variable, held = each.result_id, module[pointee_type(module, each.type_id)]
+        held = module[held.operands[0]] if is_arrayed(module, stage, each) else held
         for kind in decoration(module, variable, Decoration.BuiltIn) or ():
-            yield kind, BuiltInOutput(variable, (), shape_of(module, held.result_id))
+            yield kind, BuiltInOutput(variable, (), _built_in_shape(module, held.result_id))
         members = members_of(module, held.result_id) if held.opcode == Op.TypeStruct else []
         for index, member in enumerate(members):
             for kind in member.get(Decoration.BuiltIn, ()):
-                if kind == BuiltIn.Position or _uses_member(module, variable, index, kind):
-                    shape = shape_of(module, held.operands[index])
+                is_kept = kind == BuiltIn.Position or stage not in DEVICE_STAGES
+                if is_kept or _uses_member(module, variable, index, kind):
+                    shape = _built_in_shape(module, held.operands[index])
                     yield kind, BuiltInOutput(variable, (index,), shape)
+
+
+def _built_in_shape(module: Module, type_id: int) -> Shape:
+    """CullPrimitiveEXT is a boolean."""
+    return Scalar("I") if module[type_id].opcode == Op.TypeBool else shape_of(module, type_id)
 
 
 def _uses_member(module: Module, variable: int, index: int, kind: int) -> bool:

@@ -117,6 +117,7 @@ class _Linker:
             StorageClass.PushConstant,
             StorageClass.Uniform,
             StorageClass.StorageBuffer,
+            StorageClass.ShaderRecordBufferKHR,
         ):
             for each in variables_in(module, storage):
                 if each.result_id in self._used:

@@ -6,6 +6,7 @@ from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.formats import format_of, texels_of
 from spirv_execution.interface.image_uses import samples_integers
 from spirv_execution.interface.locations import (
+    attribute_shapes,
     channels_of,
     depth_for,
     invocations_of,
@@ -16,7 +17,7 @@ from spirv_execution.interface.locations import (
 )
 from spirv_execution.interface.plan import (
     FRAGMENT,
-    VERTEX,
+    WITH_ATTRIBUTES,
     Attribute,
     Filtering,
     Plan,
@@ -41,7 +42,7 @@ def for_stage(
     is_linear = inputs.filter == "linear" and not samples_integers(module)
     filtering = Filtering(is_linear, _NO_LOD_CLAMP if inputs.mipmaps else 0)
     plan = plan._replace(resources=tuple(r._replace(filtering=filtering) for r in plan.resources))
-    if interface.stage == VERTEX:
+    if interface.stage in WITH_ATTRIBUTES:
         attributes = dict(_attributes(interface, feed))
         plan = plan._replace(attributes=tuple(attributes))
         shapes |= {attribute.name: shape for attribute, shape in attributes.items()}
@@ -75,9 +76,10 @@ def _require_distinct_subpass_inputs(plan: Plan) -> None:
 
 
 def _attributes(interface: Interface, feed: Feed) -> Iterator[tuple[Attribute, Shape]]:
+    shapes = attribute_shapes(interface)
     for location, channels in channels_of(interface.inputs).items():
         if (width := width_of(channels)) > 4:
             raise UnsupportedError(f"its input at location {location} has over 4 components")
-        shape = per_invocation_shape(channels)
+        shape = shapes[location]
         name = format_of(channels[0].scalar, width)
         yield Attribute(location, name, feed.attribute(location, shape)), shape

@@ -19,7 +19,7 @@ class Batch:
         self.size = len(invocations)
         self.invocations = np.arange(invocations.start, invocations.stop, dtype=np.int32)
         self.group_size = group_size
-        """The invocations of a workgroup; 1 outside compute shaders."""
+        """The invocations of a workgroup or of a patch; 1 in the stages that have neither."""
         self.active: Array = np.ones(self.size, np.bool_)
         self.active_count = self.size
         self.helpers = helpers

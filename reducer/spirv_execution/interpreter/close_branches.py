@@ -8,6 +8,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interpreter.closures import closure_for, has_effect, meaning_of
 from spirv_execution.interpreter.lanes import EVERYWHERE, Array, Value, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.operations import WITH_STAGE_STATE
 from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Op
@@ -43,7 +44,9 @@ def contained_body(machine: Machine, structure: Structure, header: int) -> list[
         phis = structure.blocks[merge].phis
         if any(user.block not in allowed and user not in phis for user in users):
             return None
-        if op_name(instruction.opcode).startswith(_BEYOND_STORES):
+        if instruction.opcode in WITH_STAGE_STATE or op_name(instruction.opcode).startswith(
+            _BEYOND_STORES
+        ):
             return None
     return [instruction for instruction in body if has_effect(machine, instruction)]
 

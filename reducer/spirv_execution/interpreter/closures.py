@@ -53,9 +53,10 @@ def key_of(module: Module, instruction: Instruction) -> Key:
 def meaning_of(site: Site) -> Meaning:
     """The table's entry for an instruction. Raises `UnsupportedError` if there is none."""
     module, instruction = site.machine.module, site.instruction
-    if (key := key_of(module, instruction)) in MEANINGS:
+    key = key_of(module, instruction)
+    if meaning := MEANINGS.get(key) or site.machine.stage_meanings.get(instruction.opcode):
         space = site.machine.addresses
-        return with_addresses(site, MEANINGS[key], space) if space else MEANINGS[key]
+        return with_addresses(site, meaning, space) if space else meaning
     name = op_name(instruction.opcode)
     if instruction.opcode == Op.ExtInst:
         set_name = extended_set_name(module, instruction.operands[0])

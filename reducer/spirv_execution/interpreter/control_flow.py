@@ -163,6 +163,8 @@ class Executor:
             batch.discarded = batch.discarded | batch.active
         elif opcode == Op.Unreachable:
             site.forbid(Rule.UNREACHABLE, EVERYWHERE)
+        elif ending := machine.stage_meanings.get(opcode):
+            ending(site, *map(machine.values.__getitem__, operands))
         else:
             raise UnsupportedError(f"it ends a block with {op_name(opcode)}")
         if self._recorder:

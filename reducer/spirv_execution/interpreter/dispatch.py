@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from spirv_execution.interface.plan import COMPUTE, FRAGMENT, VERTEX, UnsupportedError
+from spirv_execution.interface import plan
+from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.slots import BOUND
 from spirv_execution.interpreter.batch import Batch
@@ -28,7 +29,12 @@ from spirv_execution.interpreter.promises import refuse_unchecked_promises
 from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
+from spirv_execution.interpreter.stages.geometry import Geometry
+from spirv_execution.interpreter.stages.mesh import Mesh, Task
+from spirv_execution.interpreter.stages.ray_queries import RayQueries
+from spirv_execution.interpreter.stages.rays import AnyHit, Intersection, Rays
 from spirv_execution.interpreter.stages.stage import Stage
+from spirv_execution.interpreter.stages.tessellation import Control, Evaluation
 from spirv_execution.interpreter.stages.vertex import Vertex
 from spirv_execution.interpreter.tracing.recorder import Recording
 from spirv_ir import Instruction, Op
@@ -39,9 +45,17 @@ MAX_LANES = 1 << 14
 MAX_INVOCATIONS = 1 << 24
 
 _STAGES: dict[str, Callable[[Machine], Stage]] = {
-    COMPUTE: Compute,
-    FRAGMENT: Fragment,
-    VERTEX: Vertex,
+    plan.COMPUTE: Compute,
+    plan.FRAGMENT: Fragment,
+    plan.VERTEX: Vertex,
+    plan.GEOMETRY: Geometry,
+    plan.CONTROL: Control,
+    plan.EVALUATION: Evaluation,
+    plan.TASK: Task,
+    plan.MESH: Mesh,
+    plan.ANY_HIT: AnyHit,
+    plan.INTERSECTION: Intersection,
+    **dict.fromkeys((plan.RAYGEN, plan.CLOSEST_HIT, plan.MISS, plan.CALLABLE), Rays),
 }
 _MOST_LANES_AT_FIRST = 4096
 _SCALAR_OVERHEAD = 600  # bytes of Python objects, however few the lanes
@@ -69,6 +83,9 @@ class Dispatch:
         )
         self.machine.is_lenient, self.machine.is_for_tool = is_lenient, is_for_tool
         self.stage = _STAGES[planned.plan.stage](self.machine)
+        self.machine.stage_meanings = self.stage.meanings()
+        if planned.plan.is_only_interpreted:
+            self.machine.stage_meanings |= RayQueries(self.stage.handed).meanings()
         self.resources: Resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = recorder(self.machine) if recorder else None
         self._repeats = Repeats(self.machine, self.resources.memories)
@@ -95,6 +112,7 @@ class Dispatch:
             machine.values.clear()
             self.executor.run(machine.planned.interface.entry_point.operands[1])
             stage.collect()
+            stage.handed.finish_batch()
             self.lost_track |= bool(machine.batch.unknown_path.any())
         self._repeats.finish()
 
@@ -121,7 +139,7 @@ class Dispatch:
             held = types.pointee(instruction.result_id).count
         except UnsupportedError:
             return 0  # It is refused by name if it runs.
-        if instruction.operands[0] == StorageClass.Workgroup:
+        if instruction.operands[0] in (StorageClass.Workgroup, *self.stage.shared_classes):
             return 1 + held // self.stage.group_size
         return 1 if instruction.operands[0] in (*BOUND, StorageClass.PushConstant) else held
 
@@ -144,9 +162,11 @@ class Dispatch:
         held = self.machine.types.pointee(site.instruction.result_id)
         if storage in BOUND:
             return [self.resources.bound(site, held)]
+        if own := self.stage.own_variable(site, scope, *initializer):
+            return [own]
         if storage == StorageClass.PushConstant:
             return [self.resources.push_constants(site, held)]
-        if storage == StorageClass.Workgroup:
+        if storage in (StorageClass.Workgroup, StorageClass.TaskPayloadWorkgroupEXT):
             return [self.resources.workgroup(site, held)]
         if storage == StorageClass.Input:
             return [self.stage.input_variable(site, scope, held)]

@@ -81,7 +81,14 @@ class Machine:
         self.module = planned.module
         self.positions = {instruction: n for n, instruction in enumerate(self.module.walk())}
         self.values = Values(declare)
-        self.types = Types(self.module, lambda n: int(self.values[n][0].data[0]), subgroup_size)
+        self.types = Types(
+            self.module,
+            lambda n: int(self.values[n][0].data[0]),
+            subgroup_size,
+            planned.plan.is_only_interpreted,
+        )
+        self.stage_meanings: dict[int, Callable[..., Value]] = {}
+        """By opcode, the meanings that need the state of the stage."""
         self.batch = Batch(range(1), 1, ~EVERYWHERE)
         self.operations = 0
         self.subgroup_size = subgroup_size

@@ -1,7 +1,22 @@
-"""The names by which the specifications' lists refer to instructions."""
+"""Kinds of instruction, and the names by which the specifications' lists refer to them."""
 
 from spirv_ir import Instruction, Op
-from spirv_ir.grammar import EXTENDED_SETS, op_name
+from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS, op_name
+
+HANDING_ON = frozenset(
+    {
+        *(Op.EmitVertex, Op.EndPrimitive, Op.EmitStreamVertex, Op.EndStreamPrimitive),
+        *(Op.SetMeshOutputsEXT, Op.EmitMeshTasksEXT, Op.TraceRayKHR, Op.ExecuteCallableKHR),
+        *(Op.ReportIntersectionKHR, Op.IgnoreIntersectionKHR, Op.TerminateRayKHR),
+        Op.RayQueryInitializeKHR,
+    }
+)
+"""The instructions that make an output without a store."""
+RAY_QUERIES = frozenset(
+    number for name, number in INSTRUCTIONS.numbers.items() if name.startswith("OpRayQuery")
+)
+WITH_STAGE_STATE = HANDING_ON | RAY_QUERIES
+"""What these do depends on how many of their kind have run."""
 
 
 def operation_name(instruction: Instruction) -> str:

@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter.operations import WITH_STAGE_STATE
 from spirv_ir import Function, Instruction, Module, Op, Section
 from spirv_ir.enums import Decoration, FunctionControl
 from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import ACCESS_CHAINS, ATOMICS
 
-_WITH_EFFECT = ATOMICS | {
-    *(Op.ImageWrite, Op.ControlBarrier, Op.MemoryBarrier, Op.CooperativeMatrixStoreKHR),
-    *(Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation),
-}
+_WITH_EFFECT = (
+    ATOMICS
+    | WITH_STAGE_STATE
+    | {
+        *(Op.ImageWrite, Op.ControlBarrier, Op.MemoryBarrier, Op.CooperativeMatrixStoreKHR),
+        *(Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation),
+    }
+)
 _UNIFORM = (Decoration.Uniform, Decoration.UniformId)
 
 

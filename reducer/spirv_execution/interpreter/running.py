@@ -64,6 +64,8 @@ def interpret(
     try:
         with np.errstate(all="ignore"):
             dispatch, ending = _run(partial(start, recorder=recorder))
+            if planned.plan.is_only_interpreted:  # No device needs to know that it is safe.
+                return _execution(dispatch, ending)
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):
                 return _followed(str(ending), *_run(partial(start, follows=True)))
             if dispatch.lost_track and planned.plan.addresses and _is_defined(ending):
@@ -154,7 +156,7 @@ def _is_plain(machine: Machine) -> bool:
 
 
 def _memories(dispatch: Dispatch) -> dict[str, SharedMemory]:
-    return dispatch.resources.memories | dispatch.stage.outputs
+    return dispatch.resources.memories | dispatch.stage.outputs | dispatch.stage.handed.memories
 
 
 def _finished(dispatch: Dispatch) -> Execution:
@@ -168,7 +170,7 @@ def _finished(dispatch: Dispatch) -> Execution:
     contents |= {
         n: m.contents() for n, m in memories.items() if n in contents or n in dispatch.stage.outputs
     }
-    outputs = outputs_in(planned, contents)
+    outputs = outputs_in(planned, contents) + dispatch.stage.handed.outputs()
     for output in outputs:
         if output.name in memories:
             memories[output.name].settle(output.shape)
@@ -189,7 +191,8 @@ def _expected(dispatch: Dispatch, output: Output, memory: SharedMemory | None) -
         words = offsets // memory.word_size
         errors = memory.errors[words]
         compared = (memory.taints[words] == 0) & np.isfinite(errors)
-    if dispatch.lost_track and output.name not in dispatch.stage.outputs:
+    is_own = output.name in dispatch.stage.outputs or output.name in dispatch.stage.handed.memories
+    if dispatch.lost_track and not is_own:
         compared[:] = False  # An invocation on another path might write anywhere.
     expected = Expected(output, np.where(compared, errors, 0), compared)
     return memory.floats.describe(expected, offsets // memory.word_size) if memory else expected

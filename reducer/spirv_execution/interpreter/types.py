@@ -20,6 +20,7 @@ PACKED_SIZE = 8
 """The bytes that each scalar takes in workgroup memory, which has no layout of its own."""
 
 _SEQUENCES = (Op.TypeVector, Op.TypeMatrix, Op.TypeArray, Op.TypeRuntimeArray)
+_OF_RAYS = (Op.TypeAccelerationStructureKHR, Op.TypeRayQueryKHR)
 _OPAQUE = (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
 
 
@@ -97,7 +98,11 @@ class Layout:
 class Types:
     """A module's types, each read when it is first needed."""
 
-    def __init__(self, module: Module, constant: Callable[[int], int], subgroup_size: int) -> None:
+    def __init__(
+        self, module: Module, constant: Callable[[int], int], subgroup_size: int, has_rays: bool
+    ) -> None:
+        """Without `has_rays`, the types of ray tracing are refused."""
+        self._has_rays = has_rays
         self._module = module
         self._constant = constant
         self._subgroup_size = subgroup_size
@@ -177,6 +182,8 @@ class Types:
             return Type(type_id, opcode, 1, np.dtype(f"f{operands[0] // 8}"))
         if opcode == Op.TypePointer and operands[0] == StorageClass.PhysicalStorageBuffer:
             return Type(type_id, opcode, 1, np.dtype("u8"))  # Memory holds it as an address.
+        if opcode in _OF_RAYS and self._has_rays:
+            return Type(type_id, opcode, 1, np.dtype("u8"))  # A number tells them apart.
         if opcode in _SEQUENCES:
             element = self[operands[0]]
             length = 0 if opcode == Op.TypeRuntimeArray else operands[1]

@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from spirv_execution.interface.plan import FRAGMENT, VERTEX, WRITABLE_KINDS, UnsupportedError
+from spirv_execution.interface.plan import (
+    DEVICE_STAGES,
+    FRAGMENT,
+    VERTEX,
+    WRITABLE_KINDS,
+    UnsupportedError,
+)
 from spirv_execution.interface.planning import Planned, reading_module
-from spirv_execution.interface.reflection import capabilities_of
+from spirv_execution.interface.reflection import capabilities_of, no_entry_point
 from spirv_execution.interface.shapes import runtime_array
 from spirv_execution.vulkan import registry
 from spirv_execution.vulkan.layouts import layout_feature
@@ -30,6 +36,10 @@ class Need(NamedTuple):
 
 def needs_of(planned: Planned) -> list[Need]:
     """Raises `UnsupportedError` for a module that no Vulkan device may be given."""
+    if planned.plan.stage not in DEVICE_STAGES:
+        raise no_entry_point(planned.inputs.entry_point)
+    for each in planned.plan.acceleration_structures:
+        raise UnsupportedError(f"binding {each.binding} is an OpTypeAccelerationStructureKHR")
     if unknown := opaque_instructions(planned.module):
         cause = f"it has an instruction that is newer than shrink (opcode {unknown[0].opcode})"
         raise UnsupportedError(f"{cause}, so what it needs is unknown")

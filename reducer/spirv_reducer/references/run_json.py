@@ -3,13 +3,20 @@
 import json
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 import attrs
 
 from spirv_execution.interface.locations import built_in_name, variable_outputs
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import DEPTH, REGIONS, VERTEX, Image, location_name
+from spirv_execution.interface.plan import (
+    DEPTH,
+    DEVICE_STAGES,
+    REGIONS,
+    VERTEX,
+    Image,
+    location_name,
+)
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
 from spirv_ir.grammar import ENUMS
@@ -19,8 +26,10 @@ from spirv_reducer.references.tally import Tally, tally_of
 
 VERSION = 1
 
-Kind = Literal["buffers", "images", "vertex_outputs", "fragment_outputs", "regions"]
-_KINDS: tuple[Kind, ...] = ("buffers", "images", "vertex_outputs", "fragment_outputs", "regions")
+Kind = Literal[
+    "buffers", "images", "vertex_outputs", "fragment_outputs", "regions", "stage_outputs"
+]
+_KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @attrs.frozen
@@ -99,7 +108,8 @@ def _tally(execution: Execution) -> Tally | None:
 
 
 def _values(planned: Planned, expected: Expected) -> Values:
-    kind, place = next((k, p) for name, k, p in _places(planned) if name == expected.name)
+    handed: tuple[Kind, dict[str, int | str]] = "stage_outputs", {"name": expected.name}
+    kind, place = next(((k, p) for name, k, p in _places(planned) if name == expected.name), handed)
     pairs = zip(expected.values(), expected.compared.tolist(), strict=True)
     values = [value if is_compared else None for value, is_compared in pairs]
     errors = expected.errors.tolist() if expected.errors.any() else None
@@ -119,7 +129,9 @@ def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]
         yield target.name, "images", {"location": target.location, **_layout(target.image)}
     yield DEPTH, "images", {"built_in": "FragDepth", **_layout(planned.plan.depth)}
     kind = "vertex_outputs" if planned.plan.stage == VERTEX else "fragment_outputs"
-    for built_in in planned.interface.built_in_outputs:
+    for built_in in (
+        planned.interface.built_in_outputs if planned.plan.stage in DEVICE_STAGES else ()
+    ):
         yield built_in_name(built_in), kind, {"built_in": ENUMS["BuiltIn"][built_in].name}
     for name, (first, *_) in variable_outputs(planned.interface).items():
         if name == location_name(first.location):

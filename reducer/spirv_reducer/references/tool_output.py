@@ -6,6 +6,7 @@ import numpy as np
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.inputs import Source
 from spirv_execution.interface.locations import invocations_of, variable_outputs
+from spirv_execution.interface.payloads import payload_types
 from spirv_execution.interface.plan import POSITION, VERTEX, UnsupportedError, location_name
 from spirv_execution.interface.planning import Planned, plan_for
 from spirv_execution.interface.shapes import size_of
@@ -103,7 +104,10 @@ def lost_output(
     kept = {target.name for target in planned.plan.targets}
     lacking = {t.name: t.image.background for t in given.plan.targets if t.name not in kept}
     for each in expected.outputs:
-        if each.name in old:
+        if each.name in expected.coverage.handed:
+            for number in _lost_in(each, expected.coverage, actual)[:1]:
+                return f"value {number} of {each.name}"
+        elif each.name in old:
             is_lost = _must_write(each, expected.coverage).reshape(count, -1)
             numbers = [c.number for c in new.get(each.name, ()) if c.number < is_lost.shape[1]]
             if numbers:
@@ -127,6 +131,19 @@ def lost_output(
         if now and (_must_write(each, expected.coverage) > now.written.get(each.name, False)).any():
             return f"the built-in {each.name}"
     return None
+
+
+def _lost_in(output: Expected, coverage: Coverage, actual: Execution | None) -> Array:
+    """The scalars of an output that a stage hands on, to which another run gives no value."""
+    now = actual.coverage if actual and actual.status is Definedness.DEFINED else None
+    if not (actual and now and now.is_certain):
+        return np.zeros(0, np.intp)
+    is_lost = _must_write(output, coverage)
+    for after in (each for each in actual.outputs if each.name == output.name):
+        if len(after.compared) != len(is_lost):
+            return np.zeros(0, np.intp)
+        is_lost = is_lost & ~now.written[output.name] & ~after.compared
+    return np.flatnonzero(is_lost)
 
 
 def _must_write(output: Expected, coverage: Coverage) -> Array:
@@ -163,6 +180,8 @@ def _misfit(own: Planned, given: Planned) -> str | None:
             return f"set {resource.set} binding {resource.binding} is new or changed"
     if len(new.push_constants) > len(old.push_constants):
         return "it has more push constants"
+    if not payload_types(own) <= payload_types(given):
+        return "a payload, a hit attribute or callable data has another type"
     inputs = {(each.location, each.component, each.shape) for each in given.interface.inputs}
     formats = {(each.location, each.format) for each in old.attributes}
     if any(

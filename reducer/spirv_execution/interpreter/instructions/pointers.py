@@ -4,7 +4,7 @@ import numpy as np
 
 from spirv_execution.interface.address_sources import is_address_type
 from spirv_execution.interface.addresses import PUSH_CONSTANTS
-from spirv_execution.interface.plan import COMPUTE, UnsupportedError
+from spirv_execution.interface.plan import WITH_WORKGROUPS, UnsupportedError
 from spirv_execution.interpreter.instructions.table import instruction
 from spirv_execution.interpreter.lanes import (
     CLEAN,
@@ -141,7 +141,7 @@ def _is_pushed(memory: object) -> bool:
 def _require_uniform(site: Site, index: Lanes) -> None:
     """An array of push constants needs the same index in a whole workgroup or draw."""
     batch, lanes = site.machine.batch, np.arange(site.machine.batch.size)
-    size = batch.group_size if site.machine.planned.plan.stage == COMPUTE else batch.size
+    size = batch.group_size if site.machine.planned.plan.stage in WITH_WORKGROUPS else batch.size
     differs = batch.varies([index], lanes - lanes % size)
     site.forbid(Rule.NON_UNIFORM, differs, detail="an index of an array of push constants")
 

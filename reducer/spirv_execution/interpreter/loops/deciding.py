@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from spirv_execution.interpreter.loops.places import Place, accesses, called_by, may_overlap
+from spirv_execution.interpreter.operations import WITH_STAGE_STATE
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.grammar import op_name
@@ -55,7 +56,10 @@ def deciding_part(module: Module, structure: Structure, loop: range) -> Deciding
             continue
         seen.add(instruction)
         involved = (instruction, *called_by(module, instruction))
-        if any(op_name(each.opcode).startswith(_VARYING) for each in involved):
+        if any(
+            each.opcode in WITH_STAGE_STATE or op_name(each.opcode).startswith(_VARYING)
+            for each in involved
+        ):
             return None
         pending += (module[operand] for operand in instruction.operand_ids)
         for place in (p for p, writes in touched[instruction] if not writes and p not in places):

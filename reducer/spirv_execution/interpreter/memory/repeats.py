@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spirv_execution.interface.plan import COMPUTE
+from spirv_execution.interface.plan import CALLABLE, CLOSEST_HIT, COMPUTE, MISS, RAYGEN
 from spirv_execution.interpreter.lanes import UNKNOWN, Array, pick, unknown_where
 from spirv_execution.interpreter.machine import Machine, Site, Touch
 from spirv_execution.interpreter.memory.races import RestartError
@@ -30,6 +30,7 @@ _IDEMPOTENT = (
     Op.AtomicAnd,
     Op.AtomicOr,
 )
+_RUN_ONCE = (COMPUTE, RAYGEN, CLOSEST_HIT, MISS, CALLABLE)
 _BYTES_PER_WORD = 6
 
 
@@ -66,7 +67,7 @@ class Repeats:
         self._outputs = {
             resource.name(element)
             for resource in machine.planned.plan.resources
-            if resource.is_output and machine.planned.plan.stage != COMPUTE
+            if resource.is_output and machine.planned.plan.stage not in _RUN_ONCE
             for element in range(len(resource.contents))
         }
         self._words: dict[str, _Words] = {}

@@ -12,7 +12,7 @@ from spirv_execution.interface.shapes import Shape, Struct, shape_of, size_of, w
 from spirv_execution.interface.slots import BOUND, descriptor_type, slot_of, variables_in
 from spirv_execution.interface.views import scalars_in
 from spirv_execution.interpreter.batch import Batch
-from spirv_execution.interpreter.lanes import Value
+from spirv_execution.interpreter.lanes import Lanes, Value
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.overlaps import Overlaps
 from spirv_execution.interpreter.memory.pointer import Descriptors, Pointer
@@ -49,6 +49,20 @@ class Handle:
 
     def store(self, site: Site, pointer: Pointer, value: Value) -> None:
         raise UnsupportedError("it stores to the variable of an image or a sampler")
+
+
+class _AccelerationStructure:
+    """It holds no geometry. Its value is a number that tells where it is bound."""
+
+    def __init__(self, resource: Resource, element: int) -> None:
+        number = resource.set << 48 | resource.binding << 16 | element
+        self._value = [Lanes(np.array([number], np.uint64))]
+
+    def load(self, site: Site, pointer: Pointer) -> Value:
+        return self._value
+
+    def store(self, site: Site, pointer: Pointer, value: Value) -> None:
+        raise UnsupportedError("it stores to the variable of an acceleration structure")
 
 
 class Resources:
@@ -109,7 +123,10 @@ class Resources:
         """A variable with a copy for each workgroup of the batch."""
         machine, batch = self._machine, self._machine.batch
         variable, groups = site.instruction.result_id, batch.size // batch.group_size
-        if is_block(machine.module, held.id):
+        if (
+            is_block(machine.module, held.id)
+            and site.instruction.operands[0] == StorageClass.Workgroup
+        ):
             memory, layout = (
                 self._workgroup_blocks(),
                 machine.types.explicit(held, site.is_relaxed, {}),
@@ -192,6 +209,8 @@ class Resources:
                         name, len(data), not resource.is_output
                     )
             return Pointer(self.memories[name], machine.types.explicit(held, site.is_relaxed, {}))
+        if held.opcode == Op.TypeAccelerationStructureKHR:
+            return Pointer(_AccelerationStructure(resource, element), Layout(held))
         if held.opcode == Op.TypeSampler:
             return Pointer(Handle(resource, None), Layout(held))
         if resource.image is None or held.opcode == Op.TypeStruct:

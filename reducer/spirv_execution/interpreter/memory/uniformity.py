@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spirv_execution.interface.plan import COMPUTE, FRAGMENT
+from spirv_execution.interface.plan import FRAGMENT, WITH_WORKGROUPS
 from spirv_execution.interface.reflection import capabilities_of
 from spirv_execution.interpreter.lanes import Lanes
 from spirv_execution.interpreter.machine import Site
@@ -40,7 +40,7 @@ def require_uniform_descriptor(site: Site, pointer_id: int, pointer: Pointer) ->
         site.forbid(
             Rule.NON_UNIFORM, differs, detail="a descriptor that is not declared NonUniform"
         )
-    group = batch.group_size if stage == COMPUTE else batch.size
+    group = batch.group_size if stage in WITH_WORKGROUPS else batch.size
     if batch.varies(chosen, lanes - lanes % group).any() and not machine.doubt:
         text = machine.text(site.instruction)
         machine.doubt = f"the descriptor of {text} may differ within a subgroup, without NonUniform"

@@ -1,13 +1,15 @@
-"""What the three stages have in common."""
+"""What the stages have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from spirv_execution.interface.locations import Channel, variable_outputs, width_of
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.shapes import members_of, size_of
+from spirv_execution.interpreter.instructions.table import Meaning
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
@@ -24,6 +26,7 @@ from spirv_execution.interpreter.memory.private import PrivateMemory, Scope, pri
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.relaxed import relax_members
 from spirv_execution.interpreter.rules import Cause, Rule
+from spirv_execution.interpreter.stages.handed import Handed
 from spirv_execution.interpreter.types import Type
 from spirv_ir import Op
 from spirv_ir.analysis.declarations import decoration
@@ -39,6 +42,8 @@ class Stage(ABC):
     """The invocations of a workgroup."""
     batch_unit = 1
     """A batch's size is a multiple of this."""
+    shared_classes: tuple[int, ...] = ()
+    """The storage classes, besides Workgroup, that the invocations of a workgroup share."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -52,6 +57,10 @@ class Stage(ABC):
             data = bytes(size_of(machine.planned.shapes[name]))
             self.outputs[name] = SharedMemory(machine, name, data, channels[0].scalar.size, None)
 
+    @cached_property
+    def handed(self) -> Handed:
+        return Handed(self.machine, self.invocations)
+
     @abstractmethod
     def name(self, invocation: int) -> str:
         """An invocation, in words."""
@@ -63,6 +72,14 @@ class Stage(ABC):
     def varying(self, site: Site, held: Type) -> Value:
         """The value of an input variable that has a location."""
         raise UnsupportedError(f"%{site.instruction.result_id} is not an input of its stage")
+
+    def meanings(self) -> dict[int, Meaning]:
+        """Those of the instructions that only this stage has. A terminator ends its lanes."""
+        return {}
+
+    def own_variable(self, site: Site, scope: Scope, *initializer: Value) -> Pointer | None:
+        """A global variable, if its storage class has a meaning of its own in this stage."""
+        return None
 
     def check_declarations(self) -> None:  # noqa: B027 (most stages have no such rule)
         """End the run if the module breaks a rule before any instruction runs."""

@@ -7,6 +7,7 @@ from spirv_execution.interface.plan import VERTICES
 from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
+    Array,
     Lanes,
     Value,
     floats_from_bits,
@@ -31,21 +32,24 @@ class Vertex(Stage):
         return constants(held, 0) if kind in _ZEROS else None
 
     def varying(self, site: Site, held: Type) -> Value:
-        planned, value = self.machine.planned, held.zeros(CLEAN)
-        located = channels_of(planned.interface.inputs)
-        for attribute in planned.plan.attributes:
-            channels = located[attribute.location]
-            first = self.machine.batch.invocations * width_of(channels)
-            for channel in channels:
-                if channel.variable == site.instruction.result_id:
-                    at = held.locate(channel.path).start
-                    data = np.frombuffer(attribute.data, held.scalars[at].dtype)[
-                        first + channel.number
-                    ]
-                    value[at] = floats_from_bits(data) if data.dtype.kind == "f" else Lanes(data)
-        return value
+        return attributes_of(site, held, self.machine.batch.invocations)
 
     def collect(self) -> None:
         batch = self.machine.batch
         for memory in self.outputs.values():
             self._emit(memory, batch.invocations, EVERYWHERE, batch.unknown_path)
+
+
+def attributes_of(site: Site, held: Type, vertices: Array) -> Value:
+    """What the input variable at `site` holds for one vertex in each lane."""
+    planned, value = site.machine.planned, held.zeros(CLEAN)
+    located = channels_of(planned.interface.inputs)
+    for attribute in planned.plan.attributes:
+        channels = located[attribute.location]
+        first = vertices * width_of(channels)
+        for channel in channels:
+            if channel.variable == site.instruction.result_id:
+                at = held.locate(channel.path).start
+                data = np.frombuffer(attribute.data, held.scalars[at].dtype)[first + channel.number]
+                value[at] = floats_from_bits(data) if data.dtype.kind == "f" else Lanes(data)
+    return value

@@ -28,6 +28,8 @@ class Coverage:
     """What no driver can show: the depth as written, which may be out of range or ignored."""
     is_certain: bool
     """Whether every correct driver runs these blocks and writes these scalars."""
+    handed: frozenset[str]
+    """The names of the outputs that the run has made, and its plan does not have."""
 
     @cached_property
     def all_blocks(self) -> list[Block]:
@@ -64,4 +66,11 @@ def coverage_of(
         compared = written[name] & (memory.taints == 0) & np.isfinite(memory.errors)
         output = Output(name, memory.contents(), shape)
         built_ins.append(Expected(output, np.where(compared, memory.errors, 0), compared))
-    return Coverage(stage.machine.planned, blocks, written, built_ins, is_certain)
+    return Coverage(
+        stage.machine.planned,
+        blocks,
+        written,
+        built_ins,
+        is_certain,
+        frozenset(stage.handed.memories),
+    )

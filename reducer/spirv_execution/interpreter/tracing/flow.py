@@ -5,10 +5,12 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from spirv_execution.interpreter.loops.places import functions_from
+from spirv_execution.interpreter.operations import HANDING_ON, RAY_QUERIES
 from spirv_ir import Block, Instruction, Module, Op
 from spirv_ir.analysis.declarations import calls_to, decoration
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.enums import Decoration, StorageClass
+from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import ATOMICS
 
 _WRITES = (ATOMICS - {Op.AtomicLoad}) | {
@@ -17,7 +19,13 @@ _WRITES = (ATOMICS - {Op.AtomicLoad}) | {
     Op.ImageWrite,
     Op.CooperativeMatrixStoreKHR,
 }
-READS = (ATOMICS - {Op.AtomicStore}) | {Op.Load, Op.ImageRead, Op.CooperativeMatrixLoadKHR}
+_CHANGING_A_QUERY = {each for each in RAY_QUERIES if not op_name(each).startswith("OpRayQueryGet")}
+CALLS_WITH_PAYLOAD = (Op.TraceRayKHR, Op.ExecuteCallableKHR)
+READS = (
+    (ATOMICS - {Op.AtomicStore})
+    | RAY_QUERIES
+    | {Op.Load, Op.ImageRead, Op.CooperativeMatrixLoadKHR}
+)
 _HANDLES = (Op.TypePointer, Op.TypeImage, Op.TypeSampledImage)
 _UNSHOWN = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup)
 _ADDRESSED = "memory behind an address"
@@ -39,11 +47,14 @@ class Flow:
         self.sources = cache(self._sources)
         self.guards = cache(self._guards)
         for each in self.instructions:
+            if each.opcode in HANDING_ON:
+                self.output_stores.append(each)
             for pointer in self._written_by(each):
                 for memory in self._memories(pointer):
                     self._writers[memory].append(each)
                 held = module.type_of(pointer)
-                if held.opcode != Op.TypePointer or held.operands[0] not in _UNSHOWN:
+                is_shown = held.opcode != Op.TypePointer or held.operands[0] not in _UNSHOWN
+                if is_shown and each.opcode not in HANDING_ON:
                     self.output_stores.append(each)
 
     def slice(self, roots: list[Instruction]) -> list[Instruction]:
@@ -88,8 +99,10 @@ class Flow:
         return list(dict.fromkeys(found))
 
     def _written_by(self, instruction: Instruction) -> Iterator[int]:
-        if instruction.opcode in _WRITES:
+        if instruction.opcode in _WRITES or instruction.opcode in _CHANGING_A_QUERY:
             yield instruction.operands[0]
+        elif instruction.opcode in CALLS_WITH_PAYLOAD:
+            yield instruction.operands[-1]
         elif instruction.opcode == Op.ExtInst:  # Modf and Frexp
             last = self.module[instruction.operand_ids[-1]]
             if last.type_id and self.module[last.type_id].opcode == Op.TypePointer:

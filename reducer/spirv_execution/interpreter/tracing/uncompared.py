@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from spirv_execution.interface.payloads import PAYLOADS
 from spirv_execution.interface.plan import VERTEX
 from spirv_execution.interpreter.loops.places import Place, accesses, called_by, may_overlap
+from spirv_execution.interpreter.operations import HANDING_ON
 from spirv_execution.interpreter.tracing.coverage import Coverage
 from spirv_execution.interpreter.tracing.trace import Trace
 from spirv_ir import Block, Instruction, Module, Op
@@ -14,6 +16,7 @@ from spirv_ir.opcodes import ATOMICS
 
 _WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory, Op.CooperativeMatrixStoreKHR}
 _SHOWN = (
+    *PAYLOADS,
     StorageClass.Output,
     StorageClass.Uniform,
     StorageClass.StorageBuffer,
@@ -89,7 +92,7 @@ def _sources(module: Module, roots: list[Instruction], ran: list[Instruction]) -
 def _is_output_store(module: Module, instruction: Instruction) -> bool:
     if instruction.opcode in _WRITES:
         return module.type_of(instruction.operands[0]).operands[0] in _SHOWN
-    return instruction.opcode == Op.ImageWrite
+    return instruction.opcode == Op.ImageWrite or instruction.opcode in HANDING_ON
 
 
 def _instructions(blocks: Iterable[Block]) -> list[Instruction]:
