@@ -1,5 +1,7 @@
 """The inputs of geometry and tessellation shaders: a few primitives, made from one vertex list."""
 
+import numpy as np
+
 from spirv_execution.interface.plan import PRIMITIVE_VERTICES, UnsupportedError
 from spirv_execution.interface.reflection import PER_VERTEX, is_arrayed
 from spirv_execution.interpreter.lanes import Array, Value

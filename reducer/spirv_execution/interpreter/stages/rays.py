@@ -26,7 +26,9 @@ from spirv_execution.interpreter.types import Type
 from spirv_ir import Op
 from spirv_ir.enums import BuiltIn, StorageClass
 
-_WIDTH, _HEIGHT = 16, 8  # of the launch, which fits in a default image and a default array
+_RAYS = 32
+_LAUNCH = 16, 16  # without an image to fill; it fits in an array of the default length
+_STRIDE = 100_003  # between launch ids; a prime, so that they differ
 _SCALE = 2
 _TMIN = 1 / 16
 _FRONT_FACING_TRIANGLE = 0xFE
@@ -45,17 +47,19 @@ _INDICES = (
 
 
 class Rays(Stage):
-    invocations = 32
-
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
+        images = (r.image for r in machine.planned.plan.resources if r.kind == "STORAGE_IMAGE")
+        sizes = [each.extent[:2] for each in images if each and each.view.startswith("2D")]
+        self._width, self._height = map(min, zip(*sizes or [_LAUNCH], strict=True))
+        self.invocations = min(_RAYS, self._width * self._height)
         if (stage := machine.planned.plan.stage) in (RAYGEN, CLOSEST_HIT, MISS):
             self.handed.count("traced rays")
         if stage in (RAYGEN, CLOSEST_HIT, MISS, CALLABLE):
             self.handed.count("executed callables")
 
     def name(self, invocation: int) -> str:
-        x, y = _launch_id(np.array(invocation))
+        x, y = self._launch_id(np.array(invocation))
         return f"launch id ({x}, {y}, 0)"
 
     def meanings(self) -> dict[int, Meaning]:
@@ -68,8 +72,8 @@ class Rays(Stage):
             self._drawn(n).floats(3) for n in ("origin", "direction", "shift")
         )
         known: dict[int, tuple[Numbers, ...]] = {
-            BuiltIn.LaunchIdKHR: (*_launch_id(self.machine.batch.invocations), 0),
-            BuiltIn.LaunchSizeKHR: (_WIDTH, _HEIGHT, 1),
+            BuiltIn.LaunchIdKHR: (*self._launch_id(self.machine.batch.invocations), 0),
+            BuiltIn.LaunchSizeKHR: (self._width, self._height, 1),
             BuiltIn.WorldRayOriginKHR: (*origin,),
             BuiltIn.WorldRayDirectionKHR: (*direction,),
             BuiltIn.ObjectRayOriginKHR: (*to_object(origin - shift, _SCALE),),
@@ -99,6 +103,10 @@ class Rays(Stage):
             pairs = zip(columns, self._incoming(storage, held), strict=True)
             changed = [new._replace(is_written=_differs(new.scalar, old)) for new, old in pairs]
             self.handed.put_lanes(_INCOMING[storage], changed)
+
+    def _launch_id(self, invocations: Array) -> tuple[Array, Array]:
+        y, x = np.divmod(invocations * _STRIDE % (self._width * self._height), self._width)
+        return x, y
 
     def _drawn(self, name: str, *numbers: Array) -> MadeUp:
         return MadeUp(self.machine, name, self.machine.batch.invocations, *numbers)
@@ -189,12 +197,6 @@ class Intersection(Rays):
             variable = machine.values[each.result_id]
             store(site, variable, [old.tainted(doubt) for old in load(site, variable)])
         return [accepted]
-
-
-def _launch_id(invocations: Array) -> tuple[Array, Array]:
-    """Distinct ones, spread over the launch."""
-    y, x = np.divmod(invocations * 37 % (_WIDTH * _HEIGHT), _WIDTH)
-    return x, y
 
 
 def _differs(new: Lanes, old: Lanes) -> Array:
