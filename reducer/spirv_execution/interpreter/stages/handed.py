@@ -56,6 +56,8 @@ class Handed:
         self.machine = machine
         self.memories: dict[str, SharedMemory] = {}
         self.shapes: dict[str, Repeat] = {}
+        self.sources: set[int | str] = set()
+        """The memories, as in a `Touch`, whose last contents are handed on."""
         self._invocations = invocations
         self._counts: dict[str, Array] = {}
 

@@ -33,7 +33,7 @@ class MadeUp:
 
     def fractions(self, count: int) -> Array:
         """Between 0 and 1/2, so that any two are barycentric coordinates."""
-        return (1 + self.below(31, count)) / 64
+        return np.asarray((1 + self.below(31, count)) / 64)
 
     def value(self, held: Type, has_fractions: bool = False) -> Value:
         floats = self.fractions(held.count) if has_fractions else self.floats(held.count)

@@ -37,13 +37,14 @@ class _Counting(Compute):
         )
 
     def _set_counts(self, site: Site, counts: Value) -> None:
-        """Vulkan wants them once, and the same from the whole workgroup."""
+        """Vulkan wants the same from the whole workgroup, once. A repeat can mean nothing else."""
         batch = self.machine.batch
         batch.require_defined(taint_of(counts), "a count", site.position)
         lanes = np.arange(batch.size)
         is_open = batch.varies(counts, lanes - lanes % self.group_size)
         is_open |= batch.any_in_group(~batch.active, self.group_size)
-        is_open |= self._has_counted[batch.invocations]
+        for new, old in zip(counts, self._counts, strict=True):
+            is_open |= self._has_counted[batch.invocations] & (new.data != old.data)
         batch.lose_track(np.maximum(taint_of(counts), unknown_where(is_open)))
         self._has_counted[batch.invocations] |= batch.active
         self._counts = merged(counts, batch.active, self._counts)

@@ -99,6 +99,7 @@ class Rays(Stage):
         for variable in variables_used(self.machine.planned, *_INCOMING)[:1]:
             storage, held = variable.operands[0], self.machine.types.pointee(variable.result_id)
             columns = columns_of(private_value(self.machine, variable.result_id), held)
+            self.handed.sources.add(variable.result_id)
             # A tool may drop a store of what the variable holds already, and then the variable.
             pairs = zip(columns, self._incoming(storage, held), strict=True)
             changed = [new._replace(is_written=_differs(new.scalar, old)) for new, old in pairs]

@@ -117,6 +117,7 @@ class GroupRows:
 
     def _column(self, pointer: Pointer, offset: Array | int, layout: Layout) -> Column:
         assert isinstance(pointer.memory, SharedMemory)
+        self._handed.sources.add(pointer.memory.name)
         starts = np.broadcast_to(pointer.offset, self._machine.batch.size)[self._lanes]
         scalar = pointer.memory.peek(starts + offset, layout.type.dtype)
         if layout.type.dtype.kind == "f":
