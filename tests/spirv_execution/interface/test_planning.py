@@ -143,10 +143,14 @@ def test_the_driver_gets_little_endian_code():
     assert plan(to_binary(from_binary(module), big_endian=True)).code == module
 
 
+_NV_MESH = """#extension GL_NV_mesh_shader : require
+layout(points, max_vertices = 1, max_primitives = 1) out;"""
+
+
 @pytest.mark.parametrize(
     ("stage", "source", "cause"),
     [
-        ("tesc", "layout(vertices = 3) out; void main() {}", "no compute, vertex or fragment"),
+        ("mesh", f"{_NV_MESH} void main() {{}}", "no compute, vertex or fragment"),
         ("comp", "layout(binding = 0) buffer B { int v[1 << 28]; }; void main() {}", "hold over"),
     ],
 )
