@@ -164,7 +164,8 @@ class Executor:
         elif opcode == Op.Unreachable:
             site.forbid(Rule.UNREACHABLE, EVERYWHERE)
         elif ending := machine.stage_meanings.get(opcode):
-            ending(site, *map(machine.values.__getitem__, operands))
+            step = closure_for(site, ending, outlives_loop=False)
+            (self._recorder.recording(site, step) if self._recorder else step)()
         else:
             raise UnsupportedError(f"it ends a block with {op_name(opcode)}")
         if self._recorder:

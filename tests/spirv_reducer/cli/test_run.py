@@ -41,9 +41,10 @@ def test_undefined_behaviour_names_the_instruction_the_invocation_and_the_rule()
 
 
 def test_what_cannot_be_run_is_unsupported():
-    status, document, _ = run(
-        compile_glsl("tesc", "#version 450\nlayout(vertices = 1) out; void main() {}")
-    )
+    source = """#version 450
+        #extension GL_NV_mesh_shader : require
+        layout(points, max_vertices = 1, max_primitives = 1) out; void main() {}"""
+    status, document, _ = run(compile_glsl("mesh", source))
     assert (status, document["status"], document["buffers"]) == (2, "unsupported", [])
 
 

@@ -79,6 +79,6 @@ def test_run_prints_what_is_handed_on_and_export_refuses(tmp_path):
     (path := tmp_path / "task.spv").write_bytes(shader("task", "", "EmitMeshTasksEXT(4, 2, 1);"))
     printed = json.loads(shrink("run", path, "--json")[1])
     assert printed["stage_outputs"] == [{"name": "mesh workgroups", "values": [4, 2, 1]}]
-    status, _, complaint = shrink("export", path, "-o", tmp_path / "test.amber")
+    status, _, complaint = shrink("export", path, "--amber", "-o", tmp_path / "test.amber")
     assert status
     assert "no compute, vertex or fragment entry point" in complaint

@@ -75,6 +75,7 @@ class Handed:
         batch, counts = self.machine.batch, self._counts[kind]
         before: Array = counts[batch.invocations]
         counts[batch.invocations] += batch.active
+        self.machine.touch(kind, batch.invocations * counts.itemsize, 1, writes=True)
         return before
 
     def record(

@@ -25,8 +25,9 @@ from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, StorageClass
 class _Counting(Compute):
     """A stage in which each workgroup says how much comes after it."""
 
-    def __init__(self, machine: Machine, counts: int) -> None:
+    def __init__(self, machine: Machine, name: str, counts: int) -> None:
         super().__init__(machine)
+        self._name = name
         self.groups = self.invocations // self.group_size
         self._counts = self._zeros = [Lanes(np.zeros(1, np.uint32))] * counts
         self._has_counted = np.zeros(self.invocations, np.bool_)
@@ -47,16 +48,17 @@ class _Counting(Compute):
             is_open |= self._has_counted[batch.invocations] & (new.data != old.data)
         batch.lose_track(np.maximum(taint_of(counts), unknown_where(is_open)))
         self._has_counted[batch.invocations] |= batch.active
+        self.machine.touch(self._name, 0, 4 * len(counts), writes=True)
         self._counts = merged(counts, batch.active, self._counts)
 
-    def _put_counts(self, name: str) -> Value:
+    def _put_counts(self) -> Value:
         """Returns them for each workgroup of the batch. They are zeros until they are set."""
         batch = self.machine.batch
         firsts = np.arange(0, batch.size, self.group_size)
         counts = [Lanes(np.broadcast_to(each.data, batch.size)[firsts]) for each in self._counts]
         is_written = self._has_counted[batch.invocations[firsts]]
         GroupRows(self.handed, self.groups).put(
-            name, [Column(x, False, is_written) for x in counts]
+            self._name, [Column(x, False, is_written) for x in counts]
         )
         self._counts = self._zeros
         return counts
@@ -66,13 +68,13 @@ class Task(_Counting):
     shared_classes = (StorageClass.TaskPayloadWorkgroupEXT,)
 
     def __init__(self, machine: Machine) -> None:
-        super().__init__(machine, 3)
+        super().__init__(machine, "mesh workgroups", 3)
 
     def meanings(self) -> dict[int, Meaning]:
         return {Op.EmitMeshTasksEXT: self._emit_tasks}
 
     def collect(self) -> None:
-        counts = self._put_counts("mesh workgroups")
+        counts = self._put_counts()
         is_read = np.logical_and.reduce([each.data != 0 for each in counts])
         rows = GroupRows(self.handed, self.groups, 1, is_read.astype(np.intp))
         for each in variables_used(self.machine.planned, *self.shared_classes)[:1]:
@@ -87,7 +89,7 @@ class Mesh(_Counting):
     shared_classes = (StorageClass.Output,)
 
     def __init__(self, machine: Machine) -> None:
-        super().__init__(machine, 2)
+        super().__init__(machine, "vertices and primitives", 2)
         modes = (ExecutionMode.OutputVertices, ExecutionMode.OutputPrimitivesEXT)
         self._most = [mode_number(machine, each) for each in modes]
 
@@ -101,7 +103,7 @@ class Mesh(_Counting):
         return group_output(site, *initializer) if storage == StorageClass.Output else None
 
     def collect(self) -> None:
-        pairs = zip(self._most, self._put_counts("vertices and primitives"), strict=True)
+        pairs = zip(self._most, self._put_counts(), strict=True)
         vertices, primitives = (GroupRows(self.handed, self.groups, n, x.data) for n, x in pairs)
         for slot in output_slots(self.machine):
             is_per_primitive = slot.built_in not in (None, *PER_VERTEX) or has_decoration(
