@@ -163,6 +163,9 @@ class Executor:
             batch.discarded = batch.discarded | batch.active
         elif opcode == Op.Unreachable:
             site.forbid(Rule.UNREACHABLE, EVERYWHERE)
+        elif ending := machine.stage_meanings.get(opcode):
+            step = closure_for(site, ending, outlives_loop=False)
+            (self._recorder.recording(site, step) if self._recorder else step)()
         else:
             raise UnsupportedError(f"it ends a block with {op_name(opcode)}")
         if self._recorder:
