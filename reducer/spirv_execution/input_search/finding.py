@@ -72,6 +72,8 @@ def find_inputs(
         own = feed.with_inputs(attrs.evolve(feed.inputs, entry_point=name))
         try:
             planned = plan_for(module, own)
+            if conditions.subgroup_size and planned.plan.is_only_interpreted:
+                continue  # The inputs are for a device, which would refuse them.
             with reading_module():
                 search = Search(own, planned, conditions, 1 / len(names), partial(tell, number))
         except UnsupportedError:

@@ -85,7 +85,7 @@ class Dispatch:
         self.stage = _STAGES[planned.plan.stage](self.machine)
         self.machine.stage_meanings = self.stage.meanings()
         if planned.plan.is_only_interpreted:
-            self.machine.stage_meanings |= RayQueries(self.stage.handed).meanings()
+            self.machine.stage_meanings |= RayQueries(self.machine).meanings()
         self.resources: Resources = Resources(self.machine, can_race=self.stage.invocations > 1)
         self.recorder = recorder(self.machine) if recorder else None
         self._repeats = Repeats(self.machine, self.resources.memories)

@@ -8,7 +8,6 @@ HANDING_ON = frozenset(
         *(Op.EmitVertex, Op.EndPrimitive, Op.EmitStreamVertex, Op.EndStreamPrimitive),
         *(Op.SetMeshOutputsEXT, Op.EmitMeshTasksEXT, Op.TraceRayKHR, Op.ExecuteCallableKHR),
         *(Op.ReportIntersectionKHR, Op.IgnoreIntersectionKHR, Op.TerminateRayKHR),
-        Op.RayQueryInitializeKHR,
     }
 )
 """The instructions that make an output without a store."""

@@ -171,7 +171,7 @@ def test_a_ray_query_commits_what_is_confirmed():
     assert (kind[is_confirmed] == 1).all()
     assert set(kind[~is_confirmed]) == {0, 1}
     assert ((distance >= 2) & (distance <= 6) & (y == 5)).all()
-    assert found["ray queries"] == [1] * 32
+    assert "ray queries" not in found  # A tool may delete one.
 
 
 @pytest.mark.parametrize(

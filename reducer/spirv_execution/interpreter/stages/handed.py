@@ -148,11 +148,6 @@ class Handed:
         for kind, counts in self._counts.items():
             own = counts[batch.invocations]
             self.put_lanes(kind, [Column(Lanes(own), is_written=own > 0)])
-        # A compiler may discard a fragment before its ray queries, which have no effect.
-        for name, memory in self.memories.items() if batch.discarded.any() else ():
-            rows = batch.invocations[np.broadcast_to(batch.discarded, batch.size)]
-            memory.taints.reshape(self.shapes[name].length, -1)[rows] = UNKNOWN
-            memory.writers.reshape(self.shapes[name].length, -1)[rows] = -1
 
     def _add(self, name: str, row: Struct, height: int) -> None:
         sizes = [each.shape.size for each in row.members if isinstance(each.shape, Scalar)]

@@ -1,6 +1,7 @@
 """Ray queries, in any stage. A query's variable holds the number of its initialisation.
 
-A query meets up to two made-up candidates, and may then find an opaque triangle.
+A query meets up to two made-up candidates, and may then find an opaque triangle. It has no effect,
+so a tool may delete or move one: it is no output, and its answers do not depend on its number.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,14 +16,12 @@ from spirv_execution.interpreter.lanes import CLEAN, Array, Lanes, Value, taint_
 from spirv_execution.interpreter.machine import Machine, Site
 from spirv_execution.interpreter.memory.private import merged
 from spirv_execution.interpreter.operations import RAY_QUERIES
-from spirv_execution.interpreter.stages.handed import Handed
 from spirv_execution.interpreter.stages.hits import object_to_world, ray_columns, world_to_object
 from spirv_execution.interpreter.stages.made_up import MadeUp
 from spirv_execution.interpreter.stages.stage import constants
 from spirv_ir import Op
 from spirv_ir.grammar import op_name
 
-_KIND = "ray queries"
 _GETTERS = {
     n for n in RAY_QUERIES if op_name(n).startswith("OpRayQueryGet") and op_name(n).endswith("KHR")
 }
@@ -49,8 +48,8 @@ class _Committed(IntEnum):
 class _Query:
     """The queries of a batch that have one number. Each method acts on the lanes of a mask."""
 
-    def __init__(self, machine: Machine, number: int, operands: Value) -> None:
-        self._machine, self._number = machine, number
+    def __init__(self, machine: Machine, operands: Value) -> None:
+        self._machine = machine
         self._operands = operands
         """The flags, the origin, Tmin, the direction and Tmax."""
         self._steps, self._committed, self._committed_at = np.zeros(
@@ -139,13 +138,13 @@ class _Query:
         return np.asarray(self._operands[0].data & flags.value != 0)
 
     def _drawn(self, name: str, *numbers: Array) -> MadeUp:
-        return MadeUp(self._machine, name, self._machine.batch.invocations, self._number, *numbers)
+        return MadeUp(self._machine, name, self._machine.batch.invocations, *numbers)
 
 
 class RayQueries:
-    def __init__(self, handed: Handed) -> None:
-        self._handed, self._machine = handed, handed.machine
-        self._batch = self._machine.batch
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._batch = machine, machine.batch
+        self._counts: Array = np.zeros(1, np.uint32)
         self._queries: dict[int, _Query] = {}
 
     def meanings(self) -> dict[int, Meaning]:
@@ -166,14 +165,15 @@ class RayQueries:
         machine, batch = self._machine, self._machine.batch
         if batch is not self._batch:
             self._batch, self._queries = batch, {}
+            self._counts = np.zeros(batch.size, np.uint32)
         ray = [scalar for value in operands[3:] for scalar in value]
-        columns = ray_columns(site, list(zip(operands[:3], (64, 32, 8), strict=True)), ray)
-        numbers, kept = self._handed.next_event(_KIND), [*operands[1], *ray]
-        self._handed.record("ray query {}", numbers, columns)
+        ray_columns(site, list(zip(operands[:3], (64, 32, 8), strict=True)), ray)  # It has rules.
+        numbers, kept = self._counts, [*operands[1], *ray]
+        self._counts = numbers + batch.active
         batch.lose_track(kept[0].taint)
         for number, lanes in _by_number(numbers, batch.active):
             if number not in self._queries:
-                self._queries[number] = _Query(machine, number, kept)
+                self._queries[number] = _Query(machine, kept)
                 machine.reserve(self._queries[number], _BYTES_PER_LANE * batch.size)
             self._queries[number].start(lanes, kept)
         return store(site, query, [Lanes(numbers.astype(np.uint64))])

@@ -25,6 +25,8 @@ class Trace:
         self.invocations: int = stage.invocations
         """How many invocations the run has, with those that only help a quad."""
         self.local_size: tuple[int, ...] = recorder.machine.workgroup_size
+        self.handed_from = frozenset(stage.handed.sources)
+        """The memories, as in an `Access`, whose last contents the stage hands on."""
         self._recorder = recorder
         self._stage = stage
 
@@ -35,7 +37,8 @@ class Trace:
     def place_of(self, name: str, number: int) -> tuple[int | str, int, int]:
         """The memory, the address and the invocations, as in an `Access`, of an output's scalar."""
         machine = self._recorder.machine
-        offset = int(places(machine.planned.shapes[name])[0][number])
+        shape = self._stage.handed.shapes.get(name) or machine.planned.shapes[name]
+        offset = int(places(shape)[0][number])
         if (memory := self._stage.outputs.get(name)) is None:
             return name, offset, EVERY_INVOCATION
         channel = self._stage.channel_at(name, number)

@@ -39,7 +39,7 @@ class TracedRun:
         self._variables = {i.result_id: i for i in self.instructions if i.opcode == Op.Variable}
         names = {output.name for output in self.execution.outputs}
         ids = {n for n, i in self._variables.items() if i.operands[0] == StorageClass.Output}
-        self._outputs: set[int | str] = {*names, *ids}
+        self._outputs: set[int | str] = {*names, *ids, *self.trace.handed_from}
 
     @cached_property
     def planned(self) -> Planned:

@@ -34,6 +34,7 @@ from spirv_reducer.module.phases import Phase, run_phases
 if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
+_LARGE_RESULT, _WORTH_ANOTHER_ROUND = 50, 0.9
 _SLICING = (debug.DEBUG, slicing.UNREACHED, slicing.SLICE, declarations.UNUSED)
 _STRUCTURE = (
     inputs.INITIALISE,
@@ -81,5 +82,10 @@ def reduce_defined_module(
     shrink_inputs: bool = True,
 ) -> None:
     """Reduce the problem's best module, which must be defined on its inputs."""
-    editor = DefinedEditor(problem, from_binary(problem.best.binary), reference, shrink_inputs)
-    run_phases(FOR_A_WRONG_RESULT, problem, editor, skip)
+    while True:
+        before = problem.best.instructions
+        editor = DefinedEditor(problem, from_binary(problem.best.binary), reference, shrink_inputs)
+        run_phases(FOR_A_WRONG_RESULT, problem, editor, skip)
+        # An edit may have been refused only because the wrong value was then another one.
+        if not _LARGE_RESULT < problem.best.instructions < _WORTH_ANOTHER_ROUND * before:
+            return
