@@ -46,6 +46,8 @@ from tests.support.tools import CONDA_FORGE, DRIVERS
 
 EMPTIED = "empty-main"
 SMALL = 60
+SECONDS_TO_REDUCE = 60
+"""A reduction that takes longer counts with the size that it has reached."""
 BUDGET = 300_000
 """Less than the default, on which a loop that a fault has made endless costs a minute."""
 RUNNABLE = (
@@ -216,7 +218,7 @@ def reduce_one(path):
         if target.applies and isinstance(diagnosis(target, references), Failure):
             command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
             began = time.process_time()
-            options = Options(through=command, jobs=1, budget=BUDGET)
+            options = Options(through=command, jobs=1, budget=BUDGET, max_time=SECONDS_TO_REDUCE)
             try:
                 best = run_reduction(Case(data), build_check(options), None, options, Observer())
             except UsageError as error:  # The module is not valid.

@@ -28,6 +28,7 @@ REVISIT = "revisit"
 """The pass that the checks of refused edits count for."""
 _WEIGHT_OF_GUESS = 2.0  # how many refusals it takes to outweigh the guessed risks of a group
 _MANY_PASSES = 3
+_MANY_SKIPS, _WORTH_A_CHECK = 4, 8
 
 
 class Risky(Protocol):
@@ -170,7 +171,7 @@ class BatchSearch(Generic[E, C]):
 
     def _batches(self, all_at_once: bool) -> Iterator[_Batch[E, C]]:
         """Yields the batches that would be tried if every answer were "no"."""
-        state, offers = self._state, None
+        state, offers, skips, most = self._state, None, 0, None
         while True:
             if len(state.suspects) == 1:
                 state, offers = state.blaming(state.suspects[0]), None
@@ -183,6 +184,7 @@ class BatchSearch(Generic[E, C]):
                 offers = self._offers(state) if offers is None else offers
                 batch = [offer for offer in offers if offer.edit not in state.skipped]
                 batch = batch if all_at_once else batch[: batch_length(o.risk for o in batch)]
+                batch, most = batch[:most], None
             if not batch:
                 again = self.revisits_by and state.revisits.choose(state.refused, self.revisits_by)
                 if not again:
@@ -192,7 +194,10 @@ class BatchSearch(Generic[E, C]):
                 yield _Batch(batch, candidate, state)
                 state, all_at_once = attrs.evolve(state, suspects=batch, passes=0), False
             else:
-                state = self._skip_one(batch, state)
+                state, good = self._skip_one(batch, state)
+                # Where many edits cannot be built, finding them all takes longer than a check.
+                skips += 1
+                most = good if skips >= _MANY_SKIPS and good >= _WORTH_A_CHECK else None
         self._if_all_refused = state
 
     def _revisit(
@@ -224,9 +229,9 @@ class BatchSearch(Generic[E, C]):
     def _build(self, batch: Sequence[_Offer[E]], state: _State[E]) -> C | None:
         return self.editor.build([offer.edit for offer in batch], state.refused)
 
-    def _skip_one(self, batch: Sequence[_Offer[E]], state: _State[E]) -> _State[E]:
-        """Find an edit that makes a batch not worth a check, which itself costs no check."""
+    def _skip_one(self, batch: Sequence[_Offer[E]], state: _State[E]) -> tuple[_State[E], int]:
+        """Find an edit that makes a batch not worth a check, and how many come before it."""
         lengths = range(1, len(batch))
-        bad = batch[bisect_left(lengths, True, key=lambda n: not self._build(batch[:n], state))]
+        good = bisect_left(lengths, True, key=lambda n: not self._build(batch[:n], state))
         # It may be what lost the bug, so the other suspects cannot be blamed without a check.
-        return attrs.evolve(state, skipped=state.skipped | {bad.edit}, suspects=())
+        return attrs.evolve(state, skipped=state.skipped | {batch[good].edit}, suspects=()), good

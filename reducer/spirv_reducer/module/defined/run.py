@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spirv_execution.interpreter.lanes import Array
     from spirv_reducer.references.interpreter import Interpreter
 
+_LONG_RUN = 5000  # operations
 _STORES = (Op.Store, Op.CopyMemory, Op.ImageWrite)
 
 
@@ -48,6 +49,10 @@ class TracedRun:
     @cached_property
     def inputs(self) -> Inputs:
         return self._reference.inputs_of(self.candidate)
+
+    @property
+    def is_long(self) -> bool:
+        return self.execution.operations > _LONG_RUN
 
     def has_run(self, instruction: Instruction) -> bool:
         block = instruction.block or (instruction.function and instruction.function.entry)

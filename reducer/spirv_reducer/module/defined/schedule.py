@@ -65,6 +65,7 @@ _TIDYING = (declarations.UNUSED, forwarding.FORWARD, control_flow.BLOCKS)
 FOR_A_WRONG_RESULT = (
     Phase((inputs.SETTINGS,), _TIDYING),
     Phase((invocations.INVOCATIONS,), _TIDYING),
+    Phase((loops.ONCE_IF_LONG,), _TIDYING),
     Phase((slicing.OUTPUTS,), _TIDYING),
     Phase(_SLICING, _TIDYING),
     Phase((observing.OBSERVE,), _TIDYING),

@@ -87,4 +87,10 @@ def _set_bound(draft: DefinedDraft, test: Instruction, position: int, bits: int)
 
 
 ONCE = trace_pass("once", "run the body of a loop once, as straight code", _unwrappings)
+ONCE_IF_LONG = trace_pass(
+    ONCE.name,
+    ONCE.description,
+    lambda view, analysis: _unwrappings(view, analysis) if analysis.run.is_long else (),
+)
+"""Every later candidate pays for a long run."""
 TRIPS = trace_pass("trips", "lower the constant bound of a loop", _shortenings)
