@@ -160,3 +160,12 @@ def test_a_driver_stays_within_the_bounds(driver):
         if any(mismatches(execution, outputs)):
             wrong.add(case)
     assert wrong == (SWIFTSHADER_FAULTS if driver == "swiftshader" else set())
+
+
+@pytest.mark.parametrize("kind", ["sampler2D", "sampler2DMS"])
+def test_a_fetch_at_an_inexact_place_is_not_compared(kind):
+    """The one pixel's `uv` is about a half, so the texel may be either of two, or none."""
+    exact, inexact = "ivec2(15, 0)", "ivec2(uv.x * 32, 0)"
+    for place, is_compared in ((exact, True), (inexact, False)):
+        expected = interpret(sampled(kind, f"texelFetch(image, {place}, 0)")).outputs[0]
+        assert expected.compared.tolist() == [is_compared] * 4

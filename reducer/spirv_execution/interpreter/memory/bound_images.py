@@ -63,7 +63,9 @@ class BoundImage:
         offsets = (at + channel * dtype.itemsize for channel in range(self.format.channels))
         stored = [read(self.site, each, dtype, taint, self.layout) for each in offsets]
         components = self.format.decode_texel(stored, self.wanted)
-        return [self._cleared()] * len(components) if self.image.samples > 1 else components
+        if self.image.samples > 1:
+            return [self._cleared().tainted(taint)] * len(components)
+        return components
 
     def completed(self, components: Value, taint: Array) -> Value:
         """All four components. Missing ones are 0, 0 and 1."""
