@@ -51,10 +51,12 @@ class Options:
     budget: int | None = _option("--budget")
     run_unverified: bool = _option("--run-unverified", False)
     robust: bool = _option("--no-robust-access", True)
+    compile_only: bool = _option("--compile-only", False)
 
     strategy: str = _option("--strategy", "bisect")
     whole_steps: bool = _option("--whole-steps", False)
     then_module: bool = _option("--then-module", False)
+    keep_interface: bool = _option("--keep-interface", False)
     skipped_passes: tuple[str, ...] = _option("--skip-pass", ())
 
     jobs: int | None = _option("--jobs")
@@ -70,8 +72,6 @@ class Options:
     """The monotonic time from which `max_time` counts, if that is before the first check."""
     guesses_hangs: bool = False
     """Without a timeout, only the last check waits long before it takes a run for a hang."""
-    compile_only: bool = False
-    """Look only for failures that need no run."""
     fail_on_invalid: bool = False
     """Raise `InvalidCandidateError` instead of passing over such a candidate."""
     candidate_prefix: str | None = None

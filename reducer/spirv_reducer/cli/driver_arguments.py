@@ -31,6 +31,11 @@ def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False
         help="with --vulkan: run a module that is not known to end and stay in bounds",
     )
     group.add_argument(
+        "--compile-only",
+        action="store_true",
+        help="with --vulkan: build the pipeline, and allocate and run nothing",
+    )
+    group.add_argument(
         "--no-robust-access",
         dest="robust",
         action="store_false",

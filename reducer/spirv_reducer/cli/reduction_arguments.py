@@ -84,6 +84,12 @@ def _add_search_arguments(parser: ArgumentParser) -> None:
         "needs --vulkan, --through or --keep-defined",
     )
     group.add_argument(
+        "--keep-interface",
+        action="store_true",
+        help="leave what an application binds to as it is, so that a candidate can replace a "
+        "dumped shader",
+    )
+    group.add_argument(
         "--skip-pass",
         action="append",
         dest="skipped_passes",
