@@ -21,7 +21,7 @@ from spirv_execution.interpreter import Definedness, interpret
 from spirv_reducer.checks.blame import judge_output
 from spirv_reducer.checks.failure import Failure, not_compared
 from spirv_reducer.checks.rearrangement import confirmed
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.references.interpreter import WITHOUT_DEVICE
 from spirv_reducer.references.tool_output import interpret_like, output_budget
 from spirv_reducer.targets.driver import Driver, find_device

@@ -34,7 +34,7 @@ from spirv_reducer.checks.failure import Failure, NoFailure
 from spirv_reducer.errors import UsageError
 from spirv_reducer.options import Options
 from spirv_reducer.process.command import collect_less_garbage
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.references.references import References

@@ -11,7 +11,12 @@ import attrs
 
 from spirv_reducer.errors import UsageError
 
-_CONFLICTS = (("vulkan", "interesting"), ("vulkan", "run"), ("against", "through"))
+_EXECUTORS = ("vulkan", "runner")
+_CONFLICTS = (
+    *((name, other) for name in _EXECUTORS for other in ("interesting", "run")),
+    ("runner", "vulkan"),
+    ("against", "through"),
+)
 _COMPANIONS = {
     "match": ["run"],
     "differs": ["run"],
@@ -19,11 +24,12 @@ _COMPANIONS = {
     "devices": ["vulkan"],
     "against": ["vulkan"],
     "robust": ["vulkan"],
-    "run_unverified": ["vulkan"],
-    "tolerance": ["vulkan", "through"],
+    "run_unverified": [*_EXECUTORS],
+    "compile_only": [*_EXECUTORS],
+    "tolerance": [*_EXECUTORS, "through"],
     "keep_defined": ["interesting", "run"],
-    "inputs": ["vulkan", "through", "keep_defined"],
-    "budget": ["vulkan", "through", "keep_defined"],
+    "inputs": [*_EXECUTORS, "through", "keep_defined"],
+    "budget": [*_EXECUTORS, "through", "keep_defined"],
 }
 
 
@@ -40,6 +46,7 @@ class Options:
     run: str | None = _option("--run")
     through: str | None = _option("--through")
     vulkan: bool = _option("--vulkan", False)
+    runner: str | None = _option("--runner")
     devices: tuple[str, ...] = _option("--device", ())
     against: str | None = _option("--against")
     keep_defined: bool = _option("--keep-defined", False)
@@ -87,9 +94,15 @@ class Options:
 
     @property
     def command(self) -> str | None:
-        """The user's command, whichever option gave it."""
-        commands = (self.through, self.run, self.interesting)
-        return next((each for each in commands if each is not None), None)
+        """The user's command, whichever option gave it. A tool's runner is on a second line."""
+        commands = (self.through, self.run, self.interesting, self.runner)
+        given = [each for each in commands if each is not None]
+        return "\n".join(given) if given else None
+
+    @property
+    def has_executor(self) -> bool:
+        """Whether something besides the interpreter runs modules: a driver, or a runner."""
+        return self.vulkan or self.runner is not None
 
     @property
     def has_check(self) -> bool:
@@ -97,7 +110,7 @@ class Options:
 
     @property
     def runs_modules(self) -> bool:
-        return self.vulkan or self.through is not None or self.keep_defined
+        return self.has_executor or self.through is not None or self.keep_defined
 
     @property
     def can_keep_a_hang(self) -> bool:

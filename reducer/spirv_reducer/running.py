@@ -1,6 +1,7 @@
 """Running a module once, on the interpreter or a driver. Importing this loads NumPy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -25,15 +26,15 @@ from spirv_reducer.checks.failure import Diagnosis, not_compared
 from spirv_reducer.checks.rearrangement import between_modules, confirmed
 from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writing
 from spirv_reducer.options import Options
-from spirv_reducer.process.runner import lone_trial
 from spirv_reducer.process.stopping import Stop
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.references.interpreter import (
     WITHOUT_DEVICE,
     conditions_for,
     execution_of,
     for_device,
 )
-from spirv_reducer.references.run_json import Run
+from spirv_reducer.references.run_json import FAILED, UNUSABLE, Run, error_json
 from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
@@ -58,6 +59,31 @@ class Ran(NamedTuple):
     """Without a comparison, it says how much one would show."""
     has_opened: bool = False
     """Whether a value with one right answer in the expected module has none in this one."""
+
+
+class ExecutorError(ShrinkError):
+    """A driver or a runner crashed, hung, refused the module or could not be used."""
+
+    def __init__(self, name: str, seen: Crashed | Inconclusive, output: str) -> None:
+        self.reason = seen.signature if isinstance(seen, Crashed) else seen.summary
+        self.seen = seen
+        super().__init__(f"{name} failed: {self.reason}\n{output}".rstrip())
+
+
+@contextmanager
+def errors_as_json(show: Callable[[str], None]) -> Iterator[None]:
+    """Show an error as JSON too, so that a program can tell a driver's crash from bad usage."""
+    try:
+        yield
+    except ExecutorError as error:
+        if isinstance(error.seen, Crashed):
+            show(error_json(FAILED, error.reason, error.seen))
+        else:
+            show(error_json(UNUSABLE, error.reason))
+        raise
+    except UsageError as error:
+        show(error_json(Definedness.UNSUPPORTED, str(error)))
+        raise
 
 
 def run(
@@ -189,8 +215,7 @@ def _outputs_on(executor: Executor, safe: Planned, in_process: bool) -> list[Out
     if isinstance(seen, Inconclusive) and seen.cause is Cause.UNSUPPORTED:
         raise UnsupportedError(seen.summary)
     if isinstance(seen, Crashed | Inconclusive):
-        failure = seen.signature if isinstance(seen, Crashed) else seen.summary
-        raise ShrinkError(f"{executor.name} failed: {failure}\n{trial.last.output}".rstrip())
+        raise ExecutorError(executor.name, seen, trial.last.output)
     return seen.outputs if isinstance(seen, Produced) else []
 
 

@@ -22,7 +22,7 @@ from spirv_reducer.checks.failure import (
     wrong,
 )
 from spirv_reducer.checks.rearrangement import is_beyond_rearrangement
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.differences import (
     Actual,
     Difference,

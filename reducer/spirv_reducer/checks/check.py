@@ -13,11 +13,11 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import Evidence, Failure, Reference
 from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.errors import UndefinedError, UsageError, writing
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.results import EXPECTED, INPUTS
 from spirv_reducer.targets.target import Phase
-from spirv_reducer.targets.validator import Validator
+from spirv_reducer.targets.validator import NEWEST_VULKAN, Validator
 
 if TYPE_CHECKING:
     from spirv_execution.vulkan.protocol import Device
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 RULES_VERSION = 3
 """Raise it when a built-in check may judge a module otherwise. Logged verdicts are then void."""
 INPUTS_VARIABLE, EXPECTED_VARIABLE = "SHRINK_INPUTS", "SHRINK_EXPECTED"
-_NEWEST_VULKAN = "vulkan1.3"
 
 
 class Check(ABC):
@@ -190,9 +189,9 @@ class Check(ABC):
     @cached_property
     def _vulkan_validator(self) -> Validator | None:
         """The interpreter follows Vulkan's rules, so candidates obey them if the start does."""
-        if self.device or not self.validator:
+        if self.references.executor or not self.validator:
             return None  # The oracle applies the device's rules, or the user wants none.
-        strict = self.validator.for_vulkan(_NEWEST_VULKAN)
+        strict = self.validator.for_vulkan(NEWEST_VULKAN)
         return None if strict(self.references.start) else strict
 
     def _provide_files(self, trial: Trial) -> None:

@@ -15,7 +15,7 @@ from spirv_reducer.checks.failure import (
     Reference,
     agreement,
 )
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.targets.target import (
     Cause,
@@ -49,7 +49,7 @@ def diagnose_start(
     A tool runs once for all of them, and a driver runs those that were found in one process.
     """
     options = references.options
-    if options.compile_only or not (options.through or options.vulkan):
+    if options.compile_only or not (options.through or options.has_executor):
         return diagnose(target, references, trial, start)
     from spirv_reducer.references.other_inputs import running_ahead
 

@@ -12,7 +12,7 @@ from spirv_reducer.checks.diagnosis import diagnose, diagnose_start, observe
 from spirv_reducer.checks.failure import Diagnosis, Evidence, Failure, NoFailure
 from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.errors import UndefinedError, UsageError
-from spirv_reducer.process.runner import Trial, lone_trial
+from spirv_reducer.process.trial import Trial, lone_trial
 from spirv_reducer.references.references import References
 from spirv_reducer.results.summary import WrongValue
 from spirv_reducer.signatures.site import is_silent_crash

@@ -5,7 +5,7 @@ from typing import Self
 
 import attrs
 
-from spirv_reducer.process.runner import CANNOT_TELL_STATUS, Trial
+from spirv_reducer.process.trial import CANNOT_TELL_STATUS, Trial
 from spirv_reducer.results.summary import WrongValue
 from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.target import Cause

@@ -14,7 +14,7 @@ from spirv_execution.interpreter import Conditions, Definedness
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import Culprit, Diagnosis, Failure, Reference
 from spirv_reducer.errors import writing
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.differences import Difference, difference_from
 from spirv_reducer.references.references import References
 from spirv_reducer.targets.target import Cause, Inconclusive

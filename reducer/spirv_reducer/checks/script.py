@@ -12,7 +12,7 @@ from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.checks.repeating import with_files
 from spirv_reducer.errors import UsageError
-from spirv_reducer.process.runner import CANNOT_TELL_STATUS, SHELL, Trial
+from spirv_reducer.process.trial import CANNOT_TELL_STATUS, SHELL, Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.targets.executables import find_program, fingerprint_of, why_not_started
 from spirv_reducer.targets.target import Cause

@@ -13,8 +13,8 @@ from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine.statistics import Statistics
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.options import Options, cores
-from spirv_reducer.process.runner import Runner, Trial
 from spirv_reducer.process.stopping import Stop, Stopped, StopReason
+from spirv_reducer.process.trial import Supervisor, Trial
 
 CANNOT_TELL_PAUSES = (0.1, 0.3, 1.0)
 
@@ -39,7 +39,7 @@ class Checker:
         self.checks = (check, *check.on_other_devices)
         """The workers take these in turn."""
         self.jobs = options.jobs or (len(self.checks) if check.one_job else cores())
-        self.runner = Runner()
+        self.supervisor = Supervisor()
         self.start: Candidate | None = None
         """Once it is known to be interesting, it shows whether a device still works."""
         self._options = options
@@ -123,7 +123,9 @@ class Checker:
         prefix = self._options.candidate_prefix
         path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
         module, inputs = candidate
-        with self.runner.trial(module, self._timeouts.seconds, stop, path, inputs, worker) as trial:
+        with self.supervisor.trial(
+            module, self._timeouts.seconds, stop, path, inputs, worker
+        ) as trial:
             trial.latest_timeout = lambda: self._timeouts.seconds
             began = time.monotonic()
             try:

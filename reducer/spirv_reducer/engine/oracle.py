@@ -84,7 +84,7 @@ class Oracle:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._runner = stack.enter_context(self._checker.runner)
+            self._supervisor = stack.enter_context(self._checker.supervisor)
             if self._checker.jobs > 1:
                 # Importing thread pools takes as long as a check, so one job does without.
                 from spirv_reducer.engine.workers import Workers
@@ -259,11 +259,11 @@ class Oracle:
     def _require_valid(self, start: bytes) -> None:
         if self.validator is None:
             return
-        with self.validator.start(start, self._runner, self.stop) as await_complaint:
+        with self.validator.start(start, self._supervisor, self.stop) as await_complaint:
             complaint = await_complaint()
         if not complaint:
             return
-        is_strict = bool(self.check.device) or self.options.fail_on_invalid
+        is_strict = self.options.has_executor or self.options.fail_on_invalid
         self._caveats.append(self.validator.excuse("the start", complaint, is_strict))
         self.validator = None
 
@@ -285,7 +285,7 @@ class Oracle:
         checked = complaint = None
         rejection = self._checker.rejection(candidate)
         if self.validator and not rejection:
-            with self.validator.start(candidate.module, self._runner, stop) as await_complaint:
+            with self.validator.start(candidate.module, self._supervisor, stop) as await_complaint:
                 if self._expect_valid and self.timeouts.all_shorter_than(QUICK_CHECK_SECONDS):
                     checked = self._checker.check(candidate, stop)
                 complaint = await_complaint()

@@ -17,7 +17,7 @@ from spirv_reducer.export.amber import amber_test
 from spirv_reducer.export.amber_expectations import Known
 from spirv_reducer.module.render_red import force_render_red
 from spirv_reducer.options import Options
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.references.interpreter import execution_of
 from spirv_reducer.results.files import require_not_input, write_atomically
 from spirv_reducer.results.privacy import Redactor, without_folders

@@ -19,7 +19,7 @@ from spirv_reducer.groups.entry import Reduced
 from spirv_reducer.groups.folder import TriageFolder
 from spirv_reducer.groups.reducing import possible_targets
 from spirv_reducer.options import Options
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.results.saving import summary_in
 from spirv_reducer.signatures.site import Site, differ, is_silent_crash
 from spirv_reducer.targets.naming import command_name

@@ -19,8 +19,8 @@ from spirv_reducer.checks.failure_check import FailureCheck, is_traceable
 from spirv_reducer.errors import UndefinedError, UsageError
 from spirv_reducer.hunting.programs import Shader
 from spirv_reducer.options import Options
-from spirv_reducer.process.runner import Finished, Runner
 from spirv_reducer.process.stopping import Stop, Stopped
+from spirv_reducer.process.trial import Finished, Supervisor
 from spirv_reducer.references.references import References
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.targets.driver import Driver
@@ -34,8 +34,8 @@ _SECONDS_PER_PROGRAM = 0.5
 
 
 class Tester:
-    def __init__(self, options: Options, runner: Runner) -> None:
-        self._options, self._runner = options, runner
+    def __init__(self, options: Options, supervisor: Supervisor) -> None:
+        self._options, self._supervisor = options, supervisor
         self._timeout = options.timeout or Check.first_timeout
         self._executor = find_executor(options, next(iter(options.devices), None))
         self._second = find_executor(options, options.against) if options.against else None
@@ -61,11 +61,11 @@ class Tester:
             target = find_target(with_seed(self._options, seed), self._executor, self.validator)
             check = FailureCheck(target, self.references_for(case, seed, shader))
             check.prepare(case.module, None, self.validator)
-            with self._runner.trial(case.module, self._timeout, Stop()) as trial:
+            with self._supervisor.trial(case.module, self._timeout, Stop()) as trial:
                 found = check.diagnose(trial)
             self.last = trial.last
             if traces and self._gdb_ends and isinstance(found, Failure) and is_traceable(found):
-                with self._runner.trial(case.module, self._timeout, Stop()) as trial:
+                with self._supervisor.trial(case.module, self._timeout, Stop()) as trial:
                     found = attrs.evolve(found, site=check.trace(trial).site)
                 self._gdb_ends = not trial.last.timed_out  # Some commands hang it every time.
         except UndefinedError:
@@ -95,7 +95,7 @@ class Tester:
         while batch:
             assert isinstance(driver, Driver)
             timeout = self._timeout + _SECONDS_PER_PROGRAM * len(batch)
-            with self._runner.trial(b"", timeout, Stop()) as trial:
+            with self._supervisor.trial(b"", timeout, Stop()) as trial:
                 results: list[Observation] = [*driver.run_all(trial, [each[2] for each in batch])]
                 for seen in results:
                     seed, references, _ = batch.popleft()
@@ -116,8 +116,8 @@ def _for_batch(driver: Driver, references: References) -> Planned | None:
 
 @contextmanager
 def open_tester(options: Options) -> Iterator[Tester]:
-    with Runner() as runner:
-        yield Tester(options, runner)
+    with Supervisor() as supervisor:
+        yield Tester(options, supervisor)
 
 
 def our_fault(error: Exception) -> Inconclusive:

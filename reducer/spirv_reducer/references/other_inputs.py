@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.interpreter import for_device
 from spirv_reducer.references.references import References
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like

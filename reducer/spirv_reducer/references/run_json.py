@@ -23,8 +23,11 @@ from spirv_ir.grammar import ENUMS
 from spirv_reducer.references.differences import exactly
 from spirv_reducer.references.interpreter import why_not_run
 from spirv_reducer.references.tally import Tally, tally_of
+from spirv_reducer.targets.target import Crashed
 
 VERSION = 1
+FAILED, UNUSABLE = "failed", "unusable"
+"""The statuses of a run in which the driver crashed or refused, or was out of order."""
 
 Kind = Literal[
     "buffers", "images", "vertex_outputs", "fragment_outputs", "regions", "stage_outputs"
@@ -101,6 +104,14 @@ class Run:
         for key in ("written", "compared", "code_share"):
             document[key] = getattr(self.tally, key, None)
         return json.dumps(document, allow_nan=False)
+
+
+def error_json(status: str, reason: str, crash: Crashed | None = None) -> str:
+    """What is printed in place of a `Run`. A crash's reason is its signature."""
+    document: dict[str, object] = {"version": VERSION, "status": status, "reason": reason}
+    if crash:
+        document |= {"phase": crash.phase, "site": crash.site and attrs.asdict(crash.site)}
+    return json.dumps(document)
 
 
 def _tally(execution: Execution) -> Tally | None:

@@ -11,7 +11,7 @@ from spirv_reducer.results import VERDICT_LOG
 from spirv_reducer.results.saving import summary_in
 
 _NAMING_THE_BUG = (
-    *("interesting", "run", "through", "vulkan", "devices", "against"),
+    *("interesting", "run", "through", "vulkan", "runner", "devices", "against"),
     *("match", "differs", "exact", "inputs"),
 )
 

@@ -3,7 +3,7 @@
 import re
 
 from spirv_execution.interface.plan import WRONG_IMAGE, WRONG_RESULT
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.trial import Finished
 from spirv_reducer.signatures.backtrace import blamed_frame
 from spirv_reducer.signatures.crash_reports import reported_failure
 from spirv_reducer.signatures.messages import first_error, generalise, significant_lines

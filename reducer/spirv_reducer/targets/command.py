@@ -4,7 +4,7 @@ import json
 import re
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.process.runner import CANNOT_TELL_STATUS, SHELL, Finished, Trial
+from spirv_reducer.process.trial import CANNOT_TELL_STATUS, SHELL, Finished, Trial
 from spirv_reducer.signatures.signature import signature_of
 from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.executables import fingerprint_of, why_not_started

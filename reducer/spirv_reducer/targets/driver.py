@@ -14,7 +14,7 @@ from spirv_execution.vulkan.driver import ask, choose_device, icd_file_in
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
 from spirv_execution.vulkan.protocol import ChildError, Device, Job, ListDevices
 from spirv_reducer.errors import ShrinkError, UsageError
-from spirv_reducer.process.runner import Trial, lone_trial
+from spirv_reducer.process.trial import Trial, lone_trial
 from spirv_reducer.signatures.signature import HANG, signature_of
 from spirv_reducer.signatures.site import is_silent_crash, site_in
 from spirv_reducer.targets.target import (

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.process.runner import SHELL, Finished
+from spirv_reducer.process.trial import SHELL, Finished
 
 _SHELL_COULD_NOT_RUN = {126: "is not executable", 127: "was not found"}
 _LARGEST_SCRIPT = 256 * 1024

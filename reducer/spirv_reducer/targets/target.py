@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from spirv_reducer.process.runner import Trial
+from spirv_reducer.process.trial import Trial
 from spirv_reducer.signatures.site import Site
 
 if TYPE_CHECKING:  # Few runs need to import these.

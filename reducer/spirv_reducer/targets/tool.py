@@ -4,7 +4,7 @@ from spirv_ir import FormatError, from_binary
 from spirv_ir.limits import MAX_MODULE_BYTES
 from spirv_reducer.case.loading import read_file
 from spirv_reducer.errors import UsageError
-from spirv_reducer.process.runner import SHELL, Trial
+from spirv_reducer.process.trial import SHELL, Trial
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.signatures.site import Site

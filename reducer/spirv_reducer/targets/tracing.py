@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from spirv_execution.vulkan.protocol import MOST_FRAMES
-from spirv_reducer.process.runner import SHELL, Trial
+from spirv_reducer.process.trial import SHELL, Trial
 from spirv_reducer.signatures.site import Site, site_in
 
 _SECONDS_FOR_GDB = 30.0

@@ -16,11 +16,13 @@ from typing import TYPE_CHECKING, Self
 from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.output import Capture, excerpt
-from spirv_reducer.process.runner import READ_SIZE, Runner
 from spirv_reducer.process.stopping import Stop
+from spirv_reducer.process.trial import READ_SIZE, Supervisor
 
 if TYPE_CHECKING:
     from spirv_execution.vulkan.protocol import Device
+
+NEWEST_VULKAN = "vulkan1.3"
 
 
 class Validator:
@@ -50,13 +52,14 @@ class Validator:
     @classmethod
     def chosen(cls, options: Options, device: "Device | None" = None) -> "Validator | None":
         """The validator that the options ask for, with the rules of `device` if there is one."""
-        if options.vulkan or options.through is not None:
+        if options.has_executor or options.through is not None:
             found = cls.for_blaming(options)
         else:
             found = cls.find(options.validator_words) if options.validate else None
         if found and device:
             return found.for_vulkan(device.target_env, device.validator_flags)
-        return found
+        # A runner's features are unknown, so the user must name any that relax the rules.
+        return found.for_vulkan(NEWEST_VULKAN) if found and options.runner is not None else found
 
     @cached_property
     def _about(self) -> str:
@@ -124,16 +127,18 @@ class Validator:
 
     @contextmanager
     def start(
-        self, module: bytes, runner: Runner, stop: Stop
+        self, module: bytes, supervisor: Supervisor, stop: Stop
     ) -> Iterator[Callable[[], str | None]]:
         """The same in the background. Yields a function that awaits the answer.
 
         The validator leaves no files or children, so it is spared the cost of a `Trial`.
         """
-        path = runner.fresh_path().with_suffix(".spv")
+        path = supervisor.fresh_path().with_suffix(".spv")
         with writing(path):
             path.write_bytes(module)
-        with runner.spawn([*self.words, path], runner.scratch, subprocess.STDOUT) as process:
+        with supervisor.spawn(
+            [*self.words, path], supervisor.scratch, subprocess.STDOUT
+        ) as process:
             try:
                 yield lambda: _await(process, Capture(bytes(path)), stop)
             finally:

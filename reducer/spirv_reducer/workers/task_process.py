@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from spirv_reducer.errors import ShrinkError
-from spirv_reducer.process.runner import FIRST_WORKER_VARIABLE, Finished
+from spirv_reducer.process.trial import FIRST_WORKER_VARIABLE, Finished
 
 # With -P, no file in the working directory can hide a module.
 _COMMAND = (sys.executable, "-P", "-m", "spirv_reducer.workers.serve")

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from spirv_execution.vulkan.memory_limit import OUT_OF_MEMORY
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.trial import Finished
 from spirv_reducer.signatures.signature import signature_of
 
 # The machine seems to have 8 MiB, which is less than the process starts with.

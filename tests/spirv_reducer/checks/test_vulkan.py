@@ -15,7 +15,7 @@ from spirv_reducer.checks.building import build_check
 from spirv_reducer.checks.outcome import Verdict
 from spirv_reducer.errors import NotInterestingError, UsageError
 from spirv_reducer.options import Options
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.targets.driver import Driver
 from tests.support.checks import started
 from tests.support.commands import finish, shrink, shrink_running, summary_of

@@ -9,7 +9,7 @@ from spirv_execution.interface.planning import plan_for
 from spirv_ir import Op, from_binary
 from spirv_reducer.errors import UsageError
 from spirv_reducer.module.render_red import force_render_red
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.targets import driver
 from tests.support.commands import shrink
 from tests.support.glsl import compute, fragment

@@ -1,6 +1,6 @@
 import pytest
 
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.trial import Finished
 from spirv_reducer.signatures.signature import signature_of
 
 CHATTER = """\

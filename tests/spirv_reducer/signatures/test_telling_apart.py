@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spirv_reducer.process.runner import Finished
+from spirv_reducer.process.trial import Finished
 from spirv_reducer.signatures.signature import signature_of
 from tests.support.commands import ROOT, shrink
 

@@ -15,7 +15,7 @@ from spirv_ir import from_binary
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.errors import UsageError
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.targets import driver
 from spirv_reducer.targets.target import Produced
 from tests.support.compute import run_compute

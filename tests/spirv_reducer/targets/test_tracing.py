@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from spirv_reducer.process.runner import lone_trial
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.signatures.site import differ
 from spirv_reducer.targets.command import Command
 from tests.support.checks import write_script

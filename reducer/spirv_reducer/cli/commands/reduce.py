@@ -76,7 +76,9 @@ def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_args(words)
     options = reduction_options(arguments)
     if not options.has_check:
-        raise UsageError("say what the bug is, with --interesting, --run, --through or --vulkan")
+        raise UsageError(
+            "say what the bug is, with --interesting, --run, --through, --vulkan or --runner"
+        )
     options = attrs.evolve(
         options,
         began=time.monotonic(),
@@ -103,7 +105,7 @@ def main(words: Sequence[str]) -> int:
 
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink", _DESCRIPTION, _EPILOG)
-    checks = "--interesting CHECK | --run COMMAND | --through COMMAND | --vulkan"
+    checks = "--interesting CHECK | --run COMMAND | --through COMMAND | --vulkan | --runner COMMAND"
     parser.usage = f"shrink ({checks}) [options] INPUT"
     add_case_arguments(
         parser, "a recording (binary or JSON), a module (binary or text), or a case's folder"

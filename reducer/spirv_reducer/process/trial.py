@@ -74,7 +74,7 @@ class Finished:
         return "\n".join(filter(None, [excerpt(self.stdout, 500), excerpt(self.stderr)]))
 
 
-class Runner:
+class Supervisor:
     """Owns a run's scratch folder, and the watchdog that clears up however the run ends."""
 
     def __enter__(self) -> Self:
@@ -180,7 +180,9 @@ class Runner:
 class Trial:
     """One module on disk, and the means to run commands on it."""
 
-    def __init__(self, module: Path, tmp: Path, timeout: float, stop: Stop, runner: Runner) -> None:
+    def __init__(
+        self, module: Path, tmp: Path, timeout: float, stop: Stop, supervisor: Supervisor
+    ) -> None:
         self.module = module
         self.inputs = b""
         """The candidate's own input file, as text, if it has one."""
@@ -196,7 +198,7 @@ class Trial:
         self.seconds = 0.0
         """The longest that any command took. The timeout holds for each, so it is set from this."""
         self._stop = stop
-        self._runner = runner
+        self._supervisor = supervisor
 
     def run(
         self,
@@ -208,13 +210,13 @@ class Trial:
         scratch = os.fsencode(self.tmp.parent)
         stdout, stderr = Capture(scratch, pattern), Capture(scratch, pattern)
         began = time.monotonic()
-        with self._runner.spawn(
+        with self._supervisor.spawn(
             words, self.tmp, subprocess.PIPE, pass_fds, self.environment
         ) as process:
             assert process.stdout
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
-            with self._runner.session(process) as exited:
+            with self._supervisor.session(process) as exited:
                 in_time = self._read_until(exited, pipes, began)
                 seconds = time.monotonic() - began
             for pipe, capture in pipes.items():
@@ -268,5 +270,5 @@ class Trial:
 @contextmanager
 def lone_trial(module: bytes, timeout: float) -> Iterator[Trial]:
     """A trial for running a module outside a reduction."""
-    with Runner() as runner, runner.trial(module, timeout, Stop()) as trial:
+    with Supervisor() as supervisor, supervisor.trial(module, timeout, Stop()) as trial:
         yield trial
