@@ -28,9 +28,10 @@ from spirv_reducer.results.saving import saved_inputs_beside
 from spirv_reducer.running import feed_for, filled_in, run_case, save_pictures
 
 _DESCRIPTION = """\
-Run a compute, fragment or vertex shader once, on the interpreter or on a driver, and
-print its outputs. The interpreter also tells whether the shader is defined on its
-inputs. A value that has no one right answer is printed as ?, or as null in JSON."""
+Run a shader once, on the interpreter or on a driver, and print its outputs. A driver
+runs only compute, fragment and vertex shaders. The interpreter also tells whether the
+shader is defined on its inputs. A value that has no one right answer is printed as ?,
+or as null in JSON."""
 _EPILOG = """\
 exit status:
   0  defined                          2  unsupported, bad usage or input,
