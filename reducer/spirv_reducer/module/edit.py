@@ -44,6 +44,8 @@ class View(NamedTuple):
     """The instructions that were needed until the code that used them went."""
     analysis: object = None
     """What the editor has worked out about the module, for the passes that it was made for."""
+    interface: Collection[Instruction] = ()
+    """The variables and constants that stay for the pipeline's sake, even if nothing uses them."""
 
     @property
     def functions(self) -> list[Function]:

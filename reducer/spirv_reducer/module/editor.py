@@ -11,6 +11,8 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.escapes import Escape
+from spirv_reducer.module.interface import EntryPoint, InterfaceRule, Location
+from spirv_reducer.module.interface.rules import KeptInterface
 from spirv_reducer.module.passes.declarations import UNUSED
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
@@ -22,7 +24,8 @@ from spirv_reducer.search.guesses import HARMLESS
 class ModuleEditor:
     """Lists and makes edits. A candidate stays in the module, so adopting it is free.
 
-    `to_variant` must not change or keep the module that it is given.
+    `to_variant` must not change or keep the module that it is given. `interface` says what
+    edits may do to the interface of `entry_point`, or by default to that of every entry point.
     """
 
     analysis: object = None
@@ -33,6 +36,8 @@ class ModuleEditor:
         module: Module,
         to_variant: Callable[[Module], Variant | None],
         only_function: int = 0,
+        interface: InterfaceRule = InterfaceRule.NONE,
+        entry_point: EntryPoint | None = None,
     ) -> None:
         self._passes: Sequence[Pass] = ()
         self._tidying: Sequence[Pass] = ()
@@ -41,6 +46,7 @@ class ModuleEditor:
         self._module = module
         self._to_variant = to_variant
         self._only = module.function(only_function) if only_function else None
+        self._interface = KeptInterface(module, interface, entry_point)
         self._built: Sequence[Edit] = ()
         self._unused: list[Instruction] | None = None
         self._needed: dict[Instruction, Edit] = {}
@@ -63,18 +69,24 @@ class ModuleEditor:
         self._deletes_unused = UNUSED in allowed
         self._tidying = [each for each in allowed if each is not UNUSED]
 
+    def keep_outputs(self, outputs: Collection[Location | int]) -> None:
+        """Under `FITS`, chooses the outputs that stay declared, by location or by `BuiltIn`."""
+        self.current()
+        self._interface.keep_outputs(outputs)
+
     def code_size(self) -> int:
-        return sum(len(block.instructions) for f in self._current().functions for block in f.blocks)
+        return sum(len(block.instructions) for f in self.current().functions for block in f.blocks)
 
     def edits(self, refused: Collection[Edit]) -> dict[str, list[Edit]]:
         view = View(
-            self._current(),
+            self.current(),
             self._only,
             _needed(refused),
             set(refused),
             self._problem.mentions(),
             self._once_needed,
             self.analysis,
+            self._interface.declarations,
         )
         for instruction in view.needed.keys() - self._consumers.keys():
             self._consumers[instruction] = _consumers(view.module, instruction)
@@ -82,28 +94,46 @@ class ModuleEditor:
         for each in self._passes:
             with self._counting_errors():
                 groups[each.name] = list(filter(view.allows, each.edits(view)))
-        return groups
+        allowed = {
+            name: [edit for edit in edits if self._interface.allows(edit, self._keeps_interface)]
+            for name, edits in groups.items()
+        }
+        self.current()
+        return allowed
+
+    def make(self, edits: Sequence[Edit], refused: Collection[Edit]) -> bool:
+        """Makes edits in the module, in place of earlier ones. Returns whether to use the result.
+
+        It is of no use if it lacks a needed instruction, or breaks the rule for the interface.
+        """
+        draft, needed = self._apply(edits, refused), _needed(refused)
+        return draft is not None and all(draft.has(i) or i in draft.replaced for i in needed)
+
+    def may_escape(self) -> bool:
+        """Whether the edits that were made last are worth a check even if they gain nothing."""
+        return bool(self._escapes) and all(self._spent[e] < e.budget for e in self._escapes)
 
     def build(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Variant | None:
         """Returns the edits' candidate, unless it is no gain or lacks a needed instruction."""
-        draft, needed = self._apply(edits, refused), _needed(refused)
-        if draft is None or any(not draft.has(i) and i not in draft.replaced for i in needed):
+        if not self.make(edits, refused):
             return None
         variant, best = self._to_variant(self._module), self._problem.best
         with self._counting_errors():
             if variant is None or variant.size < best.size:
                 return variant
-            has_budget = all(self._spent[each] < each.budget for each in draft.escapes)
-            if draft.escapes and has_budget and variant.candidate != best.candidate:
+            if self.may_escape() and variant.candidate != best.candidate:
                 return attrs.evolve(variant, escapes_from=best.candidate)
         return None
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
-        if edits != self._built:
+        if not edits:  # Those of another editor were kept.
+            self.current()
+        elif edits != self._built:
             self._apply(edits, refused)
         if self._problem.best.escapes_from:
             self._spent.update(self._escapes)
         self._module.journal.forget()
+        self._interface.update()
         self._built, self._unused, self._untidy = (), None, None
         kept = [edit for edit in refused if not edit.deletes or self._is_still_needed(edit)]
         self._once_needed |= dict.fromkeys(
@@ -113,7 +143,7 @@ class ModuleEditor:
         return kept
 
     def applies(self, edit: Edit) -> bool:
-        return is_present(self._current(), edit.subject)
+        return is_present(self.current(), edit.subject)
 
     def _is_still_needed(self, deletion: Edit) -> bool:
         """Whether a refused deletion stays refused. It does not once the value's users are gone."""
@@ -123,10 +153,19 @@ class ModuleEditor:
         before, now = self._consumers[subject], _consumers(self._module, subject)
         return not before or bool(now & before if subject.opcode == Op.Store else now)
 
-    def _current(self) -> Module:
+    def current(self) -> Module:
+        """Undoes the edits that have not been adopted, and returns the module."""
         self._module.journal.rollback(0)
-        self._built = ()
+        self._built, self._escapes = (), set()
         return self._module
+
+    def _keeps_interface(self, edit: Edit) -> bool:
+        draft = self._new_draft()
+        with self._counting_errors():
+            edit.action(draft, edit.subject, *edit.details)
+            repair(draft)
+            return self._interface.holds()
+        return False
 
     def _apply(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Draft | None:
         draft, self._needed = self._new_draft(), _needed(refused)
@@ -147,11 +186,11 @@ class ModuleEditor:
             if draft.last_edit:
                 draft.last_edit(draft.module)
             self._built, self._escapes = edits, draft.escapes
-            return draft if opaque_uses.are_intact() else None
+            return draft if opaque_uses.are_intact() and self._interface.holds() else None
         return None
 
     def _new_draft(self) -> Draft:
-        return Draft(self._current(), self._only)
+        return Draft(self.current(), self._only)
 
     def _finish(self, draft: Draft) -> None:
         """Clear up after all edits and their repair."""
@@ -167,13 +206,15 @@ class ModuleEditor:
                 self._delete_newly_unused(draft)
 
     def _tidying_edits(self, each: Pass) -> Iterable[Edit]:
-        return each.edits(View(self._module, self._only, self._needed, ()))
+        edits = each.edits(View(self._module, self._only, self._needed, ()))
+        return (edit for edit in edits if not self._interface.is_touched_by(edit))
 
     def _delete_newly_unused(self, draft: Draft) -> None:
         """Deletes what the edits left unused. The bug may need what was unused before."""
         if not self._deletes_unused:
             return
-        for declaration in unused_declarations(draft.module, filter(draft.has, self._unused or ())):
+        kept = filter(draft.has, (*(self._unused or ()), *self._interface.declarations))
+        for declaration in unused_declarations(draft.module, kept):
             if self._only is None or declaration.function is self._only:
                 draft.delete(declaration)
         draft.flush()

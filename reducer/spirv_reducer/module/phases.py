@@ -1,13 +1,33 @@
 """The rows of a schedule, and the one loop that runs them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
+from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.edit import Pass
-from spirv_reducer.module.editor import ModuleEditor
-from spirv_reducer.search.batches import BatchSearch
+from spirv_reducer.search.batches import BatchSearch, Editor, Risky
+
+
+class Action(Risky, Protocol):
+    """An edit, as far as a schedule looks at it."""
+
+    @property
+    def action(self) -> Hashable: ...
+
+
+E = TypeVar("E", bound=Action)
+
+
+class PhaseEditor(Editor[E, Variant], Protocol[E]):
+    """What a schedule runs on: a `ModuleEditor`, or an editor that is made of several."""
+
+    def use(self, passes: Iterable[Pass], tidying: Iterable[Pass], skip: Collection[str]) -> None:
+        """Chooses the passes that list edits, and those that tidy up after each candidate."""
+
+    def code_size(self) -> int:
+        """The number of instructions in blocks."""
 
 
 class Phase(NamedTuple):
@@ -33,7 +53,7 @@ class Phase(NamedTuple):
 def run_phases(
     phases: Iterable[Phase],
     problem: ReductionProblem,
-    editor: ModuleEditor,
+    editor: PhaseEditor[E],
     skip: Collection[str] = (),
     pass_name: str | None = None,
 ) -> None:

@@ -6,6 +6,7 @@ from spirv_ir import Module, from_binary, to_binary
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.editor import ModuleEditor
+from spirv_reducer.module.interface import InterfaceRule
 from spirv_reducer.module.passes import (
     calls,
     code,
@@ -21,7 +22,7 @@ from spirv_reducer.module.passes import (
     values,
     variables,
 )
-from spirv_reducer.module.phases import Phase, run_phases
+from spirv_reducer.module.phases import E, Phase, PhaseEditor, run_phases
 
 _FINE = (
     *(declarations.UNUSED, calls.INLINE, control_flow.UNWRAP, control_flow.CUT),
@@ -53,13 +54,25 @@ def reduce_module(
     skip: Collection[str] = (),
     only_function: int = 0,
     keep_valid: bool = True,
+    interface: InterfaceRule = InterfaceRule.NONE,
 ) -> None:
     """Reduce the problem's best module, or only the blocks of one function in it."""
     module = from_binary(problem.best.binary)
     if only_function and not module.function(only_function).blocks:
         return
 
-    editor = ModuleEditor(problem, module, lambda edited: Variant(to_binary(edited)), only_function)
+    editor = ModuleEditor(
+        problem, module, lambda edited: Variant(to_binary(edited)), only_function, interface
+    )
+    run_crash_schedule(problem, editor, skip, keep_valid)
+
+
+def run_crash_schedule(
+    problem: ReductionProblem,
+    editor: PhaseEditor[E],
+    skip: Collection[str] = (),
+    keep_valid: bool = True,
+) -> None:
     invalidating = [declarations.REQUIRED.name] if keep_valid else []
     run_phases(FOR_A_CRASH, problem, editor, [*skip, *invalidating])
 

@@ -18,6 +18,8 @@ def search_and_confirm(
 ) -> None:
     oracle = best.oracle
     oracle.sites.trace_start(oracle.stop)
+    if options.keep_interface:
+        _drop_results_with_other_interface(best)
     if candidates and options.check_original:
         oracle.check_original(candidates.original.binary, folder / "original.spv")
         best.summary.original_passes = oracle.known(candidates.original.binary) is False
@@ -26,6 +28,16 @@ def search_and_confirm(
     while (confirmed := _search_and_confirm_once(best, candidates, options)) is None:
         pass
     best.summary.state = State.MINIMAL if confirmed else State.UNCONFIRMED
+
+
+def _drop_results_with_other_interface(best: Best) -> None:
+    """An earlier run in this folder may have been free to change the interface."""
+    from spirv_reducer.module.interface import have_same_interface
+
+    if best.start.steps is None and not have_same_interface(best.start.binary, best.variant.binary):
+        best.return_to_start()
+    if best.minimal_module and not have_same_interface(best.variant.binary, best.smallest.binary):
+        best.minimal_module = None
 
 
 def _search_and_confirm_once(
@@ -84,11 +96,15 @@ def _reduce(
 def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> None:
     check, skip = best.oracle.check, options.skipped_passes
     # Most runs never need the many passes.
+    from spirv_reducer.module.interface import InterfaceRule
+
+    rule = InterfaceRule.SAME if options.keep_interface else InterfaceRule.NONE
     if check.keeps_defined:
         from spirv_reducer.module.defined import reduce_defined_module
 
-        reduce_defined_module(problem, check.references.interpreter, skip, best.start.steps is None)
+        is_bare = best.start.steps is None
+        reduce_defined_module(problem, check.references.interpreter, skip, is_bare, rule)
     else:
         from spirv_reducer.module import reduce_module
 
-        reduce_module(problem, skip, options.only_function, options.validate)
+        reduce_module(problem, skip, options.only_function, options.validate, rule)

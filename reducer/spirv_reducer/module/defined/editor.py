@@ -16,6 +16,7 @@ from spirv_reducer.module.defined.run import NoTraceError, TracedRun
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.edit import Edit
 from spirv_reducer.module.editor import ModuleEditor
+from spirv_reducer.module.interface import InterfaceRule
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import repair
@@ -37,8 +38,9 @@ class DefinedEditor(ModuleEditor):
         module: Module,
         reference: "Interpreter",
         may_change_inputs: bool,
+        interface: InterfaceRule = InterfaceRule.NONE,
     ) -> None:
-        super().__init__(problem, module, self._variant)
+        super().__init__(problem, module, self._variant, interface=interface)
         self._reference = reference
         self._may_change_inputs = may_change_inputs
         self._candidate: Candidate | None = None
@@ -63,7 +65,7 @@ class DefinedEditor(ModuleEditor):
         self._was_endless = has_endless_loop(module)
 
     def _new_draft(self) -> Draft:
-        self._draft = DefinedDraft(self._current(), self.analysis)
+        self._draft = DefinedDraft(self.current(), self.analysis)
         return self._draft
 
     def _variant(self, module: Module) -> Variant | None:

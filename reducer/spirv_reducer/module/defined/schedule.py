@@ -16,6 +16,7 @@ from spirv_reducer.module.defined.passes import (
     slicing,
     values,
 )
+from spirv_reducer.module.interface import InterfaceRule
 from spirv_reducer.module.passes import (
     calls,
     control_flow,
@@ -81,11 +82,13 @@ def reduce_defined_module(
     reference: "Interpreter",
     skip: Collection[str] = (),
     shrink_inputs: bool = True,
+    interface: InterfaceRule = InterfaceRule.NONE,
 ) -> None:
     """Reduce the problem's best module, which must be defined on its inputs."""
     while True:
         before = problem.best.instructions
-        editor = DefinedEditor(problem, from_binary(problem.best.binary), reference, shrink_inputs)
+        module = from_binary(problem.best.binary)
+        editor = DefinedEditor(problem, module, reference, shrink_inputs, interface)
         run_phases(FOR_A_WRONG_RESULT, problem, editor, skip)
         # An edit may have been refused only because the wrong value was then another one.
         if not _LARGE_RESULT < problem.best.instructions < _WORTH_ANOTHER_ROUND * before:

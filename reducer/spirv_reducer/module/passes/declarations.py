@@ -93,7 +93,8 @@ def _unused(view: View) -> list[Edit]:
     module = view.module
     # Opaque instructions that define nothing, such as decorations, keep what they mention in use.
     opaque = (i for i in opaque_instructions(module) if not is_opaque_declaration(module, i))
-    unused = [i for i in opaque if not i.function] + unused_declarations(module, view.needed)
+    unused = [i for i in opaque if not i.function]
+    unused += unused_declarations(module, (*view.needed, *view.interface))
     unused = [i for i in unused if view.only is None or i.function is view.only]
     # Tools mistake one type for another of the same form, even for one that nothing uses.
     forms = {_form(module, each) for each in needed_types(view) if each in module}
