@@ -23,6 +23,7 @@ _COMPANIONS = {
     "exact": ["run"],
     "devices": ["vulkan"],
     "against": ["vulkan"],
+    "subgroup_size": ["runner"],
     "robust": ["vulkan"],
     "run_unverified": [*_EXECUTORS],
     "compile_only": [*_EXECUTORS],
@@ -47,6 +48,7 @@ class Options:
     through: str | None = _option("--through")
     vulkan: bool = _option("--vulkan", False)
     runner: str | None = _option("--runner")
+    subgroup_size: int | None = _option("--subgroup-size")
     devices: tuple[str, ...] = _option("--device", ())
     against: str | None = _option("--against")
     keep_defined: bool = _option("--keep-defined", False)

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
+
 from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.entry_names import entry_point_names
 from spirv_execution.interface.feed import Feed, Uniforms
@@ -34,12 +36,13 @@ from spirv_reducer.references.interpreter import (
     execution_of,
     for_device,
 )
-from spirv_reducer.references.run_json import FAILED, UNUSABLE, Run, error_json
+from spirv_reducer.references.run_json import Run, error_json
 from spirv_reducer.references.tally import tally_of, why_none_compared
 from spirv_reducer.references.tool_output import interpret_like, output_budget, plan_like
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import is_saved
 from spirv_reducer.targets.driver import Driver
+from spirv_reducer.targets.output_places import FAILED, UNUSABLE
 from spirv_reducer.targets.target import (
     LONGEST_HANG,
     Cause,
@@ -92,11 +95,12 @@ def run(
     inputs: Path | str | Inputs | None = None,
     vulkan: bool = False,
     device: str | None = None,
+    runner: str | None = None,
     validate: bool = True,
     budget: int | None = None,
     search: bool = False,
 ) -> Run:
-    """Run a module, or a recording's variant, on the interpreter or on a Vulkan driver.
+    """Run a module, or a recording's variant, on the interpreter, a Vulkan driver or a runner.
 
     With `search`, what `inputs` leaves open is chosen so as to exercise the shader.
     Raises `ShrinkError` for an invalid module or a bad input file, and if the driver fails.
@@ -104,8 +108,13 @@ def run(
     case = load_bytes(module) if isinstance(module, bytes) else module
     devices = (device,) if device else ()
     options = Options(
-        vulkan=vulkan or device is not None, devices=devices, validate=validate, budget=budget
+        vulkan=vulkan or device is not None,
+        devices=devices,
+        runner=runner,
+        validate=validate,
+        budget=budget,
     )
+    attrs.evolve(options, budget=None).require_consistent()
     try:
         feed = Feed(uniforms_in(case.facts), Path(inputs) if isinstance(inputs, str) else inputs)
         return run_case(case, feed, options, searches=search).run
@@ -131,7 +140,7 @@ def run_case(
 ) -> Ran:
     """With `expect`, the outputs are compared with those that the interpreter gives for that."""
     executor = find_executor(options, next(iter(options.devices), None))
-    conditions = conditions_for(executor.device if executor else None, expect is not None)
+    conditions = conditions_for(executor, expect is not None)
     module, reference = module_of(case), expect and module_of(expect)
     _validate(module, case, options, executor, warn)
     if expect and reference:
@@ -153,8 +162,8 @@ def run_case(
             )
         if executor:
             safe = for_device(planned, execution, options.run_unverified)
-            outputs, device = _outputs_on(executor, safe, in_process), str(executor.device)
-            ran = Ran(Run.on(device, planned, execution, outputs, safe.plan.runs), outputs)
+            outputs = _outputs_on(executor, safe, in_process)
+            ran = Ran(Run.on(executor, planned, execution, outputs, safe.plan.runs), outputs)
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])
     except UnsupportedError as error:

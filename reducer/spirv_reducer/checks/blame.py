@@ -70,6 +70,7 @@ class Blame:
         self._references, self._interpreter = references, references.interpreter
         self._trial, self._candidate, self._kept = trial, candidate, kept
         self._expected = self._interpreter.execution(candidate)
+        self._flag = "--vulkan" if references.options.runner is None else "--runner"
 
     def diagnosis(self, seen: Compiled | Produced) -> Diagnosis:
         references, kept = self._references, self._kept
@@ -89,7 +90,8 @@ class Blame:
             return self._of_variant(seen.outputs, Candidate(references.original))
         if self._expected.status is not Definedness.DEFINED:
             advice = "; to compare with a second driver, give --against DEVICE"
-            return _not_interpreted("the module", self._expected, advice * bool(seen.outputs))
+            is_advised = bool(seen.outputs) and references.options.runner is None
+            return _not_interpreted("the module", self._expected, advice * is_advised)
         return self._by_interpreter(seen.outputs, Culprit.DRIVER)
 
     def _by_interpreter(
@@ -143,7 +145,7 @@ class Blame:
         if doubt := self._as_wrong(original, before.outputs, found):
             caveat = (
                 "By the interpreter, the driver is wrong about original.spv itself "
-                f"({doubt.text}). Reduce that module with --vulkan."
+                f"({doubt.text}). Reduce that module with {self._flag}."
             )
             return _blaming(unlike, Culprit.DRIVER, caveat)
         if isinstance(found, Failure):
@@ -218,7 +220,7 @@ class Blame:
                 after.signature, culprit, Reference.TOOL_INPUT, Phase.RUNNING, site=after.site
             )
         if isinstance(after, Compiled):
-            return not_compared(f"the tool's output {why_not_run(planned, actual)}")
+            return not_compared(f"the tool's output {why_not_run(planned, actual, driver)}")
         if not isinstance(after, Produced):
             return _failed_reference(after, f"{driver.name} cannot run the tool's output")
         if self._expected.status is not Definedness.DEFINED:
@@ -227,7 +229,7 @@ class Blame:
             )
         found = self._by_interpreter(after.outputs, culprit, "the input's results")
         if doubt := self._as_wrong(self._candidate, before.outputs, found):
-            reason = f"{driver.name} is wrong about the tool's input; try --vulkan alone"
+            reason = f"{driver.name} is wrong about the tool's input; try {self._flag} alone"
             return Inconclusive(Cause.OTHER_CULPRIT, reason, doubt.text)
         return found
 
@@ -262,9 +264,8 @@ class Blame:
 
     def _not_run(self, role: str, candidate: Candidate) -> Inconclusive:
         planned = self._interpreter.planned(candidate)
-        return not_compared(
-            f"{role} {why_not_run(planned, self._interpreter.execution(candidate))}"
-        )
+        execution = self._interpreter.execution(candidate)
+        return not_compared(f"{role} {why_not_run(planned, execution, self._references.executor)}")
 
     def _undefined(self, role: str, execution: Execution) -> Inconclusive:
         return Inconclusive(Cause.UNDEFINED, self._references.why_undefined(role, execution.reason))

@@ -50,8 +50,17 @@ def find_target(options: Options, executor: Executor | None, validator: Validato
 
 def find_executor(options: Options, device: str | None) -> Executor | None:
     """What is to run modules besides the interpreter, if the options name anything."""
+    if options.runner is not None:
+        from spirv_reducer.targets.runner.executor import Runner  # It is slow to import.
+
+        runner = Runner(options.runner, options.subgroup_size, options.tolerance)
+        if options.compile_only and options.through is None and not runner.can_compile_only:
+            raise UsageError(
+                "cannot tell the runner only to compile: write {compile_only} or {job}"
+            )
+        return runner
     if not options.vulkan:
         return None
-    from spirv_reducer.targets import driver  # It is slow to import.
+    from spirv_reducer.targets import driver  # So is this.
 
     return driver.Driver(driver.find_device(device), options.robust, options.tolerance)

@@ -8,6 +8,21 @@ from spirv_reducer.cli.arguments import at_least
 
 def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False) -> None:
     group.add_argument(
+        "--runner",
+        metavar="COMMAND",
+        help="in place of --vulkan: a shell command that runs the module {} on the input file "
+        "{inputs}, or else runs {job}, and prints what `shrink run --json` prints. "
+        "{compile_only} becomes --compile-only if the module must not run",
+    )
+    group.add_argument(
+        "--subgroup-size",
+        type=int,
+        choices=[1 << n for n in range(8)],
+        metavar="N",
+        help="with --runner: the size of its subgroups, without which it runs no compute shader "
+        "that uses them",
+    )
+    group.add_argument(
         "--device",
         dest="devices",
         action="append",
@@ -28,12 +43,12 @@ def add_driver_arguments(group: _ActionsContainer, several_devices: bool = False
     group.add_argument(
         "--run-unverified",
         action="store_true",
-        help="with --vulkan: run a module that is not known to end and stay in bounds",
+        help="with --vulkan or --runner: run a module that is not known to end and stay in bounds",
     )
     group.add_argument(
         "--compile-only",
         action="store_true",
-        help="with --vulkan: build the pipeline, and allocate and run nothing",
+        help="with --vulkan or --runner: build the pipeline, and allocate and run nothing",
     )
     group.add_argument(
         "--no-robust-access",

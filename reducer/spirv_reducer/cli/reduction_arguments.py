@@ -81,7 +81,7 @@ def _add_search_arguments(parser: ArgumentParser) -> None:
         "--then-module",
         action="store_true",
         help="go on to reduce the variant itself, into minimal.spv. For a wrong result, this "
-        "needs --vulkan, --through or --keep-defined",
+        "needs --vulkan, --runner, --through or --keep-defined",
     )
     group.add_argument(
         "--keep-interface",
@@ -106,7 +106,8 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
         type=at_least(1),
         metavar="N",
         help="checks at a time; each has its worker's index, 0 to N-1, in $SHRINK_WORKER. The "
-        "result is the same for any N (default: all cores, or one for each device with --vulkan)",
+        "result is the same for any N (default: all cores, one for each device with --vulkan, "
+        "and one with --runner)",
     )
     group.add_argument(
         "--timeout",

@@ -33,6 +33,8 @@ def _lacking_flag(signature: str | None, then: Options, now: Options) -> str | N
     compares = now.differs or now.exact or now.runs_modules
     if then.vulkan and not now.vulkan:
         return "--vulkan"
+    if then.runner is not None and now.runner is None:
+        return "--runner"
     if then.through is not None and is_about_output(signature or "") and now.through is None:
         return "--through"
     if then.interesting is not None and signature is None:

@@ -90,7 +90,7 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
                 tasks[entry.name] = _task(saved, entry.seed or 0, options)
             except ShrinkError as error:
                 ended(entry.name, error)
-        uses_device = any(task.options.vulkan for task in tasks.values())
+        uses_device = any(task.options.has_executor for task in tasks.values())
         with open_pool(attrs.evolve(options, vulkan=uses_device)) as pool, pool.running():
             for name, task in tasks.items():
                 pool.submit(task, partial(ended, name))

@@ -44,7 +44,7 @@ def check_fingerprint(options: Options) -> str:
 def failed_target(options: Options, device: Device | None, culprit: Culprit) -> str:
     """A name for what has failed. It stays the same when a tool or a driver is updated."""
     tool = command_name(options.run or options.through or "")
-    driver = device.name.partition(" (")[0] if device else ""
+    driver = device.name.partition(" (")[0] if device else command_name(options.runner or "")
     if not (tool and driver):
         return tool or driver
     return {Culprit.TOOL: tool, Culprit.DRIVER: driver}.get(culprit, f"{tool} on {driver}")

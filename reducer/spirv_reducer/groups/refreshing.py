@@ -63,7 +63,7 @@ def _target_in(folder: Path) -> str | None:
     if not (summary := summary_in(folder)) or not (given := summary.options):
         return None
     command = given.get("run") or given.get("through")
-    if not given.get("vulkan"):
+    if not (given.get("vulkan") or given.get("runner")):
         return command_name(command) if command else None
     return None if command or given.get("against") else summary.tool
 

@@ -82,6 +82,7 @@ def hunt(
     through: str | None = None,
     vulkan: bool = False,
     device: str | None = None,
+    runner: str | None = None,
     max_time: float | None = None,
     max_programs: int | None = None,
     seed: int = 0,
@@ -94,6 +95,8 @@ def hunt(
         raise ValueError("max_time, max_programs and jobs must be more than 0")
     if (run is not None and (through is not None or vulkan)) or (device and not vulkan):
         raise ValueError("run goes with neither through nor vulkan, and device goes with vulkan")
+    if runner is not None and (run is not None or vulkan):
+        raise ValueError("runner goes with neither run nor vulkan")
     paths = [shaders] if isinstance(shaders, str | PathLike) else shaders
     devices = (device,) if device else ()
     options = Options(
@@ -101,6 +104,7 @@ def hunt(
         through=through,
         vulkan=vulkan,
         devices=devices,
+        runner=runner,
         max_time=max_time,
         jobs=jobs,
         validate=validate,

@@ -78,8 +78,10 @@ def run_hunt(request: HuntRequest, pool: Pool, observer: HuntObserver) -> Hunted
 
 def _require_suitable(options: Options) -> None:
     if options.interesting is not None or not options.has_check:
-        raise UsageError("say what to test, with --run, --through or --vulkan")
+        raise UsageError("say what to test, with --run, --through, --vulkan or --runner")
     if options.differs or options.exact:
-        raise UsageError("a hunt finds wrong results with --through or --vulkan, not --differs")
+        raise UsageError(
+            "a hunt finds wrong results with --through, --vulkan or --runner, not --differs"
+        )
     if options.inputs:
         raise UsageError("--inputs cannot fit all of a hunt's shaders")

@@ -92,6 +92,8 @@ class Supervisor:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            # If we are another run's runner, its clearing up must not end ours.
+            env={name: value for name, value in os.environ.items() if name != watchdog.MARK},
             start_new_session=True,
         )
         return self

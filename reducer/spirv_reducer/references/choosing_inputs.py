@@ -10,10 +10,10 @@ from spirv_execution.interface.fitting import fitted
 from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
-from spirv_execution.vulkan.protocol import Device
 from spirv_reducer.options import Options
 from spirv_reducer.references.interpreter import Interpreter, conditions_for
 from spirv_reducer.results.saving import is_saved
+from spirv_reducer.targets.target import Executor
 
 _REMEMBERED = 4096
 _found: dict[tuple[object, ...], Found] = {}
@@ -29,12 +29,12 @@ class InputSets:
         original: bytes | None,
         feed: Feed,
         options: Options,
-        device: Device | None,
+        executor: Executor | None,
         on_search: Callable[[float], None],
     ) -> None:
         self._start, self._searched = start, original or start
         self._feed, self._options, self._on_search = fitted(feed, start), options, on_search
-        self._conditions = conditions_for(device, options.through is not None)
+        self._conditions = conditions_for(executor, options.through is not None)
         self.may_search = not is_saved(feed.path)  # A result's inputs are those that its bug needs.
 
     @property

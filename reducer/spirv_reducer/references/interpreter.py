@@ -16,17 +16,17 @@ from spirv_execution.interpreter import (
     Execution,
 )
 from spirv_execution.vulkan.needs import needs_of
-from spirv_execution.vulkan.protocol import Device
 from spirv_ir import Op, from_binary
 from spirv_reducer.case.variant import Candidate
+from spirv_reducer.targets.target import Executor
 
 WITHOUT_DEVICE = Conditions()
 
 _REMEMBERED = 8
 
 
-def conditions_for(device: Device | None, is_for_tool: bool) -> Conditions:
-    return Conditions(device.subgroup_size) if device else Conditions(is_for_tool=is_for_tool)
+def conditions_for(executor: Executor | None, is_for_tool: bool) -> Conditions:
+    return Conditions(executor.subgroup_size) if executor else Conditions(is_for_tool=is_for_tool)
 
 
 def execution_of(
@@ -138,12 +138,13 @@ def for_device(planned: Planned, execution: Execution, runs_unverified: bool) ->
     return planned if execution.is_safe or is_risked else unrun(planned)
 
 
-def why_not_run(planned: Planned, execution: Execution) -> str:
+def why_not_run(planned: Planned, execution: Execution, executor: Executor | None) -> str:
     """The end of a sentence about a module that `for_device` has kept from running."""
+    done = "compiled but " * (executor is None or executor.can_compile_only) + "not run"
     if not planned.plan.runs or execution.status is Definedness.UNDEFINED:
-        return f"was compiled but not run: {execution.reason}"
+        return f"was {done}: {execution.reason}"
     return (
-        "was compiled but not run, because it is not known to end and stay in bounds: "
+        f"was {done}, because it is not known to end and stay in bounds: "
         + ", and ".join(filter(None, [execution.reason, execution.hazard]))
         + "; --run-unverified runs it anyway, which can hang the device"
     )

@@ -51,13 +51,12 @@ class References:
     def input_sets(self) -> "InputSets":
         from spirv_reducer.references.choosing_inputs import InputSets
 
-        device = self.executor.device if self.executor else None
         return InputSets(
             self.start,
             self.turn[0] if self.turn else self.original,
             self.feed,
             self.options,
-            device,
+            self.executor,
             lambda n: self.on_search(n),
         )
 

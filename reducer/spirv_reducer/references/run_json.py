@@ -2,37 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterator
-from typing import Literal, get_args
 
 import attrs
 
-from spirv_execution.interface.locations import built_in_name, variable_outputs
 from spirv_execution.interface.outputs import Output
-from spirv_execution.interface.plan import (
-    DEPTH,
-    DEVICE_STAGES,
-    REGIONS,
-    VERTEX,
-    Image,
-    location_name,
-)
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Definedness, Execution, Expected
-from spirv_ir.grammar import ENUMS
 from spirv_reducer.references.differences import exactly
 from spirv_reducer.references.interpreter import why_not_run
 from spirv_reducer.references.tally import Tally, tally_of
-from spirv_reducer.targets.target import Crashed
-
-VERSION = 1
-FAILED, UNUSABLE = "failed", "unusable"
-"""The statuses of a run in which the driver crashed or refused, or was out of order."""
-
-Kind = Literal[
-    "buffers", "images", "vertex_outputs", "fragment_outputs", "regions", "stage_outputs"
-]
-_KINDS: tuple[Kind, ...] = get_args(Kind)
+from spirv_reducer.targets.output_places import KINDS, VERSION, Kind, output_places
+from spirv_reducer.targets.target import Crashed, Executor
 
 
 @attrs.frozen
@@ -59,6 +39,8 @@ class Run:
     """The driver that gave the outputs, if the interpreter did not."""
     tally: Tally | None = None
     """How many values the shader wrote, and how many of those have one right answer."""
+    subgroup_size: int | None = None
+    """That of the driver, if it is known."""
 
     @classmethod
     def of(cls, planned: Planned, execution: Execution) -> "Run":
@@ -70,7 +52,7 @@ class Run:
     @classmethod
     def on(
         cls,
-        device: str,
+        executor: Executor,
         planned: Planned,
         execution: Execution,
         outputs: list[Output],
@@ -78,14 +60,14 @@ class Run:
     ) -> "Run":
         """A module that only the interpreter cannot run passes for defined, with a reason."""
         values = [_values(planned, exactly(each)) for each in outputs]
-        if execution.status is not Definedness.UNSUPPORTED:
-            return cls(
-                str(execution.status), execution.reason or None, values, device, _tally(execution)
-            )
-        reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
-        if not has_run:
-            reason = f"not verified: it {why_not_run(planned, execution)}"
-        return cls(str(Definedness.DEFINED), reason, values, device)
+        status, reason = execution.status, execution.reason or None
+        if status is Definedness.UNSUPPORTED:
+            status = Definedness.DEFINED
+            reason = f"not verified, because the interpreter cannot run it: {execution.reason}"
+            if not has_run:
+                reason = f"not verified: it {why_not_run(planned, execution, executor)}"
+        device, tally = executor.description, _tally(execution)
+        return cls(str(status), reason, values, device, tally, executor.subgroup_size)
 
     def to_json(self) -> str:
         document: dict[str, object] = {
@@ -93,7 +75,7 @@ class Run:
             "status": self.status,
             "reason": self.reason,
         }
-        for kind in _KINDS:
+        for kind in KINDS:
             document[kind] = [
                 {**each.place, "values": list(map(_json_number, each.values))}
                 | ({"errors": each.errors} if each.errors else {})
@@ -101,6 +83,7 @@ class Run:
                 if each.kind == kind
             ]
         document["device"] = self.device
+        document |= {"subgroup_size": self.subgroup_size} if self.subgroup_size else {}
         for key in ("written", "compared", "code_share"):
             document[key] = getattr(self.tally, key, None)
         return json.dumps(document, allow_nan=False)
@@ -120,40 +103,13 @@ def _tally(execution: Execution) -> Tally | None:
 
 def _values(planned: Planned, expected: Expected) -> Values:
     handed: tuple[Kind, dict[str, int | str]] = "stage_outputs", {"name": expected.name}
-    kind, place = next(((k, p) for name, k, p in _places(planned) if name == expected.name), handed)
+    kind, place = next(
+        ((k, p) for name, k, p in output_places(planned) if name == expected.name), handed
+    )
     pairs = zip(expected.values(), expected.compared.tolist(), strict=True)
     values = [value if is_compared else None for value, is_compared in pairs]
     errors = expected.errors.tolist() if expected.errors.any() else None
     return Values(expected.name, kind, place, values, errors)
-
-
-def _places(planned: Planned) -> Iterator[tuple[str, Kind, dict[str, int | str]]]:
-    for resource in planned.plan.resources:
-        for element in range(len(resource.contents)):
-            place: dict[str, int | str] = {"set": resource.set, "binding": resource.binding}
-            place = {"region": resource.binding} if resource.set == REGIONS else place
-            place |= {"element": element} if len(resource.contents) > 1 else {}
-            kind: Kind = "images" if resource.image else "buffers"
-            kind = "regions" if resource.set == REGIONS else kind
-            yield resource.name(element), kind, place | _layout(resource.image)
-    for target in planned.plan.targets:
-        yield target.name, "images", {"location": target.location, **_layout(target.image)}
-    yield DEPTH, "images", {"built_in": "FragDepth", **_layout(planned.plan.depth)}
-    kind = "vertex_outputs" if planned.plan.stage == VERTEX else "fragment_outputs"
-    for built_in in (
-        planned.interface.built_in_outputs if planned.plan.stage in DEVICE_STAGES else ()
-    ):
-        yield built_in_name(built_in), kind, {"built_in": ENUMS["BuiltIn"][built_in].name}
-    for name, (first, *_) in variable_outputs(planned.interface).items():
-        if name == location_name(first.location):
-            yield name, kind, {"location": first.location}
-
-
-def _layout(image: Image | None) -> dict[str, int | str]:
-    if image is None:
-        return {}
-    sizes = dict(zip(("width", "height", "depth"), image.extent, strict=True))
-    return {"format": image.format, **sizes, "layers": image.layers}
 
 
 def _json_number(value: int | float | None) -> int | float | str | None:

@@ -24,6 +24,8 @@ def tool_versions(check: Check, programs: Programs, validator: Validator | None)
     """For `Summary.tools`, with what is under test first."""
     devices = "; ".join(str(each.device) for each in (check, *check.on_other_devices))
     versions = {"Vulkan device": devices} if check.device else {}
+    if not check.device and (runner := check.references.executor):
+        versions["Runner"] = runner.description
     for word, path in programs.executables.items():
         versions[Path(word).name] = _own_version(path) or _package_version(path) or _digest(path)
     for path in programs.scripts:

@@ -108,6 +108,18 @@ class Target(ABC):
 class Executor(Target):
     """A target that runs modules, so that its outputs can be compared."""
 
+    can_compile_only = True
+    """Whether it takes a module that is not to be run. If not, it gives `Compiled` untried."""
+
+    @property
+    def description(self) -> str:
+        """What runs the modules, with its version if that is known."""
+        return str(self.device)
+
+    @property
+    def subgroup_size(self) -> int | None:
+        return self.device.subgroup_size if self.device else None
+
     @abstractmethod
     def flags(self, is_local: bool) -> list[str]:
         """The flags by which `shrink run` uses it, on this machine or on any."""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import attrs
@@ -10,7 +11,8 @@ from spirv_reducer.errors import UsageError
 from spirv_reducer.options import Options
 
 _OUTPUT, _SEED = r"(?<!\$)\{out\}", r"(?<!\$)\{seed\}"  # After a $, it is the shell's variable.
-_TOKEN = rf"(?s){_OUTPUT}|" r"\{\}|\$TMPDIR\b|\$\{TMPDIR\}|\\[^']|\$\(|[<>]&|."
+_PLACEHOLDER = r"\{\}|(?<!\$)\{[a-z_]+\}"
+_TOKEN = rf"(?s){_PLACEHOLDER}|" r"\$TMPDIR\b|\$\{TMPDIR\}|\\[^']|\$\(|[<>]&|."
 
 
 class Template:
@@ -29,24 +31,32 @@ class Template:
 
     def fill(self, module: Path, output: Path | None = None) -> str:
         """The command for these files, whatever their names hold and however `{}` was quoted."""
-        paths = {"{}": str(module)} | ({"{out}": str(output)} if output else {})
-        words = {token: shlex.quote(path) for token, path in paths.items()}
-        if words == paths:
-            return re.sub(rf"\{{\}}|{_OUTPUT}", lambda m: words.get(m[0], m[0]), self.text)
-        parts = []
-        for token, quote in _scan(self.text):
-            if token in words:
-                parts.append(f"{quote}{words[token]}{quote}")
-            elif "TMPDIR" in token and not quote:
-                parts.append(f'"{token}"')  # It lies beside the module, so it needs quotes too.
-            else:
-                parts.append(token)
-        return "".join(parts)
+        return filled(self.text, {"{}": str(module)} | ({"{out}": str(output)} if output else {}))
 
     def standalone(self, module: Path, output: Path | None = None) -> str:
         """The same for a user to run, with a TMPDIR of its own if it names one."""
         command = self.fill(module, output)
         return f'(export TMPDIR="$(mktemp -d)"; {command})' if "TMPDIR" in command else command
+
+
+def placeholders_in(command: str) -> set[str]:
+    return set(re.findall(_PLACEHOLDER, command))
+
+
+def filled(command: str, values: Mapping[str, str]) -> str:
+    """The command with a word for each of these placeholders. An empty value leaves no word."""
+    words = {token: value and shlex.quote(value) for token, value in values.items()}
+    if words == values:
+        return re.sub(_PLACEHOLDER, lambda m: words.get(m[0], m[0]), command)
+    parts = []
+    for token, quote in _scan(command):
+        if token in words:
+            parts.append(f"{quote}{words[token]}{quote}")
+        elif "TMPDIR" in token and not quote:
+            parts.append(f'"{token}"')  # It lies beside the module, so it needs quotes too.
+        else:
+            parts.append(token)
+    return "".join(parts)
 
 
 def with_seed(options: Options, seed: int) -> Options:

@@ -14,7 +14,7 @@ def open_pool(
 ) -> AbstractContextManager[Pool]:
     options.require_one_device()
     if scheduler is None:
-        return nullcontext(LocalPool(options.jobs or (1 if options.vulkan else cores())))
+        return nullcontext(LocalPool(options.jobs or (1 if options.has_executor else cores())))
     try:
         from spirv_reducer.workers.cluster import connected
     except ModuleNotFoundError as error:

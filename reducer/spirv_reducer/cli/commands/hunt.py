@@ -59,9 +59,8 @@ def main(words: Sequence[str]) -> int:
 
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink hunt", _DESCRIPTION, _EPILOG)
-    parser.usage = (
-        "shrink hunt [SHADERS...] (--run CMD | --through CMD | --vulkan) -o OUT [options]"
-    )
+    targets = "--run CMD | --through CMD | --vulkan | --runner CMD"
+    parser.usage = f"shrink hunt [SHADERS...] ({targets}) -o OUT [options]"
     parser.add_argument(
         "shaders", nargs="*", metavar="SHADERS", help="modules, or folders of them, to fuzz as well"
     )

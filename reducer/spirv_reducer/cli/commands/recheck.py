@@ -48,7 +48,9 @@ def main(words: Sequence[str]) -> int:
 
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink recheck", _DESCRIPTION, _EPILOG)
-    parser.usage = "shrink recheck OUT [--run CMD | --through CMD | --vulkan] [options]"
+    parser.usage = (
+        "shrink recheck OUT [--run CMD | --through CMD | --vulkan | --runner CMD] [options]"
+    )
     parser.add_argument("folder", type=Path, metavar="OUT", help="from shrink hunt or triage")
     add_reduction_arguments(parser)
     return parser

@@ -25,7 +25,7 @@ from spirv_reducer.references.run_json import Run, Values
 from spirv_reducer.results import VARIANT
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
-from spirv_reducer.running import feed_for, filled_in, run_case, save_pictures
+from spirv_reducer.running import errors_as_json, feed_for, filled_in, run_case, save_pictures
 
 _DESCRIPTION = """\
 Run a shader once, on the interpreter or on a driver, and print its outputs. A driver
@@ -59,7 +59,10 @@ def main(words: Sequence[str]) -> int:
     feed = feed_for(case, inputs, dict(arguments.uniform))
     if arguments.write_inputs:
         return _write_inputs(arguments.write_inputs, filled_in(case, feed, arguments.search, _warn))
-    with stop_on_signals() if options.vulkan and not arguments.in_process else nullcontext():
+    with (
+        stop_on_signals() if options.has_executor and not arguments.in_process else nullcontext(),
+        errors_as_json(print) if options.has_executor and arguments.json else nullcontext(),
+    ):
         run, outputs, comparison, evidence, has_opened = run_case(
             case, feed, options, expect, arguments.in_process, _warn, arguments.search
         )

@@ -28,7 +28,8 @@ Reduce every case under a folder, group those that look like one bug, and say wh
 
   shrink triage failures -o triaged --run 'spirv-cross -V {}'
 
-Without --interesting, --run, --through or --vulkan, each case uses its own check.sh.
+Without --interesting, --run, --through, --vulkan or --runner, each case uses its own
+check.sh.
 --max-checks and --max-time hold for each case. A rerun does only what is new."""
 _EPILOG = """\
 exit status:

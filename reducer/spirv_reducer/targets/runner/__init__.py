@@ -1,0 +1,1 @@
+"""`--runner`: a user's command that runs modules in place of a driver."""
