@@ -70,7 +70,7 @@ class ExecutorError(ShrinkError):
     def __init__(self, name: str, seen: Crashed | Inconclusive, output: str) -> None:
         self.reason = seen.signature if isinstance(seen, Crashed) else seen.summary
         self.seen = seen
-        super().__init__(f"{name} failed: {self.reason}\n{output}".rstrip())
+        super().__init__(f"{name} failed: {self.reason}\n{seen.explanation or output}".rstrip())
 
 
 @contextmanager

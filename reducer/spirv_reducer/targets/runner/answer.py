@@ -53,8 +53,8 @@ class Answer:
         """What the runner says has gone wrong. Raises `UnsupportedError` if it has declined."""
         reason = excerpt((self.reason or "").strip() or self.status)
         if self.status == FAILED:
-            signature = generalise(reason.splitlines()[0])
-            return Crashed(signature, self.phase, reason * ("\n" in reason), site=self.site)
+            first, _, rest = reason.partition("\n")
+            return Crashed(generalise(first), self.phase, rest, site=self.site)
         if self.status == UNUSABLE:
             return Inconclusive(Cause.UNUSABLE, reason.splitlines()[0])
         if self.status != "defined":

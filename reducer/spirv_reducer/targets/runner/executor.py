@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import attrs
@@ -168,7 +168,7 @@ class Runner(Executor):
     def _command_for(self, trial: Trial, planned: Planned, compile_only: bool) -> str:
         """Writes the files that the command names."""
         # The plan's module is not the trial's if it is a tool's output or a recording's original.
-        files = {
+        files: dict[str, tuple[str, Callable[[], bytes]]] = {
             _MODULE: ("module.spv", lambda: planned.plan.code),
             _INPUTS: ("module-inputs.json", lambda: inputs_json(inputs_for(planned))),
             _JOB: ("job.json", lambda: job_json(planned, compile_only)),
