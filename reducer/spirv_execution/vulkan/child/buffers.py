@@ -1,28 +1,57 @@
-"""Device memory, and the buffers in it."""
+"""Buffers, and the commands that fill them and read them back."""
+
+from weakref import WeakKeyDictionary
 
 import vulkan as vk
 
 from spirv_execution.interface.addresses import REGION_ALIGNMENT
-from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
+from spirv_execution.vulkan.child.memory import device_memory, has_own_memory, host_memory
 
-_USAGE_ADDRESS, _ALLOCATE_ADDRESS = 0x20000, 2  # The bindings give no values to these bits.
-_HOST = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+TRANSFERS = ("TRANSFER_SRC", "TRANSFER_DST")
+
+_USAGE_ADDRESS = 0x20000  # The bindings give no value to this bit.
+
+_staged: "WeakKeyDictionary[Gpu, list[Buffer]]" = WeakKeyDictionary()
+"""The buffers that `upload_buffers` has yet to fill."""
+
+
+class HostBuffer:
+    """A buffer that the host reads and writes through `mapped`."""
+
+    def __init__(self, gpu: Gpu, data: bytes, *uses: str, has_address: bool = False) -> None:
+        self.handle, needs = _create(gpu, len(data), uses, has_address)
+        memory = host_memory(gpu, needs, has_address)
+        vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
+        self.mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
+        self.mapped[:] = data
 
 
 class Buffer:
-    """A buffer that the host can read and write."""
+    """A buffer for a shader. It is in the device's own memory if there is any, as an
+    application's would be, and a staging buffer then carries its contents.
+    """
 
     def __init__(self, gpu: Gpu, data: bytes, *uses: str, has_address: bool = False) -> None:
-        bits = usage("BUFFER", *uses) | _USAGE_ADDRESS * has_address
-        self.handle = gpu.create("Buffer", size=len(data), usage=bits)
-        needs = vk.vkGetBufferMemoryRequirements(gpu.device, self.handle)
-        memory = allocate(gpu, needs, _HOST, has_address)
-        vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
-        self._mapped = vk.vkMapMemory(gpu.device, memory, 0, len(data), 0)
-        self._mapped[:] = data
+        self._is_staged = has_own_memory(gpu)
+        if self._is_staged:
+            self._host = HostBuffer(gpu, data, *TRANSFERS)
+            self.handle, needs = _create(gpu, len(data), (*uses, *TRANSFERS), has_address)
+            memory = device_memory(gpu, needs, has_address)
+            vk.vkBindBufferMemory(gpu.device, self.handle, memory, 0)
+            _staged.setdefault(gpu, []).append(self)
+        else:
+            self._host = HostBuffer(gpu, data, *uses, has_address=has_address)
+            self.handle = self._host.handle
+        self._mapped = self._host.mapped
         self._span = slice(0, len(data))
         self._addresses: dict[int, bytes] = {}
+
+    def upload(self, commands: Handle) -> None:
+        self._copy(commands, self._host.handle, self.handle)
+
+    def download(self, commands: Handle) -> None:
+        self._copy(commands, self.handle, self._host.handle)
 
     def put_address(self, offset: int, address: bytes) -> None:
         start = self._span.start + offset
@@ -35,6 +64,11 @@ class Buffer:
             if data.startswith(address, offset):
                 data[offset : offset + len(address)] = bytes(len(address))
         return bytes(data)
+
+    def _copy(self, commands: Handle, source: Handle, target: Handle) -> None:
+        if self._is_staged:
+            whole = vk.VkBufferCopy(size=len(self._mapped))
+            vk.vkCmdCopyBuffer(commands, source, target, 1, [whole])
 
 
 class Region(Buffer):
@@ -56,6 +90,12 @@ class Region(Buffer):
         self._mapped[self._span] = data
 
 
+def upload_buffers(gpu: Gpu, commands: Handle) -> None:
+    """Fill every buffer that has been made in the device's own memory."""
+    for buffer in _staged.pop(gpu, []):
+        buffer.upload(commands)
+
+
 def wait_for_writes(commands: Handle) -> None:
     """Make all that has been written visible to later commands and to the host."""
     any_access = vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT
@@ -72,19 +112,8 @@ def usage(kind: str, *uses: str) -> int:
     return sum(constant(f"{kind}_USAGE_{use}_BIT") for use in uses)
 
 
-def allocate(gpu: Gpu, needs: Handle, flags: int, has_address: bool = False) -> Handle:
-    offered = vk.vkGetPhysicalDeviceMemoryProperties(gpu.physical)
-    suitable = [
-        i
-        for i in range(offered.memoryTypeCount)
-        if needs.memoryTypeBits >> i & 1 and offered.memoryTypes[i].propertyFlags & flags == flags
-    ]
-    if not suitable:
-        raise UnsupportedError("the device has no memory, so it can only build pipelines")
-    addressed = vk.VkMemoryAllocateFlagsInfo(flags=_ALLOCATE_ADDRESS)
-    info = vk.VkMemoryAllocateInfo(
-        pNext=addressed if has_address else None,
-        allocationSize=needs.size,
-        memoryTypeIndex=suitable[0],
-    )
-    return gpu.own(vk.vkAllocateMemory(gpu.device, info, None), vk.vkFreeMemory)
+def _create(gpu: Gpu, size: int, uses: tuple[str, ...], has_address: bool) -> tuple[Handle, Handle]:
+    """A buffer without memory, and what it needs of that."""
+    bits = usage("BUFFER", *uses) | _USAGE_ADDRESS * has_address
+    handle = gpu.create("Buffer", size=size, usage=bits)
+    return handle, vk.vkGetBufferMemoryRequirements(gpu.device, handle)

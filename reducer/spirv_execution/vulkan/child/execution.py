@@ -8,11 +8,10 @@ import vulkan as vk
 
 from spirv_execution.interface.plan import COMPUTE, Contents
 from spirv_execution.vulkan import protocol
-from spirv_execution.vulkan.child.buffers import wait_for_writes
+from spirv_execution.vulkan.child.buffers import upload_buffers, wait_for_writes
 from spirv_execution.vulkan.child.descriptors import Descriptors, PipelineLayout
 from spirv_execution.vulkan.child.device import Gpu, Handle
 from spirv_execution.vulkan.child.pipelines import Compute, Graphics
-from spirv_execution.vulkan.child.textures import Texture
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 
@@ -27,6 +26,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
             descriptors = Descriptors(gpu, plan, layout)
             work.allocate(descriptors.textures)
             commands = _begin(gpu)
+            upload_buffers(gpu, commands)
             for texture in (*descriptors.textures.values(), *work.targets.values()):
                 texture.upload(commands)
             wait_for_writes(commands)
@@ -44,8 +44,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
         work.run(commands)
         wait_for_writes(commands)
         for output in outputs.values():
-            if isinstance(output, Texture):
-                output.download(commands)
+            output.download(commands)
         wait_for_writes(commands)
         _submit(gpu, commands)
     return {name: output.read() for name, output in outputs.items()}

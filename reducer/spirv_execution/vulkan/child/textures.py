@@ -3,12 +3,12 @@
 import vulkan as vk
 
 from spirv_execution.interface.plan import SUBTEXEL_BITS, Image, Resource, UnsupportedError
-from spirv_execution.vulkan.child.buffers import Buffer, allocate, usage
+from spirv_execution.vulkan.child.buffers import TRANSFERS, HostBuffer, usage
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
+from spirv_execution.vulkan.child.memory import device_memory
 
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 
-_TRANSFERS = ("TRANSFER_SRC", "TRANSFER_DST")
 _USES = {"STORAGE_IMAGE": "STORAGE", "INPUT_ATTACHMENT": "INPUT_ATTACHMENT"}
 
 
@@ -18,11 +18,11 @@ class Texture:
     def __init__(self, gpu: Gpu, image: Image, data: bytes, use: str) -> None:
         self._image = image
         self._texel_size = len(data) // image.level_starts[-1]
-        self._staging = Buffer(gpu, data, *_TRANSFERS)
+        self._staging = HostBuffer(gpu, data, *TRANSFERS)
         self._aspect = constant(f"IMAGE_ASPECT_{'DEPTH' if image.is_depth else 'COLOR'}_BIT")
         self._whole = vk.VkImageSubresourceRange(self._aspect, 0, image.levels, 0, image.layers)
         self._handle = _create_image(gpu, image, use)
-        memory = allocate(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle), 0)
+        memory = device_memory(gpu, vk.vkGetImageMemoryRequirements(gpu.device, self._handle))
         vk.vkBindImageMemory(gpu.device, self._handle, memory, 0)
         self.view = gpu.create(
             "ImageView",
@@ -57,7 +57,7 @@ class Texture:
         vk.vkCmdCopyImageToBuffer(commands, self._handle, GENERAL, target, len(regions), regions)
 
     def read(self) -> bytes:
-        return self._staging.read()
+        return bytes(self._staging.mapped)
 
     def _regions(self) -> list[Handle]:
         image = self._image
@@ -124,7 +124,7 @@ def _create_image(gpu: Gpu, image: Image, use: str) -> Handle:
         mipLevels=image.levels,
         arrayLayers=image.layers,
         samples=image.samples,
-        usage=usage("IMAGE", use, *_TRANSFERS),
+        usage=usage("IMAGE", use, *TRANSFERS),
     )
     try:
         counts = vk.vkGetPhysicalDeviceImageFormatProperties(
