@@ -1,9 +1,11 @@
-"""Finding the cases under a folder, by the names of their files alone."""
+"""Finding the cases under a folder, by the names and the first bytes of their files."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from spirv_ir.binary import is_binary
 from spirv_reducer import results
 from spirv_reducer.case.loading import MODULE_SUFFIXES, RECORDING_SUFFIXES
 from spirv_reducer.errors import UsageError
@@ -61,14 +63,19 @@ def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
             return list(_cases_among(_listing(source / "variant")[0])), []
     files, folders = _listing(folder)
     cases = list(_cases_among(files))
-    own_results = {f"{path.stem}-reduced" for path in cases}
-    own_results |= {f"{each.name}-reduced" for each in folders}
+    stems = {path.stem for path in cases} | {each.name for each in folders}
     return cases, [
         each
         for each in folders
         # os.path.isfile never raises, so a locked folder is reported when its turn comes.
-        if each.name not in own_results and not os.path.isfile(each / TRIAGE_JSON)  # noqa: PTH113
+        if not _is_result(each, stems) and not os.path.isfile(each / TRIAGE_JSON)  # noqa: PTH113
     ]
+
+
+def _is_result(folder: Path, stems: set[str]) -> bool:
+    """Whether it is named as a case's result. Those of cases with one stem are numbered."""
+    named = re.fullmatch(r"(.*)-reduced(-\d+)?", folder.name)
+    return named is not None and named[1] in stems
 
 
 def _listing(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -94,9 +101,19 @@ def _cases_among(files: list[Path]) -> Iterator[Path]:
     for path in files:
         if path.suffix == ".spvasm" and f"{path.stem}.spv" in names:
             continue
-        is_bare = path.suffix in MODULE_SUFFIXES and path.name not in taken
-        if is_bare or recordings.get(path.stem) == path:
+        if recordings.get(path.stem) == path or (path.name not in taken and _is_module(path)):
             yield path
+
+
+def _is_module(path: Path) -> bool:
+    """Dumps have any suffix, or none. A file that is named as a module is reported if broken."""
+    if path.suffix in MODULE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as file:
+            return path.suffix != ".spv_orig" and is_binary(file.read(4))
+    except OSError:
+        return False
 
 
 def _is_recording(path: Path, names: set[str]) -> bool:

@@ -1,9 +1,13 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from spirv_reducer.errors import UsageError
 from spirv_reducer.triage.discovery import find_cases
+from tests.support.commands import ORIGINAL, shrink, write_check
+from tests.support.modules import assembled
+from tests.support.shaders import shader
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -62,6 +66,30 @@ def found(output="out"):
 def test_finds_each_case_once(names, expected):
     touch(names)
     assert {name: str(each.path.relative_to("in")) for name, each in found().items()} == expected
+
+
+def test_dumps_are_found_by_their_content():
+    touch("{0xAB.vert,0xAB.frag,sh12,big.bin,source.frag,short,x.spv_orig,seq.pb,original.spv}")
+    for name in ("0xAB.vert", "0xAB.frag", "sh12", "x.spv_orig", "original.spv"):
+        Path("in", name).write_bytes(ORIGINAL)
+    Path("in/big.bin").write_bytes(ORIGINAL[3::-1])
+    Path("in/source.frag").write_text("#version 450\nvoid main() {}\n")
+    Path("in/short").write_bytes(ORIGINAL[:3])
+    Path("in/lost.frag").symlink_to("nothing")
+    os.mkfifo("in/pipe.frag")
+    touch("0xAB-reduced/variant.spv 0xAB-reduced-2/variant.spv")
+    assert list(found()) == ["0xAB.frag", "0xAB.vert", "big.bin", "seq.pb", "sh12"]
+
+
+def test_dumps_with_one_stem_each_get_a_result():
+    touch("0xAB.{vert,frag}")
+    for suffix, word in (("vert", "bug1"), ("frag", "bug2")):
+        name = f'OpName %3 "{word}"'
+        Path(f"in/0xAB.{suffix}").write_bytes(assembled(shader(annotations=name)))
+    write_check(body='grep -q bug "$1"')
+    assert shrink("triage", "in", "-o", "out", "--interesting", "check.sh", "-j", "1").status == 0
+    assert b"bug1" in Path("out/cases/0xAB.vert/variant.spv").read_bytes()
+    assert b"bug2" in Path("out/cases/0xAB.frag/variant.spv").read_bytes()
 
 
 def test_the_nearest_check_is_a_cases_own():
