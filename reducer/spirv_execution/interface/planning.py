@@ -1,8 +1,9 @@
 """Making the plan for a module."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -24,6 +25,9 @@ from spirv_ir import FormatError, Module, from_binary, to_binary
 from spirv_ir.binary import MAGIC
 from spirv_ir.literals import string_value
 
+if TYPE_CHECKING:  # Planning does not load NumPy.
+    from numpy.typing import NDArray
+
 MAX_SCALARS = 1 << 21
 MAX_BYTES = 64 << 20
 
@@ -41,6 +45,9 @@ class Planned:
     shapes: dict[str, Shape]
     """What each buffer, image, attachment, attribute and vertex output holds, by its name."""
     inputs: Inputs
+    input_errors: "Mapping[str, NDArray[Any]]" = attrs.field(factory=dict, eq=False, repr=False)
+    """For a buffer or an image that an earlier run has left inexact: the error of each byte's
+    scalar, which is infinite if that has no one right value."""
 
 
 def plan_for(data: bytes, feed: Feed, like: Iterable[Resource] = ()) -> Planned:

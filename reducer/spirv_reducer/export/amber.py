@@ -12,8 +12,8 @@ from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import (
     COLOUR,
     COMPUTE,
+    FRAGMENT,
     REGION,
-    VERTEX,
     Image,
     Plan,
     Resource,
@@ -33,7 +33,7 @@ from spirv_reducer.export import amber_expectations as expectations
 from spirv_reducer.export.amber_comparison import same_outputs
 from spirv_reducer.export.amber_expectations import DEPTH, writes_depth
 from spirv_reducer.export.amber_requirements import requirements
-from spirv_reducer.export.amber_syntax import block, data_block, named, number_text
+from spirv_reducer.export.amber_syntax import block, data_block, is_readable, named, number_text
 
 _FRAMEBUFFER = "B8G8R8A8_UNORM"  # the one format that `amber -i` can save as a picture
 _MOST_VALUES_IN_COMMENT = 32
@@ -102,8 +102,11 @@ def _case(name: str, planned: Planned) -> Iterator[str]:
     module = specialised(
         plan.code, tuple(each for each in plan.specialization if each[0] not in words)
     )
-    if plan.stage == VERTEX:
-        raise UnsupportedError("it is a vertex shader; compute and fragment shaders are supported")
+    if plan.stage not in (COMPUTE, FRAGMENT):
+        stage = plan.stage.lower().replace("_", " ")
+        raise UnsupportedError(
+            f"it is a {stage} shader; compute and fragment shaders are supported"
+        )
     entry_point = plan.entry_point if _IDENTIFIER.fullmatch(plan.entry_point) else "main"
     module.set_operand(
         entry_point_of(module, planned.inputs.entry_point), 2, string_literal(entry_point)
@@ -226,6 +229,8 @@ def _image(name: str, image: Image, data: bytes) -> str:
         kind = "multisampled" if image.samples > 1 else image.view
         raise UnsupportedError(f"Amber cannot fill a {kind} image")
     values = [number_text(leaf.scalar, data[leaf.span]) for leaf in leaves(texels_of(image))]
+    if not all(is_readable(each, "16_SFLOAT" in image.format) for each in values):
+        raise UnsupportedError(f"Amber cannot read an infinity, or a special half, in {name}")
     if image.view == "BUFFER":
         return data_block(f"BUFFER {name} DATA_TYPE {image.format}", values)
     sides = zip(("WIDTH", "HEIGHT", "DEPTH")[: int(image.view[0])], image.extent, strict=False)

@@ -5,6 +5,8 @@ from pathlib import Path
 import attrs
 
 from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.fitting import fitted
+from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import Definedness
@@ -38,25 +40,55 @@ def export_amber(
     if renders_red:
         original, module = None, force_render_red(variant, uniforms_in(facts))
     summary = summary_in(case.files[0].parent)
-    expected: list[Known] = []
-    failures = [summary.failure] if summary else []
-    about = [f"The failure: {without_folders(Redactor(each)(each))}" for each in failures]
+    about = describe_failure(summary.failure) if summary else ""
     wrong = summary.wrong_value if summary else None
-    if original:
-        expected = _shared(
-            *(_expected(each, feed, wrong, options.budget)[0] for each in (original, module))
+    if original or renders_red:
+        compared = (original, module) if original else ()
+        runs = [_expected(each, feed, wrong, options.budget)[0] for each in compared]
+        expected = _shared(*runs) if runs else []
+        test = amber_test(
+            original, module, facts, feed.path, about, expected=expected, renders_red=renders_red
         )
-    elif not renders_red:
-        expected, remarks = _expected(module, feed, wrong, options.budget)
-        about += remarks
-    description = "\n\n".join(about)
-    test = amber_test(
-        original, module, facts, feed.path, description, expected=expected, renders_red=renders_red
-    )
+    else:
+        test = _stating_values(module, facts, feed, about, wrong, options.budget)
     write_atomically(output, test.encode())
     if not renders_red:
         return None
     return _whether_crash_remains(attrs.evolve(options, inputs=feed.path), facts, variant, module)
+
+
+def variant_amber(
+    module: bytes,
+    inputs: Inputs,
+    description: str,
+    wrong_value: WrongValue | None = None,
+    budget: int | None = None,
+) -> bytes:
+    """A test that states the interpreter's values. Raises `UsageError` if Amber cannot run it.
+
+    The inputs may be those of a larger module: what they have for places it lacks is left out.
+    """
+    feed = fitted(Feed({}, inputs), module, on_lost=lambda _: None)
+    test = _stating_values(module, pb.FactSequence(), feed, description, wrong_value, budget)
+    return test.encode()
+
+
+def describe_failure(failure: str) -> str:
+    """A test's description, without what is private to this machine."""
+    return f"The failure: {without_folders(Redactor(failure)(failure))}"
+
+
+def _stating_values(
+    module: bytes,
+    facts: pb.FactSequence,
+    feed: Feed,
+    description: str,
+    wrong: WrongValue | None,
+    budget: int | None,
+) -> str:
+    expected, remarks = _expected(module, feed, wrong, budget)
+    description = "\n\n".join(filter(None, [description, *remarks]))
+    return amber_test(None, module, facts, feed.path or feed.inputs, description, expected=expected)
 
 
 def _whether_crash_remains(

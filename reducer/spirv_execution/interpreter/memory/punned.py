@@ -51,6 +51,10 @@ class PunnedMemory(SharedMemory):
         self._has_marks = False
         machine.reserve(self, self.reserved + _BYTES_PER_WORD * len(self.taints))
 
+    def start_with(self, errors: Array) -> None:
+        """An error holds for one type only, and the words do not say which."""
+        super().start_with(np.where(errors > 0, np.inf, 0))
+
     def put_address(self, offset: int, region: int) -> None:
         assert self._machine.addresses
         first, count = offset // self.word_size, _HALF.itemsize // self.word_size

@@ -9,6 +9,7 @@ from spirv_execution.interpreter.lanes import (
     CLEAN,
     EVERYWHERE,
     NO_ERROR,
+    UNKNOWN,
     Array,
     Lanes,
     Value,
@@ -65,6 +66,15 @@ class SharedMemory:
         """The layout and the offset of each variable that is declared in the memory."""
         self._memory_class = memory_class
         self._accesses: dict[tuple[int, frozenset[int], bool], Access] = {}
+        if (errors := machine.planned.input_errors.get(name)) is not None:
+            padded = np.pad(errors, (0, words * word_size - len(errors)))
+            self.start_with(padded.reshape(words, word_size).max(axis=1))
+
+    def start_with(self, errors: Array) -> None:
+        """Give each word the error that an earlier run has left in it."""
+        is_open = np.isinf(errors)
+        self.taints[is_open], self.errors[:] = UNKNOWN, np.where(is_open, 0, errors)
+        self.is_tainted, self.is_computed = bool(is_open.any()), True
 
     def contents(self) -> bytes:
         return self._bytes[: self.size].tobytes()

@@ -1,0 +1,1 @@
+"""Reading and running tests in AmberScript. Importing its modules loads NumPy."""

@@ -1,0 +1,1 @@
+"""From the text of an Amber test to a `Script`."""
