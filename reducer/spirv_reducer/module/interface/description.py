@@ -104,7 +104,7 @@ class ModuleInterface:
     def _add_entry_point(self, entry: Instruction) -> None:
         forms, key = self._forms, EntryPoint.of(entry)
         function = forms.declaration(entry.operands[1])
-        parameters = function and forms.of(function.operands[-1])  # A kernel has some.
+        parameters = function and forms.operands(function, 1)  # A kernel has some.
         self._add(entry, ("entry point", key, parameters), is_essential=True)
         for mode in self._modes(entry):
             if (kind := mode.operands[1]) not in _MODES_OF_CODE:

@@ -93,6 +93,11 @@ def test_only_the_chosen_entry_point_has_to_stay():
     assert compared(assembled(two), assembled(one), EntryPoint(4, "main")) == SAME
 
 
+def test_an_entry_point_need_not_be_a_function():
+    broken = assembled(shader().replace("Fragment %3", "Fragment %1"))
+    assert compared(broken, broken) == SAME
+
+
 def test_a_group_decorates_as_its_decorations_do():
     types = "%20 = OpTypeStruct %8\n%21 = OpTypePointer Uniform %20\n%22 = OpVariable %21 Uniform"
     direct = "OpDecorate %22 Binding 1\nOpMemberDecorate %20 0 Offset 4"

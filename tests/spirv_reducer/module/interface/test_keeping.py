@@ -6,12 +6,14 @@ import pytest
 
 from spirv_execution.interface.inputs import Inputs
 from spirv_ir import Op, count_instructions, from_binary, to_binary
-from spirv_ir.enums import BuiltIn
+from spirv_ir.enums import BuiltIn, Decoration
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module import PASSES
+from spirv_reducer.module.edit import Edit
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.interface import InterfaceRule, Location, ModuleInterface, varyings_of
+from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.schedule import run_crash_schedule
 from tests.support import miscompiling
 from tests.support.commands import STEPS, shrink, write_case, write_check
@@ -86,6 +88,21 @@ def test_an_edit_that_breaks_the_rule_is_not_offered():
         return {name for name, edits in editor.edits(()).items() if edits}
 
     assert [offered(rule) for rule in InterfaceRule] == [{"members", "lengths"}, {"members"}, set()]
+
+
+def test_edits_that_break_the_rule_are_not_made():
+    def is_made(rule):
+        module = from_binary(kernel())
+        problem = ReductionProblem(FunctionOracle(bool), Variant(kernel()))
+        editor = ModuleEditor(problem, module, lambda _: None, interface=rule)
+        binding = next(
+            i
+            for i in module.walk()
+            if i.opcode == Op.Decorate and i.operands[1:] == (Decoration.Binding, 5)
+        )
+        return editor.make([Edit(Draft.delete, binding, 1)], ())
+
+    assert [is_made(rule) for rule in InterfaceRule] == [True, False, False]
 
 
 @pytest.mark.parametrize("rule", [InterfaceRule.FITS, InterfaceRule.SAME])
