@@ -18,7 +18,7 @@ from spirv_reducer.signatures.signature import HANG
 from tests.support.commands import ROOT
 from tests.support.drivers import device_of
 from tests.support.interpreting import on_driver
-from tests.support.tools import DRIVERS, icd_file, use_current_spirv_tools
+from tests.support.tools import DRIVERS, icd_file, use_current_spirv_tools, use_wgpu_on_lavapipe
 from tests.support.variants import vulkan_complaint
 
 FOUND = ROOT / "bugs/found"
@@ -65,6 +65,13 @@ def test_the_tool_fails(monkeypatch, name):
     use_current_spirv_tools(monkeypatch)
     require_version(CASES[name]["version"], "spirv-opt", "--version")
     assert signature_with(name, through=CASES[name]["command"]) == CASES[name]["signature"]
+
+
+@pytest.mark.needs("wgpu")
+@pytest.mark.parametrize("name", sorted(name for name in CASES if "runner" in CASES[name]))
+def test_the_runner_fails(monkeypatch, name):
+    use_wgpu_on_lavapipe(monkeypatch)  # uv.lock has the version with the fault.
+    assert signature_with(name, runner=CASES[name]["runner"]) == CASES[name]["signature"]
 
 
 @pytest.mark.needs("vulkan")

@@ -35,6 +35,7 @@ from spirv_reducer.references.interpreter import (
     conditions_for,
     execution_of,
     for_device,
+    unrun,
 )
 from spirv_reducer.references.run_json import Run, error_json
 from spirv_reducer.references.tally import tally_of, why_none_compared
@@ -162,7 +163,8 @@ def run_case(
             )
         if executor:
             safe = for_device(planned, execution, options.run_unverified)
-            outputs = _outputs_on(executor, safe, in_process)
+            asked = unrun(planned) if options.compile_only else safe
+            outputs = _outputs_on(executor, asked, in_process)
             ran = Ran(Run.on(executor, planned, execution, outputs, safe.plan.runs), outputs)
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])

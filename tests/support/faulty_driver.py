@@ -1,5 +1,6 @@
 """A real driver with a planted fault, in every process that a test starts."""
 
+import os
 from pathlib import Path
 
 _PATCH = """\
@@ -40,4 +41,4 @@ def _install(monkeypatch, opcode, effect, failure="pass"):
     folder.mkdir(exist_ok=True)
     patch = _PATCH.format(opcode=int(opcode), effect=effect, failure=failure)
     (folder / "sitecustomize.py").write_text(patch)
-    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)

@@ -1,4 +1,4 @@
-"""Shaders for the Vulkan runner and the Amber export, compiled from GLSL."""
+"""Shaders for drivers and the Amber export, compiled from GLSL."""
 
 import json
 import subprocess

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,15 @@ def use_current_spirv_tools(monkeypatch):
     if not (CONDA_FORGE / "bin/spirv-val").exists():
         missing("conda-forge's spirv-tools")
     monkeypatch.setenv("PATH", f"{CONDA_FORGE / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
+def use_lavapipe(monkeypatch):
+    """Make Debian's lavapipe the only driver, and put this environment's programs on `PATH`."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for name in ("VK_DRIVER_FILES", "VK_ICD_FILENAMES"):
+        monkeypatch.setenv(name, str(icd_file("debian-lavapipe")))
+
+
+def use_wgpu_on_lavapipe(monkeypatch):
+    use_lavapipe(monkeypatch)
+    monkeypatch.setenv("WGPU_BACKEND_TYPE", "Vulkan")

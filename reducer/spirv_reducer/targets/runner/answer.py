@@ -57,7 +57,7 @@ class Answer:
             return Crashed(generalise(first), self.phase, rest, site=self.site)
         if self.status == UNUSABLE:
             return Inconclusive(Cause.UNUSABLE, reason.splitlines()[0])
-        if self.status != "defined":
+        if self.status == "unsupported":
             raise UnsupportedError(reason)
         return None
 

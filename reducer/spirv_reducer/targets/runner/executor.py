@@ -134,6 +134,8 @@ class Runner(Executor):
         return seen
 
     def _produced(self, planned: Planned, answer: Answer) -> Produced:
+        if answer.status == "undefined":
+            raise UnsupportedError(f"it finds the module undefined: {excerpt(answer.reason or '')}")
         size = answer.subgroup_size
         if size not in (None, self._subgroup_size) and _needs_subgroup_size(planned):
             raise UnsupportedError(
@@ -163,6 +165,8 @@ class Runner(Executor):
             shown = excerpt(trial.last.stdout or trial.last.stderr, 100)
             raise MalformedError(f"{error}\n{shown}".rstrip()) from None
         self._reported_device = answer.device or self._reported_device
+        if answer.status == "undefined":  # `shrink run` has compiled it, and exits with 7.
+            return answer
         return answer.failure() or failure_of(self.name, finished) or answer
 
     def _command_for(self, trial: Trial, planned: Planned, compile_only: bool) -> str:
