@@ -4,6 +4,7 @@ It imports nothing of this project, so it can be copied to another machine, or t
 """
 
 import json
+import re
 import sys
 import traceback
 from argparse import ArgumentParser
@@ -23,6 +24,7 @@ _FEATURES = {
     *("memory-decoration-coherent", "memory-decoration-volatile"),
 }
 """Those that let naga take more of SPIR-V. Each is on if the adapter has it."""
+_MISFIT = r"group: (\d+), binding: (\d+) \} is not available in the pipeline layout"
 _BLOCK_ALIGNMENT = 32
 """naga rounds a block's size up to its alignment, which is at most that of four doubles."""
 
@@ -92,18 +94,9 @@ def _run(device: Any, job: _Object) -> list[_Object]:
     pushed = _padded(b64decode(job["push_constants"]), _BLOCK_ALIGNMENT)
     count = max((each["set"] + 1 for each in job["bindings"]), default=0)
     sets = [[each for each in job["bindings"] if each["set"] == n] for n in range(count)]
-    with _errors_as("unsupported"):  # Only the device's limits can refuse a layout.
-        layouts = [
-            device.create_bind_group_layout(entries=list(map(_layout_entry, bindings)))
-            for bindings in sets
-        ]
-        layout = device.create_pipeline_layout(
-            bind_group_layouts=layouts, immediate_size=len(pushed)
-        )
     constants = {str(each["id"]): float(each["value"]) for each in job["specialization"]}
     stage = {"module": module, "entry_point": job["entry_point"], "constants": constants}
-    with _errors_as("failed", "compiling"):
-        pipeline = device.create_compute_pipeline(layout=layout, compute=stage)
+    pipeline, layouts = _pipeline(device, stage, sets, len(pushed))
     if job["compile_only"]:
         return []
     with _errors_as("unsupported"):
@@ -125,6 +118,35 @@ def _run(device: Any, job: _Object) -> list[_Object]:
     with _errors_as("failed", "running"):
         device.queue.submit([commands])
         return [_output(device, each, buffer) for each, buffer in buffers if each["is_output"]]
+
+
+def _pipeline(
+    device: Any, stage: _Object, sets: list[list[_Object]], pushed_bytes: int
+) -> tuple[Any, list[Any]]:
+    """The pipeline, and the layout of each set.
+
+    A layout must call read-only just those buffers that naga does, and naga overlooks some
+    decorations. So a binding that wgpu objects to is tried the other way, once.
+    """
+    untried = {(each["set"], each["binding"]): each for bindings in sets for each in bindings}
+    while True:
+        with _errors_as("unsupported"):  # Only the device's limits can refuse a layout.
+            layouts = [
+                device.create_bind_group_layout(entries=list(map(_layout_entry, bindings)))
+                for bindings in sets
+            ]
+            layout = device.create_pipeline_layout(
+                bind_group_layouts=layouts, immediate_size=pushed_bytes
+            )
+        try:
+            with _errors_as("failed", "compiling"):
+                return device.create_compute_pipeline(layout=layout, compute=stage), layouts
+        except _NoOutputsError as error:
+            if not (misfit := re.search(_MISFIT, str(error))):
+                raise
+            if not (binding := untried.pop((int(misfit[1]), int(misfit[2])), None)):
+                raise _NoOutputsError("unsupported", str(error)) from error
+            binding["is_read_only"] = not binding.get("is_read_only")
 
 
 def _require_supported(job: _Object) -> None:

@@ -211,7 +211,7 @@ def test_other_text_may_surround_the_answer():
         ("kill -SEGV $$", Crashed("SIGSEGV while compiling", Phase.COMPILING)),
         ('[ "$3" ] || kill -SEGV $$', Crashed("SIGSEGV while running", Phase.RUNNING)),
         ('[ "$3" ] || sleep 30', Crashed("hang while running", Phase.RUNNING)),
-        ("echo 'error: no loops'; exit 1", Crashed("error: no loops", Phase.COMPILING)),
+        ("echo 'error: no loops'; exit 1", Crashed("no loops", Phase.COMPILING)),
         ("exit 125", Inconclusive(Cause.UNUSABLE, "status 125")),
     ],
 )
@@ -224,10 +224,22 @@ def test_a_failure_gets_its_signature_and_phase(body, expected):
 def test_a_module_that_is_not_safe_is_only_compiled_or_not_given_at_all():
     module, command = saved(compute(ENDLESS)), answering()
     ran = shrink("run", module, "--budget", "1000", "--runner", command)
-    assert ran.out.startswith("undefined")
+    assert "it was not run, because it is not known to end" in ran.out
     assert lines_of("calls") == []
     shrink("run", module, "--budget", "1000", "--runner", command + " {compile_only}")
     assert lines_of("calls") == ["--compile-only"]
+
+
+def test_shrink_run_can_be_told_only_to_compile():
+    ran = shrink(
+        "run",
+        saved(compute(SUM)),
+        "--runner",
+        "shrink run --vulkan --json --inputs {inputs} {compile_only} {}",
+        "--compile-only",
+        "--json",
+    )
+    assert (ran.status, json.loads(ran.out)["buffers"]) == (0, [])
 
 
 def test_subgroups_need_their_size():
@@ -293,11 +305,11 @@ def test_the_manuals_script_reduces_an_undefined_modules_crash_over_ssh(monkeypa
 
 
 def test_a_wrong_result_is_triaged_repeated_without_secrets_and_rechecked(monkeypatch):
-    saved(compute(SUM), "cases/sum.spv")
+    saved(compute("data[0] += 2;"), "cases/sum.spv")
     with monkeypatch.context() as faulty:
         plant_in_driver(faulty, Op.IAdd, Op.ISub)
         command = f"API_TOKEN=opensesame {ON_DRIVER}"
-        ran = shrink("triage", "cases", "--runner", command, "-o", "out", "--max-checks", "5")
+        ran = shrink("triage", "cases", "--runner", command, "-o", "out")
         (folder,) = Path("out/cases").iterdir()
         assert summary_of(folder)["signature"] == "wrong result", ran.err
         report = (folder / "report.md").read_text()
