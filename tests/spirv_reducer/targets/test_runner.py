@@ -23,7 +23,7 @@ from spirv_reducer.targets.runner.inputs import inputs_for
 from spirv_reducer.targets.runner.job import job_json
 from spirv_reducer.targets.target import Cause, Crashed, Inconclusive, Phase
 from tests.support import plant
-from tests.support.checks import lines_of, write_script
+from tests.support.checks import eventually, is_running, lines_of, write_script
 from tests.support.commands import ROOT, shrink, summary_of
 from tests.support.faulty_driver import fail_in_driver, plant_in_driver
 from tests.support.glsl import SHADERS, compute, shader_file
@@ -319,7 +319,7 @@ def test_a_wrong_result_is_triaged_repeated_without_secrets_and_rechecked(monkey
         assert (again.returncode, again.stderr[:12]) == (1, "wrong result")
         assert "still fails" in shrink("recheck", "out").out
     assert "it was found with --runner" in shrink("recheck", "out", "--vulkan").out
-    assert "passes" in shrink("recheck", "out").out
+    assert "1 fixed" in shrink("recheck", "out").out
 
 
 def test_a_tool_is_blamed_if_its_output_is_wrong_on_the_runner_too():
@@ -359,3 +359,13 @@ def test_a_hunt_finds_a_runners_crash():
     ran = shrink("hunt", "--runner", command, "-o", "out", "--max-programs=2", "--max-checks=3")
     groups = json.loads(Path("out/triage.json").read_text())["groups"]
     assert [group["signature"] for group in groups] == ["SIGBUS while compiling"], ran.err
+
+
+def test_a_driver_that_hangs_under_shrink_run_does_not_outlive_the_check(monkeypatch):
+    hang = "import os; open('pid', 'w').write(str(os.getpid())); time.sleep(60)"
+    fail_in_driver(monkeypatch, Op.IMul, "vkQueueSubmit", hang)
+    with lone_trial(b"", 60) as trial:
+        trial.latest_timeout = lambda: 0 if lines_of("pid") else 60
+        seen = Runner(ON_DRIVER).observe(trial, lambda: planned(compute(SUM)))
+    assert seen.signature == "hang"
+    eventually(lambda: not is_running(lines_of("pid")[0]))
