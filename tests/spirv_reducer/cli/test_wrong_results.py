@@ -70,7 +70,7 @@ def test_an_undefined_start_has_a_status_of_its_own():
     [
         ("--run x --against B", "--against goes with --vulkan"),
         ("--vulkan --keep-defined", "--keep-defined goes with --interesting or --run"),
-        ("--run x --tolerance 0", "--tolerance goes with --vulkan or --through"),
+        ("--run x --tolerance 0", "--tolerance goes with --vulkan or --runner or --through"),
         ("--vulkan --tolerance nan", "must be at least 0"),
         ("--vulkan --device A --device B -j 1", "2 devices need at least -j 2"),
         ("--vulkan --run x", "not allowed with"),
