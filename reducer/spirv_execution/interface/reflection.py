@@ -86,7 +86,8 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
     entry_point = entry_point_of(module, inputs.entry_point)
     if any(i.opcode == Op.UntypedVariableKHR for i in module.section(Section.GLOBALS)):
         raise UnsupportedError("it has untyped variables")
-    used = reachable_ids(module, entry_point.operands[1])
+    bare = interface_without_resources(module, entry_point)
+    used = set(bare.used)
     # Unused variables count too, so that a variant which starts to use one has the original's
     # bindings. They come last, since those of other entry points may clash with ours.
     variables = sorted(
@@ -102,20 +103,28 @@ def interface_of(module: Module, inputs: Inputs | None = None) -> Interface:
     ]
     bindings, obstacle = bindings_of(module, variables, used, inputs)
     pushed = [v for v in variables if v.operands[0] == StorageClass.PushConstant]
+    push_constants = shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None
+    return attrs.evolve(bare, bindings=bindings, push_constants=push_constants, obstacle=obstacle)
+
+
+def interface_without_resources(module: Module, entry_point: Instruction) -> Interface:
     listed = [module[variable] for variable in dict.fromkeys(entry_point.operands[3:])]
-    stage = _STAGES[entry_point.operands[0]]
+    stage = stage_of(entry_point)
     return Interface(
         stage,
         entry_point,
-        bindings,
-        shape_of(module, pointee_type(module, pushed[0].type_id)) if pushed else None,
+        (),
+        None,
         tuple(_varyings(module, stage, listed, StorageClass.Input)),
         tuple(_varyings(module, stage, listed, StorageClass.Output)),
         dict(sorted(_built_in_outputs(module, stage, listed), key=itemgetter(0))),
-        frozenset(used),
+        frozenset(reachable_ids(module, entry_point.operands[1])),
         {mode.operands[1]: mode for mode in modes_of(module, entry_point)},
-        obstacle,
     )
+
+
+def stage_of(entry_point: Instruction) -> str:
+    return _STAGES[entry_point.operands[0]]
 
 
 def entry_points_of(module: Module) -> list[Instruction]:
@@ -128,7 +137,7 @@ def entry_points_of(module: Module) -> list[Instruction]:
 
 
 def is_for_device(entry_point: Instruction) -> bool:
-    return _STAGES[entry_point.operands[0]] in DEVICE_STAGES
+    return stage_of(entry_point) in DEVICE_STAGES
 
 
 def entry_point_of(module: Module, name: str | None = None) -> Instruction:
@@ -141,13 +150,13 @@ def entry_point_of(module: Module, name: str | None = None) -> Instruction:
 
 def no_entry_point(name: str | None) -> UnsupportedError:
     called = "" if name is None else f" called {name[:80]!r}"
-    return UnsupportedError(f"it has no compute, vertex or fragment entry point{called}")
+    return UnsupportedError(f"it has no entry point{called} of a stage that Vulkan has")
 
 
 def names_of(entry_point: Instruction) -> tuple[str, str]:
     """An entry point's name, and the same with its stage."""
     name = string_value(entry_point.operands[2])
-    return name, f"{name}:{_STAGES[entry_point.operands[0]].lower()}"
+    return name, f"{name}:{stage_of(entry_point).lower()}"
 
 
 def modes_of(module: Module, entry_point: Instruction) -> list[Instruction]:
