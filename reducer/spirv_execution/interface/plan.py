@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 COMPUTE, VERTEX, FRAGMENT = "COMPUTE", "VERTEX", "FRAGMENT"
 DEVICE_STAGES = (COMPUTE, VERTEX, FRAGMENT)
-"""Those that a device may be given. Only the interpreter runs the others."""
+"""Those that a device runs. It only compiles the others."""
 CONTROL, EVALUATION, GEOMETRY = "TESSELLATION_CONTROL", "TESSELLATION_EVALUATION", "GEOMETRY"
 TASK, MESH = "TASK", "MESH"
 RAYGEN, CLOSEST_HIT, ANY_HIT, MISS = "RAYGEN", "CLOSEST_HIT", "ANY_HIT", "MISS"
@@ -160,13 +160,16 @@ class Plan(NamedTuple):
     is_front_facing: bool = False
 
     @property
-    def acceleration_structures(self) -> list[Resource]:
-        return [each for each in self.resources if each.kind == ACCELERATION_STRUCTURE]
+    def is_only_interpreted(self) -> bool:
+        return bool(self.why_only_interpreted)
 
     @property
-    def is_only_interpreted(self) -> bool:
-        """Whether it has a stage or a resource that no device is given."""
-        return self.stage not in DEVICE_STAGES or bool(self.acceleration_structures)
+    def why_only_interpreted(self) -> str:
+        """The stage or the resource, if any, with which no device runs a module."""
+        if self.stage not in DEVICE_STAGES:
+            return f"a {self.stage.lower().replace('_', ' ')} shader"
+        has_structure = any(each.kind == ACCELERATION_STRUCTURE for each in self.resources)
+        return "a shader with an acceleration structure" * has_structure
 
     @property
     def attachments(self) -> dict[str, Image]:

@@ -145,12 +145,8 @@ def entry_point_of(module: Module, name: str | None = None) -> Instruction:
     for each in entry_points_of(module):
         if name is None or name in names_of(each):
             return each
-    raise no_entry_point(name)
-
-
-def no_entry_point(name: str | None) -> UnsupportedError:
     called = "" if name is None else f" called {name[:80]!r}"
-    return UnsupportedError(f"it has no entry point{called} of a stage that Vulkan has")
+    raise UnsupportedError(f"it has no entry point{called} of a stage that shrink knows")
 
 
 def names_of(entry_point: Instruction) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import attrs
 
 from spirv_execution.interface.plan import UnsupportedError
-from spirv_execution.vulkan.protocol import Device, Job, ListDevices
+from spirv_execution.vulkan.protocol import Device, Request
 
 Ending = TypeVar("Ending")
 
@@ -32,7 +32,7 @@ class Replies:
 
 
 def ask(
-    run: Callable[..., Ending], requests: Sequence[Job | ListDevices]
+    run: Callable[..., Ending], requests: Iterable[Request]
 ) -> tuple[Ending, Replies]:
     """Give requests to a new child, one after another, until one fails.
 

@@ -10,22 +10,13 @@ from spirv_execution.interface import locations
 from spirv_execution.interface.plan import COMPUTE, REGION, Contents, UnsupportedError
 from spirv_execution.interface.planning import Planned, reading_module
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.vulkan import registry
 from spirv_execution.vulkan.capture import captured_outputs, capturing
+from spirv_execution.vulkan.enabling import ROBUST, enabled_for
 from spirv_execution.vulkan.fixed_function import fixed_function_needs
-from spirv_execution.vulkan.limits import limits_used
-from spirv_execution.vulkan.needs import Need, needs_of
+from spirv_execution.vulkan.limits import limits_used, require_limits
+from spirv_execution.vulkan.needs import Need, choose, needs_of
 from spirv_execution.vulkan.protocol import PORTABILITY_SUBSET, Device, Job
 from spirv_execution.vulkan.subgroups import confirm_subgroups, control_for, probe_for
-
-_ROBUST = ("robustBufferAccess", "robustBufferAccess2", "robustImageAccess", "robustImageAccess2")
-# `Device.validator_flags` lets any module rely on these, so they are on wherever they exist.
-_RELAXING = ("scalarBlockLayout", "uniformBufferStandardLayout", "maintenance4")
-# The features that go with another name, if the device has them.
-_COMPANIONS = {
-    "workgroupMemoryExplicitLayout": ("workgroupMemoryExplicitLayoutScalarBlockLayout",),
-    "VK_EXT_shader_viewport_index_layer": ("shaderOutputViewportIndex", "shaderOutputLayer"),
-}
 
 
 def jobs_for(
@@ -58,36 +49,15 @@ def contents_from(planned: Planned, jobs: list[Job], answers: list[Contents]) ->
 
 def _job(planned: Planned, device: Device, robust: bool) -> Job:
     needs = [*needs_of(planned), *_memory_needs(planned)]
-    wanted = [*_RELAXING, *(_ROBUST if robust else ())]
-    if PORTABILITY_SUBSET in device.offers:
-        needs += _portability_needs(planned)
-        wanted.append(PORTABILITY_SUBSET)  # Any application that is offered it must enable it.
-    wanted += (_choose(need, device) for need in (*needs, *fixed_function_needs(planned)))
-    wanted += [feature for name in wanted for feature in _COMPANIONS.get(name, ())]
-    _require_limits(planned, device)
+    needs += _portability_needs(planned) if PORTABILITY_SUBSET in device.offers else ()
+    wanted = [choose(need, device) for need in (*needs, *fixed_function_needs(planned))]
+    with reading_module():
+        require_limits(list(limits_used(planned)), device)
     subgroups = control_for(planned, device)
     wanted += ["subgroupSizeControl"] * bool(subgroups.size)
     wanted += ["computeFullSubgroups"] * subgroups.is_full
-    features = [device.features[name] for name in dict.fromkeys(wanted) if name in device.features]
-    # Of the other names, only those of extensions have to be enabled.
-    sources = [*wanted, *(feature.source for feature in features)]
-    extensions = [name for name in sources if name in device.offers and is_extension(name)]
-    for name in extensions[:]:
-        extensions += registry.dependencies_of(name, device.minor_version)
-    return Job(device, planned.plan, tuple(dict.fromkeys(extensions)), tuple(features), subgroups)
-
-
-def is_extension(name: str) -> bool:
-    """Extensions alone have names such as VK_KHR_shader_clock, in mixed case."""
-    return name.startswith("VK_") and not name.isupper()
-
-
-def _choose(need: Need, device: Device) -> str:
-    for name in need.any_of:
-        if name in device.offers:
-            return name
-    lacking = " or ".join(name.replace("VK_VERSION_1_", "Vulkan 1.") for name in need.any_of)
-    raise UnsupportedError(f"{need.cause} needs {lacking}, which the device lacks")
+    extensions, features = enabled_for([*(ROBUST if robust else ()), *wanted], device)
+    return Job(device, planned.plan, extensions, features, subgroups)
 
 
 def _memory_needs(planned: Planned) -> Iterator[Need]:
@@ -109,12 +79,3 @@ def _portability_needs(planned: Planned) -> Iterator[Need]:
             yield Need("a sampler that compares", ("mutableComparisonSamplers",))
         if resource.image and resource.image.samples > 1 and resource.image.layers > 1:
             yield Need("a multisampled array image", ("multisampleArrayImage",))
-
-
-def _require_limits(planned: Planned, device: Device) -> None:
-    with reading_module():
-        used = list(limits_used(planned))
-    for name, amount in used:
-        limit = device.limits[name]
-        if amount < limit if name.startswith("min") else amount > limit:
-            raise UnsupportedError(f"it needs a {name} of {amount}, and the device's is {limit}")

@@ -5,24 +5,27 @@ from functools import cache
 from typing import NamedTuple
 
 from spirv_execution.interface.plan import (
-    DEVICE_STAGES,
     FRAGMENT,
-    VERTEX,
+    WITH_ATTRIBUTES,
     WRITABLE_KINDS,
     UnsupportedError,
 )
 from spirv_execution.interface.planning import Planned, reading_module
-from spirv_execution.interface.reflection import capabilities_of, no_entry_point
+from spirv_execution.interface.reflection import Interface, capabilities_of
 from spirv_execution.interface.shapes import runtime_array
 from spirv_execution.vulkan import registry
 from spirv_execution.vulkan.layouts import layout_feature
+from spirv_execution.vulkan.protocol import Device
 from spirv_execution.vulkan.runtime_rules import runtime_needs
 from spirv_ir import Module, Section
 from spirv_ir.grammar import ENUMS
 from spirv_ir.literals import string_value
 from spirv_ir.opaque import opaque_instructions
 
-_STORES = {VERTEX: "vertexPipelineStoresAndAtomics", FRAGMENT: "fragmentStoresAndAtomics"}
+_STORES = {
+    **dict.fromkeys(WITH_ATTRIBUTES, "vertexPipelineStoresAndAtomics"),
+    FRAGMENT: "fragmentStoresAndAtomics",
+}
 _VULKAN_FOR_SPIRV = {0: 1, 1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 3}
 _FIRST_OF_EXTENSIONS = 4096  # SPIR-V keeps lower numbers for its core.
 
@@ -36,18 +39,35 @@ class Need(NamedTuple):
 
 def needs_of(planned: Planned) -> list[Need]:
     """Raises `UnsupportedError` for a module that no Vulkan device may be given."""
-    if planned.plan.stage not in DEVICE_STAGES:
-        raise no_entry_point(planned.inputs.entry_point)
-    for each in planned.plan.acceleration_structures:
-        raise UnsupportedError(f"binding {each.binding} is an OpTypeAccelerationStructureKHR")
-    if unknown := opaque_instructions(planned.module):
+    if planned.plan.is_only_interpreted:
+        raise UnsupportedError(f"a device only compiles {planned.plan.why_only_interpreted}")
+    found = needs_of_module(planned.module, planned.interface)
+    with reading_module():
+        return list(dict.fromkeys([*found, *_of_resources(planned)]))
+
+
+def needs_of_module(module: Module, interface: Interface) -> list[Need]:
+    """Those that do not depend on what it is bound to."""
+    if unknown := opaque_instructions(module):
         cause = f"it has an instruction that is newer than shrink (opcode {unknown[0].opcode})"
         raise UnsupportedError(f"{cause}, so what it needs is unknown")
     with reading_module():
-        rules = runtime_needs(planned.module, planned.interface)
-        found = [*_declared(planned.module), *_of_resources(planned)]
-        found += (Need(rule[0], rule[1:]) for rule in rules)
-    return list(dict.fromkeys(found))
+        rules = runtime_needs(module, interface)
+        return [*_declared(module), *(Need(rule[0], rule[1:]) for rule in rules)]
+
+
+def need_to_store(stage: str) -> Iterator[Need]:
+    if stage in _STORES:
+        yield Need(f"storage in a {stage.lower()} shader", (_STORES[stage],))
+
+
+def choose(need: Need, device: Device) -> str:
+    """The first name that meets a need. Raises `UnsupportedError` if the device offers none."""
+    for name in need.any_of:
+        if name in device.offers:
+            return name
+    lacking = " or ".join(name.replace("VK_VERSION_1_", "Vulkan 1.") for name in need.any_of)
+    raise UnsupportedError(f"{need.cause} needs {lacking}, which the device lacks")
 
 
 def _declared(module: Module) -> Iterator[Need]:
@@ -83,8 +103,8 @@ def _unknown(what: str) -> UnsupportedError:
 
 def _of_resources(planned: Planned) -> Iterator[Need]:
     stage, bindings = planned.plan.stage, planned.interface.bindings
-    if stage in _STORES and any(binding.kind in WRITABLE_KINDS for binding in bindings):
-        yield Need(f"storage in a {stage.lower()} shader", (_STORES[stage],))
+    if any(binding.kind in WRITABLE_KINDS for binding in bindings):
+        yield from need_to_store(stage)
     for binding in bindings:
         is_uniform = binding.kind == "UNIFORM_BUFFER"
         if binding.block and (feature := layout_feature(binding.block, is_uniform)):

@@ -1,13 +1,16 @@
 """The messages between the driver's process and its parent.
 
-The parent sends a `Job` or a `ListDevices`. The child sends the name of each phase as it begins,
-and then its answer or an `UnsupportedError`. It takes requests until the connection closes.
+The parent sends a `Job`, a `Build` or a `ListDevices`. The child sends the name of each phase as it
+begins, and then its answer or an `UnsupportedError`. It takes requests until the connection closes.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from spirv_execution.interface.plan import Plan
+from spirv_execution.interface.plan import COMPUTE, Plan
+
+if TYPE_CHECKING:  # It reads a table that few checks need.
+    from spirv_execution.pipelines.structs import Call
 
 COMPILING, RUNNING = "compiling", "running"
 MODULE_GIVEN = "[shrink: compiling]\n"
@@ -56,6 +59,8 @@ class Device(NamedTuple):
     """The names of its versions, extensions and features, and of its properties that hold."""
     features: Mapping[str, Feature] = {}
     limits: Mapping[str, int] = {}
+    has_memory: bool = True
+    """A driver that compiles for a GPU which is not there has none."""
 
     def __str__(self) -> str:
         return f"{self.name}, {self.driver}"
@@ -90,6 +95,15 @@ class SubgroupControl(NamedTuple):
     is_full: bool = False
 
 
+class Application(NamedTuple):
+    """Drivers work around the faults of some applications and engines, which they know by name."""
+
+    name: str = ""
+    engine: str = ""
+    version: int = 0
+    engine_version: int = 0
+
+
 class Job(NamedTuple):
     """Its answer is `Contents`. All the jobs of one child must be for one device."""
 
@@ -98,3 +112,27 @@ class Job(NamedTuple):
     extensions: tuple[str, ...]
     features: tuple[Feature, ...]
     subgroups: SubgroupControl = SubgroupControl()
+    application: Application = Application()
+
+    @property
+    def queue(self) -> str:
+        return COMPUTE if self.plan.stage == COMPUTE else "GRAPHICS"
+
+
+class Build(NamedTuple):
+    """A whole pipeline to create. Its answer is `Built`."""
+
+    device: Device
+    calls: "tuple[Call, ...]"
+    extensions: tuple[str, ...]
+    features: tuple[Feature, ...]
+    queue: str
+    application: Application = Application()
+
+
+class Built(NamedTuple):
+    lack: str = ""
+    """What the device lacks, if it could not be given the pipeline. It still takes further ones."""
+
+
+Request = Job | Build | ListDevices

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from spirv_execution.interface.image_uses import image_operands_of
-from spirv_execution.interface.plan import VERTEX
+from spirv_execution.interface.plan import COMPUTE, FRAGMENT
 from spirv_execution.interface.reflection import Interface, modes_of
 from spirv_execution.vulkan.matrices import matrix_need
 from spirv_ir import Instruction, Module, Op, Section
@@ -135,8 +135,8 @@ def _fast_math(module: Module, type_id: int, flags: int) -> Rules:
 def _subgroup_operation(module: Module, instruction: Instruction, stage: str) -> Rules:
     opcode, name = instruction.opcode, op_name(instruction.opcode)
     yield f"{name} in a {stage.lower()} shader", f"subgroupSupportedStages {stage}"
-    if opcode in _QUAD and stage == VERTEX:
-        yield f"{name} in a vertex shader", "subgroupQuadOperationsInAllStages"
+    if opcode in _QUAD and stage not in (COMPUTE, FRAGMENT):
+        yield f"{name} in a {stage.lower()} shader", "subgroupQuadOperationsInAllStages"
     if opcode in _BROADCASTS and module[instruction.operands[2]].opcode not in CONSTANTS:
         yield f"{name} from a variable invocation", "subgroupBroadcastDynamicId"
     if opcode == Op.GroupNonUniformRotateKHR and len(instruction.operands) > 3:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.vulkan.crash_site import report_crashes
 from spirv_execution.vulkan.memory_limit import limit_memory
-from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, ListDevices
+from spirv_execution.vulkan.protocol import CANNOT_TELL, Build, ChildError, ListDevices
 
 
 def serve(descriptor: int) -> None:
@@ -32,7 +32,7 @@ def serve(descriptor: int) -> None:
 def _answer_requests(parent: Connection) -> None:
     from spirv_execution.vulkan.child.execution import execute  # It needs the bindings.
 
-    cleanup = ExitStack()
+    cleanup, builder = ExitStack(), None
     while True:
         request = parent.recv()
         cleanup.close()  # Only now, because the last job needs no cleaning up.
@@ -40,6 +40,11 @@ def _answer_requests(parent: Connection) -> None:
             from spirv_execution.vulkan.child.listing import list_devices  # It reads the registry.
 
             parent.send(list_devices(request.icd_file))
+        elif isinstance(request, Build):
+            from spirv_execution.vulkan.child.building import Builder  # It reads the structs.
+
+            builder = builder or Builder()
+            parent.send(builder.build(request, parent.send, cleanup))
         else:
             parent.send(execute(request, parent.send, cleanup))
 

@@ -120,7 +120,7 @@ def _workgroup_size(planned: Planned) -> tuple[int, ...]:
     if planned.plan.stage != COMPUTE or not uses_subgroups(planned):
         return ()
     with reading_module():
-        size = tuple(workgroup_size(planned))
+        size = tuple(workgroup_size(planned.module, planned.interface))
     return size if len(size) == 3 and all(size) else ()
 
 

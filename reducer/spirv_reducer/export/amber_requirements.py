@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.reflection import capabilities_of
-from spirv_execution.vulkan.jobs import is_extension
+from spirv_execution.vulkan.enabling import is_extension
 from spirv_execution.vulkan.needs import Need, needs_of
 from spirv_execution.vulkan.registry import FEATURE_STRUCTS
 

@@ -8,8 +8,15 @@ from typing import Any
 
 import vulkan as vk
 
-from spirv_execution.interface.plan import COMPUTE, UnsupportedError
-from spirv_execution.vulkan.protocol import CANNOT_TELL, ChildError, Feature, Job
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.vulkan.protocol import (
+    CANNOT_TELL,
+    Application,
+    Build,
+    ChildError,
+    Feature,
+    Job,
+)
 
 Handle = Any  # The bindings return untyped cffi objects.
 
@@ -22,25 +29,32 @@ def constant(name: str) -> int:
 
 
 @cache
-def physical_devices(icd_file: str | None) -> list[Handle]:
+def physical_devices(icd_file: str | None, application: Application) -> list[Handle]:
     """The devices of the driver with this manifest, or else of all that are installed."""
     try:
-        return list(vk.vkEnumeratePhysicalDevices(instance(icd_file)))
+        return list(vk.vkEnumeratePhysicalDevices(instance(icd_file, application)))
     except (vk.VkErrorIncompatibleDriver, vk.VkErrorInitializationFailed):
         return []
 
 
 @cache
-def instance(icd_file: str | None) -> Handle:
+def instance(icd_file: str | None, application: Application) -> Handle:
     if icd_file:  # The loader reads the first name, and before 1.3.207 the second.
         os.environ["VK_DRIVER_FILES"] = os.environ["VK_ICD_FILENAMES"] = icd_file
-    application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, NEWEST_MINOR_VERSION, 0))
+    name, engine = (each.encode(errors="surrogateescape") or None for each in application[:2])
+    about = vk.VkApplicationInfo(
+        pApplicationName=name,
+        applicationVersion=application.version,
+        pEngineName=engine,
+        engineVersion=application.engine_version,
+        apiVersion=vk.VK_MAKE_VERSION(1, NEWEST_MINOR_VERSION, 0),
+    )
     # Without this extension, the loader hides drivers on top of other APIs, such as MoltenVK.
     offered = {each.extensionName for each in vk.vkEnumerateInstanceExtensionProperties(None)}
     portability = list(offered & {"VK_KHR_portability_enumeration"})
     info = vk.VkInstanceCreateInfo(
         flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portability else 0,
-        pApplicationInfo=application,
+        pApplicationInfo=about,
         ppEnabledExtensionNames=portability,
     )
     return vk.vkCreateInstance(info, None)
@@ -89,13 +103,13 @@ class FeatureChain:
 class Gpu:
     """An open device with one queue. Closing `cleanup` destroys all that was made on it."""
 
-    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+    def __init__(self, job: Job | Build, cleanup: ExitStack) -> None:
         wanted = job.device
-        found = physical_devices(wanted.icd_file)[wanted.number :]
+        found = physical_devices(wanted.icd_file, job.application)[wanted.number :]
         if not found or describe(found[0]) != (wanted.name, wanted.driver):
             raise ChildError(CANNOT_TELL, f"the device has gone: {wanted}")
         self.physical = found[0]
-        self.family = self._family("COMPUTE" if job.plan.stage == COMPUTE else "GRAPHICS")
+        self.family = self._family(job.queue)
         chain = FeatureChain(job.features)
         for feature in job.features:
             chain.booleans(feature)[feature.position] = vk.VK_TRUE

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import vulkan as vk
 
+from spirv_execution.pipelines.objects import STAGE_BITS
 from spirv_execution.vulkan.child.device import (
     NEWEST_MINOR_VERSION,
     FeatureChain,
     Handle,
-    constant,
     describe,
     instance,
     physical_devices,
     properties_of,
 )
 from spirv_execution.vulkan.matrices import matrix_offers
-from spirv_execution.vulkan.protocol import SIZE_IS_REQUIRABLE, Device, Feature
+from spirv_execution.vulkan.protocol import SIZE_IS_REQUIRABLE, Application, Device, Feature
 from spirv_execution.vulkan.registry import FEATURE_STRUCTS
 
 _INDEPENDENCE = ("32_BIT_ONLY", "ALL", "NONE")
@@ -27,11 +27,18 @@ _COMPONENTS = {
     1000491003: "Float8E5M2EXT",
 }
 """By `VkComponentTypeKHR`."""
+_FURTHER_LIMITS = {
+    "meshShader": "MeshShaderPropertiesEXT",
+    "rayTracingPipeline": "RayTracingPipelinePropertiesKHR",
+    "runtimeDescriptorArray": "DescriptorIndexingProperties",
+}
+"""By a feature that shows that the device has them."""
 _SUBGROUP_LIMITS = ("minSubgroupSize", "maxSubgroupSize", "maxComputeWorkgroupSubgroups")
 
 
 def list_devices(icd_file: str | None) -> list[Device]:
-    return [_device(*each, icd_file) for each in enumerate(physical_devices(icd_file))]
+    found = physical_devices(icd_file, Application())
+    return [_device(*each, icd_file) for each in enumerate(found)]
 
 
 def _device(number: int, physical: Handle, icd_file: str | None) -> Device:
@@ -55,7 +62,12 @@ def _device(number: int, physical: Handle, icd_file: str | None) -> Device:
         limits |= {name: getattr(control, name) for name in _SUBGROUP_LIMITS}
         if control.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
             offers.add(SIZE_IS_REQUIRABLE)
+    for feature, name in _FURTHER_LIMITS.items():
+        if feature in features:
+            limits |= _limits(properties_of(physical, getattr(vk, f"VkPhysicalDevice{name}")()))
+    memory = vk.vkGetPhysicalDeviceMemoryProperties(physical)
     return device._replace(
+        has_memory=memory.memoryTypeCount > 0,
         subgroup_size=subgroups.subgroupSize,
         offers=frozenset(offers),
         features=features,
@@ -92,9 +104,7 @@ def _subgroup_properties(subgroups: Handle) -> Iterator[str]:
 
 
 def _stages(name: str, mask: int) -> Iterator[str]:
-    for stage in ("COMPUTE", "VERTEX", "FRAGMENT"):
-        if mask & constant(f"SHADER_STAGE_{stage}_BIT"):
-            yield f"{name} {stage}"
+    return (f"{name} {stage}" for stage, bit in STAGE_BITS.items() if mask & bit)
 
 
 def _matrices(physical: Handle, icd_file: str | None) -> Iterator[str]:
@@ -102,7 +112,7 @@ def _matrices(physical: Handle, icd_file: str | None) -> Iterator[str]:
     yield from _stages("cooperativeMatrixSupportedStages", own.cooperativeMatrixSupportedStages)
     # The bindings' own wrapper leaves the type of each struct unset.
     name = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
-    address = vk.lib.vkGetInstanceProcAddr(instance(icd_file), name.encode())
+    address = vk.lib.vkGetInstanceProcAddr(instance(icd_file, Application()), name.encode())
     query, count = vk.ffi.cast(f"PFN_{name}", address), vk.ffi.new("uint32_t *")
     query(physical, count, vk.ffi.NULL)
     kind = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
@@ -128,5 +138,5 @@ def _limits(limits: Handle) -> Iterator[tuple[str, int]]:
     for name in dir(limits):
         if isinstance(value := getattr(limits, name), int):
             yield name, value
-    for axis, length in enumerate(limits.maxComputeWorkGroupSize):
-        yield f"maxComputeWorkGroupSize[{axis}]", length
+        elif name.endswith("WorkGroupSize"):
+            yield from ((f"{name}[{axis}]", length) for axis, length in enumerate(value))
