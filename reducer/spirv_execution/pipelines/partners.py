@@ -22,6 +22,7 @@ from spirv_execution.pipelines.stages import Reflected, Stage, reflected
 from spirv_ir import Op
 from spirv_ir.analysis.types import pointee_type
 from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode, StorageClass
+from spirv_ir.grammar import ENUMS
 
 PATCH_SIZE = 3
 _MOST_PATCH_VERTICES = 32
@@ -135,7 +136,7 @@ def _tessellation_writer(
     writer.capabilities.append("Tessellation")
     for choices in (_DOMAINS, _SPACINGS, _ORDERS):
         if partner.interface.modes.keys().isdisjoint(choices):
-            writer.modes.append(choices[0].name)
+            writer.modes.append(ENUMS["ExecutionMode"][choices[0]].name)
     return writer
 
 
