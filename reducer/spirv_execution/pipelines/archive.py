@@ -7,10 +7,10 @@ import zlib
 from collections.abc import Iterable
 from typing import BinaryIO
 
+from spirv_execution.pipelines import MAGIC
 from spirv_execution.pipelines.objects import Tag
 from spirv_ir import FormatError
 
-MAGIC = b"\x81FOSSILIZEDB"
 VERSIONS = (5, 6)
 MAX_ENTRY_BYTES = 128 << 20
 """Both as stored and as decompressed. The largest module takes 80 MiB in this encoding."""

@@ -151,6 +151,9 @@ def _mesh_writer(
     if partner is None:
         return writer, []
     declared = partner.variables(StorageClass.TaskPayloadWorkgroupEXT)[:1]
+    if partner.interface.stage == plan.TASK:  # It may keep its payload to itself.
+        emitted = (i.operands[3:] for i in partner.module.walk() if i.opcode == Op.EmitMeshTasksEXT)
+        declared = [partner.module[each] for each in max(emitted, default=())]
     types = (pointee_type(partner.module, each.type_id) for each in declared)
     return writer, [writer.variable(_PAYLOAD, shape_of(partner.module, each)) for each in types]
 

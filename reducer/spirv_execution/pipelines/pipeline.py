@@ -1,6 +1,7 @@
 """A pipeline as a whole, and its bytes, which are an archive that holds nothing else."""
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
@@ -9,13 +10,14 @@ import attrs
 from spirv_execution.interface.planning import reading_module
 from spirv_execution.pipelines.archive import Archive, archive_of
 from spirv_execution.pipelines.deriving import derived
+from spirv_execution.pipelines.libraries import pipelines_of
 from spirv_execution.pipelines.objects import (
     PIPELINE_TAGS,
+    SUFFIXES,
     Object,
     State,
     Tag,
     edited,
-    objects_in,
     stages_in,
 )
 from spirv_execution.pipelines.payloads import (
@@ -26,30 +28,50 @@ from spirv_execution.pipelines.payloads import (
 )
 from spirv_execution.pipelines.stages import Stage
 
+_VULKAN_1_3 = 1 << 22 | 3 << 12
+_ROBUSTNESS_2 = 1000286000
+
 
 @attrs.frozen(eq=False, slots=False)
-class Recorded:
-    """A pipeline with the layout and the state that an application gave it."""
-
+class Pipeline:
     root: Object
-    hash: int
+    hash: int = 1
     """Its name in the archive that it came from. No edit changes it."""
     application: State | None = None
+    """Its name, and the features that it had on of those that change a driver's code."""
 
     @classmethod
-    def read(cls, archive: Archive, tag: Tag, hash_: int) -> "Recorded":
+    def read(cls, archive: Archive, tag: Tag, hash_: int) -> "Pipeline":
         """Raises `FormatError`."""
         reader = Reader(archive)
         return cls(reader.object(tag, hash_), hash_, reader.application())
+
+    @classmethod
+    def derived(cls, stages: Sequence[Stage], robust: bool = True) -> "Pipeline":
+        """Raises `UnsupportedError` if the stages cannot be those of one pipeline."""
+        about = {"applicationVersion": 0, "engineVersion": 0, "apiVersion": _VULKAN_1_3}
+        second = {"robustBufferAccess2": 1, "robustImageAccess2": 1, "nullDescriptor": 0}
+        features = {"robustBufferAccess": 1, "pNext": [{"sType": _ROBUSTNESS_2, **second}]}
+        application = {"applicationInfo": about, "physicalDeviceFeatures": features}
+        return cls(derived(stages), application=application if robust else None)
 
     @cached_property
     def stages(self) -> list[Stage]:
         """Those of its libraries come first. Raises `UnsupportedError`."""
         with reading_module():
-            own = (each for each in objects_in(self.root) if each.kind.tag in PIPELINE_TAGS)
-            return [Stage.of_state(state) for each in own for state in stages_in(each.state)]
+            states = (state for each in pipelines_of(self.root) for state in stages_in(each.state))
+            return list(map(Stage.of_state, states))
 
-    def with_modules(self, modules: Sequence[bytes]) -> "Recorded":
+    @cached_property
+    def modules(self) -> dict[str, bytes]:
+        """By the suffix of each stage. A suffix that repeats has a number after the first."""
+        found, seen = {}, Counter[str]()
+        for stage in self.stages:
+            seen[suffix := SUFFIXES[stage.name]] += 1
+            found[suffix + str(seen[suffix]) * (seen[suffix] > 1)] = stage.code
+        return found
+
+    def with_modules(self, modules: Sequence[bytes]) -> "Pipeline":
         """With this code for each of its stages."""
         pending = iter(modules)
 
@@ -64,40 +86,12 @@ class Recorded:
         return archive_of([*about, *entries_of(self.root, self.hash)])
 
 
-@attrs.frozen(eq=False, slots=False)
-class Derived:
-    """Stages that were given as modules. All else follows from them, and changes as they do."""
-
-    stages: list[Stage]
-    application = None
-
-    @cached_property
-    def root(self) -> Object:
-        """Raises `UnsupportedError`."""
-        return derived(self.stages)
-
-    def with_modules(self, modules: Sequence[bytes]) -> "Derived":
-        return Derived(list(map(Stage.of_module, modules)))
-
-    def to_bytes(self) -> bytes:
-        """An archive of modules alone."""
-        trees = (entries_of(module_object(s.code), n) for n, s in enumerate(self.stages, 1))
-        return archive_of(entry for entries in trees for entry in entries)
-
-
-Pipeline = Recorded | Derived
-
-
 def pipelines_in(archive: Archive) -> list[tuple[Tag, int]]:
     return [(tag, each) for tag in PIPELINE_TAGS for each in archive.hashes(tag)]
 
 
 @lru_cache(maxsize=4)
 def pipeline_of(data: bytes) -> Pipeline:
-    """The reverse of `to_bytes`."""
+    """The reverse of `Pipeline.to_bytes`."""
     archive = Archive(io.BytesIO(data))
-    if pipelines := pipelines_in(archive):
-        return Recorded.read(archive, *pipelines[-1])  # Its libraries come before it.
-    reader = Reader(archive)
-    modules = (reader.object(Tag.MODULE, each) for each in archive.hashes(Tag.MODULE))
-    return Derived([Stage.of_module(each.state["code"]) for each in modules])
+    return Pipeline.read(archive, *pipelines_in(archive)[-1])  # Its libraries come before it.

@@ -64,6 +64,10 @@ def _of_pipeline(root: Object) -> Complaints:
             yield from _of_specialization(stage)
         if each.kind is objects.RAY_TRACING:
             yield from _of_groups(each.state)
+    if root.kind is objects.RAY_TRACING and not is_library(root.state):
+        bits = (stage["stage"] for each in pipelines_of(root) for stage in stages_in(each.state))
+        if STAGE_BITS[plan.RAYGEN] not in bits:
+            yield Complaint("it has no ray generation shader")
     if root.kind is objects.GRAPHICS:
         state = merged(root)
         found = {each.name: each for each in map(Stage.of_state, stages_in(state))}
@@ -113,10 +117,8 @@ def _of_groups(state: State) -> Complaints:
     for group in state.get("groups", ()):
         if any(UNUSED != group[member] >= len(stages) for member in states.GROUP_MEMBERS):
             yield Complaint("one of its groups names a stage that it lacks")
-    has_libraries = state.get("libraryInfo", {}).get("libraries")
-    has_start = any(each["stage"] == STAGE_BITS[plan.RAYGEN] for each in stages)
-    if not (has_start or has_libraries or is_library(state)):
-        yield Complaint("it has no ray generation shader")
+    if not (stages or state.get("libraryInfo", {}).get("libraries")):
+        yield Complaint("it is a pipeline of nothing")
 
 
 def _of_neighbours(first: Stage, second: Stage) -> Complaints:
@@ -212,29 +214,37 @@ def _of_completeness(state: State, stages: dict[str, Stage]) -> Complaints:
         modes = [reflected(stages[each]).interface.modes for each in (plan.CONTROL, plan.EVALUATION)]
         if not any(ExecutionMode.OutputVertices in each for each in modes):
             yield Complaint("its tessellation shaders do not give the size of a patch")
-    dynamic = dynamic_states(state)
-    if max(dynamic, default=0) <= states.LAST_CORE_DYNAMIC_STATE:
-        for name in _required_states(state, stages):
-            if name not in state:
-                yield Complaint(f"it lacks its {name}")
-        viewports = state.get("viewportState")
+    dynamic = set(dynamic_states(state))
+    if max(dynamic - {states.DYNAMIC_VERTEX_INPUT}, default=0) <= states.LAST_CORE_DYNAMIC_STATE:
+        yield from (Complaint(f"it lacks its {name}") for name in _lacking(state, stages, dynamic))
+
+
+def _lacking(state: State, stages: dict[str, Stage], dynamic: set[int]) -> Iterator[str]:
+    """The state that a driver would read, and that is not there."""
+    required = ["rasterizationState", *["inputAssemblyState"] * (plan.VERTEX in stages)]
+    if plan.VERTEX in stages and states.DYNAMIC_VERTEX_INPUT not in dynamic:
+        required.append("vertexInputState")
+    if plan.CONTROL in stages and not state.get("tessellationState", {}).get("patchControlPoints"):
+        yield "patchControlPoints"
+    if not state.get("rasterizationState", {}).get("rasterizerDiscardEnable"):
+        colours, has_depth = _attachments(state)
+        required += ["viewportState", "multisampleState", *["depthStencilState"] * has_depth]
+        if len(state.get("colorBlendState", {}).get("attachments", ())) < colours:
+            yield "colorBlendState"
         for number, name in ((states.VIEWPORT, "viewports"), (states.SCISSOR, "scissors")):
-            if viewports and number not in dynamic and not viewports.get(name):
-                yield Complaint(f"it lacks its {name}")
+            if number not in dynamic and not state.get("viewportState", {}).get(name):
+                yield name
+    yield from (each for each in required if each not in state)
 
 
-def _required_states(state: State, stages: dict[str, Stage]) -> Iterator[str]:
-    yield "rasterizationState"
-    yield from ("vertexInputState", "inputAssemblyState") if plan.VERTEX in stages else ()
-    yield from ["tessellationState"] * (plan.CONTROL in stages)
-    if state.get("rasterizationState", {}).get("rasterizerDiscardEnable"):
-        return
-    yield from ("viewportState", "multisampleState")
+def _attachments(state: State) -> tuple[int, bool]:
+    """One more than the number of the last colour attachment in use, and whether it has depths."""
     if render_pass := state.get("renderPass"):
-        for subpass in render_pass.state["subpasses"][state["subpass"] :][:1]:
-            if any(each["attachment"] != UNUSED for each in subpass.get("colorAttachments", ())):
-                yield "colorBlendState"
-            if subpass.get("depthStencilAttachment", {}).get("attachment", UNUSED) != UNUSED:
-                yield "depthStencilState"
-    elif any((chained(state, states.RENDERING) or {}).get("colorAttachmentFormats", ())):
-        yield "colorBlendState"
+        subpass = render_pass.state["subpasses"][state["subpass"]]
+        colours = [each["attachment"] != UNUSED for each in subpass.get("colorAttachments", ())]
+        has_depth = subpass.get("depthStencilAttachment", {}).get("attachment", UNUSED) != UNUSED
+    else:
+        rendering = chained(state, states.RENDERING) or {}
+        colours = rendering.get("colorAttachmentFormats", [])
+        has_depth = any(rendering.get(f"{each}AttachmentFormat") for each in ("depth", "stencil"))
+    return max((n for n, is_used in enumerate(colours, 1) if is_used), default=0), has_depth

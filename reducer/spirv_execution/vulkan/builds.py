@@ -7,9 +7,8 @@ from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interface.planning import reading_module
 from spirv_execution.pipelines import objects
 from spirv_execution.pipelines.create_infos import calls_for
-from spirv_execution.pipelines.objects import STAGE_BITS, State, objects_in, stages_in
-from spirv_execution.pipelines.pipeline import Pipeline, Recorded
-from spirv_execution.pipelines.libraries import pipelines_of
+from spirv_execution.pipelines.objects import STAGE_BITS, State, objects_in
+from spirv_execution.pipelines.pipeline import Pipeline
 from spirv_execution.pipelines.stages import Stage, reflected
 from spirv_execution.pipelines.states import DESCRIPTOR_TYPES
 from spirv_execution.pipelines.structs import Call
@@ -47,22 +46,17 @@ _LIMITS_OF_MEMBERS = {
 }
 
 
-def build_for(pipeline: Pipeline, device: Device, robust: bool = True) -> Build:
-    """Raises `UnsupportedError`, with the name of what shrink or the device lacks.
-
-    `robust` is for a derived pipeline. A recorded one is as robust as its application was.
-    """
-    calls = calls_for(pipeline.root)
+def build_for(pipeline: Pipeline, device: Device) -> Build:
+    """Raises `UnsupportedError`, with the name of what shrink or the device lacks."""
+    calls, stages = calls_for(pipeline.root), pipeline.stages
     with reading_module():
-        states = (each for own in pipelines_of(pipeline.root) for each in stages_in(own.state))
-        stages = list(map(Stage.of_state, states))
         needs = [need for call in calls for need in needs_of_state(call.info)]
         needs += (need for stage in stages for need in _needs_of_stage(stage))
         wanted = [choose(need, device) for need in dict.fromkeys(needs)]
         require_limits(_limits(pipeline, stages, calls), device)
         _require_samples(calls, device)
         application, features = _application(pipeline.application)
-    wanted += features if isinstance(pipeline, Recorded) else ROBUST if robust else ()
+    wanted += features
     # An application may have used any feature of what it needs, and a recording does not say.
     extensions, _ = enabled_for(wanted, device)
     wanted += (

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property, cmp_to_key
+from functools import cached_property, cmp_to_key, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
 from spirv_ir import count_instructions
+from spirv_reducer.case.formats import is_archive, modules_in
 from spirv_reducer.case.measures import Measures, measure
 from spirv_transformations import Transformation
 
@@ -19,6 +20,7 @@ class Candidate(NamedTuple):
     """What a check is asked about."""
 
     module: bytes
+    """A module, or an archive that holds one pipeline."""
     inputs: bytes = b""
     """The text of an input file to run the module on. Empty means the check's own inputs."""
 
@@ -41,12 +43,16 @@ class Variant:
         return Candidate(self.binary, self.inputs)
 
     @cached_property
+    def modules(self) -> dict[str, bytes]:
+        return modules_in(self.binary)
+
+    @cached_property
     def instructions(self) -> int:
-        return count_instructions(self.binary)
+        return sum(map(count_instructions, self.modules.values()))
 
     @property
     def id_bound(self) -> int:
-        return int.from_bytes(self.binary[12:16], "little")
+        return sum(int.from_bytes(each[12:16], "little") for each in self.modules.values())
 
     @property
     def size(self) -> "SupportsAllComparisons":
@@ -71,7 +77,11 @@ class Variant:
 
     @cached_property
     def _measures(self) -> Measures:
-        return measure(self.binary)
+        own = map(_measure_stage if is_archive(self.binary) else measure, self.modules.values())
+        return Measures(*map(sum, zip([0] * len(Measures._fields), *own, strict=True)))
+
+
+_measure_stage = lru_cache(maxsize=64)(measure)  # An edit leaves most stages as they are.
 
 
 def _compare(first: Variant, second: Variant) -> int:

@@ -61,7 +61,8 @@ def _steps(variant: Variant) -> set[Hashable]:
 def _instructions(variant: Variant) -> dict[Hashable, Hashable]:
     """Indexes a module's instructions by id, or else by opcode and first operand."""
     found: dict[Hashable, list[Hashable]] = defaultdict(list)
-    for each in from_binary(variant.binary).walk():
-        key = each.result_id or (each.opcode, each.operands[:1])
-        found[key].append((each.opcode, each.type_id, each.operands))
+    for stage, module in variant.modules.items():
+        for each in from_binary(module).walk():
+            key = stage, each.result_id or (each.opcode, each.operands[:1])
+            found[key].append((each.opcode, each.type_id, each.operands))
     return {key: tuple(alike) for key, alike in found.items()}

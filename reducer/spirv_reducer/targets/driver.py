@@ -1,8 +1,11 @@
 """`--vulkan`: a Vulkan driver, which runs in a child process."""
 
-from collections.abc import Iterator, Sequence
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -10,11 +13,12 @@ from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.plan import Contents, Plan, UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.vulkan import protocol
-from spirv_execution.vulkan.driver import ask, choose_device, icd_file_in
+from spirv_execution.vulkan.driver import Replies, ask, choose_device, icd_file_in
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
-from spirv_execution.vulkan.protocol import ChildError, Device, Job, ListDevices
+from spirv_execution.vulkan.protocol import Build, ChildError, Device, Job, ListDevices, Request
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.errors import ShrinkError, UsageError
-from spirv_reducer.process.trial import Trial, lone_trial
+from spirv_reducer.process.trial import Finished, Trial, lone_trial
 from spirv_reducer.signatures.signature import HANG, signature_of
 from spirv_reducer.signatures.site import is_silent_crash, site_in
 from spirv_reducer.targets.target import (
@@ -29,6 +33,9 @@ from spirv_reducer.targets.target import (
     Planner,
     Produced,
 )
+
+if TYPE_CHECKING:
+    from spirv_execution.pipelines.pipeline import Pipeline
 
 
 def find_device(wanted: str | None) -> Device:
@@ -50,12 +57,18 @@ class Driver(Executor):
 
     def __init__(self, device: Device, robust: bool = True, tolerance: float | None = None) -> None:
         self.device, self.name = device, device.name
-        self._robust, self._tolerance = robust, tolerance
+        self.is_robust, self._tolerance = robust, tolerance
         self._ahead: dict[Plan, Observation] = {}
 
     def observe(self, trial: Trial, plan: Planner) -> Observation:
         try:
+            if is_archive(data := trial.module.read_bytes()):
+                from spirv_execution.pipelines.pipeline import pipeline_of  # It is slow to import.
+
+                return self._built(trial, pipeline_of(data))
             planned = plan()
+            if planned.plan.is_only_interpreted:
+                return self._built(trial, self._pipeline_for(planned))
             return (self._ahead and self._ahead.get(planned.plan)) or self.run(trial, planned)
         except UnsupportedError as error:
             return Inconclusive(Cause.UNSUPPORTED, f"cannot run the module on {self.name}: {error}")
@@ -65,22 +78,43 @@ class Driver(Executor):
         is added to read its outputs, it has no outputs.
         """
         jobs = self.jobs_for(planned)
-        finished, replies = ask(trial.run, jobs)
-        stderr, has_stack, stack = finished.stderr.partition(protocol.CRASHED)
-        stderr = stderr.rpartition(protocol.MODULE_GIVEN)[2]
-        finished = trial.last = attrs.evolve(finished, stderr=stderr)
+        replies, stack = _ask(trial, jobs)
         if replies.answers:
             return self._result(planned, jobs, replies.answers)
         if replies.unsupported:
             raise replies.unsupported
-        if replies.phase is None or finished.status == protocol.CANNOT_TELL:
-            return Inconclusive(Cause.UNUSABLE, "the device could not be used")
-        lost = finished.status == protocol.LOST
-        signature = protocol.DEVICE_LOST if lost else signature_of(finished) or finished.ending
-        if signature in (HANG, protocol.DEVICE_LOST, finished.signal_name):
-            signature += f" while {replies.phase}"  # The phase tells two silent failures apart.
-        site = site_in(stack) if has_stack and is_silent_crash(signature) else None
-        return Crashed(signature, Phase(replies.phase), site=site)
+        return _failure(trial.last, replies.phase, stack)
+
+    def build_for(self, pipeline: "Pipeline") -> Build:
+        """Raises `UnsupportedError` if the device cannot take the pipeline."""
+        from spirv_execution.vulkan.builds import build_for  # It reads a table of structs.
+
+        return build_for(pipeline, self.device)
+
+    def build_all(self, trial: Trial, builds: Sequence[Build]) -> list[Observation]:
+        """Build pipelines in one process, until one fails. Each has the trial's whole timeout."""
+        timeout, latest, began = trial.timeout, trial.latest_timeout, time.monotonic()
+        last_began = began
+
+        def timed() -> Iterator[Build]:
+            nonlocal last_began
+            for number, each in enumerate(builds):
+                last_began = time.monotonic() if number else began
+                yield each
+
+        trial.timeout = math.inf
+        trial.latest_timeout = lambda: last_began - began + min(timeout, latest())
+        try:
+            replies, stack = _ask(trial, timed())
+        finally:
+            trial.timeout, trial.latest_timeout = timeout, latest
+        seen: list[Observation] = [
+            Inconclusive(Cause.UNSUPPORTED, each.lack) if each.lack else Compiled()
+            for each in replies.answers
+        ]
+        if replies.unsupported:
+            raise UsageError(str(replies.unsupported))
+        return seen + [_failure(trial.last, replies.phase, stack)] * (len(seen) < len(builds))
 
     def run_all(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[Observation]:
         """Run modules in one process, and give the results of those before the first failure."""
@@ -113,6 +147,8 @@ class Driver(Executor):
         """Run a module where a debugger sees the driver's crash."""
         from spirv_execution.vulkan.child.execution import execute  # It needs the bindings.
 
+        if planned.plan.is_only_interpreted:
+            return self.build_in_process(self._pipeline_for(planned))
         jobs = self.jobs_for(planned)
         try:
             # Nothing is cleaned up, so that a driver's trouble with that cannot pass for the bug.
@@ -121,21 +157,63 @@ class Driver(Executor):
             return Crashed(str(error))
         return self._result(planned, jobs, answers)
 
+    def build_in_process(self, pipeline: "Pipeline") -> Observation:
+        from spirv_execution.vulkan.child.building import Builder  # It needs the bindings.
+
+        try:
+            built = Builder().build(self.build_for(pipeline), lambda phase: None, ExitStack())
+        except ChildError as error:
+            return Crashed(str(error))
+        return Inconclusive(Cause.UNSUPPORTED, built.lack) if built.lack else Compiled()
+
     def jobs_for(self, planned: Planned) -> list[Job]:
         """Raises `UnsupportedError` if the device cannot take the module."""
-        return jobs_for(planned, self.device, self._robust)
+        return jobs_for(planned, self.device, self.is_robust)
 
     def fingerprint(self) -> str:
-        return f"vulkan on {self.device}" + ", not robust" * (not self._robust)
+        return f"vulkan on {self.device}" + ", not robust" * (not self.is_robust)
 
     def flags(self, is_local: bool) -> list[str]:
         # Another machine may have an ICD file that a package installed, but no other.
         word, icd_file = self.name.partition(" (")[0], self.device.icd_file or ""
         if is_local or icd_file.startswith(("/usr/", "/etc/")):
             word = icd_file or str(self.device.number)
-        return ["--vulkan", f"--device={word}", *["--no-robust-access"] * (not self._robust)]
+        return ["--vulkan", f"--device={word}", *["--no-robust-access"] * (not self.is_robust)]
+
+    def _pipeline_for(self, planned: Planned) -> "Pipeline":
+        from spirv_execution.pipelines.pipeline import Pipeline  # It is slow to import.
+        from spirv_execution.pipelines.stages import Stage
+
+        plan = planned.plan
+        stage = Stage(plan.stage, plan.code, plan.entry_point, plan.specialization)
+        return Pipeline.derived([stage], self.is_robust)
+
+    def _built(self, trial: Trial, pipeline: "Pipeline") -> Observation:
+        (seen,) = self.build_all(trial, [self.build_for(pipeline)])
+        if isinstance(seen, Inconclusive) and seen.cause is Cause.UNSUPPORTED:
+            raise UnsupportedError(seen.summary)
+        return seen
 
     def _result(self, planned: Planned, jobs: list[Job], answers: list[Contents]) -> Observation:
         if not planned.plan.runs:
             return Compiled()
         return Produced(outputs_in(planned, contents_from(planned, jobs, answers), self._tolerance))
+
+
+def _ask(trial: Trial, requests: Iterable[Request]) -> tuple[Replies, str]:
+    """With the stack of a crash. `trial.last` keeps what was said about the last module."""
+    finished, replies = ask(trial.run, requests)
+    stderr, _, stack = finished.stderr.partition(protocol.CRASHED)
+    trial.last = attrs.evolve(finished, stderr=stderr.rpartition(protocol.MODULE_GIVEN)[2])
+    return replies, stack
+
+
+def _failure(finished: Finished, phase: str | None, stack: str) -> Crashed | Inconclusive:
+    if phase is None or finished.status == protocol.CANNOT_TELL:
+        return Inconclusive(Cause.UNUSABLE, "the device could not be used")
+    lost = finished.status == protocol.LOST
+    signature = protocol.DEVICE_LOST if lost else signature_of(finished) or finished.ending
+    if signature in (HANG, protocol.DEVICE_LOST, finished.signal_name):
+        signature += f" while {phase}"  # The phase tells two silent failures apart.
+    site = site_in(stack) if stack and is_silent_crash(signature) else None
+    return Crashed(signature, Phase(phase), site=site)

@@ -10,9 +10,10 @@ import subprocess
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
+from spirv_reducer.case.formats import is_archive, modules_in
 from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.options import Options
 from spirv_reducer.process.output import Capture, excerpt
@@ -24,10 +25,13 @@ if TYPE_CHECKING:
 
 NEWEST_VULKAN = "vulkan1.3"
 
+_REMEMBERED_STAGES = 1024
+
 
 class Validator:
     def __init__(self, words: tuple[str, ...]) -> None:
         self.words = words
+        self._complaint_about_stage = lru_cache(_REMEMBERED_STAGES)(self.__call__)
 
     @classmethod
     def find(cls, flags: Sequence[str] = ()) -> Self | None:
@@ -119,7 +123,10 @@ class Validator:
         return "it does not know one of them" if "USAGE" in answer else lines[0]
 
     def __call__(self, module: bytes) -> str | None:
-        """What is wrong with `module`, or None if it is valid."""
+        """What is wrong with a module, or with those of a pipeline. None if they are valid."""
+        if is_archive(module):
+            found = ((n, self._complaint_about_stage(m)) for n, m in modules_in(module).items())
+            return next((f"in the stage {name}: {each}" for name, each in found if each), None)
         done = subprocess.run(
             [*self.words, "-"], input=module, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
@@ -133,6 +140,9 @@ class Validator:
 
         The validator leaves no files or children, so it is spared the cost of a `Trial`.
         """
+        if is_archive(module):  # Most of its stages are known already.
+            yield lambda: self(module)
+            return
         path = supervisor.fresh_path().with_suffix(".spv")
         with writing(path):
             path.write_bytes(module)
