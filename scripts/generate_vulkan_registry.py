@@ -99,7 +99,7 @@ class Registry:
         return found
 
     def enumerants(self, enum: str) -> dict[int, list[str]]:
-        """For each value of a type, its name and then what brings it, unless the type itself does."""
+        """For each value of a type, its name and then what brings it, if the type does not."""
         own = self.root.iterfind(f"enums[@name='{enum}']/enum")
         found = {self.numbers[each.attrib["name"]]: [each.attrib["name"]] for each in [*own][::-1]}
         with_type = set(found)

@@ -43,7 +43,7 @@ from spirv_reducer.references.tool_output import interpret_like, output_budget, 
 from spirv_reducer.results.files import write_atomically
 from spirv_reducer.results.saving import is_saved
 from spirv_reducer.targets.driver import Driver
-from spirv_reducer.targets.output_places import FAILED, UNUSABLE
+from spirv_reducer.targets.output_places import COMPILED, FAILED, UNUSABLE
 from spirv_reducer.targets.target import (
     LONGEST_HANG,
     Cause,
@@ -152,6 +152,11 @@ def run_case(
     try:
         planned = given = plan_for(reference or module, feed)
         _warn_of_other_entry_points(given, warn)
+        if executor and (reason := _why_only_compiled(given, executor, options)) is not None:
+            if expect:
+                raise UsageError(f"--expect needs a run, but {reason or 'nothing is run'}")
+            _outputs_on(executor, unrun(given), in_process)
+            return Ran(Run(COMPILED, reason or None, device=executor.description), [])
         execution = expected = execution_of(given, conditions, options.budget)
         if expect:
             if expected.status is not Definedness.DEFINED:
@@ -192,6 +197,17 @@ def run_case(
     if planned.plan.code != given.plan.code:
         found = between_modules(found, given.plan.code)
     return ran._replace(comparison=confirmed(found, lambda: given, conditions, second_run))
+
+
+def _why_only_compiled(planned: Planned, executor: Executor, options: Options) -> str | None:
+    """Empty if the user asked for that, and None if the module is to run."""
+    if options.compile_only:
+        return ""
+    if executor.device and not executor.device.has_memory:
+        return "the device has no memory, so it runs nothing"
+    if executor.device and planned.plan.is_only_interpreted:
+        return f"a device does not run {planned.plan.why_only_interpreted}"
+    return None
 
 
 def save_pictures(outputs: list[Output], folder: Path) -> None:

@@ -42,7 +42,7 @@ _LARGEST_FLOAT = 3.4028235e38
 def calls_for(root: Object) -> list[Call]:
     """The last creates `root`. Raises `UnsupportedError`, with the name of any unknown state."""
     created: dict[Object, Created] = {}
-    calls = []
+    calls: list[Call] = []
     for each in objects_in(root):
         if each.kind is MODULE:
             code = each.state["code"]

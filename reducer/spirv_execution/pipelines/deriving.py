@@ -42,7 +42,9 @@ def derived(stages: Sequence[Stage]) -> Object:
             state = {"stage": stages[0].state(), "layout": _layout(stages)}
             return Object(objects.COMPUTE, _COMMON | state)
         if set(names).isdisjoint((*GRAPHICS_STAGES, plan.COMPUTE)):
-            return _ray_tracing([*[partners.ray_generation()] * (plan.RAYGEN not in names), *stages])
+            return _ray_tracing(
+                [*[partners.ray_generation()] * (plan.RAYGEN not in names), *stages]
+            )
         has_mesh = not {plan.TASK, plan.MESH}.isdisjoint(names)
         allowed = GRAPHICS_STAGES[4:] if has_mesh else GRAPHICS_STAGES
         if len(set(names).intersection(allowed)) < len(names):
@@ -159,7 +161,7 @@ def _bindings(stages: Sequence[Stage]) -> Iterator[tuple[tuple[int, int], State]
 
 def _vertex_input(vertex: Stage) -> State:
     """Each attribute has a buffer of its own."""
-    attributes, bindings = [], []
+    attributes, bindings = [], list[State]()
     for location, channels in channels_of(reflected(vertex).interface.inputs).items():
         scalar, width, number = channels[0].scalar, width_of(channels), len(bindings)
         place = {"location": location, "binding": number, "offset": 0}

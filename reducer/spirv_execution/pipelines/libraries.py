@@ -53,5 +53,7 @@ def merged(root: Object) -> State:
     state["flags"] = (chained(root.state, FLAGS_2) or root.state)["flags"] & ~_LINK_TIME_FLAGS
     if FLAGS_2 in chain:
         chain[FLAGS_2], state["flags"] = {"sType": FLAGS_2, "flags": state["flags"]}, 0
-    state["pNext"] = [each for kind, each in chain.items() if kind not in (LIBRARIES, LIBRARY_PARTS)]
+    state["pNext"] = [
+        each for kind, each in chain.items() if kind not in (LIBRARIES, LIBRARY_PARTS)
+    ]
     return state

@@ -125,7 +125,9 @@ def is_per_primitive(stage: Reflected, varying: Varying) -> bool:
 
 
 def _writer(model: str, *neighbours: Reflected | None) -> ShaderWriter:
-    return ShaderWriter(model, {n for each in neighbours if each for n in capabilities_of(each.module)})
+    return ShaderWriter(
+        model, {n for each in neighbours if each for n in capabilities_of(each.module)}
+    )
 
 
 def _tessellation_writer(
@@ -168,7 +170,9 @@ def _built_in(writer: ShaderWriter, name: str) -> str:
 
 def _as_float(writer: ShaderWriter, value: str, scalar: Scalar) -> str:
     value = writer.resized(value, scalar, of_32_bits(scalar))
-    return value if scalar.is_float else writer.compute(f"OpConvertSToF {writer.type(FLOAT)} {value}")
+    return (
+        value if scalar.is_float else writer.compute(f"OpConvertSToF {writer.type(FLOAT)} {value}")
+    )
 
 
 def _fill(writer: ShaderWriter, output: str, shape: Shape, value: str, *element: str) -> None:
@@ -184,7 +188,7 @@ def _fill(writer: ShaderWriter, output: str, shape: Shape, value: str, *element:
 def _write(
     writer: ShaderWriter, reader: Reflected, value: str, vertex: tuple[str, int] | None = None
 ) -> None:
-    """Write the reader's inputs. With `vertex`, outputs are arrays: it has an index and a length."""
+    """Write the reader's inputs. For arrayed outputs, `vertex` has an index and a length."""
     for each in reader.interface.inputs:
         decorations, element = placement(each.location, each.component), vertex
         if has_decoration(reader.module, reader.module[each.variable], Decoration.Patch):
@@ -194,7 +198,9 @@ def _write(
         _write_output(writer, each.shape, decorations, value, element)
 
 
-def _write_position(writer: ShaderWriter, value: str, vertex: tuple[str, int] | None = None) -> None:
+def _write_position(
+    writer: ShaderWriter, value: str, vertex: tuple[str, int] | None = None
+) -> None:
     _write_output(writer, VEC4, ["BuiltIn Position"], value, vertex)
 
 
@@ -205,7 +211,9 @@ def _write_output(
     value: str,
     element: tuple[str, int] | None,
 ) -> None:
-    output = writer.variable("Output", _array(shape, element[1]) if element else shape, *decorations)
+    output = writer.variable(
+        "Output", _array(shape, element[1]) if element else shape, *decorations
+    )
     _fill(writer, output, shape, value, *(element or ())[:1])
 
 

@@ -202,4 +202,4 @@ def _decoded(data: bytes, size: int) -> bytes:
 def _encoded(code: bytes) -> bytes:
     shifted = np.frombuffer(code, "<u4")[:, None] >> _SHIFTS
     septets = (shifted & 0x7F | (shifted > 0x7F) * np.uint32(0x80)).astype(np.uint8)
-    return septets[(shifted > 0) | (_SHIFTS == 0)].tobytes()
+    return bytes(septets[(shifted > 0) | (_SHIFTS == 0)])

@@ -57,6 +57,11 @@ def complaints_about(root: Object) -> list[Complaint]:
         return [Complaint(str(error))]
 
 
+def invalidity(root: Object) -> str | None:
+    """The first rule that it breaks, of those whose breach could crash a correct driver."""
+    return next((each.text for each in complaints_about(root) if not each.is_common), None)
+
+
 def _of_pipeline(root: Object) -> Complaints:
     for each in pipelines_of(root):
         for stage in map(Stage.of_state, stages_in(each.state)):
@@ -90,7 +95,9 @@ def _of_layout(stage: Stage, layout: Object | None) -> Complaints:
     for (number, binding), kind, length, *_ in own.descriptors:
         offered = sets[number].state.get("bindings", ()) if sets[number:] and sets[number] else ()
         found = next((each for each in offered if each["binding"] == binding), None)
-        kinds = [DESCRIPTOR_TYPES[each] for each in (kind, "MUTABLE", *_ALSO_SERVED_BY.get(kind, ()))]
+        kinds = [
+            DESCRIPTOR_TYPES[each] for each in (kind, "MUTABLE", *_ALSO_SERVED_BY.get(kind, ()))
+        ]
         uses = f"its {stage.words} uses {slot_name(number, binding)}"
         if found is None or not found["stageFlags"] & bit:
             yield Complaint(f"{uses}, which the layout does not give it")
@@ -123,7 +130,9 @@ def _of_groups(state: State) -> Complaints:
 
 def _of_neighbours(first: Stage, second: Stage) -> Complaints:
     writer, reader = reflected(first), reflected(second)
-    written = {place: own for each in writer.interface.outputs for place, own in _places(writer, each)}
+    written = {
+        place: own for each in writer.interface.outputs for place, own in _places(writer, each)
+    }
     for each in reader.interface.inputs:
         is_idle = each.variable not in reader.interface.used
         for place, (scalar, block) in _places(reader, each):
@@ -134,12 +143,17 @@ def _of_neighbours(first: Stage, second: Stage) -> Complaints:
                 yield Complaint(f"{reads} of another type than the {first.words}'s", is_idle)
             elif written[place] != (scalar, block):
                 yield Complaint(f"{reads} whose type differs from the {first.words}'s", True)
-    blocks = _built_in_block(writer, StorageClass.Output), _built_in_block(reader, StorageClass.Input)
+    blocks = (
+        _built_in_block(writer, StorageClass.Output),
+        _built_in_block(reader, StorageClass.Input),
+    )
     if second.name != plan.FRAGMENT and all(blocks) and blocks[0] != blocks[1]:
         yield Complaint(f"the built-in blocks of its {first.words} and the next differ", True)
 
 
-def _places(stage: Reflected, varying: Varying) -> Iterator[tuple[tuple[int, ...], tuple[str, int]]]:
+def _places(
+    stage: Reflected, varying: Varying
+) -> Iterator[tuple[tuple[int, ...], tuple[str, int]]]:
     """Each scalar's place, its type, and how many members the struct that it is in has."""
     is_patch = has_decoration(stage.module, stage.module[varying.variable], Decoration.Patch)
     members = len(varying.shape.members) if isinstance(varying.shape, Struct) else 0
@@ -152,7 +166,11 @@ def _built_in_block(stage: Reflected, storage: int) -> list[tuple[int, ...]]:
     module = stage.module
     for variable in stage.variables(storage):
         held = module[pointee_type(module, variable.type_id)]
-        held = module[held.operands[0]] if is_arrayed(module, stage.interface.stage, variable) else held
+        held = (
+            module[held.operands[0]]
+            if is_arrayed(module, stage.interface.stage, variable)
+            else held
+        )
         if held.opcode == Op.TypeStruct and has_decoration(module, variable, Decoration.BuiltIn):
             return [each[Decoration.BuiltIn] for each in members_of(module, held.result_id)]
     return []
@@ -161,7 +179,10 @@ def _built_in_block(stage: Reflected, storage: int) -> list[tuple[int, ...]]:
 def _of_subpass(state: State, fragment: Stage | None) -> Complaints:
     if (render_pass := state.get("renderPass")) is None:
         return
-    subpasses, attachments = render_pass.state["subpasses"], render_pass.state.get("attachments", ())
+    subpasses, attachments = (
+        render_pass.state["subpasses"],
+        render_pass.state.get("attachments", ()),
+    )
     if state["subpass"] >= len(subpasses):
         yield Complaint("its render pass lacks its subpass")
         return
@@ -189,14 +210,18 @@ def _of_vertices(state: State, stages: dict[str, Stage]) -> Complaints:
             if all(each["location"] != location for each in attributes):
                 is_idle = all(each.variable not in own.used for each in channels)
                 yield Complaint(f"it has no vertex attribute at location {location}", is_idle)
-        if {a["binding"] for a in attributes} - {each["binding"] for each in vertex_input["bindings"]}:
+        if {a["binding"] for a in attributes} - {
+            each["binding"] for each in vertex_input["bindings"]
+        }:
             yield Complaint("one of its vertex attributes has no binding")
     topology = state.get("inputAssemblyState", {}).get("topology")
     if plan.VERTEX not in stages or topology is None:
         return
     if (topology == states.PATCHES) != (plan.CONTROL in stages):
         yield Complaint("its topology does not suit its stages")
-    last = reflected(stages.get(plan.GEOMETRY) or stages.get(plan.EVALUATION) or stages[plan.VERTEX])
+    last = reflected(
+        stages.get(plan.GEOMETRY) or stages.get(plan.EVALUATION) or stages[plan.VERTEX]
+    )
     has_size = BuiltIn.PointSize in last.interface.built_in_outputs
     if topology == states.POINTS and last.interface.stage == plan.VERTEX and not has_size:
         yield Complaint("it draws points, and gives them no size", is_common=True)
@@ -207,11 +232,13 @@ def _of_completeness(state: State, stages: dict[str, Stage]) -> Complaints:
         yield Complaint("it needs a vertex shader or a mesh shader, and not both")
     if (plan.CONTROL in stages) != (plan.EVALUATION in stages):
         yield Complaint("it has only one of the two tessellation shaders")
-    if plan.MESH in stages and plan.TASK not in stages:
-        if reflected(stages[plan.MESH]).variables(StorageClass.TaskPayloadWorkgroupEXT):
-            yield Complaint("its mesh shader has a payload, and no task shader", is_common=True)
+    mesh = stages.get(plan.MESH) if plan.TASK not in stages else None
+    if mesh and reflected(mesh).variables(StorageClass.TaskPayloadWorkgroupEXT):
+        yield Complaint("its mesh shader has a payload, and no task shader", is_common=True)
     if plan.CONTROL in stages and plan.EVALUATION in stages:
-        modes = [reflected(stages[each]).interface.modes for each in (plan.CONTROL, plan.EVALUATION)]
+        modes = [
+            reflected(stages[each]).interface.modes for each in (plan.CONTROL, plan.EVALUATION)
+        ]
         if not any(ExecutionMode.OutputVertices in each for each in modes):
             yield Complaint("its tessellation shaders do not give the size of a patch")
     dynamic = set(dynamic_states(state))

@@ -101,9 +101,11 @@ class Reflected(NamedTuple):
 
     def input_attachments(self) -> dict[int, Instruction]:
         """The type of the image at each index."""
-        found = {}
+        found: dict[int, Instruction] = {}
         for each in self.descriptors:
-            for first in decoration(self.module, each.variable, Decoration.InputAttachmentIndex) or ():
+            for first in (
+                decoration(self.module, each.variable, Decoration.InputAttachmentIndex) or ()
+            ):
                 image = descriptor_type(self.module, self.module[each.variable])
                 found |= dict.fromkeys(range(first, first + min(max(each.length, 1), 256)), image)
         return found

@@ -80,17 +80,21 @@ def _application(recorded: State | None) -> tuple[Application, list[str]]:
     if recorded is None:
         return Application(), []
     about, core = recorded["applicationInfo"], recorded["physicalDeviceFeatures"]
-    features = [name for own in (core, *core.get("pNext", ())) for name in _RECORDED if own.get(name)]
-    names = (str(about.get(f"{each}Name", "")).partition("\0")[0] for each in ("application", "engine"))
+    features = [
+        name for own in (core, *core.get("pNext", ())) for name in _RECORDED if own.get(name)
+    ]
+    name, engine = (str(about.get(each, "")) for each in ("applicationName", "engineName"))
     versions = (int(about.get(f"{each}Version", 0)) % 2**32 for each in ("application", "engine"))
-    return Application(*names, *versions), features
+    return Application(name, engine, *versions), features
 
 
 def _limits(pipeline: Pipeline, stages: list[Stage], calls: list[Call]) -> Uses:
     for stage in stages:
         yield from limits_of_module(*reflected(stage)[:2])
     for _, values in (struct for call in calls for struct in structs_in(call.info)):
-        yield from ((name, values[key]) for key, name in _LIMITS_OF_MEMBERS.items() if key in values)
+        yield from (
+            (name, values[key]) for key, name in _LIMITS_OF_MEMBERS.items() if key in values
+        )
         if "requiredSubgroupSize" in values:
             yield "minSubgroupSize", values["requiredSubgroupSize"]
     for layout in objects_in(pipeline.root):

@@ -31,9 +31,7 @@ class Replies:
     """Why that request cannot be served here, if that is how it failed."""
 
 
-def ask(
-    run: Callable[..., Ending], requests: Iterable[Request]
-) -> tuple[Ending, Replies]:
+def ask(run: Callable[..., Ending], requests: Iterable[Request]) -> tuple[Ending, Replies]:
     """Give requests to a new child, one after another, until one fails.
 
     `run(words, pass_fds=...)` runs a command to its end, as `subprocess.run` does.

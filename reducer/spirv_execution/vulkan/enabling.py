@@ -15,7 +15,9 @@ _COMPANIONS = {
 }
 
 
-def enabled_for(names: Iterable[str], device: Device) -> tuple[tuple[str, ...], tuple[Feature, ...]]:
+def enabled_for(
+    names: Iterable[str], device: Device
+) -> tuple[tuple[str, ...], tuple[Feature, ...]]:
     """What gives these names from `Device.offers`. Those that the device lacks are left out."""
     # Any application that is offered the portability subset must enable it.
     wanted = [*_RELAXING, PORTABILITY_SUBSET, *names]

@@ -140,7 +140,10 @@ def workgroup_size(module: Module, interface: Interface) -> list[int]:
 
 
 def _graphics(module: Module, interface: Interface) -> Uses:
-    stage, inputs, outputs = interface.stage, *map(_locations, (interface.inputs, interface.outputs))
+    stage, inputs, outputs = (
+        interface.stage,
+        *map(_locations, (interface.inputs, interface.outputs)),
+    )
     if prefix := _COMPONENT_LIMITS.get(stage):
         yield f"max{prefix}InputComponents", 4 * inputs
         yield f"max{prefix}OutputComponents", 4 * outputs

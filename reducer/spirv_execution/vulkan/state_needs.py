@@ -131,7 +131,9 @@ def _of_several_members(struct: Struct) -> Needs:
             yield Need("a pipeline without a render pass", ("dynamicRendering",))
     elif name == "VkDescriptorSetLayoutCreateInfo":
         for chained in values.get("pNext", ()):
-            pairs = zip(values.get("pBindings", ()), chained.members.get("pBindingFlags", ()), strict=False)
+            pairs = zip(
+                values.get("pBindings", ()), chained.members.get("pBindingFlags", ()), strict=False
+            )
             for binding, flags in pairs:
                 kind = _UPDATED_AFTER_BINDING.get(binding.members.get("descriptorType", 0))
                 features = _BINDING_FLAGS | ({1: f"{kind}UpdateAfterBind"} if kind else {})

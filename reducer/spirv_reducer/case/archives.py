@@ -1,12 +1,14 @@
 """Opening a Fossilize archive, which may be far larger than memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.pipelines.archive import Archive
+from spirv_execution.pipelines.libraries import pipelines_of
 from spirv_execution.pipelines.objects import Tag
+from spirv_execution.pipelines.payloads import Reader
 from spirv_execution.pipelines.pipeline import Pipeline, pipelines_in
 from spirv_ir import FormatError
 from spirv_reducer.errors import UsageError
@@ -41,6 +43,16 @@ def keys_in(archive: Archive, path: Path, wanted: int | None = None) -> list[Key
     if not (keys := [each for each in keys if wanted in (None, each[1])]):
         raise UsageError(f"{path}: it has no pipeline {wanted:016x}; shrink show lists them")
     return keys
+
+
+def only_key(archive: Archive, keys: list[Key]) -> Key | None:
+    """That of the one pipeline, if all the others are its libraries."""
+    with suppress(FormatError):
+        if len(keys) == 1 or len(pipelines_of(Reader(archive, False).object(*keys[-1]))) == len(
+            keys
+        ):
+            return keys[-1]
+    return None
 
 
 def damage_of(archive: Archive) -> str:

@@ -1,20 +1,24 @@
 """Finding and reading the files of a case, which is the input of one reduction."""
 
 import hashlib
+import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import attrs
 
+from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.inputs import Inputs
 from spirv_ir import FormatError, from_binary, from_text, to_binary
 from spirv_ir.binary import is_binary, little_endian
 from spirv_ir.statements import is_assembly
 from spirv_ir.versions import environment_version
 from spirv_protos import pb
-from spirv_reducer.case.wrong_formats import explain_wrong_format
+from spirv_reducer.case.formats import HEAD_BYTES, is_amber, is_archive
+from spirv_reducer.case.wrong_formats import explain_container, explain_wrong_format
 from spirv_reducer.errors import UsageError
 from spirv_transformations import Transformation
 from spirv_transformations.recording import parse_facts, parse_recording
@@ -30,10 +34,10 @@ CASE_SUFFIXES = (*RECORDING_SUFFIXES, *MODULE_SUFFIXES, ".spv_orig", ".facts")
 
 @attrs.frozen
 class Case:
-    """A recording with its original and facts, or a bare module."""
+    """A recording with its original and facts, a bare module, or a pipeline."""
 
     module: bytes
-    """The original, or the bare module, in little-endian binary."""
+    """The original or the bare module in little-endian binary, or the pipeline as an archive."""
     steps: tuple[Transformation, ...] | None = None
     """The steps of the recording, or None for a bare module."""
     facts: pb.FactSequence = attrs.Factory(pb.FactSequence)
@@ -41,6 +45,27 @@ class Case:
     """What it was read from: the recording if any, the module, the facts if any."""
     digest: str = ""
     """A hash of the contents of those files."""
+    part: str = ""
+    """Which part of the files it is, if they hold more."""
+    inputs: Inputs | None = None
+    """What its files give the module to run on."""
+    is_from_amber: bool = False
+    is_stage: bool = False
+    """Whether it is one of several stages that were given."""
+
+    @classmethod
+    def of_part(
+        cls,
+        part: str,
+        module: bytes,
+        files: Sequence[Path],
+        inputs: Inputs | None = None,
+        is_from_amber: bool = False,
+        is_stage: bool = False,
+    ) -> "Case":
+        digest = hashlib.sha256(module + (inputs_json(inputs) if inputs else b"")).hexdigest()
+        facts = pb.FactSequence()
+        return cls(module, None, facts, tuple(files), digest, part, inputs, is_from_amber, is_stage)
 
     def replayer(self) -> Replayer:
         return Replayer(from_binary(self.module), self.facts)
@@ -109,6 +134,8 @@ def load_bytes(
 def case_files(path: Path) -> tuple[Path, ...]:
     """The files that `load_case` would read, without parsing any."""
     path = main_file(path)
+    if is_archive(head := head_of(path)) or is_amber(head):
+        return (path,)
     original = path if is_module(read_file(path)) else _original_of(path)
     facts = facts_beside(path) or facts_beside(original)
     return tuple(dict.fromkeys(filter(None, [path, original, facts])))
@@ -132,9 +159,12 @@ def is_module(data: bytes) -> bool:
 def main_file(path: Path) -> Path:
     if not os.path.isdir(path):  # noqa: PTH112 (never raises)
         return path
-    if found := _first_file(path / "seq.pb", path / "seq.json", path / "variant.spv"):
+    names = ("seq.pb", "seq.json", "variant.spv", "variant.foz")
+    if found := _first_file(*(path / name for name in names)):
         return found
-    raise UsageError(f"{path}: it is a folder, and has no seq.pb, seq.json or variant.spv")
+    raise UsageError(
+        f"{path}: it is a folder, and has no seq.pb, seq.json, variant.spv or variant.foz"
+    )
 
 
 def facts_beside(path: Path) -> Path | None:
@@ -154,11 +184,33 @@ def read_file(path: Path) -> bytes:
     return data
 
 
+def is_module_file(path: Path) -> bool:
+    """Dumps have any suffix, or none. A file that is named as a module counts even if broken."""
+    is_dump = path.suffix != ".spv_orig" and is_binary(head_of(path))
+    return path.suffix in MODULE_SUFFIXES or is_dump
+
+
+def holds_modules(path: Path) -> bool:
+    """Whether a file is a module, an archive or an Amber test."""
+    return is_module_file(path) or path.suffix in (".foz", ".amber") or is_archive(head_of(path))
+
+
+def head_of(path: Path) -> bytes:
+    """The first bytes of a regular file. Nothing is taken from a pipe."""
+    try:
+        with path.open("rb") if path.is_file() else io.BytesIO() as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
 def sibling(path: Path, suffix: str) -> Path:
     return path.parent / (path.stem + suffix)
 
 
 def _read(path: Path) -> _Input:
+    if explanation := explain_container(head_of(path)):  # It may be past the limit on size.
+        raise UsageError(f"{path}: {explanation}")
     return _Input(str(path), read_file(path), path)
 
 

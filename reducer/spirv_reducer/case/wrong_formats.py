@@ -2,6 +2,8 @@
 
 import re
 
+from spirv_reducer.case.formats import is_amber, is_archive
+
 _EXAMINED_BYTES = 2**20
 
 _WIDE_TEXT = (
@@ -49,8 +51,24 @@ _TEXTS = (
 )
 
 
+def explain_container(head: bytes) -> str | None:
+    """What a file is that holds modules among other things, and what can be done with it."""
+    if is_archive(head):
+        return "it is a Fossilize archive, which can only be shown, run with --vulkan or reduced"
+    if is_amber(head):
+        return "it is an Amber test, which can only be run or reduced"
+    if head.startswith(b"RDOC\0\0\0\0"):
+        return (
+            "it is a RenderDoc capture, which only RenderDoc can read; "
+            "save the shader from there, or record the application with Fossilize"
+        )
+    return None
+
+
 def explain_wrong_format(data: bytes) -> str | None:
     """What a file that could not be read is, and how to convert it; None if that is not known."""
+    if explanation := explain_container(data):
+        return explanation
     for pattern, encoding in _WIDE_TEXT:
         if re.match(pattern, data):
             return (

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_reducer.case.formats import is_archive
+from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import Evidence, Failure, Reference
 from spirv_reducer.checks.outcome import Outcome
@@ -63,6 +65,12 @@ class Check(ABC):
     def culprit_name(self) -> str | None:
         """The name of what is to blame, if the check's command does not show that."""
         return None
+
+    def take_inputs_of(self, case: Case) -> None:
+        """Run on the inputs that a case brings, if it brings any. Call it before `prepare`."""
+        for check in (self, *self.on_other_devices):
+            if case.inputs is not None:
+                check.references.take_inputs(case.inputs, may_search=not case.is_from_amber)
 
     def prepare(self, start: bytes, original: bytes | None, validator: Validator | None) -> None:
         """Take in the case before the first check of a run, whether or not that run resumes."""
@@ -162,8 +170,10 @@ class Check(ABC):
     def saved_inputs(self, candidate: Candidate) -> bytes:
         """The input file that a result, or a rejected start, needs in order to be run again."""
         options = self.references.options
+        if is_archive(candidate.module):
+            return b""
         if not (self.needs_inputs or (options.runs_modules and not self.failure)):
-            return inputs_json(self.references.feed.inputs) if options.inputs else b""
+            return inputs_json(self.references.feed.inputs) if self.references.has_inputs else b""
         interpreter = self.references.interpreter
         try:
             # A recording's inputs serve its original and minimal.spv too.

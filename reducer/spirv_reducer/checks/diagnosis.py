@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from spirv_execution.interface.plan import WRONG_RESULT
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.failure import (
     Culprit,
@@ -49,7 +50,7 @@ def diagnose_start(
     A tool runs once for all of them, and a driver runs those that were found in one process.
     """
     options = references.options
-    if options.compile_only or not (options.through or options.has_executor):
+    if _only_compiles(references, start) or not (options.through or options.has_executor):
         return diagnose(target, references, trial, start)
     from spirv_reducer.references.other_inputs import running_ahead
 
@@ -76,6 +77,12 @@ def diagnose_start(
     if not all(map(_may_fail_on_others, found[:1])):
         return found[0]
     return _without_failure(found, sets.found)
+
+
+def _only_compiles(references: References, candidate: Candidate) -> bool:
+    device = references.executor.device if references.executor else None
+    lacks_memory = device is not None and not device.has_memory
+    return references.options.compile_only or lacks_memory or is_archive(candidate.module)
 
 
 def _may_fail_on_others(found: Diagnosis) -> bool:
@@ -109,7 +116,8 @@ def diagnose(
 
     Given the failure that is being `kept`, it does only what could show that one.
     """
-    runs = not references.options.compile_only and (kept is None or kept.phase is Phase.RUNNING)
+    runs = not _only_compiles(references, candidate)
+    runs &= kept is None or kept.phase is Phase.RUNNING
     is_executor = isinstance(target, Executor)
     match seen := seen or observe(target, references, trial, candidate, runs):
         case Inconclusive():
@@ -122,6 +130,8 @@ def diagnose(
             return _of_printed(seen, references, kept)
         case Compiled() if references.options.match is not None:
             return NoFailure(f"no match, {trial.last.ending}")
+        case Compiled() if is_executor and _only_compiles(references, candidate):
+            return NoFailure("no failure while compiling, and nothing was run")
         case Compiled(module) if not runs or (module is None and not is_executor):
             return NoFailure()
     from spirv_reducer.checks.blame import Blame  # These load NumPy.

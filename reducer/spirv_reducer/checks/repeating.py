@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.checks.check import EXPECTED_VARIABLE, INPUTS_VARIABLE, Check
 from spirv_reducer.checks.failure import Reference
 from spirv_reducer.options import Options
@@ -11,7 +12,14 @@ from spirv_reducer.targets.command import Command
 from spirv_reducer.targets.target import Executor, Target
 from spirv_reducer.targets.tool import INVALID_OUTPUT, OUTPUT_FILE, Tool
 
-_PASSED_ON = ("validate", "validator_flags", "target_env", "budget", "run_unverified")
+_PASSED_ON = (
+    "validate",
+    "validator_flags",
+    "target_env",
+    "budget",
+    "run_unverified",
+    "compile_only",
+)
 
 
 def command_for(target: Target, check: Check, module: Path) -> str:
@@ -60,7 +68,8 @@ def _run(
     """The `shrink run` command for `subject`, on the inputs of `module`."""
     options = check.references.options
     words: list[str | Path] = ["shrink", "run", subject]
-    if check.needs_inputs or options.inputs or not check.failure:
+    has_inputs = check.needs_inputs or check.references.has_inputs or not check.failure
+    if has_inputs and not is_archive(check.references.start):
         words += ["--inputs", _inputs_of(module)]
     words += executor.flags(module.is_absolute() or _are_named_alike(check)) if executor else []
     words += Options(**{name: getattr(options, name) for name in _PASSED_ON}).to_argv()

@@ -1,7 +1,8 @@
 """Building the pipelines of an archive on a driver, to find those on which it fails."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
@@ -9,15 +10,23 @@ from typing import NamedTuple
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.pipelines.archive import Archive
 from spirv_execution.pipelines.pipeline import Pipeline
-from spirv_execution.pipelines.rules import complaints_about
+from spirv_execution.pipelines.rules import invalidity
 from spirv_execution.vulkan.protocol import Build
 from spirv_reducer.case.archives import Key, read_pipeline
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop
 from spirv_reducer.process.trial import Supervisor
 from spirv_reducer.targets.driver import Driver
-from spirv_reducer.targets.target import LONGEST_HANG, Cause, Compiled, Crashed, Inconclusive, Observation
+from spirv_reducer.targets.target import (
+    LONGEST_HANG,
+    Cause,
+    Compiled,
+    Crashed,
+    Inconclusive,
+    Observation,
+)
 from spirv_reducer.targets.validator import Validator
+from spirv_reducer.wording import counted
 
 _PER_PROCESS = 64
 
@@ -39,9 +48,10 @@ class Surveyed(NamedTuple):
     output: str = ""
 
 
-def invalidity(pipeline: Pipeline) -> str | None:
-    """The first rule that it breaks, of those whose breach could crash a correct driver."""
-    return next((each.text for each in complaints_about(pipeline.root) if not each.is_common), None)
+def tally(results: Iterable[Result] | Counter[Result]) -> str:
+    counts = Counter(results)
+    parts = (f"{counts[each]:,} {each}" for each in Result if counts[each])
+    return f"{counted(counts.total(), 'pipeline')}: {', '.join(parts)}"
 
 
 class Survey:
@@ -60,7 +70,7 @@ class Survey:
                 builds = [each for each in prepared if isinstance(each, Build)]
                 observations = self._observations(builds, supervisor, stop)
                 for key, each in zip(batch, prepared, strict=True):
-                    yield each if isinstance(each, Surveyed) else _of(key, *next(observations))
+                    yield each if isinstance(each, Surveyed) else surveyed(key, *next(observations))
 
     def _prepared(self, archive: Archive, key: Key, stop: Stop) -> Build | Surveyed:
         stop.raise_if_stopped()
@@ -71,7 +81,7 @@ class Survey:
             build = self._driver.build_for(pipeline)
         except UnsupportedError as error:
             return Surveyed(key, Result.UNSUPPORTED, str(error))
-        complaint = invalidity(pipeline) if self._options.validate else None
+        complaint = invalidity(pipeline.root) if self._options.validate else None
         return Surveyed(key, Result.INVALID, complaint) if complaint else build
 
     def _complaint(self, pipeline: Pipeline) -> str | None:
@@ -105,7 +115,7 @@ def _only_after_others(failure: Crashed) -> Observation:
     return Inconclusive(Cause.OTHER_CULPRIT, summary)
 
 
-def _of(key: Key, seen: Observation, output: str) -> Surveyed:
+def surveyed(key: Key, seen: Observation, output: str = "") -> Surveyed:
     if isinstance(seen, Compiled):
         return Surveyed(key, Result.BUILT)
     if isinstance(seen, Crashed):

@@ -66,6 +66,23 @@ def add_case_arguments(parser: ArgumentParser, what: str) -> None:
     )
 
 
+def add_pipeline_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--pipeline", type=pipeline_hash, metavar="HASH", help="take this pipeline of an archive"
+    )
+
+
+def add_stages_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "stages", nargs="*", type=Path, metavar="STAGE", help="further modules of INPUT's pipeline"
+    )
+
+
+def pipeline_hash(text: str) -> int:
+    """argparse names this function when it raises ValueError."""
+    return int(text, 16)
+
+
 def add_validator_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("flags for spirv-val")
     for switch in VALIDATOR_SWITCHES:

@@ -132,7 +132,8 @@ def reduction_options(arguments: Namespace) -> Options:
     options.require_consistent()
     if options.skipped_passes:
         from spirv_reducer.module import PASSES
+        from spirv_reducer.pipeline.state import PASSES as OF_PIPELINES
 
-        if unknown := set(options.skipped_passes) - {each.name for each in PASSES}:
+        if unknown := set(options.skipped_passes) - {*(p.name for p in PASSES), *OF_PIPELINES}:
             raise UsageError(f"there is no pass {min(unknown)}; see shrink --list-passes")
     return options

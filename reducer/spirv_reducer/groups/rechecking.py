@@ -10,7 +10,7 @@ import attrs
 
 from spirv_execution.interface.inputs import InputsError
 from spirv_reducer import results
-from spirv_reducer.case.loading import Case, load_case
+from spirv_reducer.case.loading import Case
 from spirv_reducer.case.replaying import module_of
 from spirv_reducer.checks.building import build_check
 from spirv_reducer.checks.failure import Failure
@@ -23,6 +23,8 @@ from spirv_reducer.groups.grouping import Group, GroupState
 from spirv_reducer.groups.reducing import check_fingerprint
 from spirv_reducer.groups.triage_json import GroupRecord
 from spirv_reducer.options import Options
+from spirv_reducer.reduction.choosing import Given, choose_case
+from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.results.saving import summary_in
 from spirv_reducer.results.summary import Summary
 from spirv_reducer.signatures.signature import reported_in
@@ -141,7 +143,8 @@ def _check_again(saved: _Saved, options: Options) -> Rechecked:
     minimal = saved.folder / results.MINIMAL_MODULE
     paths = [saved.folder, *[minimal] * minimal.is_file()]
     try:
-        found = _worst([_check(load_case(path), saved.signature, options) for path in paths])
+        cases = (choose_case(Given([path]), options, Observer()) for path in paths)
+        found = _worst([_check(case, saved.signature, options) for case in cases])
     except InputsError as error:
         return _unchecked(error)
     if found.answer is not Answer.PASSES:
@@ -157,7 +160,7 @@ def _check(case: Case, signature: str | None, options: Options) -> Rechecked:
     check, original = build_check(options, case.facts), None if case.steps is None else case.module
     with Oracle(check, options, on_check=outcomes.append) as oracle:
         try:
-            oracle.start(module_of(case), original, Path(results.VARIANT))
+            oracle.start(module_of(case), original, Path(results.variant_name(case.module)))
         except NotInterestingError:
             last = outcomes[-1]
             if last.cause:

@@ -7,7 +7,6 @@ import attrs
 
 from spirv_execution.interface.inputs import InputsError
 from spirv_execution.vulkan.protocol import Device
-from spirv_reducer.case.loading import load_case
 from spirv_reducer.checks.building import build_check
 from spirv_reducer.checks.failure import Culprit
 from spirv_reducer.errors import (
@@ -21,6 +20,7 @@ from spirv_reducer.groups.operations import operations_in
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.choosing import Given, choose_case
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.summary import State
@@ -74,7 +74,7 @@ def reduce_case(entry: Entry, options: Options, paths: CasePaths) -> Entry:
 
 
 def _reduce(entry: Entry, options: Options, path: Path, output: Path) -> Entry:
-    case = load_case(path, target_env=options.target_env)
+    case = choose_case(Given([path]), options, Observer())
     check = build_check(options, case.facts)
     try:
         best = run_reduction(case, check, output, options, Observer())

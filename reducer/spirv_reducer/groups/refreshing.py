@@ -70,7 +70,8 @@ def _target_in(folder: Path) -> str | None:
 
 def _candidate(folder: Path) -> Candidate:
     inputs = folder / results.INPUTS
-    module = read_file(folder / results.VARIANT)
+    archive = folder / results.VARIANT_ARCHIVE
+    module = read_file(archive if archive.is_file() else folder / results.VARIANT)
     return Candidate(module, read_file(inputs) if inputs.is_file() else b"")
 
 

@@ -5,7 +5,12 @@ from pathlib import Path
 
 from spirv_fuzzer.fuzzing import fuzz
 from spirv_ir import FormatError
-from spirv_reducer.case.loading import MODULE_SUFFIXES, Case, facts_beside, load_exactly
+from spirv_reducer.case.loading import (
+    Case,
+    facts_beside,
+    is_module_file,
+    load_exactly,
+)
 from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.triage_json import TRIAGE_JSON
 from spirv_reducer.hunting.programs import Shader
@@ -60,7 +65,7 @@ def _modules_under(folder: Path) -> Iterator[Path]:
     """In the same order anywhere. What a hunt has written is left out, or seeds would not last."""
     for path in sorted(folder.rglob("*")):
         inner = path.relative_to(folder)
-        if path.suffix not in MODULE_SUFFIXES or not path.is_file():
+        if not (path.is_file() and is_module_file(path)):
             continue
         is_hidden = any(part.startswith(".") for part in inner.parts)
         is_ours = any((folder / each / TRIAGE_JSON).exists() for each in inner.parents[:-1])

@@ -10,7 +10,7 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.pipeline import optional_stages, plain_state
 from spirv_reducer.pipeline.candidates import Candidates
 
-STAGES, STATE = "stages", "state"
+STAGES, STATE = "optional-stages", "state"
 PASSES = {
     STAGES: "Deletes a pipeline's optional stages, and its groups of ray-tracing shaders.",
     STATE: "Makes a pipeline's state plain, and deletes what its stages do not use.",

@@ -19,6 +19,7 @@ from typing import Self
 
 import attrs
 
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.process import watchdog
 from spirv_reducer.process.output import Capture, excerpt
@@ -143,7 +144,8 @@ class Supervisor:
     ) -> Iterator["Trial"]:
         """Write `module` to `path`, or else to a private folder that goes afterwards."""
         folder = self.fresh_path()
-        trial = Trial(path or folder / "candidate.spv", folder / "tmp", timeout, stop, self)
+        name = "candidate.foz" if is_archive(module) else "candidate.spv"
+        trial = Trial(path or folder / name, folder / "tmp", timeout, stop, self)
         trial.inputs = inputs
         trial.environment[WORKER_VARIABLE] = str(self._first_worker + worker)
         try:

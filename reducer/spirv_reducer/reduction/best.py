@@ -47,7 +47,7 @@ class Best:
     def resume(self, then_module: bool) -> None:
         """Take over what an earlier run saved, so that retracing its search never undoes that."""
         self._note_gain(self.start)
-        self.variant = self._earlier(results.VARIANT) or self.start
+        self.variant = self._earlier(results.variant_name(self.start.binary)) or self.start
         if then_module and self.variant is not self.start:
             self.minimal_module = self._earlier(results.MINIMAL_MODULE)
         self.save()

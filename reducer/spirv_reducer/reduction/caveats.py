@@ -16,7 +16,10 @@ def note_caveats(best: Best) -> None:
 
 def _caveats(best: Best) -> Iterator[str]:
     if best.minimal_module or best.variant.steps is None:
-        yield from _about_the_module(best)
+        for stage, module in best.smallest.modules.items():
+            name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
+            name = results.stage_file(stage) if stage else name
+            yield from _about_the_module(best, name, from_binary(module))
     yield from best.oracle.check.caveats()
     yield from best.oracle.caveats
     yield from best.oracle.sites.caveats(best.smallest.candidate)
@@ -33,16 +36,15 @@ def _caveats(best: Best) -> Iterator[str]:
         )
 
 
-def _about_the_module(best: Best) -> Iterator[str]:
-    name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
-    module = from_binary(best.smallest.binary)
+def _about_the_module(best: Best, name: str, module: Module) -> Iterator[str]:
     if texts := measures.remaining_text(module):
         best.summary.holds_text = True
         yield (
             f"{name} still holds source text or names ({counted(len(texts), 'string')}). "
             "Read it before you share it."
         )
-    before, after = _stages(from_binary(best.start.binary)), _stages(module)
+    before = [stage for own in best.start.modules.values() for stage in _stages(from_binary(own))]
+    after = _stages(module)
     if not set(after) <= set(before):
         yield (
             f"Reduction changed the stage from {', '.join(before)} to {', '.join(after)}, because "

@@ -7,7 +7,7 @@ folder that another release finished.
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.results.summary import State, Summary
 
-_SEARCH_OPTIONS = ("strategy", "skipped_passes", "whole_steps", "then_module")
+_SEARCH_OPTIONS = ("strategy", "skipped_passes", "whole_steps", "then_module", "keep_interface")
 """The verdict log answers for all other options."""
 
 

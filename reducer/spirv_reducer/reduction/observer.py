@@ -27,6 +27,9 @@ class Observer(ReplayObserver):
     def searching(self, done: float) -> None:
         """A search for inputs has done this share of its work. This may be on any thread."""
 
+    def building(self, done: int, total: int) -> None:
+        """A search for a pipeline that fails has been through so many."""
+
     def checked(self, outcome: Outcome) -> None:
         """A check has ended. This may be called on any thread."""
 

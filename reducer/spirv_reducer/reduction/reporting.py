@@ -8,6 +8,7 @@ import attrs
 
 from spirv_ir import from_binary, to_text
 from spirv_reducer import results
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Evidence
 from spirv_reducer.process.stopping import Stopped
@@ -30,9 +31,9 @@ def write_report(best: Best, case: Case) -> None:
     files = {
         name: _assembly(module.binary)
         for name, module in modules.items()
-        if module and module.instructions <= longest
+        if module and module.instructions <= longest and not is_archive(module.binary)
     }
-    name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
+    name = results.MINIMAL_MODULE if best.minimal_module else results.variant_name(case.module)
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)
     summary.tools = tool_versions(check, programs, best.oracle.validator)

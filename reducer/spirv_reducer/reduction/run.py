@@ -9,6 +9,7 @@ import attrs
 
 from spirv_ir import count_instructions
 from spirv_reducer import results
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.check import Check
@@ -34,6 +35,7 @@ def run_reduction(
     case: Case, check: Check, output: Path | None, options: Options, observer: Observer
 ) -> Best:
     """Reduce a case. With an `output` folder, each gain is saved there, and a rerun resumes."""
+    check.take_inputs_of(case)
     while True:
         best = _reduce(case, check, output, options, observer)
         left = None if options.max_checks is None else options.max_checks - best.summary.checks
@@ -122,6 +124,7 @@ def _start(case: Case, candidates: Candidates | None, observer: Observer) -> Var
 
 def _describe_run(best: Best, case: Case, options: Options) -> None:
     summary, oracle = best.summary, best.oracle
+    summary.part = case.part or None
     summary.shrink_command, summary.options = options.command_line, options.given()
     if oracle.validator:
         summary.validator_command = shlex.join(["spirv-val", *oracle.validator.words[1:]])
@@ -130,12 +133,13 @@ def _describe_run(best: Best, case: Case, options: Options) -> None:
         summary.recorded_steps = len(case.steps)
     if best.writer:
         folder = Path(options.as_shown(best.writer.path.absolute()))
-        summary.check_command = oracle.check.command_for(folder / results.VARIANT)
+        summary.check_command = oracle.check.command_for(folder / results.variant_name(case.module))
         summary.directory = options.as_shown(Path.cwd())
 
 
 def _check_start(best: Best, case: Case, output: Path | None) -> None:
-    kept_at = (output or Path()) / results.REJECTED_START
+    name = results.REJECTED_ARCHIVE if is_archive(case.module) else results.REJECTED_START
+    kept_at = (output or Path()) / name
     try:
         best.oracle.start(best.start.binary, None if case.steps is None else case.module, kept_at)
     except NotInterestingError:

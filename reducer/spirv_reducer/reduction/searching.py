@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import FlakyCheckError, ReductionProblem
 from spirv_reducer.options import Options
@@ -34,7 +35,9 @@ def _drop_results_with_other_interface(best: Best) -> None:
     """An earlier run in this folder may have been free to change the interface."""
     from spirv_reducer.module.interface import have_same_interface
 
-    if best.start.steps is None and not have_same_interface(best.start.binary, best.variant.binary):
+    before, now = best.start.modules, best.variant.modules
+    is_kept = (name in now and have_same_interface(own, now[name]) for name, own in before.items())
+    if best.start.steps is None and not all(is_kept):
         best.return_to_start()
     if best.minimal_module and not have_same_interface(best.variant.binary, best.smallest.binary):
         best.minimal_module = None
@@ -99,7 +102,11 @@ def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> N
     from spirv_reducer.module.interface import InterfaceRule
 
     rule = InterfaceRule.SAME if options.keep_interface else InterfaceRule.NONE
-    if check.keeps_defined:
+    if is_archive(problem.best.binary):
+        from spirv_reducer.pipeline import reduce_pipeline
+
+        reduce_pipeline(problem, skip, options.validate, options.keep_interface)
+    elif check.keeps_defined:
         from spirv_reducer.module.defined import reduce_defined_module
 
         is_bare = best.start.steps is None

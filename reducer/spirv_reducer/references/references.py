@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from spirv_execution.interface.input_file import inputs_json, parse_inputs
+from spirv_execution.interface.inputs import Inputs
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
 from spirv_reducer.options import Options
@@ -38,7 +39,15 @@ class References:
         """It is told the share of a search for inputs that is done, and may raise to stop it."""
         self.turn: tuple[bytes, int] | None = None
         """In a hunt: the shader that the start is a variant of, and a seed to pick its inputs."""
+        self.has_inputs = self.options.inputs is not None
+        """Whether the user gave any, in a file or with the case."""
         self._facts = facts or pb.FactSequence()
+        self._may_search = True
+
+    def take_inputs(self, inputs: Inputs, may_search: bool) -> None:
+        from spirv_execution.interface.feed import Feed
+
+        self.feed, self.has_inputs, self._may_search = Feed({}, inputs), True, may_search
 
     @cached_property
     def feed(self) -> "Feed":
@@ -51,7 +60,7 @@ class References:
     def input_sets(self) -> "InputSets":
         from spirv_reducer.references.choosing_inputs import InputSets
 
-        return InputSets(
+        sets = InputSets(
             self.start,
             self.turn[0] if self.turn else self.original,
             self.feed,
@@ -59,6 +68,8 @@ class References:
             self.executor,
             lambda n: self.on_search(n),
         )
+        sets.may_search &= self._may_search
+        return sets
 
     @cached_property
     def interpreter(self) -> "Interpreter":

@@ -1,8 +1,10 @@
 """The report of one reduction."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from spirv_ir import from_binary
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.process.output import excerpt
@@ -26,7 +28,7 @@ from spirv_reducer.report.markup import (
 )
 from spirv_reducer.report.steps import step_list
 from spirv_reducer.report.wrong_result import Exhibit, expected_and_actual, sources
-from spirv_reducer.results import REPORT, REPORT_MARKDOWN
+from spirv_reducer.results import REPORT, REPORT_MARKDOWN, VARIANT_ARCHIVE, stage_file, variant_name
 from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.wording import counted
@@ -35,6 +37,8 @@ from spirv_transformations import Transformation
 _LONGEST_TITLE = 160
 _MOST_KINDS_IN_TITLE = 3
 _MOST_STEPS_REPLAYED = 2000
+_MOST_STAGES = 12
+_LONGEST_STATE = 10_000
 
 
 def render(
@@ -50,10 +54,14 @@ def render(
     leading, images = expected_and_actual(exhibit) if exhibit else ([], {})
     parts += leading
     parts.append(figures(list(_figures(summary))))
-    parts.append(section("Failure", [*_failure(summary), _validity(summary)]))
-    if exhibit and _may_show(exhibit.module, case, summary):
+    parts.append(
+        section("Failure", [*_failure(summary, variant_name(variant.binary)), _validity(summary)])
+    )
+    if exhibit and _may_show(exhibit.module, case, summary) and not is_archive(exhibit.module):
         parts += sources(exhibit, "spirv-cross" in summary.tools)
-    if variant.steps is None:
+    if is_archive(variant.binary):
+        parts += _pipeline(case, variant, summary)
+    elif variant.steps is None:
         parts.append(section("Reduced module", _bare_module(case, variant, summary)))
     else:
         parts += _recording(case, variant.steps, summary)
@@ -114,12 +122,12 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
     yield "Checks", f"{summary.checks + summary.earlier_checks:,}"
 
 
-def _failure(summary: Summary) -> Iterator[Markup]:
+def _failure(summary: Summary, name: str) -> Iterator[Markup]:
     yield paragraph(code(excerpt(summary.failure)))
     if summary.site:
         yield paragraph("It crashes at ", code(summary.site), ".")
     if summary.output.strip():
-        yield paragraph("For ", code("variant.spv"), ", the check printed:")
+        yield paragraph("For ", code(name), ", the check printed:")
         yield verbatim(excerpt(summary.output))
     else:
         yield paragraph("The check printed nothing.")
@@ -171,6 +179,21 @@ def _bare_module(case: Case, variant: Variant, summary: Summary) -> Iterator[Mar
     if summary.state is State.STOPPED:
         yield notice("warning", "It may still hold much of the module that was given.")
     yield from _module(variant, "variant.spv")
+
+
+def _pipeline(case: Case, variant: Variant, summary: Summary) -> Iterator[Markup]:
+    from spirv_execution.pipelines.pipeline import pipeline_of  # These are slow to import.
+    from spirv_reducer.report.pipeline import state_text
+
+    if not summary.minimal:  # A stage may still be as it was given.
+        unfinished = paragraph("The reduction is unfinished, so the pipeline is not shown.")
+        yield section("Reduced pipeline", [unfinished])
+        return
+    about = paragraph(code(VARIANT_ARCHIVE), f" is what is left of {case.part}. All else is zero.")
+    state = excerpt(state_text(pipeline_of(variant.binary)), _LONGEST_STATE)
+    yield section("Reduced pipeline", [about, verbatim(state)])
+    for stage, module in islice(variant.modules.items(), _MOST_STAGES):
+        yield section(f"Stage {stage}", _module(Variant(module), stage_file(stage)))
 
 
 def _module(reduced: Variant, name: str) -> Iterator[Markup]:

@@ -1,10 +1,16 @@
 """Writing and reopening result folders. These are the names of the files in one."""
 
+import re
+
+from spirv_reducer.case.formats import is_archive
+
 VERDICT_LOG = "checks.jsonl"
 SUMMARY = "summary.json"
 VARIANT = "variant.spv"
+VARIANT_ARCHIVE, VARIANT_AMBER = "variant.foz", "variant.amber"
 MINIMAL_MODULE = "minimal.spv"
 REJECTED_START = "rejected-start.spv"
+REJECTED_ARCHIVE = "rejected-start.foz"
 REJECTED_INPUTS = "rejected-start.inputs.json"
 REPORT = "report.html"
 REPORT_MARKDOWN = "report.md"
@@ -15,9 +21,28 @@ ORIGINAL = "original.spv"
 EXPECTED = "expected.json"
 REPRODUCE = "reproduce.sh"
 # Users give their own files these names too, so one is ours only if the summary lists it.
-LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE)
+_LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE, VARIANT_AMBER)
+_STAGE_FILE = re.compile(r"variant\.[a-z]{4,5}\d*\.spv")
+REJECTED = (REJECTED_START, REJECTED_ARCHIVE, REJECTED_INPUTS)
 NAMES = (
     *("seq.pb", "seq.json", ORIGINAL, "original.facts", "variant.facts", VARIANT),
     *(MINIMAL_MODULE, SUMMARY, REPORT, REPORT_MARKDOWN, *IMAGE_FILES),
-    *(REJECTED_START, REJECTED_INPUTS),
+    *(VARIANT_ARCHIVE, *REJECTED),
 )
+
+
+def is_listed(name: str) -> bool:
+    """Whether a file of this name is ours only if the summary lists it."""
+    return name in _LISTED_NAMES or _STAGE_FILE.fullmatch(name) is not None
+
+
+def is_result_name(name: str) -> bool:
+    return name == VERDICT_LOG or name in NAMES or is_listed(name)
+
+
+def variant_name(candidate: bytes) -> str:
+    return VARIANT_ARCHIVE if is_archive(candidate) else VARIANT
+
+
+def stage_file(suffix: str) -> str:
+    return f"variant.{suffix}.spv"

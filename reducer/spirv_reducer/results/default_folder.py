@@ -19,13 +19,19 @@ _NAMING_THE_BUG = (
 def default_folder(stem: str, case_digest: str, options: Options) -> Path:
     """Returns the folder that has this case's result under this check, or else one with none."""
     first = f"{stem}-reduced"
-    pattern = re.compile(rf"{re.escape(first)}(-\d+)?")
-    with suppress(OSError):
-        for folder in sorted(Path().iterdir()):
-            if pattern.fullmatch(folder.name) and _holds(folder, case_digest, options):
-                return folder
+    for folder in folders_for(stem):
+        if _holds(folder, case_digest, options):
+            return folder
     folders = (Path(first if n == 1 else f"{first}-{n}") for n in itertools.count(1))
     return next(folder for folder in folders if summary_in(folder) is None)
+
+
+def folders_for(stem: str) -> list[Path]:
+    """Those in the working directory that are named as results of an input with this stem."""
+    pattern = re.compile(rf"{re.escape(stem)}-reduced(-\d+)?")
+    with suppress(OSError):
+        return [each for each in sorted(Path().iterdir()) if pattern.fullmatch(each.name)]
+    return []
 
 
 def _holds(folder: Path, case_digest: str, options: Options) -> bool:

@@ -4,20 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from spirv_execution.interface.plan import UnsupportedError
 from spirv_ir import FormatError, from_binary
+from spirv_reducer.case.formats import modules_in
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.errors import UsageError
 from spirv_reducer.results import (
     INPUTS,
-    LISTED_NAMES,
     MINIMAL_MODULE,
     NAMES,
-    REJECTED_INPUTS,
-    REJECTED_START,
+    REJECTED,
     SUMMARY,
-    VARIANT,
     VERDICT_LOG,
+    is_listed,
+    is_result_name,
+    stage_file,
+    variant_name,
 )
 from spirv_reducer.results.files import ResultFolder, same_file
 from spirv_reducer.results.summary import Summary
@@ -35,7 +38,7 @@ def require_free(folder: Path, inputs: Sequence[Path]) -> None:
     for path in present:
         if any(path.samefile(read) for read in inputs if read.exists()):
             raise UsageError(f"{path} is an input and would be overwritten; choose another -o")
-    foreign = [path for path in present if path.name not in (REJECTED_START, REJECTED_INPUTS)]
+    foreign = [path for path in present if path.name not in REJECTED]
     if foreign and not (folder / VERDICT_LOG).exists() and not summary_in(folder):
         raise UsageError(f"{foreign[0]} is not from an earlier result; choose another -o")
 
@@ -48,17 +51,21 @@ def summary_in(folder: Path) -> Summary | None:
 
 
 def users_files(folder: Path, inputs: Sequence[Path]) -> set[str]:
-    """The `LISTED_NAMES` that a save must leave alone."""
+    """The files with our names that a save must leave alone."""
     summary = summary_in(folder)
     return {
         name
-        for name in LISTED_NAMES
-        if (folder / name).exists()
-        and (
-            name not in (summary.files if summary else ())
-            or any(same_file(folder / name, read) for read in inputs)
-        )
+        for name in filter(is_listed, names_in(folder))
+        if name not in (summary.files if summary else ())
+        or any(same_file(folder / name, read) for read in inputs)
     }
+
+
+def names_in(folder: Path) -> set[str]:
+    """Those of its files that a result could have."""
+    with suppress(OSError):
+        return {each.name for each in folder.iterdir() if is_result_name(each.name)}
+    return set()
 
 
 class ResultWriter:
@@ -85,21 +92,22 @@ class ResultWriter:
         """Whatever else an earlier save or run left goes, and its report with it."""
         files = {} if variant is self._saved else self._case_files(variant)
         self._saved_names |= set(files)
+        files |= {stage_file(name): code for name, code in variant.modules.items() if name}
         if minimal_module:
             files[MINIMAL_MODULE] = minimal_module.binary
         if variant.inputs and INPUTS in self._users_files:
             raise UsageError(f"{self.path / INPUTS} would be overwritten; choose another -o")
         files |= ({INPUTS: inputs} if inputs else {}) | dict(reports or {})
         files = {name: data for name, data in files.items() if name not in self._users_files}
-        summary.files = [name for name in LISTED_NAMES if name in files]
+        summary.files = list(filter(is_listed, files))
         files[SUMMARY] = summary.to_json().encode()
         kept = {*files, *self._saved_names, *self._users_files}
-        self._folder.save(files, remove={*NAMES, *LISTED_NAMES} - kept)
+        self._folder.save(files, remove=names_in(self.path) - {VERDICT_LOG, *kept})
         self._saved = variant
 
     def discard(self) -> None:
         """Removes what was saved, once it has turned out to show no bug."""
-        self._folder.save({}, remove={*NAMES, *LISTED_NAMES} - self._users_files)
+        self._folder.save({}, remove=names_in(self.path) - {VERDICT_LOG, *self._users_files})
 
     def encode_steps(self, variant: Variant) -> dict[str, bytes]:
         """The slow part of a save. Called beforehand, it can be interrupted at no harm."""
@@ -109,14 +117,15 @@ class ResultWriter:
         return self._encoded[1]
 
     def earlier(self, name: str) -> Variant | None:
-        """What an earlier run left as `VARIANT` or `MINIMAL_MODULE`, if it can still be read."""
+        """What an earlier run left as the variant or `MINIMAL_MODULE`, if it can still be read."""
         try:
             binary = (self.path / name).read_bytes()
-            from_binary(binary)
+            for module in modules_in(binary).values():
+                from_binary(module)
             if name == MINIMAL_MODULE or self._case.steps is None:
                 return Variant(binary)
             return Variant(binary, tuple(parse_recording((self.path / "seq.pb").read_bytes())))
-        except (OSError, FormatError):
+        except (OSError, FormatError, UnsupportedError, IndexError):
             return None
 
     def earlier_inputs(self) -> bytes:
@@ -134,7 +143,7 @@ class ResultWriter:
             files["variant.facts"] = to_json_facts(facts).encode()
         if variant.steps is not None:
             files |= self.encode_steps(variant)
-        return files | {VARIANT: variant.binary}
+        return files | {variant_name(variant.binary): variant.binary}
 
 
 @contextmanager

@@ -78,6 +78,7 @@ class Summary:
     original_instructions: int | None = None
     recorded_steps: int | None = None
     minimal_module_instructions: int | None = None
+    part: str | None = None
     kinds: list[str] = attrs.Factory(list)
 
     state: State = State.RUNNING

@@ -16,6 +16,7 @@ from spirv_execution.interface.planning import Planned
 from spirv_ir.grammar import ENUMS
 
 VERSION = 1
+COMPILED = "compiled"
 FAILED, UNUSABLE = "failed", "unusable"
 """The statuses of a run in which the driver crashed or refused, or was out of order."""
 

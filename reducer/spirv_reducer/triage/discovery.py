@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spirv_ir.binary import is_binary
 from spirv_reducer import results
-from spirv_reducer.case.loading import MODULE_SUFFIXES, RECORDING_SUFFIXES
+from spirv_reducer.case.loading import RECORDING_SUFFIXES, holds_modules
 from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.planning import OWN_CHECK, Found
 from spirv_reducer.groups.triage_json import TRIAGE_JSON
 
-_BESIDE_A_RESULT = (results.MINIMAL_MODULE, results.REJECTED_START)
+_MAIN_FILES = (results.VARIANT, results.VARIANT_ARCHIVE)
 
 
 def find_cases(root: Path, output: Path) -> list[Found]:
@@ -52,7 +51,7 @@ def _own_check(folder: Path, up_to: Path | None = None) -> Path | None:
 
 
 def _is_loose(path: Path, folder: Path) -> bool:
-    return path.parent == folder and path.stem != "seq" and path.name != results.VARIANT
+    return path.parent == folder and path.stem != "seq" and path.name not in _MAIN_FILES
 
 
 def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -97,23 +96,12 @@ def _cases_among(files: list[Path]) -> Iterator[Path]:
     if recordings:
         taken |= {"original.spv", results.VARIANT}
     if results.VERDICT_LOG in names:
-        taken |= set(_BESIDE_A_RESULT)
+        taken |= {name for name in names if results.is_result_name(name)} - set(_MAIN_FILES)
     for path in files:
         if path.suffix == ".spvasm" and f"{path.stem}.spv" in names:
             continue
-        if recordings.get(path.stem) == path or (path.name not in taken and _is_module(path)):
+        if recordings.get(path.stem) == path or (path.name not in taken and holds_modules(path)):
             yield path
-
-
-def _is_module(path: Path) -> bool:
-    """Dumps have any suffix, or none. A file that is named as a module is reported if broken."""
-    if path.suffix in MODULE_SUFFIXES:
-        return True
-    try:
-        with path.open("rb") as file:
-            return path.suffix != ".spv_orig" and is_binary(file.read(4))
-    except OSError:
-        return False
 
 
 def _is_recording(path: Path, names: set[str]) -> bool:

@@ -20,6 +20,7 @@ from spirv_reducer.groups.triage_json import GroupRecord
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.results import REPORT
+from spirv_reducer.triage.archives import with_pipelines
 from spirv_reducer.triage.discovery import find_cases
 from spirv_reducer.workers.pool import Pool
 from spirv_reducer.workers.task import Task
@@ -60,7 +61,11 @@ def cases_to_triage(request: Request) -> list[Found]:
 
 
 def run_triage(
-    found: Sequence[Found], request: Request, pool: Pool, on_end: Callable[[Entry, int], None]
+    found: Sequence[Found],
+    request: Request,
+    pool: Pool,
+    on_end: Callable[[Entry, int], None],
+    notice: Callable[[str], None] = lambda _: None,
 ) -> Triaged:
     """`on_end` hears of each case that this run deals with, and of how many there are."""
     fingerprints = [""]
@@ -69,6 +74,7 @@ def run_triage(
             Task(function=check_fingerprint, options=request.options)
         )
     with open_triage(request.output, request.command) as folder:
+        found = list(with_pipelines(found, request.output, request.options, notice))
         earlier = dict(folder.entries)
         options = attrs.evolve(request.options, kinds_by_signature=_kinds_needed(earlier.values()))
         request = attrs.evolve(request, options=options)

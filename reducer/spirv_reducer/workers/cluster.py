@@ -10,10 +10,11 @@ from distributed import Client, Event, Future, KilledWorker, wait
 from distributed.client import ClosedClientError
 
 from spirv_reducer.errors import ShrinkError, UsageError
+from spirv_reducer.results import is_result_name
 from spirv_reducer.results.files import ResultFolder
-from spirv_reducer.results.saving import require_free, users_files
+from spirv_reducer.results.saving import names_in, require_free, users_files
 from spirv_reducer.workers import remote
-from spirv_reducer.workers.packing import RESULT_NAMES, pack
+from spirv_reducer.workers.packing import pack
 from spirv_reducer.workers.pool import Answers, Pool
 from spirv_reducer.workers.task import Task
 
@@ -132,12 +133,12 @@ def _receive(future: Future, task: Task[Any]) -> Any:
         error = future.exception()
         return ShrinkError(f"its worker failed with {type(error).__name__}: {error}")
     answer, files = future.result()
-    if task.case and (wanted := {name: files[name] for name in RESULT_NAMES if name in files}):
+    if task.case and (wanted := {n: data for n, data in files.items() if is_result_name(n)}):
         try:
             with ResultFolder(task.case.output) as folder:
                 kept = users_files(task.case.output, task.case.files)
                 wanted = {name: data for name, data in wanted.items() if name not in kept}
-                folder.save(wanted, remove=set(RESULT_NAMES) - set(wanted) - kept)
+                folder.save(wanted, remove=names_in(task.case.output) - set(wanted) - kept)
         except ShrinkError as error:
             return error
     return answer

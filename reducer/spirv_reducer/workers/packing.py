@@ -6,15 +6,14 @@ from typing import Any
 
 import attrs
 
-from spirv_reducer import results
-from spirv_reducer.case.loading import CASE_SUFFIXES, read_file
+from spirv_reducer.case.loading import CASE_SUFFIXES, holds_modules, read_file
 from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.options import Options
+from spirv_reducer.results.saving import names_in
 from spirv_reducer.targets.executables import named_words
 from spirv_reducer.workers.task import CasePaths, Task
 
 MAX_CHECK_BYTES = 16 * 2**20
-RESULT_NAMES = (results.VERDICT_LOG, *results.NAMES, *results.LISTED_NAMES)
 # Folders within the one that a task is unpacked in. The check runs in the first.
 _DIRECTORY, _CASE, _OUTPUT = Path("directory"), Path("case"), Path("output")
 
@@ -65,7 +64,7 @@ def pack(task: Task[Any]) -> Packed:
 
 
 def result_files(folder: Path) -> Iterator[Path]:
-    return (folder / name for name in RESULT_NAMES if (folder / name).is_file())
+    return (folder / name for name in sorted(names_in(folder)) if (folder / name).is_file())
 
 
 def _named_files(options: Options) -> tuple[Options, dict[Path, Path]]:
@@ -105,7 +104,8 @@ def _check_files(sources: dict[Path, Path]) -> Files:
 def _is_of_another_case(path: Path, case: CasePaths) -> bool:
     """A check that serves a whole folder has many cases beside it."""
     is_alone = case.files[0].parent == path.parent and case.files[0].stem == "seq"
-    return not is_alone and path.suffix in CASE_SUFFIXES and path.suffix != ".json"
+    is_case = (path.suffix in CASE_SUFFIXES and path.suffix != ".json") or holds_modules(path)
+    return is_case and not is_alone
 
 
 def _is_outside(path: Path) -> bool:

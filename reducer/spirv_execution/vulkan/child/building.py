@@ -13,7 +13,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.pipelines.structs import Call, Struct, enum_type
 from spirv_execution.vulkan import protocol
 from spirv_execution.vulkan.child.device import Gpu, constant
-from spirv_execution.vulkan.child.execution import _phase as phase
+from spirv_execution.vulkan.child.execution import phase
 from spirv_execution.vulkan.child.packing import Packer
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, Build, Built
 
@@ -71,7 +71,9 @@ def _create(gpu: Gpu, call: Call, packer: Packer, cleanup: ExitStack) -> int:
 def _call(gpu: Gpu, name: str, *arguments: Any) -> int:
     """The bindings know neither the newest functions nor the newest structs."""
     found = (vk.lib.vkGetDeviceProcAddr(gpu.device, each.encode()) for each in (name, f"{name}KHR"))
-    device, address = (int(vk.ffi.cast("uintptr_t", p)) for p in (gpu.device, next(filter(None, found))))
+    device, address = (
+        int(vk.ffi.cast("uintptr_t", p)) for p in (gpu.device, next(filter(None, found)))
+    )
     function = ctypes.CFUNCTYPE(c_int32, c_void_p, *map(type, arguments))(address)
     return int(function(device, *arguments))
 
@@ -92,7 +94,10 @@ def _formats_in(info: Struct) -> Iterator[tuple[int, str]]:
     values = info.members
     attachments = [each.members.get("format", 0) for each in values.get("pAttachments", ())]
     for _, subpass in values.get("pSubpasses", ()):
-        for key, use in (("pColorAttachments", "COLOR"), ("pDepthStencilAttachment", "DEPTH_STENCIL")):
+        for key, use in (
+            ("pColorAttachments", "COLOR"),
+            ("pDepthStencilAttachment", "DEPTH_STENCIL"),
+        ):
             for _, reference in subpass.get(key, ()):
                 for number in attachments[reference.get("attachment", 0) :][:1]:
                     yield number, f"{use}_ATTACHMENT"

@@ -18,7 +18,7 @@ from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> Contents:
     """`announce` is called as each phase begins. Closing `cleanup` frees what the job made."""
     plan = job.plan
-    with _phase("setting up", CANNOT_TELL):
+    with phase("setting up", CANNOT_TELL):
         gpu = Gpu(job, cleanup)
         layout = PipelineLayout(gpu, plan)
         work = Compute(gpu, job) if plan.stage == COMPUTE else Graphics(gpu, plan)
@@ -32,13 +32,13 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
             wait_for_writes(commands)
     print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)
     announce(protocol.COMPILING)
-    with _phase("pipeline creation", FAILED):
+    with phase("pipeline creation", FAILED):
         pipeline = gpu.own(work.compile(layout.handle), vk.vkDestroyPipeline)
     if not plan.runs:
         return {}
     outputs = descriptors.outputs | work.targets
     announce(protocol.RUNNING)
-    with _phase("the run", FAILED):
+    with phase("the run", FAILED):
         vk.vkCmdBindPipeline(commands, work.point, pipeline)
         descriptors.bind(commands, work.point)
         work.run(commands)
@@ -51,7 +51,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
 
 
 @contextmanager
-def _phase(name: str, status: int) -> Iterator[None]:
+def phase(name: str, status: int) -> Iterator[None]:
     try:
         yield
     except (vk.VkErrorOutOfHostMemory, vk.VkErrorOutOfDeviceMemory) as error:

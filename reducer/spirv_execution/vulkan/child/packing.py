@@ -68,7 +68,9 @@ def _type(name: str) -> Any:
     if own := struct_type(name):
         header = [("sType", ctypes.c_uint32), ("pNext", ctypes.c_void_p)]
         fields = [(each.name, _field(each)) for each in own.members or ()]
-        return type(name, (ctypes.Structure,), {"_fields_": header * bool(own.structure_type) + fields})
+        return type(
+            name, (ctypes.Structure,), {"_fields_": header * bool(own.structure_type) + fields}
+        )
     if (enum := enum_type(name)) and not enum.is_wide:
         return ctypes.c_uint32
     return _SCALARS.get(name, ctypes.c_uint64)

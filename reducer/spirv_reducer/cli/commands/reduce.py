@@ -10,9 +10,14 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case.loading import Case, load_case, main_file
+from spirv_reducer.case.loading import Case, main_file
 from spirv_reducer.checks.building import build_check
-from spirv_reducer.cli.arguments import add_case_arguments, make_parser
+from spirv_reducer.cli.arguments import (
+    add_case_arguments,
+    add_pipeline_argument,
+    add_stages_argument,
+    make_parser,
+)
 from spirv_reducer.cli.display.closing import closing_lines, warnings
 from spirv_reducer.cli.display.notices import hint_if_the_start_hangs
 from spirv_reducer.cli.display.progress import display
@@ -23,9 +28,10 @@ from spirv_reducer.cli.reduction_arguments import (
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop, Stopped, stop_on_signals
+from spirv_reducer.reduction.choosing import Given, choose_case
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
-from spirv_reducer.results.default_folder import default_folder
+from spirv_reducer.results.default_folder import default_folder, folders_for
 from spirv_reducer.results.summary import State
 from spirv_reducer.version import version
 
@@ -40,6 +46,12 @@ that are defined on their inputs count:
 
   shrink --vulkan shader.spv
   shrink --through 'spirv-opt -O {} -o {out}' shader.spv
+
+Whole pipelines and tests are reduced too:
+
+  shrink --vulkan game.foz
+  shrink --vulkan a.vert.spv b.frag.spv
+  shrink --vulkan test.amber
 
 Run the same command again to resume."""
 _EPILOG = """\
@@ -73,7 +85,7 @@ def main(words: Sequence[str]) -> int:
         return Status.DONE
     if "--list-passes" in words:
         return _list_passes()
-    arguments = _parser().parse_args(words)
+    arguments = _parser().parse_intermixed_args(words)
     options = reduction_options(arguments)
     if not options.has_check:
         raise UsageError(
@@ -85,12 +97,15 @@ def main(words: Sequence[str]) -> int:
         guesses_hangs=options.can_keep_a_hang,
         command_line=shlex.join(["shrink", *words]),
     )
-    files = arguments.input, arguments.original, arguments.facts
+    stem = _stem_of(arguments.input)
+    earlier = [arguments.output] if arguments.output else folders_for(stem)
+    paths = [arguments.input, *arguments.stages]
+    given = Given(paths, arguments.original, arguments.facts, arguments.pipeline, earlier)
     with stop_on_signals(), display(quiet=arguments.quiet) as observer, ExitStack() as stack:
         try:
-            case = Stop(options.deadline()).call(lambda: load_case(*files, options.target_env))
+            case = Stop(options.deadline()).call(lambda: choose_case(given, options, observer))
             check = build_check(options, case.facts)
-            output = arguments.output or _default_folder(arguments.input, case, options, observer)
+            output = arguments.output or _default_folder(stem, case, options, observer)
             if options.can_keep_a_hang and options.timeout is None:
                 stack.enter_context(hint_if_the_start_hangs(observer, check))
             result = run_reduction(case, check, output, options, observer)
@@ -106,10 +121,14 @@ def main(words: Sequence[str]) -> int:
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink", _DESCRIPTION, _EPILOG)
     checks = "--interesting CHECK | --run COMMAND | --through COMMAND | --vulkan | --runner COMMAND"
-    parser.usage = f"shrink ({checks}) [options] INPUT"
+    parser.usage = f"shrink ({checks}) [options] INPUT [STAGE ...]"
     add_case_arguments(
-        parser, "a recording (binary or JSON), a module (binary or text), or a case's folder"
+        parser,
+        "a recording (binary or JSON), a module (binary or text), a Fossilize archive, "
+        "an Amber test, or a case's folder",
     )
+    add_stages_argument(parser)
+    add_pipeline_argument(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -124,8 +143,11 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _default_folder(path: Path, case: Case, options: Options, observer: Observer) -> Path:
-    stem = path.stem if path == main_file(path) else path.resolve().name
+def _stem_of(path: Path) -> str:
+    return path.stem if path == main_file(path) else path.resolve().name
+
+
+def _default_folder(stem: str, case: Case, options: Options, observer: Observer) -> Path:
     folder = default_folder(stem, case.digest, options)
     if not folder.name.endswith("-reduced") and not folder.exists():
         observer.notice(f"Writing to {folder}: {stem}-reduced is of another case or check.")
@@ -134,6 +156,8 @@ def _default_folder(path: Path, case: Case, options: Options, observer: Observer
 
 def _list_passes() -> int:
     from spirv_reducer.module import describe_passes
+    from spirv_reducer.pipeline.state import PASSES
 
     print(*describe_passes(), sep="\n")
+    print(*(f"{name}  {text} (pipeline)" for name, text in PASSES.items()), sep="\n")
     return Status.DONE

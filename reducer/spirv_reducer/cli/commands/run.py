@@ -9,11 +9,14 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.case.loading import load_case
+from spirv_reducer.case.formats import is_amber, is_archive
+from spirv_reducer.case.loading import head_of, load_case, main_file
 from spirv_reducer.checks.failure import Failure
 from spirv_reducer.cli.arguments import (
     add_case_arguments,
     add_no_validate,
+    add_pipeline_argument,
+    add_stages_argument,
     add_validator_arguments,
     make_parser,
     options_from,
@@ -29,16 +32,20 @@ from spirv_reducer.running import errors_as_json, feed_for, filled_in, run_case,
 
 _DESCRIPTION = """\
 Run a shader once, on the interpreter or on a driver, and print its outputs. A driver
-runs only compute, fragment and vertex shaders. The interpreter also tells whether the
-shader is defined on its inputs. A value that has no one right answer is printed as ?,
-or as null in JSON."""
+runs compute, fragment and vertex shaders, and only compiles the others. The interpreter
+also tells whether the shader is defined on its inputs. A value that has no one right
+answer is printed as ?, or as null in JSON.
+
+Given an Amber test, check each EXPECT. Given an archive or several stages, build each
+pipeline on the driver."""
 _EPILOG = """\
 exit status:
-  0  defined                          2  unsupported, bad usage or input,
-  1  the driver failed, or an output     or --expect cannot tell
-     is not what --expect gives       7  undefined"""
+  0  defined, or compiled             2  unsupported, bad usage or input,
+  1  the driver failed, or an output     or it cannot be told
+     is not what was expected         7  undefined"""
 _STATUSES = {
     "defined": Status.DONE,
+    "compiled": Status.DONE,
     "undefined": Status.UNDEFINED,
     "unsupported": Status.BAD_INPUT,
 }
@@ -46,13 +53,24 @@ _MOST_TEXELS_PRINTED = 4096
 
 
 def main(words: Sequence[str]) -> int:
-    arguments = _parser().parse_args(words)
+    arguments = _parser().parse_intermixed_args(words)
     options = options_from(arguments)
     attrs.evolve(options, inputs=None, tolerance=None, budget=None).require_consistent()
     if options.tolerance is not None and not arguments.expect:
         raise UsageError("--tolerance goes with --expect")
     if arguments.in_process and not options.vulkan:
         raise UsageError("--in-process goes with --vulkan")
+    head = head_of(path := main_file(arguments.input))
+    if arguments.pipeline is not None and not is_archive(head):
+        raise UsageError("--pipeline goes with a Fossilize archive")
+    if arguments.stages or is_archive(head):
+        from spirv_reducer.cli.commands.run_pipelines import run_pipelines  # It is slow to import.
+
+        return run_pipelines([path, *arguments.stages], options, arguments)
+    if is_amber(head):
+        from spirv_reducer.cli.commands.run_amber import run_amber  # So is this.
+
+        return run_amber(path, options, arguments)
     case = load_case(arguments.input, arguments.original, arguments.facts, options.target_env)
     expect = arguments.expect and load_case(arguments.expect, target_env=options.target_env)
     inputs = options.inputs or saved_inputs_beside(arguments.input / VARIANT)
@@ -89,7 +107,11 @@ def _write_inputs(path: Path, text: bytes) -> int:
 
 def _parser() -> ArgumentParser:
     parser = make_parser("shrink run", _DESCRIPTION, _EPILOG)
-    add_case_arguments(parser, "a module, a recording, or a result's folder")
+    add_case_arguments(
+        parser, "a module, a recording, an Amber test, a Fossilize archive, or a result's folder"
+    )
+    add_stages_argument(parser)
+    add_pipeline_argument(parser)
     parser.add_argument("--vulkan", action="store_true", help="print what a Vulkan driver gives")
     add_driver_arguments(parser)
     parser.add_argument(

@@ -1,24 +1,34 @@
-"""`shrink show`: print a recording or a module."""
+"""`shrink show`: print a recording, a module or an archive."""
 
 import sys
 from collections.abc import Sequence
 
 from spirv_ir import from_binary, to_text
-from spirv_reducer.case.loading import Case, load_case, load_steps_or_module
-from spirv_reducer.cli.arguments import add_case_arguments, make_parser
+from spirv_reducer.case.formats import is_archive
+from spirv_reducer.case.loading import Case, head_of, load_case, load_steps_or_module, main_file
+from spirv_reducer.cli.arguments import add_case_arguments, add_pipeline_argument, make_parser
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.wording import counted
 from spirv_transformations.describing import step_arguments
 from spirv_transformations.replay import ReplayError
 
+_DESCRIPTION = "Print a recording's steps, a module's assembly text, or an archive's pipelines."
+
 
 def main(words: Sequence[str]) -> int:
-    parser = make_parser("shrink show", "Print a recording's steps, or a module's assembly text.")
-    add_case_arguments(parser, "a recording, a module, or a case's folder")
+    parser = make_parser("shrink show", _DESCRIPTION)
+    add_case_arguments(parser, "a recording, a module, a Fossilize archive, or a case's folder")
+    add_pipeline_argument(parser)
     parser.add_argument(
         "--explain", action="store_true", help="replay, and say why each skipped step is skipped"
     )
     arguments = parser.parse_args(words)
+    if is_archive(head_of(path := main_file(arguments.input))):
+        from spirv_reducer.cli.commands.show_archive import show_archive  # It is slow to import.
+
+        return show_archive(path, arguments.pipeline)
+    if arguments.pipeline is not None:
+        raise UsageError("--pipeline goes with a Fossilize archive")
 
     content = load_steps_or_module(arguments.input)
     if isinstance(content, bytes):

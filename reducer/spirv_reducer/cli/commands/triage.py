@@ -55,7 +55,7 @@ def main(words: Sequence[str]) -> int:
             notices.say(f"[{number}/{total}] {visible(entry.name)}: {one_line(_ending(entry))}")
 
     with stop_on_signals(), open_pool(request.options, arguments.scheduler, notices.say) as pool:
-        triaged = run_triage(found, request, pool, ended)
+        triaged = run_triage(found, request, pool, ended, lambda line: notices.say(visible(line)))
     print(*_closing_lines(triaged, request.output), sep="\n")
     states = {entry.state for entry in triaged.entries}
     if states & {CaseState.STOPPED, CaseState.WAITING}:

@@ -8,10 +8,8 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from spirv_reducer.cli.display.notices import PlainLines, searching_for_inputs
+from spirv_reducer.cli.display.notices import CHECKING, PlainLines
 from spirv_reducer.reduction.observer import Progress
-
-_CHECKING = "Checking the start"
 
 
 class LiveLine(PlainLines):
@@ -19,7 +17,7 @@ class LiveLine(PlainLines):
         super().__init__()
         self._latest: Progress | None = None
         self._gained_at = self.began
-        self._line = _CHECKING
+        self._line = CHECKING
         self._spinner = Spinner("dots")
         self._live = Live(console=Console(stderr=True), transient=True, get_renderable=self._render)
 
@@ -33,8 +31,8 @@ class LiveLine(PlainLines):
     def say(self, line: str) -> None:
         self._live.console.print(Text(line), soft_wrap=True)
 
-    def searching(self, done: float) -> None:
-        self._line = searching_for_inputs(done) if done < 1 else _CHECKING
+    def preparing(self, line: str) -> None:
+        self._line = line
 
     def gained(self, progress: Progress) -> None:
         self.start_has_passed = True

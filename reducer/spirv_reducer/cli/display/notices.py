@@ -11,6 +11,8 @@ from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.reduction.observer import Observer, Progress
 from spirv_reducer.wording import counted
 
+CHECKING = "Checking the start"
+
 _PATIENCE_SECONDS = 10.0
 _SECONDS_BETWEEN_LINES = 2.0
 
@@ -57,9 +59,19 @@ class PlainLines(Notices):
         self.began = self._told_at = time.monotonic()
 
     def searching(self, done: float) -> None:
+        if done < 1:
+            self.preparing(f"Searching for inputs that exercise the shader: {done:.0%}")
+        else:
+            self.preparing(CHECKING)
+
+    def building(self, done: int, total: int) -> None:
+        self.preparing(f"Looking for a pipeline that fails: {done:,} of {total:,}")
+
+    def preparing(self, line: str) -> None:
+        """Tells of the work before the first check."""
         if time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
             self._told_at = time.monotonic()
-            self.say(searching_for_inputs(done))
+            self.say(line)
 
     def checked(self, outcome: Outcome) -> None:
         self.checks += 1
@@ -73,10 +85,6 @@ class PlainLines(Notices):
         size = ", ".join([*steps, counted(progress.instructions, "instruction")])
         spent = f"{counted(self.checks, 'check')}, {time.monotonic() - self.began:.1f} s"
         return f"{size} after {spent} ({progress.last_pass})"
-
-
-def searching_for_inputs(done: float) -> str:
-    return f"Searching for inputs that exercise the shader: {done:.0%}"
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_reducer.process.output import excerpt
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.signatures.site import Site
-from spirv_reducer.targets.output_places import FAILED, KINDS, UNUSABLE, VERSION, Kind
+from spirv_reducer.targets.output_places import COMPILED, FAILED, KINDS, UNUSABLE, VERSION, Kind
 from spirv_reducer.targets.target import Cause, Crashed, Inconclusive, Phase
 
 MAX_ANSWER_BYTES = 128 << 20
@@ -41,7 +41,9 @@ class Entry:
 
 @attrs.frozen
 class Answer:
-    status: Literal["defined", "undefined", "unsupported", "failed", "unusable"] = "defined"
+    status: Literal["defined", "compiled", "undefined", "unsupported", "failed", "unusable"] = (
+        "defined"
+    )
     reason: str | None = None
     phase: Phase | None = None
     site: Site | None = None

@@ -120,6 +120,8 @@ class Runner(Executor):
 
     def _run(self, trial: Trial, planned: Planned) -> Observation:
         match seen := self._start(trial, planned, compile_only=False):
+            case Answer(status="compiled"):
+                raise UnsupportedError(seen.reason or "it only compiled the module")
             case Answer():
                 return self._produced(planned, seen)
             case Crashed() if not self.can_compile_only:
