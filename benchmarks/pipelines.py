@@ -30,7 +30,9 @@ def planted_opcode(path):
     chooser = random.Random(path.name)
     with open_archive(path) as archive:
         stages = [s for key in keys_in(archive, path) for s in read_pipeline(archive, key).stages]
-    opcodes = {each: Counter(i.opcode for i in from_binary(each.code).walk() if i.block) for each in stages}
+    opcodes = {
+        each: Counter(i.opcode for i in from_binary(each.code).walk() if i.block) for each in stages
+    }
     total, own = sum(opcodes.values(), Counter()), opcodes[chooser.choice(stages)]
     return min(own, key=lambda opcode: (total[opcode], opcode))
 
@@ -58,7 +60,9 @@ def main():
             rows.append(reduce_one(path))
         except (ShrinkError, UnsupportedError) as error:
             print(f"{path.name}: {error}".partition("\n")[0])
-    for name, values in zip(("start", "result", "checks", "seconds"), zip(*rows, strict=True), strict=True):
+    for name, values in zip(
+        ("start", "result", "checks", "seconds"), zip(*rows, strict=True), strict=True
+    ):
         print(f"{name}: median {statistics.median(values):.1f}, most {max(values):.1f}")
 
 

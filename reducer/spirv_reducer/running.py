@@ -168,8 +168,7 @@ def run_case(
             )
         if executor:
             safe = for_device(planned, execution, options.run_unverified)
-            asked = unrun(planned) if options.compile_only else safe
-            outputs = _outputs_on(executor, asked, in_process)
+            outputs = _outputs_on(executor, safe, in_process)
             ran = Ran(Run.on(executor, planned, execution, outputs, safe.plan.runs), outputs)
         else:
             ran = Ran(Run.of(planned, execution), [each.output for each in execution.outputs])

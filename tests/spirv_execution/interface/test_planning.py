@@ -150,7 +150,7 @@ layout(points, max_vertices = 1, max_primitives = 1) out;"""
 @pytest.mark.parametrize(
     ("stage", "source", "cause"),
     [
-        ("mesh", f"{_NV_MESH} void main() {{}}", "no compute, vertex or fragment"),
+        ("mesh", f"{_NV_MESH} void main() {{}}", "no entry point of a stage that shrink knows"),
         ("comp", "layout(binding = 0) buffer B { int v[1 << 28]; }; void main() {}", "hold over"),
     ],
 )

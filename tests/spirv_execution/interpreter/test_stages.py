@@ -190,12 +190,12 @@ def test_broken_rules(stage, declarations, body, rule):
 @pytest.mark.parametrize(
     ("stage", "declarations", "body", "cause"),
     [
-        ("geom", LINES, "", "it has no compute, vertex or fragment entry point"),
-        ("rmiss", "", "", "it has no compute, vertex or fragment entry point"),
-        ("comp", SCENE, QUERY, "binding 3 is an OpTypeAccelerationStructureKHR"),
+        ("geom", LINES, "", "a device only compiles a geometry shader"),
+        ("rmiss", "", "", "a device only compiles a miss shader"),
+        ("comp", SCENE, QUERY, "only compiles a shader with an acceleration structure"),
     ],
 )
-def test_no_device_is_given_them(stage, declarations, body, cause):
+def test_no_device_runs_them(stage, declarations, body, cause):
     with pytest.raises(UnsupportedError, match=cause):
         needs_of(planned(shader(stage, declarations, body)))
 

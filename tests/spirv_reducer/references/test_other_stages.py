@@ -81,4 +81,4 @@ def test_run_prints_what_is_handed_on_and_export_refuses(tmp_path):
     assert printed["stage_outputs"] == [{"name": "mesh workgroups", "values": [4, 2, 1]}]
     status, _, complaint = shrink("export", path, "--amber", "-o", tmp_path / "test.amber")
     assert status
-    assert "no compute, vertex or fragment entry point" in complaint
+    assert "a task shader" in complaint

@@ -11,7 +11,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_reducer.process.output import excerpt
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.signatures.site import Site
-from spirv_reducer.targets.output_places import COMPILED, FAILED, KINDS, UNUSABLE, VERSION, Kind
+from spirv_reducer.targets.output_places import FAILED, KINDS, UNUSABLE, VERSION, Kind
 from spirv_reducer.targets.target import Cause, Crashed, Inconclusive, Phase
 
 MAX_ANSWER_BYTES = 128 << 20
