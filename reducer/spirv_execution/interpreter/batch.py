@@ -29,6 +29,8 @@ class Batch:
         """By an instruction's position, how often all lanes have taken its derivatives together."""
         self.unknown_path: Array = np.zeros(self.size, np.bool_)
         """The lanes that a correct driver may have sent another way."""
+        self.choices_made: Array = np.zeros(1, np.int8)
+        """At how many unknown branches each lane was sent a chosen way, and did not lose track."""
         self.is_probing = False
         """Whether stores only make their targets unknown, on a way that lanes might have gone."""
         self.ordering = Ordering()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from spirv_execution.interface.plan import FRAGMENT, UnsupportedError
 from spirv_execution.interpreter.address_marks import as_number, is_marked
 from spirv_execution.interpreter.aliasing import watching_overlaps
+from spirv_execution.interpreter.choices import Choices
 from spirv_execution.interpreter.close_branches import contained_body, taint_stores
 from spirv_execution.interpreter.closures import (
     Closure,
@@ -74,6 +75,7 @@ class Executor:
         self._frames: list[Frame] = []
         self.has_close_branch = False
         """Whether some lane has branched on a value that it did not know."""
+        self.choices: Choices | None = None
 
     def run(self, function_id: int) -> None:
         """Run the entry point on the machine's batch."""
@@ -173,9 +175,14 @@ class Executor:
         return edges
 
     def _branch(self, frame: Frame, site: Site, selector: Lanes) -> Iterable[tuple[int, Array]]:
+        machine, branch = self._machine, site.instruction
+        if selector.taint is not CLEAN and self.choices and branch.opcode == Op.BranchConditional:
+            machine.batch.require_defined(selector.taint, "a branch", site.position)
+            self.choices.decide(machine, branch.operands[0])
+            self.has_close_branch, (selector,) = True, machine.values[branch.operands[0]]
         if selector.taint is not CLEAN:
             self._doubt(frame, site, selector.taint)
-        return split_lanes(site.instruction, selector, self._machine.batch.active)
+        return split_lanes(branch, selector, machine.batch.active)
 
     def _arrive(self, frame: Frame, label: int, mask: Array) -> None:
         structure, values = frame.structure, self._machine.values

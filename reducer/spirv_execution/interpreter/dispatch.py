@@ -10,6 +10,7 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interface.slots import BOUND
 from spirv_execution.interpreter.batch import Batch
+from spirv_execution.interpreter.choices import Choices
 from spirv_execution.interpreter.closures import meaning_of
 from spirv_execution.interpreter.control_flow import Executor
 from spirv_execution.interpreter.lanes import Value
@@ -76,6 +77,7 @@ class Dispatch:
         is_for_tool: bool = False,
         recorder: Callable[[Machine], Recording] | None = None,
         follows: bool = False,
+        choices: Choices | None = None,
     ) -> None:
         """With `follows`, what cannot be interpreted gives unknown values."""
         self.machine = Machine(
@@ -94,6 +96,7 @@ class Dispatch:
             if follows
             else Executor(self.machine, budget, self.recorder, self._repeats)
         )
+        self.executor.choices = choices
         self.lost_track = False
         """Whether a correct driver may have sent some invocation another way."""
         self._budget = budget

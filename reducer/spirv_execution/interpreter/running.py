@@ -11,6 +11,7 @@ from spirv_execution.interface.outputs import Output, outputs_in
 from spirv_execution.interface.places import places
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
+from spirv_execution.interpreter.choices import Choices
 from spirv_execution.interpreter.dispatch import Dispatch
 from spirv_execution.interpreter.execution import Definedness, Execution
 from spirv_execution.interpreter.expected import Expected
@@ -49,12 +50,14 @@ def interpret(
     notes_operands: bool = False,
     is_lenient: bool = False,
     is_for_tool: bool = False,
+    choices: Choices | None = None,
 ) -> Execution:
     """Run a module on the inputs of its plan. `budget` is the most operations that it may take.
 
     `subgroup_size` is a device's, and overrides that of the inputs.
     A lenient run's bounds also cover rearrangements of floats that no known compiler makes.
     A run for a tool bounds more values than Vulkan does, so no driver may be held against it.
+    With `choices`, the bounds hold only for a driver that goes those ways.
     """
     if planned.interface.obstacle:
         return Execution(Definedness.UNSUPPORTED, planned.interface.obstacle)
@@ -63,7 +66,7 @@ def interpret(
     recorder = Recorder if trace else OperandRecorder if notes_operands else None
     try:
         with np.errstate(all="ignore"):
-            dispatch, ending = _run(partial(start, recorder=recorder))
+            dispatch, ending = _run(partial(start, recorder=recorder, choices=choices))
             if planned.plan.is_only_interpreted:  # No device needs to know that it is safe.
                 return _execution(dispatch, ending)
             if isinstance(ending, UnsupportedError) and not isinstance(ending, HazardError):

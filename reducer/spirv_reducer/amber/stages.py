@@ -8,7 +8,8 @@ import numpy as np
 
 from spirv_execution.interface.outputs import Output
 from spirv_execution.interface.planning import Planned
-from spirv_execution.interpreter import Definedness, Execution, Expected
+from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness, Execution, Expected
+from spirv_execution.interpreter.both_ways import narrowed
 from spirv_execution.interpreter.expected import exactly
 from spirv_ir import Op
 from spirv_ir.enums import BuiltIn
@@ -96,6 +97,7 @@ class StageRunner:
             return self._on_device(planned, execution)
         if execution.status is Definedness.UNSUPPORTED:
             return StageResult(Ending.UNSUPPORTED, execution.reason)
+        execution = narrowed(planned, execution, self._options.budget or DEFAULT_BUDGET)
         assert execution.coverage
         written, is_certain = execution.coverage.written, execution.coverage.is_certain
         outputs = {

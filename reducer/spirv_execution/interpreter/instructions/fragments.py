@@ -42,8 +42,9 @@ def quad_taint(site: Site) -> Array:
     if machine.planned.plan.stage != FRAGMENT:
         raise UnsupportedError("it takes derivatives outside a fragment shader")
     taint = CLEAN
-    if batch.unknown_path.any():
-        taint = unknown_where(batch.any_in_group(batch.unknown_path, QUAD))
+    if batch.unknown_path.any() or batch.choices_made.any():
+        may_stray = batch.unknown_path | (batch.choices_made > 0)
+        taint = unknown_where(batch.any_in_group(may_stray, QUAD))
     if batch.active_count < batch.size:
         is_divergent = batch.any_in_group(~batch.active, QUAD)
         taint = site.undefined(Rule.DIVERGENT_DERIVATIVE, is_divergent, taint)

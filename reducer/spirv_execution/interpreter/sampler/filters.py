@@ -27,6 +27,7 @@ BLEND_ERROR = 2.0**-8
 
 _NEAREST_SNAP = 1 / 32
 """In texels: a sampler need keep only four bits of a coordinate's fraction."""
+_MOST_EXACT_TEXELS = 1 << 20  # Beyond it, a single has no room for those four bits.
 _LINEAR_SNAP = 2.0**-SUBTEXEL_BITS
 
 
@@ -73,6 +74,8 @@ def nearest(
     for axis, length in enumerate(image.extent_at(level)):
         texels, margin = _in_texels(lookup.position[axis], length, 0.5 if corner else 0)
         margin = margin + _NEAREST_SNAP
+        if not (corner or image.is_cube):
+            margin = np.where(_is_on_grid(lookup.position[axis], length, texels), 0, margin)
         if length > 1 or image.is_cube:
             is_unknown = is_unknown | (np.floor(texels - margin) != np.floor(texels + margin))
         else:
@@ -123,6 +126,13 @@ def _in_texels(x: Real, length: int, shift: float) -> tuple[Array, Array]:
     """A coordinate less `shift` texels, and its error."""
     texels = x.data.astype(np.float32) * length - np.float32(shift)
     return texels, x.error * length + np.abs(texels) * 2.0**-22
+
+
+def _is_on_grid(x: Real, length: int, texels: Array) -> Array:
+    """Where a coordinate is just that of a texel's first edge, which no rounding can move."""
+    is_scaled_exactly = length.bit_count() == 1
+    is_whole = (texels == np.floor(texels)) & (np.abs(texels) <= _MOST_EXACT_TEXELS)
+    return np.asarray(is_whole & (x.error == 0) & is_scaled_exactly)
 
 
 def _index(lookup: Lookup, axis: int, texels: Array) -> Array:
