@@ -46,7 +46,8 @@ class Bounds(NamedTuple):
         limits = np.iinfo(self.values.dtype) if is_whole else np.finfo(np.float64)
         if low <= limits.min and high >= limits.max:
             return "open"
-        return f"from {low:.9g} to {high:.9g}"
+        digits = 17 if self.values.dtype.itemsize == 8 else 9
+        return f"from {low:.{digits}g} to {high:.{digits}g}"
 
 
 class Contents:

@@ -108,8 +108,10 @@ def _values(expect: ExpectValues, contents: Contents) -> Checked:
         holds, fails = fails, holds
 
     def describe(n: int) -> str:
+        given = expect.tolerance
+        within = f" within {given.value:g}{'%' * given.is_percent}" if given else ""
         place = f"the value at byte {offsets[n]} of {buffer.name}"
-        return f"{place} is {found.text(n)}, and should be {comparator} {wanted[n]!s}"
+        return f"{place} is {found.text(n)}, and should be {comparator} {wanted[n]!s}{within}"
 
     return _verdict(expect.line, holds, fails, "values", describe)
 
