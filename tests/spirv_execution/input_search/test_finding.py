@@ -89,7 +89,7 @@ HIDDEN = {
     "a front face": (pixel("colour = vec4(gl_FrontFacing ? @ : 0);"), "0.25", "0.5"),
     "a texel's edge": (
         pixel(
-            "colour = @ * texture(picture, vec2(0.5));",
+            "colour = @ * texture(picture, vec2(0.5001));",
             f"{COLOUR} layout(binding = 0) uniform sampler2D picture;",
         ),
         "0.25",

@@ -70,10 +70,33 @@ def stored(texel):
 
 def test_the_edge_between_texels_has_their_mean():
     expression = "texture(image, vec2(2, 0.5) / 16)"
-    assert not interpret(sampled("sampler2D", expression)).outputs[0].compared.any()
     value, error = red("sampler2D", expression, filter="linear")
     assert value == pytest.approx((stored(1) + stored(2)) / 2, abs=0.01)
     assert error < 4
+
+
+def test_the_nearest_texel_is_known_on_an_edge_but_not_just_beside_it():
+    assert red("sampler2D", "texture(image, vec2(2, 0) / 16)")[0] == pytest.approx(stored(2))
+    for x in ("1.999 / 16", "2.001 / 16", "uv.x / 4"):
+        beside = sampled("sampler2D", f"texture(image, vec2({x}, 0))")
+        assert not interpret(beside).outputs[0].compared.any()
+
+
+@pytest.mark.needs("vulkan")
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_driver_takes_the_texel_after_an_edge(driver):
+    edges = "(floor(gl_FragCoord.xyx) - 20) * 0.0625"
+    lookups = [
+        ("sampler2D", f"textureLod(image, ({edges}).xy, 0)"),
+        ("sampler2D", f"textureLodOffset(image, ({edges}).xy, 0, ivec2(-3, 2))"),
+        ("sampler2D", f"textureLod(image, ({edges}).xy + 1000, 0)"),
+        ("sampler3D", f"textureLod(image, {edges} * 4, 0)"),
+    ]
+    shaders = [sampled(*each, (40, 40)) for each in lookups]
+    for lookup, shader, outputs in zip(lookups, shaders, on_driver(driver, shaders), strict=True):
+        execution = interpret(shader)
+        assert execution.outputs[0].compared.all(), lookup
+        assert not any(mismatches(execution, outputs)), lookup
 
 
 def test_blending_wraps_around():

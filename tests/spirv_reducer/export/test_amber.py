@@ -11,8 +11,9 @@ from spirv_execution.interface.outputs import outputs_in
 from spirv_execution.interface.planning import plan_for
 from spirv_ir import Op, Section, from_binary, from_text, to_binary
 from spirv_ir.literals import string_literal, string_value
+from spirv_reducer.amber.reader.reading import parse_script
 from spirv_reducer.errors import UsageError
-from spirv_reducer.export.amber import amber_test
+from spirv_reducer.export import amber
 from spirv_reducer.export.amber_expectations import Known
 from tests.support.commands import shrink
 from tests.support.glsl import (
@@ -34,6 +35,13 @@ CLASHING = """layout(binding = 0, r32f) uniform image2D a;
 NAN, INF = float("nan"), float("inf")
 # As Amber's parser does, this ends a shader at the first END, wherever that is.
 SHADER = re.compile(r"(?ms)^SHADER [^\n]*\n(.*?)END")
+
+
+def amber_test(*arguments, **options):
+    """Whatever is exported must be readable too."""
+    script = amber.amber_test(*arguments, **options)
+    parse_script(script.encode())
+    return script
 
 
 def commands(script):

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spirv_reducer.export.amber import amber_test
+from tests.support.amber import ADD_ONE, WITHOUT_SHADERS
 from tests.support.commands import shrink
 from tests.support.conformance import MODULES
 from tests.support.glsl import NO_FACTS, compute, fragment, shader_file, write_inputs
@@ -82,3 +83,9 @@ def test_the_stated_values_of_real_shaders_hold():
     passed = [amber_passes() for path in MODULES if export(path.read_bytes()) == 0]
     assert len(passed) > len(MODULES) / 2
     assert all(passed)
+
+
+def test_amber_gives_the_verdicts_that_the_reader_is_tested_for():
+    for text, passes in [*WITHOUT_SHADERS, (ADD_ONE, True)]:
+        Path("test.amber").write_text(f"#!amber\n{text}\n")
+        assert amber_passes() == passes, text
