@@ -34,6 +34,18 @@ def attachment_obstacles(pipeline: Pipeline, plan: Plan) -> Iterator[str]:
                 yield f"shrink cannot write {target.name} to {buffer.name}, which is {own}"
 
 
+def blank_pictures(pipeline: Pipeline, plan: Plan, memory: Memory) -> list[str]:
+    """The plan's pictures whose buffers hold just what a device draws on: opaque black."""
+    return [
+        target.name
+        for target in plan.targets
+        if (buffer := pipeline.colours.get(target.location))
+        and (target.image.format, buffer.type.channels[3:]) == (COLOUR, "A")
+        and memory[buffer].is_fixed.all()
+        and memory[buffer].data.tobytes() == target.image.background * buffer.count
+    ]
+
+
 def clear(pipeline: Pipeline, colour: tuple[int, ...], depth: float, memory: Memory) -> None:
     shares = np.array(colour, np.float32) / np.float32(255)
     cleared = dict.fromkeys(pipeline.colours.values(), shares)

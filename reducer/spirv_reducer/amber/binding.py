@@ -27,6 +27,8 @@ from spirv_reducer.amber.script import Buffer, Descriptors, Pipeline
 
 Memory = Mapping[Buffer, Contents]
 
+_LEAST_ERROR = float(np.finfo(np.float64).tiny)
+
 
 class Bound(NamedTuple):
     """A shader with the inputs that a script gives it."""
@@ -233,7 +235,11 @@ def _errors(planned: Planned, name: str, buffer: Buffer, contents: Contents) -> 
             found = np.where(is_exact, 0, np.maximum(high - values, values - low))
         is_lost = np.isnan(found) | (found > 0) & (dtype.kind != "f" and not _is_unorm(image))
         spans = np.add.outer(own[members], np.arange(dtype.itemsize))
-        errors[spans] = np.where(is_lost, np.inf, found)[:, None]
+        # A zero of either sign is exact as a single, but its bits are not.
+        is_loose = ~contents.is_fixed[offsets[members]]
+        errors[spans] = np.where(is_lost, np.inf, np.maximum(found, is_loose * _LEAST_ERROR))[
+            :, None
+        ]
     return errors
 
 

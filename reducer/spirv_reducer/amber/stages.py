@@ -1,6 +1,6 @@
 """Running one shader of a script, on the interpreter or on a device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import StrEnum
 
 import attrs
@@ -84,8 +84,11 @@ class StageRunner:
             self._modules[shader.name] = module
         return self._modules[shader.name]
 
-    def run(self, planned: Planned, obstacle: str) -> StageResult:
-        """With an `obstacle` the shader does not run, but a device still compiles it."""
+    def run(self, planned: Planned, obstacle: str, blank: Collection[str] = ()) -> StageResult:
+        """With an `obstacle` the shader does not run, but a device still compiles it.
+
+        `blank` names the attachments in which the script has the plan's background.
+        """
         if self._options.compile_only:
             return self._compile(planned, StageResult(Ending.COMPILED))
         if obstacle:
@@ -94,7 +97,7 @@ class StageRunner:
         if execution.status is Definedness.UNDEFINED:
             return self._compile(planned, StageResult(Ending.UNDEFINED, execution.reason))
         if self.executor:
-            return self._on_device(planned, execution)
+            return self._on_device(planned, execution, blank)
         if execution.status is Definedness.UNSUPPORTED:
             return StageResult(Ending.UNSUPPORTED, execution.reason)
         execution = narrowed(planned, execution, self._options.budget or DEFAULT_BUDGET)
@@ -113,7 +116,9 @@ class StageRunner:
             return _failure(seen)
         return unless_it_fails
 
-    def _on_device(self, planned: Planned, execution: Execution) -> StageResult:
+    def _on_device(
+        self, planned: Planned, execution: Execution, blank: Collection[str]
+    ) -> StageResult:
         safe = for_device(planned, execution, self._options.run_unverified)
         seen = self._observe(safe)
         if isinstance(seen, Crashed | Inconclusive):
@@ -121,7 +126,10 @@ class StageRunner:
         if not isinstance(seen, Produced):
             reason = f"it {why_not_run(planned, execution, self.executor)}"
             return StageResult(Ending.UNSUPPORTED, reason)
-        outputs = {each.name: _as_seen(each, planned, execution) for each in seen.outputs}
+        outputs = {
+            each.name: _as_seen(each, planned, execution, each.name in blank)
+            for each in seen.outputs
+        }
         return StageResult(Ending.RAN, "", outputs, execution.uses_subgroups)
 
     def _observe(self, planned: Planned) -> Observation:
@@ -136,14 +144,17 @@ def _failure(seen: Crashed | Inconclusive) -> StageResult:
     return StageResult(Ending.UNSUPPORTED, seen.summary)
 
 
-def _as_seen(output: Output, planned: Planned, execution: Execution) -> tuple[Expected, Array]:
+def _as_seen(
+    output: Output, planned: Planned, execution: Execution, was_blank: bool
+) -> tuple[Expected, Array]:
     """A device's output. It is exact, unless the device was given a guess for an open input."""
     seen = exactly(output)
     meant = next((each for each in execution.outputs if each.name == output.name), None)
     is_known = meant.compared if meant else ~seen.compared
     is_guessed = any(np.isinf(errors).any() for errors in planned.input_errors.values())
     compared, written = is_known if is_guessed else seen.compared, seen.compared
-    if (image := planned.plan.attachments.get(output.name)) and _may_discard(planned):
+    image = planned.plan.attachments.get(output.name)
+    if image and not was_blank and _may_discard(planned):
         # The device drew on the plan's background, and not on what the script has there. Only the
         # interpreter can tell whether a pixel of that colour was discarded or written.
         pixels = np.frombuffer(output.data, np.uint8).reshape(-1, len(image.background))

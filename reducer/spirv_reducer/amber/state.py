@@ -1,7 +1,7 @@
 """A script's buffers as its commands change them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import attrs
@@ -110,11 +110,14 @@ class State:
             return StageResult(Ending.RAN)
         return self._run_stage(bound, [])
 
-    def _run_stage(self, bound: Bound, obstacles: list[str]) -> StageResult:
+    def _run_stage(
+        self, bound: Bound, obstacles: list[str], blank: Collection[str] = ()
+    ) -> StageResult:
         planned = bound.planned
         if planned.inputs.robust and any(each.image for each in planned.plan.resources):
             obstacles = [*obstacles, "shrink cannot make buffers robust without images"]
-        result = self._runner.run(planned, next(filter(None, [bound.obstacle, *obstacles]), ""))
+        obstacle = next(filter(None, [bound.obstacle, *obstacles]), "")
+        result = self._runner.run(planned, obstacle, blank)
         if result.ending is not Ending.RAN:
             return result
         uses = Counter(bound.buffers.values())
@@ -141,7 +144,9 @@ class State:
             return self._run_stage(bound, [str(error)])
         if rectangle.is_front_facing:
             bound = self.bound(run, attrs.evolve(inputs, front_facing=True))
-        result = self._run_stage(bound, [*_draw_obstacles(pipeline, bound, rectangle)])
+        plan = bound.planned.plan
+        blank = attachments.blank_pictures(pipeline, plan, self.memory)
+        result = self._run_stage(bound, [*_draw_obstacles(pipeline, bound, rectangle)], blank)
         if result.ending is Ending.UNDEFINED and not rectangle.is_covered.all():
             cause = "it covers part of the image, and is undefined on the whole"
             return StageResult(Ending.UNSUPPORTED, f"{cause}: {result.reason}")
@@ -149,7 +154,6 @@ class State:
             return result
         if result.uses_subgroups and not rectangle.is_as_planned:
             raise UnsupportedError("it uses subgroups, which depend on the triangles")
-        plan = bound.planned.plan
         attachments.store_draw(pipeline, plan, result.outputs, rectangle.is_covered, self.memory)
         return result
 

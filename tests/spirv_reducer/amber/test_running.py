@@ -72,6 +72,13 @@ def test_a_draw_keeps_the_pixels_that_it_misses_or_discards(executor):
     assert verdicts(script, executor) == ["holds"] * 6
 
 
+def test_a_driver_tells_an_open_discard_unless_black_could_be_either(driver):
+    body = "if (sin(99.0 + gl_FragCoord.x) < 9.0) discard; colour = vec4(0, 0, 0, 1);"
+    script = drawing(body, DRAW, area(0, 0, 8, 8, "0 0 0"))
+    assert verdicts(script, driver) == ["undecided"]
+    assert verdicts(script.replace("p 0 0 255 255", "p 0 0 0 255"), driver) == ["holds"]
+
+
 def test_a_vertex_shader_moves_the_rectangle_and_can_turn_it_over(executor):
     moved = "gl_Position = vec4(0.5 - 0.5 * corner.x, corner.yzw);"
     script = drawing(

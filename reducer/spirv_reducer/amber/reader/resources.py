@@ -160,8 +160,13 @@ def _initialise(tokens: Tokens, script: Script, buffer: Buffer, initialiser: str
 
 
 def _parameter(tokens: Tokens, kind: DataType) -> int | float:
-    """Amber reads 0 for a FILL or a series whose number is of the other kind, as `1` for floats."""
+    """The number of a FILL or a series. Amber reads 0 for one of the other kind: `1` for floats.
+
+    It also reads 0 for any float format other than one of red alone.
+    """
     value = tokens.number()
+    if kind.is_float and kind.format and set(kind.channels) != {"R"}:
+        return 0
     return value if isinstance(value, float) == kind.is_float else 0
 
 
