@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, Source, attribute_slot
+from spirv_execution.interface.inputs import PUSHED, Inputs, Slot, attribute_slot
 from spirv_execution.interface.locations import channels_of
 from spirv_execution.interface.members import leaves_at, numbered
 from spirv_execution.interface.payloads import PAYLOADS
@@ -93,7 +93,7 @@ def with_value(inputs: Inputs, variable: Variable, value: object) -> Inputs:
     else:
         source = inputs.source(variable.slot)
         if isinstance(variable, Pattern):
-            change = {variable.key: value}
+            change = {variable.key: None if value in ("small", "unit") else value}
         else:
             change = {"members": {**source.members, numbered(variable.leaf.path): (value,)}}
         return inputs.with_source(variable.slot, attrs.evolve(source, **change))
@@ -262,7 +262,7 @@ class Variables:
             return False
         key = "floats" if isinstance(variable, Member) and variable.scalar.is_float else "integers"
         key = variable.key if isinstance(variable, Pattern) else key
-        if getattr(source, key) != getattr(Source(), key):
+        if getattr(source, key):
             return False
         return isinstance(variable, Pattern) or variable.leaf.path not in self._listed(
             variable.slot

@@ -125,9 +125,8 @@ class Feed:
 
         inputs, source = self.inputs, self.inputs.source(slot)
         shift += inputs.seed
-        data = bytearray(
-            patterned(shape, shift, inputs.fill, source.integers, source.floats, is_colour)
-        )
+        integers, floats = source.integers or "small", source.floats or "unit"
+        data = bytearray(patterned(shape, shift, inputs.fill, integers, floats, is_colour))
         data[: len(source.data)] = source.data[: len(data)]
         overwrite(data, leaves(shape), inputs.values(slot))
         for name, values in source.members.items():

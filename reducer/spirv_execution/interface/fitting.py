@@ -18,7 +18,7 @@ from spirv_execution.interface.inputs import (
     name_of_slot,
 )
 from spirv_execution.interface.members import MemberNames, leaves_at, numbered
-from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.plan import REGIONS, UnsupportedError
 from spirv_execution.interface.planning import Planned, plan_for, reading_module
 from spirv_execution.interface.reflection import entry_points_of, names_of
 from spirv_execution.interface.shapes import Leaf, Repeat, Scalar, Shape, leaves, size_of
@@ -94,7 +94,7 @@ def _misfit(feed: Feed, cause: str) -> InputsError:
 
 def _lists(inputs: Inputs) -> Iterator[tuple[Slot, str, Values]]:
     """Each slot that the inputs speak of, with how an error names it, and its values."""
-    slots = [slot for slot in {**inputs.buffers, **inputs.sources} if slot != PUSHED]
+    slots = [slot for slot in {**inputs.buffers, **inputs.sources} if slot[0] >= REGIONS]
     for index, slot in enumerate(slots):
         place = f"the entry for {name_of_slot(slot)}" if inputs.sources else f"buffers[{index}]"
         yield slot, place, inputs.values(slot)

@@ -20,6 +20,8 @@ from spirv_execution.interface.inputs import (
     Source,
     Value,
     Values,
+    VertexShader,
+    attribute_slot,
 )
 from spirv_execution.interface.plan import REGIONS
 
@@ -42,8 +44,9 @@ class _Buffer:
     binding: _Index = None
     element: _Index = None
     region: _Index = None
-    integers: Integers = "small"
-    floats: Floats = "unit"
+    push_constants: bool = False
+    integers: Integers | None = None
+    floats: Floats | None = None
     size: Annotated[tuple[int, ...], range(1, 4097), 1, 2, 3] = ()
     length: Annotated[int, range(1, 1 << 21)] = 0
     values: _Given = ()
@@ -55,7 +58,9 @@ class _Buffer:
 @attrs.frozen
 class _Attribute:
     location: Annotated[int, range(2**32)]
-    values: Values
+    integers: Integers | None = None
+    floats: Floats | None = None
+    values: Values = ()
 
 
 @attrs.frozen
@@ -74,11 +79,17 @@ _SHOWN_TO_EDIT = ("workgroups", "size")
 
 def inputs_json(inputs: Inputs, is_to_edit: bool = False) -> bytes:
     """An input file that reads back as `inputs`. It has a line for each list of values."""
-    slots = [slot for slot in {**inputs.buffers, **inputs.sources} if slot != PUSHED]
+    sources, pushed = inputs.sources, inputs.source(PUSHED)
+    slots = [slot for slot in {**inputs.buffers, **sources} if slot[0] >= REGIONS]
+    locations = [*inputs.attributes, *(s[1] for s in sources if s == attribute_slot(s[1]))]
+    entries = [_entry(slot, inputs) for slot in slots]
+    if patterns := _patterns(pushed):
+        entries.append({"push_constants": True, **patterns})
     places: dict[str, Any] = {
-        "buffers": [_entry(slot, inputs) for slot in slots],
-        "push_constants": _by_name(inputs.source(PUSHED).members) or inputs.push_constants,
-        "attributes": [{"location": at, "values": own} for at, own in inputs.attributes.items()],
+        "buffers": entries,
+        "push_constants": _by_name(pushed.members) or inputs.push_constants,
+        "attributes": [_attribute(each, inputs) for each in dict.fromkeys(locations)],
+        "vertex_shader": inputs.vertex_shader and _vertex_shader(inputs.vertex_shader),
     }
     lines = [f'"version": {VERSION}']
     for name, default in attrs.asdict(Inputs(), recurse=False).items():
@@ -100,8 +111,7 @@ def _entry(slot: Slot, inputs: Inputs) -> dict[str, object]:
     members = _by_name(source.members)
     optional = {
         "element": element,
-        "integers": source.integers != Source().integers and source.integers,
-        "floats": source.floats != Source().floats and source.floats,
+        **_patterns(source),
         "size": source.size,
         "length": source.length,
         "members": values and members,
@@ -109,6 +119,21 @@ def _entry(slot: Slot, inputs: Inputs) -> dict[str, object]:
     }
     entry |= {key: value for key, value in optional.items() if value}
     return entry | ({"values": values or members or ()} if members or values is not None else {})
+
+
+def _attribute(location: int, inputs: Inputs) -> dict[str, object]:
+    entry = {"location": location, **_patterns(inputs.source(attribute_slot(location)))}
+    return entry | (
+        {"values": inputs.attributes[location]} if location in inputs.attributes else {}
+    )
+
+
+def _patterns(source: Source) -> dict[str, object]:
+    return {key: own for key in ("integers", "floats") if (own := getattr(source, key))}
+
+
+def _vertex_shader(shader: VertexShader) -> dict[str, object]:
+    return {"base64": base64.b64encode(shader.module).decode(), "inputs": json.loads(shader.inputs)}
 
 
 def _by_name(members: Mapping[str, Values]) -> dict[str, Value | Values]:
@@ -136,6 +161,7 @@ def parse_inputs(data: bytes, folder: Path = Path()) -> Inputs:
     if unknown := document.keys() & set(_NO_KEYS):
         raise ValueError(f"the file has the unknown key {min(unknown)!r}")
     stated, converter = frozenset(document), _converter()
+    vertex_shader = _read_vertex_shader(document.pop("vertex_shader", None), folder)
     laid_out = {key: document.pop(key) for key in _PLACES if key in document}
     try:
         inputs, places = (
@@ -145,7 +171,24 @@ def parse_inputs(data: bytes, folder: Path = Path()) -> Inputs:
     except cattrs.BaseValidationError as error:
         cause, _, place = cattrs.transform_error(error, "", _cause)[0].rpartition(" @ ")
         raise ValueError(f"{place.lstrip('.') or 'the file'} {cause}") from None
-    return _with_places(attrs.evolve(inputs, stated=stated), places, folder)
+    return _with_places(
+        attrs.evolve(inputs, stated=stated, vertex_shader=vertex_shader), places, folder
+    )
+
+
+def _read_vertex_shader(given: Any, folder: Path) -> VertexShader | None:
+    if given is None:
+        return None
+    is_object = isinstance(given, dict) and given.keys() - {"inputs"} in ({"file"}, {"base64"})
+    own = given.pop("inputs", {"version": VERSION}) if is_object else None
+    is_named = is_object and all(isinstance(each, str) for each in given.values())
+    if not (is_named and isinstance(own, dict)) or "vertex_shader" in own:
+        raise ValueError('vertex_shader must have a "file" or "base64", and may have "inputs"')
+    try:
+        module = _source(_Buffer(**given), folder).data
+        return VertexShader(module, inputs_json(parse_inputs(json.dumps(own).encode(), folder)))
+    except ValueError as error:
+        raise ValueError(f"vertex_shader: {str(error).lstrip('.')}") from None
 
 
 def _read(path: Path, limit: int) -> bytes:
@@ -171,18 +214,32 @@ def _with_places(inputs: Inputs, places: _Places, folder: Path) -> Inputs:
             raise ValueError(f"its dumps are larger than the limit of {MAX_DUMP_BYTES >> 20} MiB")
         if source != Source():
             sources[slot] = source
-        if isinstance(each.values, tuple) and (each.values or slot not in sources):
+        if (
+            slot != PUSHED
+            and isinstance(each.values, tuple)
+            and (each.values or slot not in sources)
+        ):
             buffers[slot] = each.values
-    attributes = {each.location: each.values for each in places.attributes}
-    if len(attributes) < len(places.attributes):
+    if len({each.location for each in places.attributes}) < len(places.attributes):
         raise ValueError("attributes has two entries for one place")
+    attributes = {}
+    for location, integers, floats, values in map(attrs.astuple, places.attributes):
+        if integers or floats:
+            sources[attribute_slot(location)] = Source(integers, floats)
+        if values or not (integers or floats):
+            attributes[location] = tuple(values)
     inputs = attrs.evolve(inputs, buffers=buffers, attributes=attributes, sources=sources)
     if isinstance(places.push_constants, tuple):
         return attrs.evolve(inputs, push_constants=places.push_constants)
-    return inputs.with_source(PUSHED, Source(members=places.push_constants))
+    pushed = attrs.evolve(inputs.source(PUSHED), members=places.push_constants)
+    return inputs.with_source(PUSHED, pushed)
 
 
 def _slot(entry: _Buffer) -> Slot:
+    if entry.push_constants:
+        if entry != _Buffer(push_constants=True, integers=entry.integers, floats=entry.floats):
+            raise ValueError(" is for the push constants, and can only choose their patterns")
+        return PUSHED
     if entry.region is None and entry.binding is None:
         raise ValueError(".binding is missing")
     if entry.region is None:

@@ -1,7 +1,7 @@
 """What a module runs on: what to put in its buffers, and how much to run."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import attrs
 
@@ -38,8 +38,9 @@ class InputsError(Exception):
 class Source:
     """Where the scalars of a block or an image come from, besides its list of values."""
 
-    integers: Integers = "small"
-    floats: Floats = "unit"
+    integers: Integers | None = None
+    floats: Floats | None = None
+    """None is "small" or "unit", unless a search chooses another."""
     data: bytes = attrs.field(default=b"", repr=False)
     """A dump of all of it, which takes the place of the patterns."""
     members: Mapping[str, Values] = attrs.field(factory=dict)
@@ -48,6 +49,14 @@ class Source:
     """An image's width, and perhaps its height and depth."""
     length: int = 0
     """That of a runtime array, if neither the values nor a dump give one."""
+
+
+class VertexShader(NamedTuple):
+    """What gives a fragment shader its inputs, in place of the pattern."""
+
+    module: bytes
+    inputs: bytes
+    """The text of its own input file."""
 
 
 @attrs.frozen
@@ -81,6 +90,7 @@ class Inputs:
     """Whether a read outside an image only gives a value that is not compared."""
     front_facing: bool = False
     """Whether the triangle that covers a fragment shader's image faces the front."""
+    vertex_shader: VertexShader | None = attrs.field(default=None, repr=False)
     sources: Mapping[Slot, Source] = attrs.field(factory=dict)
     stated: frozenset[str] = attrs.field(default=frozenset(), eq=False, repr=False)
     """The keys that a file had, even those with the default's value."""

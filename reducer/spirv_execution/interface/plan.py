@@ -158,6 +158,14 @@ class Plan(NamedTuple):
     point_size: int = 0
     """If this is not 0, a fragment shader covers the image with one point of this size."""
     is_front_facing: bool = False
+    linked: "Plan | None" = None
+    """A real vertex shader in place of `vertex_code`. Its bindings are not the fragment shader's,
+    and its push constants begin with room for those. It has no outputs.
+    """
+
+    @property
+    def stages(self) -> "list[Plan]":
+        return [self.linked, self] if self.linked else [self]
 
     @property
     def is_only_interpreted(self) -> bool:

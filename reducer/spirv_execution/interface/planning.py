@@ -9,9 +9,13 @@ import attrs
 
 from spirv_execution.interface.addresses import ADDRESS_SIZE, PUSH_CONSTANTS
 from spirv_execution.interface.clashes import moved, moves_for
+from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.input_file import parse_inputs
+from spirv_execution.interface.inputs import Inputs, VertexShader
+from spirv_execution.interface.linking import linked
 from spirv_execution.interface.plan import (
+    FRAGMENT,
     Plan,
     Resource,
     UnsupportedError,
@@ -45,6 +49,8 @@ class Planned:
     shapes: dict[str, Shape]
     """What each buffer, image, attachment, attribute and vertex output holds, by its name."""
     inputs: Inputs
+    vertex: "Planned | None" = None
+    """The vertex shader of a fragment shader's inputs, as the interpreter runs it."""
     input_errors: "Mapping[str, NDArray[Any]]" = attrs.field(factory=dict, eq=False, repr=False)
     """For a buffer or an image that an earlier run has left inexact: the error of each byte's
     scalar, which is infinite if that has no one right value."""
@@ -79,7 +85,17 @@ def plan_for(data: bytes, feed: Feed, like: Iterable[Resource] = ()) -> Planned:
         )
         plan = _with_addresses(plan, links_of(module, interface.used))
         plan, own_shapes = for_stage(plan, module, interface, feed)
-    return Planned(module, interface, plan, shapes | own_shapes, feed.inputs)
+        vertex = None
+        if feed.inputs.vertex_shader and plan.stage == FRAGMENT:
+            vertex = _vertex_shader(feed.inputs.vertex_shader)
+            plan = linked(plan, interface, vertex.plan, vertex.interface)
+    return Planned(module, interface, plan, shapes | own_shapes, feed.inputs, vertex)
+
+
+@lru_cache(maxsize=2)
+def _vertex_shader(given: VertexShader) -> Planned:
+    """Its floats may not be rearranged, since only the fragment shader's are put to that test."""
+    return plan_for(without_contraction(given.module), Feed({}, parse_inputs(given.inputs)))
 
 
 @contextmanager

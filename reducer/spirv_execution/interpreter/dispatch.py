@@ -31,6 +31,7 @@ from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.stages.compute import Compute
 from spirv_execution.interpreter.stages.fragment import Fragment
 from spirv_execution.interpreter.stages.geometry import Geometry
+from spirv_execution.interpreter.stages.interpolation import Vertices
 from spirv_execution.interpreter.stages.mesh import Mesh, Task
 from spirv_execution.interpreter.stages.ray_queries import RayQueries
 from spirv_execution.interpreter.stages.rays import AnyHit, Intersection, Rays
@@ -78,6 +79,7 @@ class Dispatch:
         recorder: Callable[[Machine], Recording] | None = None,
         follows: bool = False,
         choices: Choices | None = None,
+        vertices: Vertices | None = None,
     ) -> None:
         """With `follows`, what cannot be interpreted gives unknown values."""
         self.machine = Machine(
@@ -85,6 +87,8 @@ class Dispatch:
         )
         self.machine.is_lenient, self.machine.is_for_tool = is_lenient, is_for_tool
         self.stage = _STAGES[planned.plan.stage](self.machine)
+        if isinstance(self.stage, Fragment):
+            self.stage.vertices = vertices
         self.machine.stage_meanings = self.stage.meanings()
         if planned.plan.is_only_interpreted:
             self.machine.stage_meanings |= RayQueries(self.machine).meanings()

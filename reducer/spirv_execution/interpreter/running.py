@@ -22,6 +22,7 @@ from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.rules import BrokenRuleError
 from spirv_execution.interpreter.safety.following import Follower
 from spirv_execution.interpreter.safety.plain import is_plainly_safe
+from spirv_execution.interpreter.stages.interpolation import Vertices
 from spirv_execution.interpreter.tracing.coverage import coverage_of
 from spirv_execution.interpreter.tracing.operands import OperandRecorder
 from spirv_execution.interpreter.tracing.recorder import Recorder
@@ -63,6 +64,11 @@ def interpret(
         return Execution(Definedness.UNSUPPORTED, planned.interface.obstacle)
     size = subgroup_size or planned.inputs.subgroup_size
     start = partial(Dispatch, planned, size, budget, is_lenient=is_lenient, is_for_tool=is_for_tool)
+    if planned.vertex:
+        first = interpret(planned.vertex, subgroup_size=size, budget=budget, is_lenient=is_lenient)
+        if first.status is not Definedness.DEFINED:
+            return Execution(first.status, f"in its vertex shader, {first.reason}")
+        start = partial(start, vertices=Vertices(planned.vertex, first.outputs))
     recorder = Recorder if trace else OperandRecorder if notes_operands else None
     try:
         with np.errstate(all="ignore"):

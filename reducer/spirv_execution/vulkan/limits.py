@@ -67,7 +67,10 @@ def limits_used(planned: Planned) -> Uses:
     yield from limits_of_module(planned.module, planned.interface)
     if planned.plan.stage == VERTEX:
         yield "maxVertexInputBindings", len(planned.plan.attributes)
-    if planned.plan.stage == FRAGMENT:  # Our vertex shader writes all its inputs.
+    if planned.vertex and (linked := planned.plan.linked):
+        yield from limits_used(planned.vertex)
+        yield from _resources(linked._replace(resources=linked.resources + planned.plan.resources))
+    elif planned.plan.stage == FRAGMENT:  # Our vertex shader writes all its inputs.
         yield "maxVertexOutputComponents", 4 * _locations(planned.interface.inputs)
 
 

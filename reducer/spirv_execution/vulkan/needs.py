@@ -42,6 +42,7 @@ def needs_of(planned: Planned) -> list[Need]:
     if planned.plan.is_only_interpreted:
         raise UnsupportedError(f"a device only compiles {planned.plan.why_only_interpreted}")
     found = needs_of_module(planned.module, planned.interface)
+    found += needs_of(planned.vertex) if planned.vertex else ()
     with reading_module():
         return list(dict.fromkeys([*found, *_of_resources(planned)]))
 

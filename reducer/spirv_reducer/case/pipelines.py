@@ -33,5 +33,6 @@ def derive_pipeline(paths: Sequence[Path], options: Options) -> tuple[Pipeline, 
     return pipeline, stages
 
 
-def linked_inputs(stage: Stage, vertex: Stage | None, inputs: Inputs) -> Inputs:
+def inputs_for(stage: Stage, inputs: Inputs) -> Inputs:
+    """Those of the user's inputs that are for this stage."""
     return fitted(Feed({}, inputs), stage.code, on_lost=lambda _: None).inputs

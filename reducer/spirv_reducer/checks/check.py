@@ -150,6 +150,8 @@ class Check(ABC):
         if not self.keeps_defined:
             return interpreter.evident_rejection(candidate)
         reason, strict = interpreter.rejection(candidate), self._vulkan_validator
+        if not reason and self.validator and (vertex := interpreter.planned(candidate).plan.linked):
+            reason = self.validator(vertex.code)
         return reason or (strict(candidate.module) if strict else None)
 
     def caveats(self) -> Iterator[str]:

@@ -158,6 +158,7 @@ def _require_expressible(planned: Planned) -> None:
         ),
         "way to draw the one point that PointCoord needs": plan.point_size,
         "way to ask for robust access": planned.inputs.robust or planned.inputs.robust_image_reads,
+        "way to link the vertex shader of its inputs": plan.linked,
         "way to draw a triangle that faces the front": plan.is_front_facing,
     }
     for what in (what for what, is_needed in lacks.items() if is_needed):

@@ -1,13 +1,21 @@
 """What the reader of a result must know before trusting or sharing it."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from spirv_ir import Module, Section, from_binary
 from spirv_ir.grammar import ENUMS
 from spirv_reducer import results
 from spirv_reducer.case import measures
+from spirv_reducer.case.formats import is_archive
+from spirv_reducer.checks import diagnosis
+from spirv_reducer.process.stopping import Stopped
+from spirv_reducer.process.trial import lone_trial
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.wording import counted
+
+_SECONDS_FOR_THE_LAYER = 10
 
 
 def note_caveats(best: Best) -> None:
@@ -20,6 +28,7 @@ def _caveats(best: Best) -> Iterator[str]:
             name = results.MINIMAL_MODULE if best.minimal_module else results.VARIANT
             name = results.stage_file(stage) if stage else name
             yield from _about_the_module(best, name, from_binary(module))
+    yield from _of_validation_layer(best)
     yield from best.oracle.check.caveats()
     yield from best.oracle.caveats
     yield from best.oracle.sites.caveats(best.smallest.candidate)
@@ -34,6 +43,24 @@ def _caveats(best: Best) -> Iterator[str]:
             "The wrong output changed during the reduction, so this may be another fault than the "
             "start's. --exact keeps the very same output."
         )
+
+
+def _of_validation_layer(best: Best) -> Iterator[str]:
+    """We know only the main rules for a pipeline's state, so the layer is asked if it is there."""
+    driver = best.oracle.check.references.executor
+    if not (driver and is_archive(best.variant.binary) and best.summary.minimal):
+        return
+    with suppress(Stopped), lone_trial(best.variant.binary, _SECONDS_FOR_THE_LAYER) as trial:
+        trial.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
+        diagnosis.observe(driver, best.oracle.check.references, trial, best.variant.candidate)
+        found = re.findall(r"Validation Error: \[ ([\w-]+) \]", trial.last.stdout)
+        # A layer that is older than the pipeline objects to every struct and value that is new.
+        rules = [each for each in found if not re.search("-(pNext|sType|parameter)$", each)]
+        if rules:
+            yield (
+                "The Vulkan validation layer objects to the pipeline, so the failure may be the "
+                f"application's own fault: {', '.join(sorted(set(rules)))}."
+            )
 
 
 def _about_the_module(best: Best, name: str, module: Module) -> Iterator[str]:

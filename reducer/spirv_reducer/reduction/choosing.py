@@ -5,7 +5,7 @@ together or one by one. The first that shows the bug is reduced.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 import attrs
 
 from spirv_execution.interface import plan
+from spirv_execution.interface.input_file import inputs_json, read_inputs
+from spirv_execution.interface.inputs import Inputs, VertexShader
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_reducer import results
 from spirv_reducer.case.formats import is_amber, is_archive
 from spirv_reducer.case.loading import Case, head_of, load_case, main_file
 from spirv_reducer.checks.building import build_check, find_executor
-from spirv_reducer.checks.check import Check
 from spirv_reducer.errors import NotInterestingError, ShrinkError, UndefinedError, UsageError
 from spirv_reducer.options import FLAGS, Options
 from spirv_reducer.process.trial import lone_trial
@@ -63,31 +64,31 @@ def choose_case(given: Given, options: Options, observer: Observer) -> Case:
         return _first_failing(_of_stages(given.paths, options), options, observer)
     if is_archive(head):
         return _of_archive(path, given, options, observer)
-    return _first_failing(_of_amber_test(path, options), options, observer)
+    # The reduction checks its start again, so a case that has no rival is taken untried.
+    first, *others = _of_amber_test(path, options)
+    return _first_failing(iter([first, *others]), options, observer) if others else first
 
 
-def _first_failing(cases: Iterable[Case], options: Options, observer: Observer) -> Case:
-    """The reduction checks its start again, so a case that has no rival is taken untried."""
-    first, *others = cases
-    if not others:
-        return first
-    answers = []
-    for case in (first, *others):
+def _first_failing(cases: Iterator[Case], options: Options, observer: Observer) -> Case:
+    answers: list[str] = []
+    for case in cases:
         try:
-            if not (answer := _why_not_interesting(case, build_check(options), options, observer)):
-                observer.notice(f"Reducing {case.part}.")
-                return case
+            answer = _why_not_interesting(case, options, observer)
         except UndefinedError as error:
-            answer = str(error).partition("\n")[0]
+            answer = str(error)
         except UsageError as error:
-            if case is first:
+            if not answers:
                 raise
-            answer = str(error).partition("\n")[0]
-        answers.append(f"\n    {case.part}: {answer}")
-    raise NotInterestingError(f"no part of the input is interesting{''.join(answers)}")
+            answer = str(error)
+        if not answer:
+            observer.notice(f"Reducing {case.part}.")
+            return case
+        answers.append(f"\n    {case.part}: {answer.splitlines()[0]}")
+    raise NotInterestingError(f"the start is not interesting{''.join(answers)}")
 
 
-def _why_not_interesting(case: Case, check: Check, options: Options, observer: Observer) -> str:
+def _why_not_interesting(case: Case, options: Options, observer: Observer) -> str:
+    check = build_check(options)
     validator = Validator.chosen(options, check.device)
     if validator and (complaint := validator(case.module)):
         raise validator.rejection(case.part, complaint)
@@ -115,9 +116,7 @@ def _of_amber_test(path: Path, options: Options) -> Iterator[Case]:
 
 def _of_stages(paths: Sequence[Path], options: Options) -> Iterator[Case]:
     """The pipeline is built first. Then each stage is run alone, and last the pair together."""
-    from spirv_execution.interface.input_file import read_inputs
-    from spirv_execution.interface.inputs import Inputs
-    from spirv_reducer.case.pipelines import derive_pipeline, linked_inputs
+    from spirv_reducer.case.pipelines import derive_pipeline, inputs_for  # It is slow to import.
 
     if not options.vulkan:
         raise UsageError("several stages go with --vulkan")
@@ -128,15 +127,23 @@ def _of_stages(paths: Sequence[Path], options: Options) -> Iterator[Case]:
         return
     inputs = read_inputs(options.inputs) if options.inputs else Inputs()
     by_name = {stage.name: stage for stage in stages}
-    for name in (plan.FRAGMENT, plan.VERTEX):
-        if stage := by_name.get(name):
-            own = linked_inputs(stage, None, inputs)
-            yield Case.of_part(f"the {stage.words} alone", stage.code, paths, own, is_stage=True)
-    if by_name.keys() == {plan.VERTEX, plan.FRAGMENT}:
-        fragment = by_name[plan.FRAGMENT]
-        with suppress(UnsupportedError):
-            both = linked_inputs(fragment, by_name[plan.VERTEX], inputs)
-            yield Case.of_part("the two stages together", fragment.code, paths, both, is_stage=True)
+    vertex, fragment = by_name.get(plan.VERTEX), by_name.get(plan.FRAGMENT)
+    for stage in filter(None, [fragment, vertex]):
+        own = inputs_for(stage, inputs)
+        yield Case.of_part(f"the {stage.words} alone", stage.code, paths, own, is_stage=True)
+    if vertex and fragment and len(stages) == 2:
+        shader = VertexShader(vertex.code, _best_inputs(vertex.code, inputs_for(vertex, inputs)))
+        own = attrs.evolve(inputs_for(fragment, inputs), vertex_shader=shader)
+        yield Case.of_part("the two stages together", fragment.code, paths, own, is_stage=True)
+
+
+def _best_inputs(module: bytes, given: Inputs) -> bytes:
+    from spirv_execution.input_search.finding import find_inputs  # These load NumPy.
+    from spirv_execution.interface.feed import Feed
+    from spirv_reducer.references.interpreter import WITHOUT_DEVICE
+
+    found = find_inputs(module, Feed({}, given), WITHOUT_DEVICE, lambda _: None)
+    return inputs_json(next(iter(found.sets), given))
 
 
 def _of_archive(path: Path, given: Given, options: Options, observer: Observer) -> Case:

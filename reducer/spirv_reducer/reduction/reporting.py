@@ -6,11 +6,15 @@ from pathlib import Path
 
 import attrs
 
+from spirv_execution.interface.input_file import parse_inputs
+from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.plan import UnsupportedError
 from spirv_ir import from_binary, to_text
 from spirv_reducer import results
 from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Evidence
+from spirv_reducer.errors import UsageError
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
 from spirv_reducer.report.reduction import render
@@ -51,8 +55,30 @@ def write_report(best: Best, case: Case) -> None:
     exhibit = Exhibit(
         name, result.binary, inputs, check.keeps_defined, check.failure, evidence or Evidence()
     )
+    files |= _in_given_form(best, case, inputs)
     shown = _for_sharing(summary, redact)
     best.save(files | render(case, best.variant, best.minimal_module, shown, exhibit))
+
+
+def _in_given_form(best: Best, case: Case, inputs: bytes) -> dict[str, bytes]:
+    """The result as an Amber test or as several stages, if that is what the case came from."""
+    if not (case.is_from_amber or case.is_stage):
+        return {}
+    from spirv_reducer.export.case import describe_failure, variant_amber  # These load NumPy.
+    from spirv_reducer.export.stages import stage_files
+
+    summary, module = best.summary, best.variant.binary
+    given = parse_inputs(inputs) if inputs else Inputs()
+    try:
+        if case.is_stage:
+            return stage_files(module, given)
+        about, budget = describe_failure(summary.failure), best.oracle.options.budget
+        return {
+            results.VARIANT_AMBER: variant_amber(module, given, about, summary.wrong_value, budget)
+        }
+    except (UsageError, UnsupportedError) as error:
+        summary.caveats.append(f"The result is only a module, and not in the given form: {error}")
+        return {}
 
 
 def _for_sharing(summary: Summary, redact: Redactor) -> Summary:

@@ -110,7 +110,15 @@ def _reduce_module(best: Best, options: Options, problem: ReductionProblem) -> N
         from spirv_reducer.module.defined import reduce_defined_module
 
         is_bare = best.start.steps is None
-        reduce_defined_module(problem, check.references.interpreter, skip, is_bare, rule)
+        reduce_defined_module(
+            problem, interpreter := check.references.interpreter, skip, is_bare, rule
+        )
+        if is_bare and interpreter.inputs.vertex_shader:
+            from spirv_reducer.pipeline.vertex_shader import reduce_vertex_shader
+
+            inputs = interpreter.inputs_of(problem.best.candidate)
+            rule = rule if options.keep_interface else InterfaceRule.FITS
+            reduce_vertex_shader(problem, inputs, skip, rule)
     else:
         from spirv_reducer.module import reduce_module
 

@@ -6,30 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from spirv_execution.interface import plan
 from spirv_execution.interface.input_file import parse_inputs
 from spirv_execution.interface.inputs import Inputs
 from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.pipelines.objects import SUFFIXES
 from spirv_ir import FormatError
 from spirv_reducer.checks.failure import Failure
 
 _SECONDS_FOR_A_TOOL = 10
-_STAGES = {
-    plan.COMPUTE: "comp",
-    plan.FRAGMENT: "frag",
-    plan.VERTEX: "vert",
-    plan.GEOMETRY: "geom",
-    plan.CONTROL: "tesc",
-    plan.EVALUATION: "tese",
-    plan.TASK: "task",
-    plan.MESH: "mesh",
-    plan.RAYGEN: "rgen",
-    plan.CLOSEST_HIT: "rchit",
-    plan.ANY_HIT: "rahit",
-    plan.MISS: "rmiss",
-    plan.INTERSECTION: "rint",
-    plan.CALLABLE: "rcall",
-}
 
 
 def glsl_of(module: bytes, inputs: bytes) -> str:
@@ -58,7 +42,7 @@ def _is_seen_wrong(module: bytes, inputs: bytes, folder: Path) -> bool:
         if (expected := interpret(given)).status != "defined":
             return False
         environment = "vulkan1.2" if given.plan.is_only_interpreted else "vulkan1.1"
-        flags = ("--target-env", environment, "-S", _STAGES[given.plan.stage])
+        flags = ("--target-env", environment, "-S", SUFFIXES[given.plan.stage])
         _run(folder, "glslangValidator", *flags, "module.glsl", "-o", "again.spv")
         again = plan_like((folder / "again.spv").read_bytes(), given)
         return isinstance(

@@ -55,7 +55,7 @@ def cases_to_triage(request: Request) -> list[Found]:
     if not found:
         raise UsageError(f"{root}: there is no recording or module under it")
     if not request.options.has_check and not any(each.own_check for each in found):
-        advice = "say what the bug is, with --interesting, --run or --vulkan"
+        advice = "say what the bug is, with --interesting, --run, --through, --vulkan or --runner"
         raise UsageError(f"no case under {root} has a {OWN_CHECK}; {advice}")
     return found
 

@@ -5,8 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from spirv_execution.interface.input_file import MAX_FILE_BYTES, inputs_json, read_inputs
-from spirv_execution.interface.inputs import Inputs, InputsError
+from spirv_execution.interface.input_file import (
+    MAX_FILE_BYTES,
+    inputs_json,
+    parse_inputs,
+    read_inputs,
+)
+from spirv_execution.interface.inputs import (
+    PUSHED,
+    Inputs,
+    InputsError,
+    Source,
+    VertexShader,
+    attribute_slot,
+)
 
 MANUAL = Path(__file__).parents[3] / "docs" / "inputs.md"
 BAD = {
@@ -24,6 +36,11 @@ BAD = {
     "buffers must be a list of objects": {"buffers": [1]},
     "buffers[0].binding is missing": {"buffers": [{"values": []}]},
     "buffers[0].values must be a list of numbers": {"buffers": [{"binding": 0, "values": ["1"]}]},
+    "can only choose their patterns": {"buffers": [{"push_constants": True, "values": [1]}]},
+    'vertex_shader must have a "file"': {"vertex_shader": {"file": 1}},
+    "vertex_shader: seed must be": {
+        "vertex_shader": {"base64": "", "inputs": {"version": 1, "seed": -1}}
+    },
     "buffers has two entries": {"buffers": [{"binding": 0, "values": []}] * 2},
 }
 
@@ -63,3 +80,18 @@ def test_names_the_file_and_the_cause(tmp_path, cause):
 def test_names_a_missing_file(tmp_path):
     with pytest.raises(InputsError, match=r"none\.json: No such file"):
         read_inputs(tmp_path / "none.json")
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        Inputs(sources={PUSHED: Source("bits", members={"0": (1,)})}),
+        Inputs(push_constants=(1,), sources={PUSHED: Source(floats="signed")}),
+        Inputs(sources={attribute_slot(2): Source(floats="large")}),
+        Inputs(attributes={2: (1,)}, sources={attribute_slot(2): Source("signed")}),
+        Inputs(sources={(0, 1, 0): Source("small", "unit")}),
+        Inputs(vertex_shader=VertexShader(b"code", inputs_json(Inputs(seed=3)))),
+    ],
+)
+def test_every_pattern_and_the_vertex_shader_read_back(inputs):
+    assert parse_inputs(inputs_json(inputs)) == inputs

@@ -192,3 +192,11 @@ def test_a_fetch_at_an_inexact_place_is_not_compared(kind):
     for place, is_compared in ((exact, True), (inexact, False)):
         expected = interpret(sampled(kind, f"texelFetch(image, {place}, 0)")).outputs[0]
         assert expected.compared.tolist() == [is_compared] * 4
+
+
+@pytest.mark.parametrize(
+    ("layer", "is_compared"), [(1000.0, True), (2.0**31, False), (-5e8, False)]
+)
+def test_a_layer_that_overflows_an_integer_is_not_compared(layer, is_compared):
+    shader = sampled("sampler2DArray", f"textureLod(image, vec3(0.53, 0.53, {layer}), 0.0)")
+    assert interpret(shader).outputs[0].compared.tolist() == [is_compared] * 4

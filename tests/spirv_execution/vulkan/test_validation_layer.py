@@ -3,7 +3,6 @@
 import struct
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -14,16 +13,15 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for
 from spirv_execution.vulkan.capture import captured_outputs, capturing
 from spirv_execution.vulkan.jobs import contents_from, jobs_for
-from spirv_execution.vulkan.protocol import MODULE_GIVEN, ListDevices
-from tests.support.drivers import ask_child, device_of
+from spirv_execution.vulkan.protocol import ListDevices
+from tests.support.drivers import device_of
 from tests.support.glsl import SHADERS, compile_glsl, compute, fragment, shader_file
 from tests.support.graphics import CASES
 from tests.support.kernels import kernel
-from tests.support.tools import DRIVERS, missing
+from tests.support.tools import DRIVERS
 
 pytestmark = pytest.mark.needs("vulkan", "glslangValidator")
 
-LAYER = Path("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json")
 DATA = "layout(binding = 0) buffer Data { int data[4]; float real; };"
 COLOUR = "layout(location = 0) out vec4 colour;"
 SMALL = Feed({}, Inputs(size=(4, 4)))
@@ -57,28 +55,6 @@ def modules_that_need_features():
         vertex("gl_Layer = 0; gl_ViewportIndex = 0;", using("ARB_shader_viewport_layer_array", "")),
         vertex("gl_Position = vec4(gl_BaseVertexARB);", using("ARB_shader_draw_parameters", "")),
     ]
-
-
-@pytest.fixture
-def ask_validated(monkeypatch, tmp_path):
-    """Gives requests to one child under the layer. Returns the answers and all that was printed."""
-    if not LAYER.exists():
-        missing("vulkan-validationlayers")
-    settings = tmp_path / "vk_layer_settings.txt"
-    settings.write_text("khronos_validation.report_flags = error,warn\n")
-
-    def ask(requests):
-        with monkeypatch.context() as patch:
-            patch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
-            patch.setenv("VK_LAYER_SETTINGS_PATH", str(settings))
-            patch.setenv("XDG_CACHE_HOME", str(tmp_path))
-            ended, replies = ask_child(requests)
-        assert len(replies.answers) == len(requests), (replies.unsupported, ended.stderr)
-        return replies.answers, ended.stdout + ended.stderr.partition(MODULE_GIVEN)[2].replace(
-            MODULE_GIVEN, ""
-        )
-
-    return ask
 
 
 @pytest.mark.parametrize("driver", DRIVERS)

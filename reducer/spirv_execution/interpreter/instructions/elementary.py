@@ -77,7 +77,11 @@ def power(x: Real, y: Real) -> Lanes:
     result = exp2(y * log2(x))
     # The formula passes through infinity at 0, where the function itself is defined.
     is_zero = (x.data == 0) & (x.error == 0) & (y.low > 0)
-    zero = x.result(np.zeros(1, x.data.dtype), np.full(1, x.precision.tiny), result.taint)
+    # A driver may take the logarithm of 0 for that of the least normal number, or a little less.
+    error = np.maximum(
+        float(x.precision.tiny) ** np.clip(y.low, 0, 1).astype(np.float64), x.precision.tiny
+    )
+    zero = x.result(np.zeros(1, x.data.dtype), error.astype(y.error.dtype), result.taint)
     return select(Lanes(is_zero), zero, result)
 
 

@@ -30,6 +30,8 @@ _NEAREST_SNAP = 1 / 32
 _MOST_EXACT_TEXELS = 1 << 20  # Beyond it, a single has no room for those four bits.
 _LINEAR_SNAP = 2.0**-SUBTEXEL_BITS
 
+_MOST_LAYERS = 2.0**24
+
 
 class Lookup(NamedTuple):
     """Where a sampler reads, in any level."""
@@ -61,7 +63,9 @@ def lookup_of(
         chosen, last = coordinate[used], image.image.layers // faces - 1
         ends = (np.ceil(chosen.low - 0.5), np.floor(chosen.high + 0.5), np.rint(chosen.data))
         low, high, nominal = (np.clip(each, 0, last) for each in ends)
-        taint = worse(taint, unknown_where(low != high))
+        # Drivers make an integer of the layer before they clamp it, and that can overflow.
+        is_huge = ~(np.abs(chosen.data.astype(np.float64)) < _MOST_LAYERS)
+        taint = worse(taint, unknown_where((low != high) | is_huge))
         layer = faces * np.nan_to_num(nominal).astype(np.intp)
     return Lookup(position, offset, face, is_tied, layer, taint, reference)
 

@@ -12,6 +12,7 @@ from spirv_execution.interface.reflection import built_ins
 from spirv_execution.interface.shapes import Scalar, members_of
 from spirv_execution.interpreter.instructions.fragments import QUAD, pixels_of
 from spirv_execution.interpreter.lanes import (
+    CLEAN,
     EVERYWHERE,
     Array,
     Lanes,
@@ -25,6 +26,7 @@ from spirv_execution.interpreter.memory.races import RestartError
 from spirv_execution.interpreter.memory.shared import SharedMemory
 from spirv_execution.interpreter.memory.texels import convert_float, format_of
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
+from spirv_execution.interpreter.stages.interpolation import Vertices
 from spirv_execution.interpreter.stages.stage import Stage, constants
 from spirv_execution.interpreter.types import Layout, Type
 from spirv_ir import Instruction, Op
@@ -76,6 +78,8 @@ def _as_depth(scalar: Lanes) -> Lanes:
 
 class Fragment(Stage):
     batch_unit = QUAD
+    vertices: Vertices | None = None
+    """What a real vertex shader gave, if one did."""
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
@@ -148,6 +152,8 @@ class Fragment(Stage):
         return constants(held, *known[kind]) if kind in known else None
 
     def varying(self, site: Site, held: Type) -> Value:
+        if self.vertices:
+            return self._from_vertices(site, held, self.vertices)
         ramps = self._ramps[site.instruction.result_id]
         is_point = self.machine.planned.plan.point_size > 0
         if site.is_decorated(Decoration.PerVertexKHR):
@@ -184,6 +190,22 @@ class Fragment(Stage):
         for name, image in attachments.items():
             encode = _as_depth if image.is_depth else format_of(image).encode
             self._emit(self.outputs[name], pixels, is_kept, is_unknown, encode)
+
+    def _from_vertices(self, site: Site, held: Type, vertices: Vertices) -> Value:
+        inputs, flats = self.machine.planned.interface.inputs, self._flat(site, held)
+        own = [each for each in inputs if each.variable == site.instruction.result_id]
+        weights = [ramp.at(*self._centres()) for ramp in _BARYCENTRICS]
+        value = held.zeros(CLEAN)
+        for channel in (each for found in channels_of(own).values() for each in found):
+            dtype = held.scalars[at := held.locate(channel.path).start].dtype
+            if dtype.kind != "f" or (flats[at] and not self._is_relaxed):
+                value[at] = vertices.flat(channel)
+                continue
+            is_half = dtype.itemsize == 2 or self._is_relaxed
+            error = _HALF_INTERPOLATION_ERROR if is_half else _INTERPOLATION_ERROR
+            shares = [np.ones(1), np.zeros(1), np.zeros(1)] if flats[at] else weights
+            value[at] = convert_float(vertices.interpolated(channel, shares, error), dtype)
+        return value
 
     def _interpolated(
         self, ramp: Ramp, centres: tuple[Array, Array], error: Array = _INTERPOLATION_ERROR

@@ -13,21 +13,24 @@ class PipelineLayout:
     """All that building a pipeline needs of a plan's resources."""
 
     def __init__(self, gpu: Gpu, plan: Plan) -> None:
-        self.stage = constant(f"SHADER_STAGE_{plan.stage}_BIT")
-        count = max((resource.set + 1 for resource in plan.resources), default=0)
+        own = [(each, constant(f"SHADER_STAGE_{each.stage}_BIT")) for each in plan.stages]
+        self.pushing = sum(bit for each, bit in own if each.push_constants)
+        bound = [(resource, bit) for each, bit in own for resource in each.resources]
+        count = max((resource.set + 1 for resource, _ in bound), default=0)
         self.sets = [
-            self._set_layout(gpu, [r for r in plan.resources if r.set == n]) for n in range(count)
+            self._set_layout(gpu, [each for each in bound if each[0].set == n])
+            for n in range(count)
         ]
-        size = len(plan.push_constants)
-        pushed = [vk.VkPushConstantRange(self.stage, 0, size)] if size else []
+        size = len(_push_constants(plan))
+        pushed = [vk.VkPushConstantRange(self.pushing, 0, size)] if size else []
         self.handle = gpu.create(
             "PipelineLayout", pSetLayouts=self.sets, pPushConstantRanges=pushed
         )
 
-    def _set_layout(self, gpu: Gpu, resources: list[Resource]) -> Handle:
+    def _set_layout(self, gpu: Gpu, bound: list[tuple[Resource, int]]) -> Handle:
         bindings = [
-            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), self.stage)
-            for r in resources
+            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), stage)
+            for r, stage in bound
         ]
         return gpu.create("DescriptorSetLayout", pBindings=bindings)
 
@@ -38,16 +41,19 @@ class Descriptors:
         self.outputs: dict[str, Buffer | Texture] = {}
         self._gpu = gpu
         self._layout = layout
-        self._pushed = bytearray(plan.push_constants)
+        self._pushed = bytearray(_push_constants(plan))
         self._buffers: dict[str, Buffer] = {}
         self._sets = self._allocate(layout.sets, plan) if layout.sets else []
         for resource in _described(plan):
             for element in range(len(resource.contents)):
                 self._write(resource, element)
         self._add_regions(plan)
+        for resource in plan.linked.resources if plan.linked else ():
+            for element in range(len(resource.contents)):
+                self.outputs.pop(resource.name(element), None)
 
     def bind(self, commands: Handle, point: int) -> None:
-        layout, stage = self._layout.handle, self._layout.stage
+        layout, stage = self._layout.handle, self._layout.pushing
         if sets := self._sets:
             vk.vkCmdBindDescriptorSets(commands, point, layout, 0, len(sets), sets, 0, None)
         if self._pushed:
@@ -105,7 +111,12 @@ class Descriptors:
 
 
 def _described(plan: Plan) -> list[Resource]:
-    return [each for each in plan.resources if each.kind != REGION]
+    return [each for own in plan.stages for each in own.resources if each.kind != REGION]
+
+
+def _push_constants(plan: Plan) -> bytes:
+    own = plan.push_constants
+    return own + plan.linked.push_constants[len(own) :] if plan.linked else own
 
 
 def _kind(resource: Resource) -> int:

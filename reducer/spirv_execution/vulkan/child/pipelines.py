@@ -61,7 +61,8 @@ class Graphics:
     def __init__(self, gpu: Gpu, plan: Plan) -> None:
         self._gpu = gpu
         self._plan = plan
-        self._attributes = plan.attributes if plan.stage == VERTEX else (_CORNERS,)
+        first = plan.stages[0]
+        self._attributes = first.attributes if first.stage == VERTEX else (_CORNERS,)
         for attribute in self._attributes:
             gpu.require_buffer_format(attribute.format, "VERTEX_BUFFER")
         self._area = vk.VkRect2D(extent=vk.VkExtent2D(*plan.size))
@@ -90,8 +91,9 @@ class Graphics:
     def compile(self, layout: Handle) -> Handle:
         gpu, plan = self._gpu, self._plan
         stages = [_stage(gpu, VERTEX, plan.vertex_code, "main")] if plan.vertex_code else []
-        constants = _specialization(plan)
-        stages.append(_stage(gpu, plan.stage, plan.code, plan.entry_point, constants))
+        constants = [_specialization(each) for each in plan.stages]
+        for each, own in zip(plan.stages, constants, strict=True):
+            stages.append(_stage(gpu, each.stage, each.code, each.entry_point, own))
         bindings, attributes = [], []
         for number, (location, name, data) in enumerate(self._attributes):
             bindings.append(vk.VkVertexInputBindingDescription(number, len(data) // VERTICES))

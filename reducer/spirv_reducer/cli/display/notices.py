@@ -69,7 +69,7 @@ class PlainLines(Notices):
 
     def preparing(self, line: str) -> None:
         """Tells of the work before the first check."""
-        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
+        if line != CHECKING and time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
             self._told_at = time.monotonic()
             self.say(line)
 

@@ -106,6 +106,8 @@ class Runner(Executor):
             return "only the interpreter runs its stage or its acceleration structures"
         if plan.addresses and _JOB in self._placeholders:
             return "a job cannot hold buffer addresses"
+        if plan.linked and _JOB in self._placeholders:
+            return "a job cannot hold the vertex shader of its inputs"
         if not self._subgroup_size and _needs_subgroup_size(planned):
             return "it uses subgroups, so give their size with --subgroup-size"
         return None
