@@ -41,9 +41,11 @@ SOURCES = {
     "vert": """layout(location = 0) in vec3 place; layout(location = 1) in ivec2 keys;
         layout(binding = 0) uniform U { mat4 view; };
         layout(location = 0) out vec3 colour; layout(location = 1) flat out int key;
-        void main() { gl_Position = view * vec4(place, 1); colour = place; key = keys.x ^ keys.y; }""",
+        void main() { gl_Position = view * vec4(place, 1);
+            colour = place; key = keys.x ^ keys.y; }""",
     "frag": """layout(location = 0) in vec3 colour; layout(location = 1) flat in int key;
-        layout(binding = 1) uniform sampler2D image; layout(push_constant) uniform P { float fade; };
+        layout(binding = 1) uniform sampler2D image;
+        layout(push_constant) uniform P { float fade; };
         layout(constant_id = 3) const int COUNT = 1; layout(location = 0) out vec4 result;
         void main() { result = texture(image, colour.xy) * fade + float(key % COUNT); }""",
     "comp": "layout(binding = 2) buffer B { int n; }; void main() { n = n >> 1; }",
@@ -51,7 +53,8 @@ SOURCES = {
 _RAYS = "#extension GL_EXT_ray_tracing : require\n"
 _PAYLOAD = f"{_RAYS}layout(location = 0) rayPayloadInEXT int n;"
 SOURCES |= {
-    "rgen": f"{_RAYS}layout(binding = 2) buffer B {{ uint n; }}; void main() {{ n = gl_LaunchIDEXT.x; }}",
+    "rgen": f"""{_RAYS}layout(binding = 2) buffer B {{ uint n; }};
+        void main() {{ n = gl_LaunchIDEXT.x; }}""",
     "rmiss": f"{_PAYLOAD} void main() {{ n = n * 3; }}",
     "rchit": f"{_PAYLOAD} void main() {{ n = n ^ gl_PrimitiveID; }}",
 }
@@ -59,12 +62,14 @@ _MESH = "#extension GL_EXT_mesh_shader : require\nstruct T { int n[2]; }; taskPa
 SOURCES |= {
     "tesc": """layout(vertices = 4) out; layout(location = 0) in vec3 given[];
         layout(location = 0) out vec3 place[]; layout(location = 1) patch out ivec2 keys;
-        void main() { place[gl_InvocationID] = given[0]; keys = ivec2(1); gl_TessLevelOuter[0] = 2; }""",
+        void main() { place[gl_InvocationID] = given[0];
+            keys = ivec2(1); gl_TessLevelOuter[0] = 2; }""",
     "tese": """layout(quads) in; layout(location = 0) in vec3 place[];
         layout(location = 1) patch in ivec2 keys; layout(location = 0) out vec3 colour;
         void main() { colour = place[1] * keys.x; gl_Position = vec4(gl_TessCoord, 1); }""",
     "geom": """layout(lines_adjacency) in; layout(line_strip, max_vertices = 2) out;
-        layout(location = 0) in Given { vec3 colour; uint n; } given[]; layout(location = 2) out uint n;
+        layout(location = 0) in Given { vec3 colour; uint n; } given[];
+        layout(location = 2) out uint n;
         void main() { n = given[3].n; gl_Position = gl_in[0].gl_Position; EmitVertex(); }""",
     "task": f"{_MESH} void main() {{ t.n[0] = 1; EmitMeshTasksEXT(1, 1, 1); }}",
     "mesh": f"""{_MESH} layout(triangles, max_vertices = 3, max_primitives = 1) out;
@@ -214,7 +219,7 @@ class Recording:
                 "graphicsPipelines",
                 **unnamed | state,
                 flags=LIBRARY,
-                pNext=[{"sType": 1000320002, "flags": part}, RENDERING],
+                pNext=[{"sType": 1000320002, "flags": part}, *[RENDERING] * (part == 8)],
             )
             for part, state in parts.items()
         ]

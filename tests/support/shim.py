@@ -24,7 +24,7 @@ def _manifest():
 def faulty_driver(setenv, needs, fault="crash", driver="debian-lavapipe"):
     """The manifest of a driver that fails once it has all the opcodes that the fault `needs`.
 
-    `fault` is "crash", "hang", or an opcode and the one that the driver takes it for.
+    `fault` is "crash", "late", "hang", or an opcode and the one that the driver takes it for.
     """
     real = icd_file(driver)
     library = json.loads(real.read_text())["ICD"]["library_path"]

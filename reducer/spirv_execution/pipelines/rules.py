@@ -50,11 +50,13 @@ Complaints = Iterator[Complaint]
 
 
 def complaints_about(root: Object) -> list[Complaint]:
+    found: list[Complaint] = []
     try:
         with reading_module():
-            return list(dict.fromkeys(_of_pipeline(root)))
-    except (UnsupportedError, AttributeError) as error:
-        return [Complaint(str(error))]
+            found += _of_pipeline(root)
+    except (UnsupportedError, AttributeError) as error:  # An earlier complaint may be its cause.
+        found.append(Complaint(str(error)))
+    return list(dict.fromkeys(found))
 
 
 def invalidity(root: Object) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import attrs
 
 from spirv_execution.interface.feed import Feed
-from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.input_file import inputs_json, parse_inputs
 from spirv_execution.interface.inputs import Inputs, VertexShader
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import plan_for

@@ -132,18 +132,22 @@ def _of_stages(paths: Sequence[Path], options: Options) -> Iterator[Case]:
         own = inputs_for(stage, inputs)
         yield Case.of_part(f"the {stage.words} alone", stage.code, paths, own, is_stage=True)
     if vertex and fragment and len(stages) == 2:
-        shader = VertexShader(vertex.code, _best_inputs(vertex.code, inputs_for(vertex, inputs)))
-        own = attrs.evolve(inputs_for(fragment, inputs), vertex_shader=shader)
-        yield Case.of_part("the two stages together", fragment.code, paths, own, is_stage=True)
+        for number, given in enumerate(_vertex_inputs(vertex.code, inputs_for(vertex, inputs))):
+            shader = VertexShader(vertex.code, inputs_json(given))
+            own = attrs.evolve(inputs_for(fragment, inputs), vertex_shader=shader)
+            part = "the two stages together" + ", on other vertices" * number
+            yield Case.of_part(part, fragment.code, paths, own, is_stage=True)
 
 
-def _best_inputs(module: bytes, given: Inputs) -> bytes:
+def _vertex_inputs(module: bytes, given: Inputs) -> Iterator[Inputs]:
+    """The given ones, and then those that exercise the vertex shader best."""
     from spirv_execution.input_search.finding import find_inputs  # These load NumPy.
     from spirv_execution.interface.feed import Feed
     from spirv_reducer.references.interpreter import WITHOUT_DEVICE
 
+    yield given
     found = find_inputs(module, Feed({}, given), WITHOUT_DEVICE, lambda _: None)
-    return inputs_json(next(iter(found.sets), given))
+    yield from (each for each in found.sets[:1] if each != given)
 
 
 def _of_archive(path: Path, given: Given, options: Options, observer: Observer) -> Case:

@@ -20,9 +20,11 @@ SHARED = (
 )
 VERTEX = f"""{SHARED} layout(location = 0) in float given; out float gl_ClipDistance[1];
     layout(location = 0) out float ramp; layout(location = 1) flat out int number;
-    void main() {{ gl_Position = vec4(9); gl_ClipDistance[0] = -1; ramp = given * scale; number = 12 / k; }}"""
+    void main() {{ gl_Position = vec4(9); gl_ClipDistance[0] = -1;
+        ramp = given * scale; number = 12 / k; }}"""
 FRAGMENT = f"""{SHARED} layout(location = 0) in float ramp; layout(location = 1) flat in int number;
-    layout(location = 0) out vec4 colour; void main() {{ colour = vec4(ramp, number, scale, k); }}"""
+    layout(location = 0) out vec4 colour;
+    void main() {{ colour = vec4(ramp, number, scale, k); }}"""
 
 
 def pair(vertex=VERTEX, k=4):

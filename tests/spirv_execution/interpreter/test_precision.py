@@ -196,7 +196,7 @@ def test_another_execution_is_wrong_only_if_the_bounds_cannot_meet():
 
 
 def test_a_power_of_zero_may_be_that_of_the_least_number():
-    """SwiftShader takes the logarithm of 0 for -127, and Vulkan gives the formula no bound there."""
+    """SwiftShader takes the logarithm of 0 for -127, where Vulkan gives the formula no bound."""
     expected = interpret(compute("f[2] = pow(f[0], f[1]);", f=[0.0, 0.5])).outputs[0]
     low, high = expected.bounds(10)
     assert low <= 0 < 2.0 ** (-127 / 2) <= high < 1e-18

@@ -17,8 +17,6 @@ from tests.support.archives import HEADER, NULL, SOURCES, Recording, entry, modu
 
 pytestmark = pytest.mark.needs("glslangValidator")
 
-KINDS = ("compute", "graphics", "rendering", "linked", "ray_tracing")
-
 
 def recorded(kind, *stages, **state):
     getattr(recording := Recording(), kind)(*stages, **state)
@@ -27,7 +25,10 @@ def recorded(kind, *stages, **state):
 
 @pytest.mark.parametrize(
     ("kind", "suffixes"),
-    zip(KINDS, ["comp", "vert frag", "vert frag", "vert frag", "rmiss rchit rgen"], strict=True),
+    [
+        *((kind, "vert frag") for kind in ("graphics", "rendering", "linked")),
+        *(("compute", "comp"), ("ray_tracing", "rmiss rchit rgen")),
+    ],
 )
 def test_a_pipeline_is_read_and_reads_back(kind, suffixes):
     pipeline = recorded(kind)

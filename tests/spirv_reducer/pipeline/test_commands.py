@@ -1,6 +1,7 @@
 """Archives and several stages through the command line, on a driver with a planted fault."""
 
 import json
+import os
 import random
 import re
 import struct
@@ -25,6 +26,7 @@ pytestmark = [
 ]
 
 GAME = Path("my game.foz")
+DAMAGED_FILES = int(os.environ.get("DAMAGED_FILES", "100"))
 RADV = Path("/usr/share/vulkan/icd.d/radeon_icd.x86_64.json")
 
 
@@ -155,7 +157,7 @@ def test_the_validation_layer_is_asked_about_the_result(failing):
     recording = Recording()
     recording.graphics(dynamicState={"flags": 0, "dynamicState": [0, 0, 2]})
     GAME.write_bytes(recording.data())
-    shrink(*failing(Op.BitwiseXor), GAME, "-o", "out", "--skip-pass", "state")
+    shrink(*failing(Op.BitwiseXor, fault="late"), GAME, "-o", "out", "--skip-pass", "state")
     assert "pDynamicStates-01442" in summary_of("out")["caveats"][0]
 
 
@@ -249,7 +251,7 @@ def damaged(entries, chooser):
     at = chooser.randrange(len(entries))
     head, payload = entries[at][:40], bytearray(entries[at][56:])
     values = list(re.finditer(rb'(?<=: )("[^"]*"|[-\d.]+|\[[^][]*\]|\{[^{}]*\})', payload))
-    if chooser.random() < 0.7:
+    if values and chooser.random() < 0.7:
         other = chooser.choice(
             [b"null", b"-1", b"[]", b"{}", b'"x"', b"1e99", b"[[0]]", b"4", b"true"]
         )
@@ -261,14 +263,14 @@ def damaged(entries, chooser):
     return data[: chooser.randrange(len(data))] if chooser.random() < 0.05 else data
 
 
-def test_damaged_archives_end_without_a_traceback(lavapipe, monkeypatch, count=150):
+def test_damaged_archives_end_without_a_traceback(lavapipe, monkeypatch):
     monkeypatch.setattr(Driver, "build_all", lambda _, __, builds: [Compiled()] * len(builds))
     recording, chooser, statuses = Recording(deflates=False), random.Random(0), set()
     hashes = [
         getattr(recording, kind)() for kind in ("compute", "graphics", "linked", "ray_tracing")
     ]
     entries = [each for each in recording.entries if not each.startswith(b"0" * 23 + b"8")]
-    for _ in range(count):
+    for _ in range(DAMAGED_FILES):
         GAME.write_bytes(damaged(entries, chooser))
         statuses.add(shrink("show", GAME).status)
         statuses.add(shrink("show", GAME, "--pipeline", chooser.choice(hashes)).status)

@@ -1,6 +1,5 @@
 """`shrink show` on an archive: list its pipelines, or print one."""
 
-import sys
 from pathlib import Path
 
 from spirv_execution.interface.plan import UnsupportedError
@@ -51,4 +50,4 @@ def _contents(archive: Archive, key: archives.Key) -> str:
 def _print_pipeline(pipeline: Pipeline) -> None:
     parts = [state_text(pipeline) + "\n"]
     parts += (f"; {name}\n{to_text(from_binary(each))}" for name, each in pipeline.modules.items())
-    sys.stdout.buffer.write("\n".join(parts).encode(errors="surrogateescape"))
+    print(*parts, sep="\n", end="")
