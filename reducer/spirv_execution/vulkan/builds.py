@@ -1,7 +1,7 @@
 """Deciding how a device is to build a whole pipeline, or why it may not be given it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from spirv_execution.interface.plan import COMPUTE, UnsupportedError
 from spirv_execution.interface.planning import reading_module
@@ -48,12 +48,10 @@ _LIMITS_OF_MEMBERS = {
 
 def build_for(pipeline: Pipeline, device: Device) -> Build:
     """Raises `UnsupportedError`, with the name of what shrink or the device lacks."""
-    calls, stages = calls_for(pipeline.root), pipeline.stages
+    calls = calls_for(pipeline.root)
+    wanted, limits = needs_of_build(pipeline, calls, device)
     with reading_module():
-        needs = [need for call in calls for need in needs_of_state(call.info)]
-        needs += (need for stage in stages for need in _needs_of_stage(stage))
-        wanted = [choose(need, device) for need in dict.fromkeys(needs)]
-        require_limits(_limits(pipeline, stages, calls), device)
+        require_limits(limits, device)
         _require_samples(calls, device)
         application, features = _application(pipeline.application)
     wanted += features
@@ -67,6 +65,18 @@ def build_for(pipeline: Pipeline, device: Device) -> Build:
     )
     queue = "GRAPHICS" if pipeline.root.kind is objects.GRAPHICS else COMPUTE
     return Build(device, tuple(calls), *enabled_for(wanted, device), queue, application)
+
+
+def needs_of_build(
+    pipeline: Pipeline, calls: Sequence[Call], device: Device
+) -> tuple[list[str], list[tuple[str, int]]]:
+    """The names from `Device.offers` that it cannot do without, and its uses of limits."""
+    stages = pipeline.stages
+    with reading_module():
+        needs = [need for call in calls for need in needs_of_state(call.info)]
+        needs += (need for stage in stages for need in _needs_of_stage(stage))
+        names = [choose(need, device) for need in dict.fromkeys(needs)]
+        return names, list(_limits(pipeline, stages, calls))
 
 
 def _needs_of_stage(stage: Stage) -> Iterator[Need]:
@@ -88,7 +98,7 @@ def _application(recorded: State | None) -> tuple[Application, list[str]]:
     return Application(name, engine, *versions), features
 
 
-def _limits(pipeline: Pipeline, stages: list[Stage], calls: list[Call]) -> Uses:
+def _limits(pipeline: Pipeline, stages: list[Stage], calls: Sequence[Call]) -> Uses:
     for stage in stages:
         yield from limits_of_module(*reflected(stage)[:2])
     for _, values in (struct for call in calls for struct in structs_in(call.info)):

@@ -40,21 +40,28 @@ def capturing(planned: Planned) -> Planned:
 def captured_outputs(planned: Planned, capture: Plan, contents: Contents) -> Contents:
     """The outputs in what a run of `capture`, the plan of `capturing(planned)`, gave."""
     data = contents[capture.resources[-1].name(0)]
-    outputs, count = variable_outputs(planned.interface), invocations_of(capture)
-    start, found = 0, {}
-    for name, channels in outputs.items():
-        size, width = channels[0].scalar.size, width_of(channels)
-        found[name] = bytearray(count * width * size)
-        for channel in channels:
-            for invocation in range(count):
-                slot = start + invocation * _SLOT
-                bits = data[slot : slot + _SLOT]
-                if channel.scalar.code == "e":
-                    bits = struct.pack("<e", *struct.unpack_from("<f", bits))
-                at = (invocation * width + channel.number) * size
-                found[name][at : at + size] = bits[:size]
-            start += count * _SLOT
+    slots, found = slots_of(planned), {}
+    for name, channels in variable_outputs(planned.interface).items():
+        scalar = channels[0].scalar
+        size = scalar.size
+        found[name] = bytearray(invocations_of(capture) * width_of(channels) * size)
+        for number, slot in slots[name].items():
+            bits = data[slot : slot + _SLOT]
+            if scalar.code == "e":
+                bits = struct.pack("<e", *struct.unpack_from("<f", bits))
+            found[name][number * size : (number + 1) * size] = bits[:size]
     return {name: bytes(values) for name, values in found.items()}
+
+
+def slots_of(planned: Planned) -> dict[str, dict[int, int]]:
+    """For each output, the offset in the buffer of each scalar that is stored, by its number."""
+    count, start, slots = invocations_of(planned.plan), 0, dict[str, dict[int, int]]()
+    for name, channels in variable_outputs(planned.interface).items():
+        slots[name], width = {}, width_of(channels)
+        for channel in channels:
+            slots[name] |= {n * width + channel.number: start + n * _SLOT for n in range(count)}
+            start += count * _SLOT
+    return slots
 
 
 def _wrap(wrapper: EntryWrapper, plan: Plan, channels: list[Channel], binding: int) -> None:

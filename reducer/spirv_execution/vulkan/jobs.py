@@ -27,12 +27,12 @@ def jobs_for(
     That probes a compute shader's subgroups, or reads output variables if the device can.
     Raises `UnsupportedError`, with the name of what the device lacks.
     """
-    jobs = [_job(planned, device, robust)]
+    jobs = [job_for(planned, device, robust)]
     if probe := probe_for(planned, device):
-        jobs.append(_job(probe, device, robust))
+        jobs.append(job_for(probe, device, robust))
     if vertex_outputs and planned.plan.runs and locations.variable_outputs(planned.interface):
         with suppress(UnsupportedError):
-            jobs.append(_job(capturing(planned), device, robust))
+            jobs.append(job_for(capturing(planned), device, robust))
     return jobs
 
 
@@ -47,7 +47,14 @@ def contents_from(planned: Planned, jobs: list[Job], answers: list[Contents]) ->
     return answers[0] | captured_outputs(planned, jobs[1].plan, answers[1])
 
 
-def _job(planned: Planned, device: Device, robust: bool) -> Job:
+def job_for(planned: Planned, device: Device, robust: bool) -> Job:
+    wanted = needs_of_job(planned, device)
+    extensions, features = enabled_for([*(ROBUST if robust else ()), *wanted], device)
+    return Job(device, planned.plan, extensions, features, control_for(planned, device))
+
+
+def needs_of_job(planned: Planned, device: Device) -> list[str]:
+    """The names from `Device.offers` that it cannot do without."""
     needs = [*needs_of(planned), *_memory_needs(planned)]
     needs += _portability_needs(planned) if PORTABILITY_SUBSET in device.offers else ()
     wanted = [choose(need, device) for need in (*needs, *fixed_function_needs(planned))]
@@ -55,9 +62,7 @@ def _job(planned: Planned, device: Device, robust: bool) -> Job:
         require_limits(list(limits_used(planned)), device)
     subgroups = control_for(planned, device)
     wanted += ["subgroupSizeControl"] * bool(subgroups.size)
-    wanted += ["computeFullSubgroups"] * subgroups.is_full
-    extensions, features = enabled_for([*(ROBUST if robust else ()), *wanted], device)
-    return Job(device, planned.plan, extensions, features, subgroups)
+    return wanted + ["computeFullSubgroups"] * subgroups.is_full
 
 
 def _memory_needs(planned: Planned) -> Iterator[Need]:

@@ -88,13 +88,11 @@ def probe_for(planned: Planned, device: Device) -> Planned | None:
 
 def confirm_subgroups(planned: Planned, jobs: list[Job], answers: list[Contents]) -> None:
     """Raises `UnsupportedError` if the module's outputs may come from other subgroups."""
-    device, control = jobs[0].device, jobs[0].subgroups
+    device = jobs[0].device
     if not planned.plan.runs or not (size := _workgroup_size(planned)):
         return
     is_probed, wanted = len(jobs) > 1, device.subgroup_size
-    # Before SPIR-V 1.6 the size is fixed, but a driver may leave a subgroup partly empty.
-    is_free = planned.module.version >= (1, 6) or (is_probed and not control.is_full)
-    if is_free and not control.size and _has_several_sizes(device):
+    if needs_one_size(planned, jobs[0]) and _has_several_sizes(device):
         raise UnsupportedError("its outputs depend on a subgroup size that the device may vary")
     if is_probed:
         count = math.prod(size)
@@ -107,6 +105,15 @@ def confirm_subgroups(planned: Planned, jobs: list[Job], answers: list[Contents]
                 f"its outputs cannot be judged, since the device's subgroups are not runs of "
                 f"{wanted} consecutive local invocation indices"
             )
+
+
+def needs_one_size(planned: Planned, job: Job) -> bool:
+    """Whether a device with several sizes of subgroup would be free to choose among them."""
+    if job.subgroups.size or not (size := _workgroup_size(planned)):
+        return False
+    # Before SPIR-V 1.6 the size is fixed, but a driver may leave a subgroup partly empty.
+    is_probed = is_split_in_runs(size, job.device.subgroup_size)
+    return planned.module.version >= (1, 6) or (is_probed and not job.subgroups.is_full)
 
 
 def _has_several_sizes(device: Device) -> bool:

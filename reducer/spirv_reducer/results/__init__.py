@@ -19,9 +19,9 @@ VARIANT_TEXT, MINIMAL_TEXT = "variant.spvasm", "minimal.spvasm"
 INPUTS = "inputs.json"
 ORIGINAL = "original.spv"
 EXPECTED = "expected.json"
-REPRODUCE = "reproduce.sh"
+REPRODUCE, REPRODUCE_C = "reproduce.sh", "reproduce.c"
 # Users give their own files these names too, so one is ours only if the summary lists it.
-_LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE, VARIANT_AMBER)
+_LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE, REPRODUCE_C, VARIANT_AMBER)
 _STAGE_FILE = re.compile(r"variant\.[a-z]{4,5}\d*\.spv")
 REJECTED = (REJECTED_START, REJECTED_ARCHIVE, REJECTED_INPUTS)
 NAMES = (

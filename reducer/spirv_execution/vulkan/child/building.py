@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from ctypes import c_int32, c_uint32, c_uint64, c_void_p
 from typing import Any
@@ -15,6 +15,7 @@ from spirv_execution.vulkan import protocol
 from spirv_execution.vulkan.child.device import Gpu, constant
 from spirv_execution.vulkan.child.execution import phase
 from spirv_execution.vulkan.child.packing import Packer
+from spirv_execution.vulkan.formats import formats_in
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, Build, Built
 
 
@@ -81,31 +82,10 @@ def _call(gpu: Gpu, name: str, *arguments: Any) -> int:
 def _require_formats(gpu: Gpu, info: Struct) -> None:
     formats = enum_type("VkFormat")
     assert formats
-    for number, use in _formats_in(info):
+    for number, use in formats_in(info):
         offered = vk.vkGetPhysicalDeviceFormatProperties(gpu.physical, number)
         images = offered.optimalTilingFeatures | offered.linearTilingFeatures
         features = offered.bufferFeatures if use == "VERTEX_BUFFER" else images
-        if number and not features & constant(f"FORMAT_FEATURE_{use}_BIT"):
+        if not features & constant(f"FORMAT_FEATURE_{use}_BIT"):
             name = formats.values[number][0].removeprefix("VK_FORMAT_")
             raise UnsupportedError(f"the device has no {use} of format {name}")
-
-
-def _formats_in(info: Struct) -> Iterator[tuple[int, str]]:
-    values = info.members
-    attachments = [each.members.get("format", 0) for each in values.get("pAttachments", ())]
-    for _, subpass in values.get("pSubpasses", ()):
-        for key, use in (
-            ("pColorAttachments", "COLOR"),
-            ("pDepthStencilAttachment", "DEPTH_STENCIL"),
-        ):
-            for _, reference in subpass.get(key, ()):
-                for number in attachments[reference.get("attachment", 0) :][:1]:
-                    yield number, f"{use}_ATTACHMENT"
-    for _, vertex_input in values.get("pVertexInputState", ()):
-        for _, attribute in vertex_input.get("pVertexAttributeDescriptions", ()):
-            yield attribute.get("format", 0), "VERTEX_BUFFER"
-    for _, chained in values.get("pNext", ()):
-        for number in chained.get("pColorAttachmentFormats", ()):
-            yield number, "COLOR_ATTACHMENT"
-        for key in ("depthAttachmentFormat", "stencilAttachmentFormat"):
-            yield chained.get(key, 0), "DEPTH_STENCIL_ATTACHMENT"

@@ -43,14 +43,6 @@ _NOT_VERIFIED = "It was not verified that the shader is free of undefined behavi
 _LONGEST_ALARM = 10**6
 
 
-def may_blame_driver(check: Check) -> bool:
-    """Whether the check keeps a failure that a Vulkan driver may have caused."""
-    failure, references = check.failure, check.references
-    if not (failure and isinstance(references.executor, Driver)):
-        return False
-    return failure.culprit in (Culprit.DRIVER, Culprit.UNKNOWN)
-
-
 def reproducer(
     check: Check, candidate: Candidate, evidence: Evidence | None, about: str, timeout: float
 ) -> str:

@@ -23,7 +23,7 @@ from spirv_reducer.export.c.syntax import call, identifier
 
 def making_resources(source: Source, plan: Plan, set_layouts: Sequence[str]) -> Iterator[str]:
     """Each gets a variable that is named after it, with its contents at `.data`."""
-    described = job_calls.described(plan)
+    described = job_calls.bound_resources(plan)
     if set_layouts:
         sizes = (f"{{{_kind(each)}, {len(each.contents)}}}" for each in described)
         yield f"VkDescriptorSetLayout set_layouts[] = {syntax.braces(set_layouts)};"
@@ -63,7 +63,7 @@ def addresses(plan: Plan) -> Iterator[tuple[str, str, str]]:
 
 def resource_conditions(plan: Plan) -> Iterator[str]:
     """What the resources need of a device, beyond what making them checks."""
-    for resource in job_calls.described(plan):
+    for resource in job_calls.bound_resources(plan):
         image = resource.image
         if image and image.view == "BUFFER":
             offered = f"format_features({_format(image)}).bufferFeatures"
