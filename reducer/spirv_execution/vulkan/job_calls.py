@@ -67,7 +67,9 @@ def calls_of(job: Job) -> JobCalls:
         create("ComputePipeline", "s", stage=stages[0], layout=layout)
     else:
         states = {f"p{name}State": [state] for name, state in _states(plan).items()}
-        create("GraphicsPipeline", "s", pStages=stages, layout=layout, renderPass=render_pass, **states)
+        create(
+            "GraphicsPipeline", "s", pStages=stages, layout=layout, renderPass=render_pass, **states
+        )
     return JobCalls(calls[:first], calls[first:])
 
 

@@ -56,6 +56,11 @@ def write_report(best: Best, case: Case) -> None:
         name, result.binary, inputs, check.keeps_defined, check.failure, evidence or Evidence()
     )
     files |= _in_given_form(best, case, inputs)
+    if best.oracle.options.vulkan:
+        from spirv_reducer.export.c.result import result_program  # It loads NumPy.
+
+        timeout = best.oracle.timeouts.limit
+        files |= result_program(check, result.candidate, evidence, summary, timeout)
     shown = _for_sharing(summary, redact)
     best.save(files | render(case, best.variant, best.minimal_module, shown, exhibit))
 

@@ -28,7 +28,14 @@ from spirv_reducer.report.markup import (
 )
 from spirv_reducer.report.steps import step_list
 from spirv_reducer.report.wrong_result import Exhibit, expected_and_actual, sources
-from spirv_reducer.results import REPORT, REPORT_MARKDOWN, VARIANT_ARCHIVE, stage_file, variant_name
+from spirv_reducer.results import (
+    REPORT,
+    REPORT_MARKDOWN,
+    REPRODUCE_C,
+    VARIANT_ARCHIVE,
+    stage_file,
+    variant_name,
+)
 from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.wording import counted
@@ -211,3 +218,7 @@ def _commands(summary: Summary) -> Iterator[Markup]:
     if summary.reproduce_command:
         yield paragraph("In the result folder, with the tools below on ", code("PATH"), ":")
         yield verbatim(summary.reproduce_command, "sh")
+    if REPRODUCE_C in summary.files:
+        needs = " needs only Vulkan's headers and loader. It exits with 1 while the bug is there:"
+        yield paragraph(code(REPRODUCE_C), needs)
+        yield verbatim(f"cc {REPRODUCE_C} -lvulkan -lm && ./a.out", "sh")

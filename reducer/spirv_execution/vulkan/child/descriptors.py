@@ -1,4 +1,4 @@
-"""A plan's resources, their descriptor sets and the pipeline layout."""
+"""A plan's resources and their descriptor sets."""
 
 import vulkan as vk
 
@@ -6,45 +6,23 @@ from spirv_execution.interface.addresses import PUSH_CONSTANTS
 from spirv_execution.interface.plan import REGION, Plan, Resource
 from spirv_execution.vulkan.child.buffers import Buffer, Region
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
+from spirv_execution.vulkan.child.objects import Objects
 from spirv_execution.vulkan.child.textures import Texture, image_descriptor
-
-
-class PipelineLayout:
-    """All that building a pipeline needs of a plan's resources."""
-
-    def __init__(self, gpu: Gpu, plan: Plan) -> None:
-        own = [(each, constant(f"SHADER_STAGE_{each.stage}_BIT")) for each in plan.stages]
-        self.pushing = sum(bit for each, bit in own if each.push_constants)
-        bound = [(resource, bit) for each, bit in own for resource in each.resources]
-        count = max((resource.set + 1 for resource, _ in bound), default=0)
-        self.sets = [
-            self._set_layout(gpu, [each for each in bound if each[0].set == n])
-            for n in range(count)
-        ]
-        size = len(_push_constants(plan))
-        pushed = [vk.VkPushConstantRange(self.pushing, 0, size)] if size else []
-        self.handle = gpu.create(
-            "PipelineLayout", pSetLayouts=self.sets, pPushConstantRanges=pushed
-        )
-
-    def _set_layout(self, gpu: Gpu, bound: list[tuple[Resource, int]]) -> Handle:
-        bindings = [
-            vk.VkDescriptorSetLayoutBinding(r.binding, _kind(r), len(r.contents), stage)
-            for r, stage in bound
-        ]
-        return gpu.create("DescriptorSetLayout", pBindings=bindings)
+from spirv_execution.vulkan.job_calls import bound_resources, push_constants, pushing_stages
 
 
 class Descriptors:
-    def __init__(self, gpu: Gpu, plan: Plan, layout: PipelineLayout) -> None:
+    def __init__(self, gpu: Gpu, plan: Plan, objects: Objects) -> None:
         self.textures: dict[str, Texture] = {}
         self.outputs: dict[str, Buffer | Texture] = {}
         self._gpu = gpu
-        self._layout = layout
-        self._pushed = bytearray(_push_constants(plan))
+        (self._layout,) = objects.of_kind("PipelineLayout")
+        self._pushing = pushing_stages(plan)
+        self._pushed = bytearray(push_constants(plan))
         self._buffers: dict[str, Buffer] = {}
-        self._sets = self._allocate(layout.sets, plan) if layout.sets else []
-        for resource in _described(plan):
+        layouts = objects.of_kind("DescriptorSetLayout")
+        self._sets = self._allocate(layouts, plan) if layouts else []
+        for resource in bound_resources(plan):
             for element in range(len(resource.contents)):
                 self._write(resource, element)
         self._add_regions(plan)
@@ -53,7 +31,7 @@ class Descriptors:
                 self.outputs.pop(resource.name(element), None)
 
     def bind(self, commands: Handle, point: int) -> None:
-        layout, stage = self._layout.handle, self._layout.pushing
+        layout, stage = self._layout, self._pushing
         if sets := self._sets:
             vk.vkCmdBindDescriptorSets(commands, point, layout, 0, len(sets), sets, 0, None)
         if self._pushed:
@@ -73,7 +51,7 @@ class Descriptors:
                 self._buffers[name].put_address(offset, addresses[number])
 
     def _allocate(self, layouts: list[Handle], plan: Plan) -> Handle:
-        sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in _described(plan)]
+        sizes = [vk.VkDescriptorPoolSize(_kind(r), len(r.contents)) for r in bound_resources(plan)]
         pool = self._gpu.create("DescriptorPool", maxSets=len(layouts), pPoolSizes=sizes)
         info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
         return vk.vkAllocateDescriptorSets(self._gpu.device, info)
@@ -108,15 +86,6 @@ class Descriptors:
             if resource.is_output:
                 self.outputs[resource.name(element)] = texture
         return {"pImageInfo": [info]}
-
-
-def _described(plan: Plan) -> list[Resource]:
-    return [each for own in plan.stages for each in own.resources if each.kind != REGION]
-
-
-def _push_constants(plan: Plan) -> bytes:
-    own = plan.push_constants
-    return own + plan.linked.push_constants[len(own) :] if plan.linked else own
 
 
 def _kind(resource: Resource) -> int:

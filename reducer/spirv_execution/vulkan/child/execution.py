@@ -9,22 +9,25 @@ import vulkan as vk
 from spirv_execution.interface.plan import COMPUTE, Contents
 from spirv_execution.vulkan import protocol
 from spirv_execution.vulkan.child.buffers import upload_buffers, wait_for_writes
-from spirv_execution.vulkan.child.descriptors import Descriptors, PipelineLayout
+from spirv_execution.vulkan.child.descriptors import Descriptors
 from spirv_execution.vulkan.child.device import Gpu, Handle
+from spirv_execution.vulkan.child.objects import Objects
 from spirv_execution.vulkan.child.pipelines import Compute, Graphics
+from spirv_execution.vulkan.job_calls import calls_of
 from spirv_execution.vulkan.protocol import CANNOT_TELL, FAILED, ChildError, Job
 
 
 def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> Contents:
     """`announce` is called as each phase begins. Closing `cleanup` frees what the job made."""
-    plan = job.plan
+    plan, calls = job.plan, calls_of(job)
     with phase("setting up", CANNOT_TELL):
         gpu = Gpu(job, cleanup)
-        layout = PipelineLayout(gpu, plan)
-        work = Compute(gpu, job) if plan.stage == COMPUTE else Graphics(gpu, plan)
+        work = Compute(plan) if plan.stage == COMPUTE else Graphics(gpu, plan)
+        objects = Objects(gpu)
+        objects.create(calls.setting_up)
         if plan.runs:  # A device that only compiles may have no memory at all.
-            descriptors = Descriptors(gpu, plan, layout)
-            work.allocate(descriptors.textures)
+            descriptors = Descriptors(gpu, plan, objects)
+            work.allocate(objects, descriptors.textures)
             commands = _begin(gpu)
             upload_buffers(gpu, commands)
             for texture in (*descriptors.textures.values(), *work.targets.values()):
@@ -33,7 +36,7 @@ def execute(job: Job, announce: Callable[[str], object], cleanup: ExitStack) -> 
     print(protocol.MODULE_GIVEN, end="", file=sys.stderr, flush=True)
     announce(protocol.COMPILING)
     with phase("pipeline creation", FAILED):
-        pipeline = gpu.own(work.compile(layout.handle), vk.vkDestroyPipeline)
+        pipeline = objects.create(calls.compiling)
     if not plan.runs:
         return {}
     outputs = descriptors.outputs | work.targets

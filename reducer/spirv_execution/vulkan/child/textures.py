@@ -6,10 +6,10 @@ from spirv_execution.interface.plan import SUBTEXEL_BITS, Image, Resource, Unsup
 from spirv_execution.vulkan.child.buffers import TRANSFERS, HostBuffer, usage
 from spirv_execution.vulkan.child.device import Gpu, Handle, constant
 from spirv_execution.vulkan.child.memory import device_memory
+from spirv_execution.vulkan.child.objects import Objects
+from spirv_execution.vulkan.job_calls import image_use, is_blended, sampler
 
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
-
-_USES = {"STORAGE_IMAGE": "STORAGE", "INPUT_ATTACHMENT": "INPUT_ATTACHMENT"}
 
 
 class Texture:
@@ -75,24 +75,14 @@ def image_descriptor(gpu: Gpu, resource: Resource, element: int) -> tuple[Handle
     """The descriptor of an image, a sampler or both, and the image that was made for it."""
     info, texture = vk.VkDescriptorImageInfo(imageLayout=GENERAL), None
     if resource.image:
-        use = _USES.get(resource.kind, "SAMPLED")
-        if use == "SAMPLED" and resource.filtering.is_linear and _may_be_blended(resource.image):
+        if is_blended(resource):
             require_image_format(gpu, resource.image, "SAMPLED_IMAGE_FILTER_LINEAR")
-        texture = Texture(gpu, resource.image, resource.contents[element], use)
+        texture = Texture(gpu, resource.image, resource.contents[element], image_use(resource))
         info.imageView = texture.view
     if resource.kind.endswith("SAMPLER"):
         if resource.filtering.is_linear:
             _require_subtexel_bits(gpu)
-        mode = "LINEAR" if resource.filtering.is_linear else "NEAREST"
-        info.sampler = gpu.create(  # What is left out is 0, so coordinates repeat.
-            "Sampler",
-            magFilter=constant(f"FILTER_{mode}"),
-            minFilter=constant(f"FILTER_{mode}"),
-            mipmapMode=constant(f"SAMPLER_MIPMAP_MODE_{mode}"),
-            maxLod=resource.filtering.max_lod,
-            compareEnable=resource.compares,
-            compareOp=vk.VK_COMPARE_OP_LESS,
-        )
+        info.sampler = Objects(gpu).create([sampler(resource)])
     return info, texture
 
 
@@ -101,10 +91,6 @@ def require_image_format(gpu: Gpu, image: Image, feature: str) -> None:
     offered = vk.vkGetPhysicalDeviceFormatProperties(gpu.physical, form).optimalTilingFeatures
     if not offered & constant(f"FORMAT_FEATURE_{feature}_BIT"):
         raise UnsupportedError(f"the device lacks {feature} for images of format {image.format}")
-
-
-def _may_be_blended(image: Image) -> bool:
-    return not ("INT" in image.format or image.samples > 1 or image.is_only_compared)
 
 
 def _require_subtexel_bits(gpu: Gpu) -> None:

@@ -1,4 +1,4 @@
-"""The C that compares a variant's output with its original's, where neither is known to be right."""
+"""The C that compares the outputs of a variant and its original, neither known to be right."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def saved_name(reading: Reading) -> str:
 
 
 def comparing(original: Reading, variant: Reading) -> Iterator[str]:
-    """It allows what `Output.difference_from` does, and also a flipped sign within the tolerance."""
+    """It allows what `Output.difference_from` does, and a flipped sign within the tolerance."""
     output, is_given = variant.output, (original.offsets >= 0) & (variant.offsets >= 0)
     start = syntax.string(output.name), saved_name(original)
     start += (f"{syntax.identifier(variant.holder)}.data",)

@@ -178,5 +178,7 @@ def _of_state(calls: Sequence[Call]) -> Iterator[str]:
             count = values.get("samples") or values.get("rasterizationSamples") or 1
             if count not in (1, 4):  # Every device has these.
                 kinds = ("Color", "NoAttachments")
-                counts = " |\n      ".join(f"properties.limits.framebuffer{k}SampleCounts" for k in kinds)
+                counts = " |\n      ".join(
+                    f"properties.limits.framebuffer{k}SampleCounts" for k in kinds
+                )
                 yield f"({counts}) & {count}"

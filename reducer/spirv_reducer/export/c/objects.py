@@ -39,7 +39,7 @@ class Objects:
         """The statements for a stretch of the calls."""
         for name, call in [*zip(self.names, self._calls, strict=True)][first:end]:
             kind, info = _kind(call), f"{name}_info"
-            yield f"{call.info.type} {info} = {self._writer.initialiser(call.info)};"
+            yield f"{call.info.type} {info} = {self._writer.initialiser(call.info, room=0)};"
             if kind == "DescriptorSetLayout":
                 yield f"NEED(supports_set_layout(&{info}));"
             # Before the info come a cache and a count, and for ray tracing a deferred operation.

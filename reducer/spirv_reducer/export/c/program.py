@@ -77,13 +77,17 @@ class Program:
                 reading.output.name: (reading.holder, lines)
                 for reading in readings
                 if (each := expected.get(reading.output.name))
-                if (lines := [*expecting(self._source, reading, each, (wrong or {}).get(each.name))])
+                if (
+                    lines := [*expecting(self._source, reading, each, (wrong or {}).get(each.name))]
+                )
             }
             read = dict.fromkeys(holder for holder, _ in comparisons.values())
             lines = [line for _, own_lines in comparisons.values() for line in own_lines]
             if lines or (own is planned and not wrong):
                 name = "run_module" if own is planned else "capture_outputs"
-                self._add(name, [*self._running(own, read), *lines], _CAPTURES * (own is not planned))
+                self._add(
+                    name, [*self._running(own, read), *lines], _CAPTURES * (own is not planned)
+                )
             if lines:
                 self._ending = "conclude();"
 
@@ -137,7 +141,9 @@ class Program:
     def _add(self, name: str, statements: Iterable[str], about: str = "") -> None:
         self._steps.append(f"{self._source.function(name, statements, about)}();")
 
-    def _running(self, planned: Planned, read: Iterable[str] = (), blames: bool = True) -> list[str]:
+    def _running(
+        self, planned: Planned, read: Iterable[str] = (), blames: bool = True
+    ) -> list[str]:
         self._requests.append(job := self._job(planned))
         return list(running(self._source, planned, job, list(read), blames))
 

@@ -57,7 +57,9 @@ def making_resources(source: Source, plan: Plan, set_layouts: Sequence[str]) -> 
 def addresses(plan: Plan) -> Iterator[tuple[str, str, str]]:
     """For each address: the name of what holds it, and then its place and its value in C."""
     for name, offset, region in plan.addresses:
-        start = "(uint8_t *)push_constants" if name == PUSH_CONSTANTS else f"{identifier(name)}.data"
+        start = (
+            "(uint8_t *)push_constants" if name == PUSH_CONSTANTS else f"{identifier(name)}.data"
+        )
         yield name, f"{start} + {offset}", f"{identifier(slot_name(REGIONS, region))}_address"
 
 

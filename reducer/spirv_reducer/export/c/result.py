@@ -23,8 +23,9 @@ from spirv_reducer.targets.validator import Validator
 def result_program(
     check: Check, result: Candidate, evidence: Evidence | None, summary: Summary, timeout: float
 ) -> dict[str, bytes]:
-    """The file for a `--vulkan` result. If a driver may be to blame and there is none, the summary
-    gets a caveat that says why.
+    """The file for a `--vulkan` result, which the summary then lists.
+
+    If a driver may be to blame and there is no file, the summary gets a caveat that says why.
     """
     if not check.failure or check.failure.culprit in (Culprit.TOOL, Culprit.NOBODY):
         return {}
@@ -32,14 +33,16 @@ def result_program(
         if not summary.minimal:  # It would hold a module and inputs that the report leaves out.
             raise UnsupportedError("the result is not minimal; shrink export --c writes one")
         about = describe_failure(summary.failure)
-        return {REPRODUCE_C: reproducer(check, result, evidence, about, timeout).encode()}
+        text = reproducer(check, result, evidence, about, timeout)
     except UnsupportedError as error:
         summary.caveats.append(f"There is no {REPRODUCE_C}: {error}.")
         return {}
+    summary.files.append(REPRODUCE_C)
+    return {REPRODUCE_C: text.encode()}
 
 
 def export_c(case: Case, variant: bytes, output: Path, options: Options) -> str:
-    """Tries the case on the device, and writes the program for what that shows. Returns a remark."""
+    """Writes the program for what the case does on the device. Returns a remark on that."""
     require_not_input(output, [*case.files, *filter(None, [options.inputs])])
     check = build_check(options, case.facts)
     validator = Validator.chosen(options, check.device)

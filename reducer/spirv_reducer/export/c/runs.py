@@ -36,7 +36,11 @@ def running(
 
     Unless it `blames`, a failure of the driver means that the program cannot tell.
     """
-    plan, calls, on_failure = job.plan, job_calls.calls_of(job), "FAILED" if blames else "CANNOT_TELL"
+    plan, calls, on_failure = (
+        job.plan,
+        job_calls.calls_of(job),
+        "FAILED" if blames else "CANNOT_TELL",
+    )
     yield SETTING_UP
     yield f"{opening_device(source, job, _needs(planned, job, calls, bool(read)))}();\n"
     objects, first = Objects(source, calls.all, job.device), len(calls.setting_up)
@@ -64,7 +68,9 @@ def _needs(planned: Planned, job: Job, calls: job_calls.JobCalls, compares: bool
     with reading_module():
         limits = list(limits_used(planned))
         conditions = list(_subgroup_conditions(planned, job, compares))
-    limits += (("maxPerStageDescriptorInputAttachments", n + 1) for n, *_ in job.plan.subpass_inputs)
+    limits += (
+        ("maxPerStageDescriptorInputAttachments", n + 1) for n, *_ in job.plan.subpass_inputs
+    )
     conditions += resource_conditions(job.plan) if job.plan.runs else ()
     if job.plan.point_size > 1:
         conditions.append(f"properties.limits.pointSizeRange[1] >= {job.plan.point_size}")

@@ -38,7 +38,7 @@ class Source:
         return self._names[key]
 
     def contents(self, name: str, data: bytes) -> str:
-        """The arguments with which a helper fills memory: the fewest words that repeat to `data`."""
+        """The arguments with which a helper fills memory: the fewest words that repeat to it."""
         padded = data + bytes(-len(data) % 4) or bytes(4)
         period = (padded + padded).find(padded, 1)
         period *= next(n for n in (1, 2, 4) if n * period % 4 == 0)

@@ -68,7 +68,7 @@ class StructWriter:
         fields = [self._field(each) for each in own.members or ()]
         return own_type(self._source, name, fields, bool(own.structure_type))
 
-    def initialiser(self, struct: Struct, following: Sequence[Struct] = ()) -> str:
+    def initialiser(self, struct: Struct, following: Sequence[Struct] = (), room: int = 50) -> str:
         """Members that are zero are left out. `following` is the rest of its chain."""
         own, items = described(struct.type), []
         is_known = is_in_all_headers(own.providers)
@@ -82,7 +82,7 @@ class StructWriter:
             value = struct.members.get(member.name)
             if value or (value == 0 and _zero_has_a_name(member)):
                 items.append(f".{member.name} = {self._member(member, value, is_known)}")
-        return syntax.braces(items)
+        return syntax.braces(items, room)
 
     def _member(self, member: Member, value: Any, is_known: bool) -> str:
         if member.name == "pCode":
