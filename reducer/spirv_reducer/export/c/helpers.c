@@ -33,7 +33,8 @@ static void begin(const char *phase, int on_failure) {
 }
 
 static void check(VkResult result, const char *call) {
-  int lacks_memory = result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  int lacks_memory = result == VK_ERROR_OUT_OF_HOST_MEMORY ||
+      result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
   if (result != VK_SUCCESS)
     finish(lacks_memory ? CANNOT_TELL : progress->on_failure,
            "expected VK_SUCCESS, got the VkResult %d from %s", result, call);
@@ -141,7 +142,8 @@ static void enable_features(void *features, size_t size, int device_has_struct) 
   Features *wanted = features, offered = {wanted->sType};
   Features head = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &offered};
   if (device_has_struct) {
-    vkGetPhysicalDeviceFeatures2(physical, (void *)(head.sType == offered.sType ? &offered : &head));
+    vkGetPhysicalDeviceFeatures2(physical,
+                                 (void *)(head.sType == offered.sType ? &offered : &head));
     memcpy((char *)features + offsetof(Features, pNext), &enabled.features, sizeof(void *));
     enabled.features = features;
   }
@@ -169,7 +171,8 @@ static VkFormatProperties format_features(VkFormat format) {
 }
 
 static VkFormatFeatureFlags image_features(VkFormat format) {
-  return format_features(format).optimalTilingFeatures | format_features(format).linearTilingFeatures;
+  return format_features(format).optimalTilingFeatures |
+      format_features(format).linearTilingFeatures;
 }
 
 static void create_device(VkQueueFlags work) {
@@ -238,7 +241,8 @@ static int memory_type(uint32_t allowed, VkFlags with, VkFlags without) {
   VkPhysicalDeviceMemoryProperties memory;
   vkGetPhysicalDeviceMemoryProperties(physical, &memory);
   for (uint32_t n = 0; n < memory.memoryTypeCount; n++)
-    if (allowed >> n & 1 && (memory.memoryTypes[n].propertyFlags & (with | without)) == with) return n;
+    if (allowed >> n & 1 && (memory.memoryTypes[n].propertyFlags & (with | without)) == with)
+      return n;
   return -1;
 }
 
@@ -279,7 +283,8 @@ static void fill(uint8_t *data, size_t size, const uint32_t *words, size_t count
 typedef struct { VkBuffer handle, staging; size_t size; uint8_t *data; } Buffer;
 
 /* It is in the device's own memory if there is any, as an application's would be. */
-static Buffer make_buffer(VkBufferUsageFlags usage, size_t size, const uint32_t *words, size_t count) {
+static Buffer make_buffer(VkBufferUsageFlags usage, size_t size, const uint32_t *words,
+                          size_t count) {
   Buffer buffer = {.size = size};
   if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ||
       memory_type(~0u, LOCAL, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) >= 0) {
@@ -300,11 +305,13 @@ static void read_buffer(Buffer buffer) {
 
 /* The expected values assume that the address is a multiple of 256, that its low half is not 0,
    and that all the bytes share its high half. Twice the room always holds such a stretch. */
-static Buffer make_region(VkDeviceAddress *address, size_t size, const uint32_t *words, size_t count) {
+static Buffer make_region(VkDeviceAddress *address, size_t size, const uint32_t *words,
+                          size_t count) {
   size_t room = size + 2 * 256;
   VkFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   Buffer buffer = make_buffer(usage, 2 * room, &(uint32_t){0}, 1);
-  VkBufferDeviceAddressInfo info = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer.handle};
+  VkBufferDeviceAddressInfo info = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
+      buffer.handle};
   VkDeviceAddress base = vkGetBufferDeviceAddress(device, &info);
   *address = base >> 32 == (base + room) >> 32 ? base : (base + room) >> 32 << 32;
   *address += 256 - *address % 256;
@@ -329,7 +336,8 @@ typedef struct {
 } Image;
 
 /* It stays in the general layout. */
-static Image make_image(VkImageViewType view_type, VkImageAspectFlags aspect, VkImageCreateInfo info) {
+static Image make_image(VkImageViewType view_type, VkImageAspectFlags aspect,
+                        VkImageCreateInfo info) {
   info.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO;
   info.usage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
   VkImageFormatProperties offered;
@@ -347,7 +355,8 @@ static Image make_image(VkImageViewType view_type, VkImageAspectFlags aspect, Vk
   CHECK(vkCreateImageView(device, &view, NULL, &image.view));
   VkImageMemoryBarrier change = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
       .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT, .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED, .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
       .image = image.handle, .subresourceRange = image.whole};
   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT,
                        0, 0, NULL, 0, NULL, 1, &change);
@@ -355,13 +364,16 @@ static Image make_image(VkImageViewType view_type, VkImageAspectFlags aspect, Vk
 }
 
 static void copy_levels(const Image *image, int to_image) {
-  VkBufferImageCopy copy = {.imageSubresource = {image->whole.aspectMask, 0, 0, image->whole.layerCount},
+  VkBufferImageCopy copy = {.imageSubresource = {image->whole.aspectMask, 0, 0,
+      image->whole.layerCount},
       .imageExtent = image->info.extent};
   for (; copy.imageSubresource.mipLevel < image->info.mipLevels; copy.imageSubresource.mipLevel++) {
     if (to_image)
-      vkCmdCopyBufferToImage(commands, image->staging, image->handle, VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
+      vkCmdCopyBufferToImage(commands, image->staging, image->handle, VK_IMAGE_LAYOUT_GENERAL, 1,
+                             &copy);
     else
-      vkCmdCopyImageToBuffer(commands, image->handle, VK_IMAGE_LAYOUT_GENERAL, image->staging, 1, &copy);
+      vkCmdCopyImageToBuffer(commands, image->handle, VK_IMAGE_LAYOUT_GENERAL, image->staging, 1,
+                             &copy);
     VkExtent3D e = copy.imageExtent;
     copy.bufferOffset += image->texel_size * e.width * e.height * e.depth * image->info.arrayLayers;
     copy.imageExtent = (VkExtent3D){e.width / 2 + (e.width == 1), e.height / 2 + (e.height == 1),
@@ -369,7 +381,8 @@ static void copy_levels(const Image *image, int to_image) {
   }
 }
 
-static void fill_image(Image *image, size_t texels, size_t texel_size, const uint32_t *words, size_t count) {
+static void fill_image(Image *image, size_t texels, size_t texel_size, const uint32_t *words,
+                       size_t count) {
   image->texel_size = texel_size;
   image->staging = create_buffer(texels * texel_size, TRANSFERS, &image->data);
   fill(image->data, texels * texel_size, words, count);
@@ -384,7 +397,8 @@ static void clear_image(const Image *image) {
 
 static void read_image(Image image) { copy_levels(&image, 0); }
 
-static void allocate_sets(VkDescriptorSet *sets, const VkDescriptorSetLayout *layouts, uint32_t count,
+static void allocate_sets(VkDescriptorSet *sets, const VkDescriptorSetLayout *layouts,
+                          uint32_t count,
                           const VkDescriptorPoolSize *sizes, uint32_t size_count) {
   VkDescriptorPoolCreateInfo pool = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
       .maxSets = count, .poolSizeCount = size_count, .pPoolSizes = sizes};
@@ -394,32 +408,39 @@ static void allocate_sets(VkDescriptorSet *sets, const VkDescriptorSetLayout *la
   CHECK(vkAllocateDescriptorSets(device, &info, sets));
 }
 
-static void bind_buffer(VkDescriptorSet set, uint32_t binding, uint32_t element, VkDescriptorType type,
+static void bind_buffer(VkDescriptorSet set, uint32_t binding, uint32_t element,
+                        VkDescriptorType type,
                         Buffer buffer) {
-  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding, element, 1,
+  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
+      element, 1,
       type, .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, buffer.size}};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
-static void bind_texels(VkDescriptorSet set, uint32_t binding, uint32_t element, VkDescriptorType type,
+static void bind_texels(VkDescriptorSet set, uint32_t binding, uint32_t element,
+                        VkDescriptorType type,
                         Buffer buffer, VkFormat format) {
   VkBufferViewCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
       .buffer = buffer.handle, .format = format, .range = buffer.size};
   VkBufferView view;
   CHECK(vkCreateBufferView(device, &info, NULL, &view));
-  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding, element, 1,
+  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
+      element, 1,
       type, .pTexelBufferView = &view};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
-static void bind_image(VkDescriptorSet set, uint32_t binding, uint32_t element, VkDescriptorType type,
+static void bind_image(VkDescriptorSet set, uint32_t binding, uint32_t element,
+                       VkDescriptorType type,
                        VkImageView view, VkSampler sampler) {
-  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding, element, 1,
+  VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
+      element, 1,
       type, .pImageInfo = &(VkDescriptorImageInfo){sampler, view, VK_IMAGE_LAYOUT_GENERAL}};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
-static void begin_render_pass(VkRenderPass pass, VkExtent2D size, const VkImageView *views, uint32_t count) {
+static void begin_render_pass(VkRenderPass pass, VkExtent2D size, const VkImageView *views,
+                              uint32_t count) {
   VkFramebufferCreateInfo framebuffer = {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, NULL, 0, pass,
       count, views, size.width, size.height, 1};
   VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, .renderPass = pass,
@@ -486,7 +507,8 @@ static void expect_integers(const char *name, const uint8_t *data, int bits, int
 /* The value at a byte offset, how far it may be off, and how many `more` follow at a `stride`. */
 typedef struct { size_t offset; double value, error; size_t more, stride; int keeps_sign; } Float;
 
-static void expect_floats(const char *name, const uint8_t *data, int bits, const Float *row, size_t count) {
+static void expect_floats(const char *name, const uint8_t *data, int bits, const Float *row,
+                          size_t count) {
   for (; count--; row++)
     for (size_t n = 0, at = row->offset; n <= row->more; n++, at += row->stride) {
       double actual = float_at(data + at, bits), value = row->value;
@@ -503,7 +525,8 @@ static void expect_floats(const char *name, const uint8_t *data, int bits, const
 typedef struct { size_t original, variant, count, stride; } Span;
 
 /* A field is `width` bits of an integer, from the bit `shift` up. */
-static void compare_fields(const char *name, const uint8_t *original, const uint8_t *variant, int bits,
+static void compare_fields(const char *name, const uint8_t *original, const uint8_t *variant,
+                           int bits,
                            int is_signed, int shift, int width, uint64_t steps, Span span) {
   uint64_t mask = width == bits ? ~0ull : (1ull << width) - 1;
   for (size_t at = 0; span.count--; at += span.stride) {
@@ -515,14 +538,16 @@ static void compare_fields(const char *name, const uint8_t *original, const uint
   }
 }
 
-static void compare_floats(const char *name, const uint8_t *original, const uint8_t *variant, int bits,
+static void compare_floats(const char *name, const uint8_t *original, const uint8_t *variant,
+                           int bits,
                            double tolerance, Span span) {
   for (size_t at = 0; span.count--; at += span.stride) {
     double a = float_at(original + span.original + at, bits);
     double b = float_at(variant + span.variant + at, bits);
     double error = fabs(a - b) / fmax(1, fmax(fabs(a), fabs(b)));
     if (note(!(a == b || (isnan(a) && isnan(b)) || error <= tolerance)))
-      printf("%s, byte %zu: expected the original's %.9g, got %.9g\n", name, span.variant + at, a, b);
+      printf("%s, byte %zu: expected the original's %.9g, got %.9g\n", name, span.variant + at, a,
+             b);
   }
 }
 

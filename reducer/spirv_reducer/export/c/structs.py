@@ -27,6 +27,11 @@ _IN_ALL_HEADERS = frozenset(
         *("VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library", "VK_EXT_mesh_shader"),
     }
 )
+_CREATED = (
+    *("VkSampler", "VkDescriptorSetLayout", "VkPipelineLayout", "VkShaderModule", "VkRenderPass"),
+    "VkPipeline",
+)
+"""A handle of any other type is null."""
 _UNUSED = 0xFFFFFFFF
 
 
@@ -107,7 +112,7 @@ class StructWriter:
         if isinstance(value, Struct):
             return self.initialiser(value)
         if is_handle(member.type):
-            return "VK_NULL_HANDLE"
+            return "VK_NULL_HANDLE" if is_known else "0"
         if enum_type(member.type):
             return enum_text(member.type, value, is_known)
         if member.type == "float":
@@ -125,7 +130,8 @@ class StructWriter:
             return self.type_of(member.type)
         if (enum := enum_type(member.type)) and not is_known:
             return "uint64_t" if enum.is_wide else "uint32_t"
-        return member.type
+        is_own = is_known or member.type in _CREATED or not is_handle(member.type)
+        return member.type if is_own else "uint64_t"
 
 
 def _zero_has_a_name(member: Member) -> bool:
