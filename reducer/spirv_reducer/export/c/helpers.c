@@ -364,9 +364,8 @@ static Image make_image(VkImageViewType view_type, VkImageAspectFlags aspect,
 }
 
 static void copy_levels(const Image *image, int to_image) {
-  VkBufferImageCopy copy = {.imageSubresource = {image->whole.aspectMask, 0, 0,
-      image->whole.layerCount},
-      .imageExtent = image->info.extent};
+  VkBufferImageCopy copy = {.imageExtent = image->info.extent,
+      .imageSubresource = {image->whole.aspectMask, 0, 0, image->whole.layerCount}};
   for (; copy.imageSubresource.mipLevel < image->info.mipLevels; copy.imageSubresource.mipLevel++) {
     if (to_image)
       vkCmdCopyBufferToImage(commands, image->staging, image->handle, VK_IMAGE_LAYOUT_GENERAL, 1,
@@ -398,8 +397,7 @@ static void clear_image(const Image *image) {
 static void read_image(Image image) { copy_levels(&image, 0); }
 
 static void allocate_sets(VkDescriptorSet *sets, const VkDescriptorSetLayout *layouts,
-                          uint32_t count,
-                          const VkDescriptorPoolSize *sizes, uint32_t size_count) {
+                          uint32_t count, const VkDescriptorPoolSize *sizes, uint32_t size_count) {
   VkDescriptorPoolCreateInfo pool = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
       .maxSets = count, .poolSizeCount = size_count, .pPoolSizes = sizes};
   VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
@@ -409,33 +407,27 @@ static void allocate_sets(VkDescriptorSet *sets, const VkDescriptorSetLayout *la
 }
 
 static void bind_buffer(VkDescriptorSet set, uint32_t binding, uint32_t element,
-                        VkDescriptorType type,
-                        Buffer buffer) {
+                        VkDescriptorType type, Buffer buffer) {
   VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
-      element, 1,
-      type, .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, buffer.size}};
+      element, 1, type, .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, buffer.size}};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
 static void bind_texels(VkDescriptorSet set, uint32_t binding, uint32_t element,
-                        VkDescriptorType type,
-                        Buffer buffer, VkFormat format) {
+                        VkDescriptorType type, Buffer buffer, VkFormat format) {
   VkBufferViewCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
       .buffer = buffer.handle, .format = format, .range = buffer.size};
   VkBufferView view;
   CHECK(vkCreateBufferView(device, &info, NULL, &view));
   VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
-      element, 1,
-      type, .pTexelBufferView = &view};
+      element, 1, type, .pTexelBufferView = &view};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
 static void bind_image(VkDescriptorSet set, uint32_t binding, uint32_t element,
-                       VkDescriptorType type,
-                       VkImageView view, VkSampler sampler) {
+                       VkDescriptorType type, VkImageView view, VkSampler sampler) {
   VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
-      element, 1,
-      type, .pImageInfo = &(VkDescriptorImageInfo){sampler, view, VK_IMAGE_LAYOUT_GENERAL}};
+      element, 1, type, .pImageInfo = &(VkDescriptorImageInfo){sampler, view, VK_IMAGE_LAYOUT_GENERAL}};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
@@ -526,8 +518,7 @@ typedef struct { size_t original, variant, count, stride; } Span;
 
 /* A field is `width` bits of an integer, from the bit `shift` up. */
 static void compare_fields(const char *name, const uint8_t *original, const uint8_t *variant,
-                           int bits,
-                           int is_signed, int shift, int width, uint64_t steps, Span span) {
+                           int bits, int is_signed, int shift, int width, uint64_t steps, Span span) {
   uint64_t mask = width == bits ? ~0ull : (1ull << width) - 1;
   for (size_t at = 0; span.count--; at += span.stride) {
     uint64_t a = integer_at(original + span.original + at, bits, is_signed) >> shift & mask;
@@ -539,15 +530,14 @@ static void compare_fields(const char *name, const uint8_t *original, const uint
 }
 
 static void compare_floats(const char *name, const uint8_t *original, const uint8_t *variant,
-                           int bits,
-                           double tolerance, Span span) {
+                           int bits, double tolerance, Span span) {
   for (size_t at = 0; span.count--; at += span.stride) {
     double a = float_at(original + span.original + at, bits);
     double b = float_at(variant + span.variant + at, bits);
     double error = fabs(a - b) / fmax(1, fmax(fabs(a), fabs(b)));
     if (note(!(a == b || (isnan(a) && isnan(b)) || error <= tolerance)))
-      printf("%s, byte %zu: expected the original's %.9g, got %.9g\n", name, span.variant + at, a,
-             b);
+      printf("%s, byte %zu: expected the original's %.9g, got %.9g\n", name, span.variant + at,
+             a, b);
   }
 }
 

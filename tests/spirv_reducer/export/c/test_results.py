@@ -114,7 +114,7 @@ def test_a_hang_ends_at_the_timeout(faulty):
 
 def test_a_pipeline_of_an_archive(faulty):
     (recording := Recording()).graphics()
-    source = reduced(driver := faulty("crash", Op.SMod, Op.BitwiseXor), given(recording.data()))
+    source = reduced(driver := faulty("crash", Op.BitwiseXor), given(recording.data()))
     assert "signal 11" in failure_of(source, driver)[0]
 
 
