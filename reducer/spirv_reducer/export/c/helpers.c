@@ -427,7 +427,8 @@ static void bind_texels(VkDescriptorSet set, uint32_t binding, uint32_t element,
 static void bind_image(VkDescriptorSet set, uint32_t binding, uint32_t element,
                        VkDescriptorType type, VkImageView view, VkSampler sampler) {
   VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, NULL, set, binding,
-      element, 1, type, .pImageInfo = &(VkDescriptorImageInfo){sampler, view, VK_IMAGE_LAYOUT_GENERAL}};
+      element, 1, type,
+      .pImageInfo = &(VkDescriptorImageInfo){sampler, view, VK_IMAGE_LAYOUT_GENERAL}};
   vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
@@ -518,7 +519,8 @@ typedef struct { size_t original, variant, count, stride; } Span;
 
 /* A field is `width` bits of an integer, from the bit `shift` up. */
 static void compare_fields(const char *name, const uint8_t *original, const uint8_t *variant,
-                           int bits, int is_signed, int shift, int width, uint64_t steps, Span span) {
+                           int bits, int is_signed, int shift, int width, uint64_t steps,
+                           Span span) {
   uint64_t mask = width == bits ? ~0ull : (1ull << width) - 1;
   for (size_t at = 0; span.count--; at += span.stride) {
     uint64_t a = integer_at(original + span.original + at, bits, is_signed) >> shift & mask;
