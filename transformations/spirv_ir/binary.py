@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import attrgetter
 
 from spirv_ir import grammar
@@ -41,6 +42,12 @@ def from_binary(data: bytes) -> Module:
     for start, end in _spans(words):
         add_encoded(builder, words[start] & 0xFFFF, words[start + 1 : end])
     return builder.finish()
+
+
+@lru_cache(maxsize=2)  # a candidate, and what a tool makes of it
+def shared_module(data: bytes) -> Module:
+    """Like `from_binary`, but other callers may get the same module, so do not edit it."""
+    return from_binary(data)
 
 
 def add_encoded(builder: ModuleBuilder, opcode: int, words: tuple[int, ...]) -> None:

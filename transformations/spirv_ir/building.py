@@ -15,6 +15,8 @@ from spirv_ir.sections import Section, section_for
 from spirv_ir.structure import Block, Function, Instruction, Line
 
 _NESTING = TYPES | {Op.ConstantComposite, Op.SpecConstantComposite}
+_LINES = frozenset({Op.Line, Op.NoLine})
+_FRAMES = frozenset({Op.Label, Op.Function, Op.FunctionEnd})
 _IN_HEADING = (Op.FunctionParameter, Op.ExtInst)  # between OpFunction and the first block
 
 
@@ -51,12 +53,13 @@ class ModuleBuilder:
         self._depths: dict[int, int] = {}
 
     def add(self, opcode: int, type_id: int, result_id: int, operands: tuple[int, ...]) -> None:
-        if opcode in (Op.Line, Op.NoLine):
+        if opcode in _LINES:
             self._new_lines.append(operands)
             return
-        entry = INSTRUCTIONS[opcode]
-        if (entry.has_type and not type_id) or (entry.has_result and not result_id):
-            raise FormatError(f"an {entry.name} has the id 0")
+        if not (type_id and result_id):
+            entry = INSTRUCTIONS[opcode]
+            if (entry.has_type and not type_id) or (entry.has_result and not result_id):
+                raise FormatError(f"an {entry.name} has the id 0")
         if result_id >= MAX_ID_BOUND:
             raise FormatError(f"%{result_id} is past the limit of {MAX_ID_BOUND:,} ids")
         if self.module.def_use.opaque:
@@ -69,16 +72,17 @@ class ModuleBuilder:
         self._add(opcode, type_id, result_id, words[bool(type_id) + bool(result_id) :])
 
     def _add(self, opcode: int, type_id: int, result_id: int, operands: tuple[int, ...]) -> None:
-        if (earlier := self.module.get(result_id)) and earlier.is_opaque:
-            withdraw_result(self.module, earlier)
-        instruction = Instruction(opcode, type_id, result_id, operands, self._take_lines())
+        module = self.module
+        if module.def_use.opaque and (earlier := module.get(result_id)) and earlier.is_opaque:
+            withdraw_result(module, earlier)
+        lines = self._take_lines() if self._new_lines else self._line_in_force
+        instruction = Instruction(opcode, type_id, result_id, operands, lines)
         if opcode in _NESTING:
             self._limit_nesting(instruction)
         try:
             self._place(instruction)
         except IdError as error:
             raise FormatError(str(error)) from None
-        self.module.journal.forget()
 
     def finish(self) -> Module:
         if self._function:
@@ -113,8 +117,6 @@ class ModuleBuilder:
 
     def _take_lines(self) -> tuple[Line, ...]:
         """Returns the lines of the next instruction. An OpLine holds until another follows."""
-        if not self._new_lines:
-            return self._line_in_force
         lines = tuple(self._new_lines)
         self._new_lines.clear()
         self._line_in_force = lines[-1:] if lines[-1] else ()
@@ -130,8 +132,8 @@ class ModuleBuilder:
 
     def _place(self, instruction: Instruction) -> None:
         module, opcode = self.module, instruction.opcode
-        if self._block and opcode not in (Op.Label, Op.Function, Op.FunctionEnd):
-            module.append(self._block, instruction)
+        if self._block and opcode not in _FRAMES:
+            module.append_as_read(self._block, instruction)
             if opcode in TERMINATORS:
                 self._block, self._line_in_force = None, ()
         elif self._block:

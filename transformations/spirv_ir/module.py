@@ -10,7 +10,7 @@ from spirv_ir.errors import IdError
 from spirv_ir.grammar import op_name
 from spirv_ir.journal import Journal
 from spirv_ir.opcodes import MERGES, TERMINATORS
-from spirv_ir.ranking import assign_ranks
+from spirv_ir.ranking import assign_ranks, rank_after
 from spirv_ir.sections import Section, section_for
 from spirv_ir.structure import Block, Container, Function, Instruction, Line
 
@@ -110,6 +110,15 @@ class Module:
 
     def append(self, container: Container, *instructions: Instruction) -> None:
         self.insert(container, len(container.instructions), *instructions)
+
+    def append_as_read(self, block: Block, instruction: Instruction) -> None:
+        """A faster `append` for a reader: there is no edit to undo yet, and no analysis to drop."""
+        if instruction.result_id >= self.bound or instruction.result_id in self._definitions:
+            self._claim(instruction.result_id)
+        instruction.created_by = instruction.changed_by = self.author
+        instruction.parent, instruction.rank = block, rank_after(block.instructions)
+        block.instructions.append(instruction)
+        self.def_use.add(instruction)
 
     def insert_before(self, anchor: Instruction, *instructions: Instruction) -> None:
         assert anchor.parent is not None

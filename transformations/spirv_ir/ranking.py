@@ -25,6 +25,11 @@ def index_of(items: Sequence[Ranked], item: Ranked) -> int:
     return items.index(item)
 
 
+def rank_after(items: Sequence[Ranked]) -> int:
+    """The rank for an item that is about to be appended."""
+    return items[-1].rank + _GAP if items else _GAP
+
+
 def assign_ranks(items: Sequence[Ranked], start: int, stop: int) -> None:
     """Give ranks to the items just put at these indices, and new ones to neighbours if need be."""
     while True:

@@ -118,8 +118,10 @@ class Instruction:
 
     @property
     def operand_ids(self) -> list[int]:
-        operands = self.operands
-        return [operands[position] for position in self.id_positions]
+        operands, positions = self.operands, self.id_positions
+        if len(positions) == len(operands):
+            return list(operands)
+        return [operands[position] for position in positions]
 
     @property
     def used_ids(self) -> list[int]:

@@ -1,7 +1,10 @@
 """Forbidding a compiler to rearrange a module's floats."""
 
+from collections.abc import Iterator
+
 from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.declarations import decoration
+from spirv_ir.binary import shared_module
 from spirv_ir.building import extended_set_name
 from spirv_ir.enums import Decoration, ExecutionMode
 from spirv_ir.grammar import INSTRUCTIONS
@@ -25,19 +28,25 @@ def without_contraction(module: bytes) -> bytes:
     NoContraction may not stand beside fast-math modes, so those lose their flags that allow
     rearranging instead. A module with nothing to change comes back as the same bytes.
     """
+    if not can_contract(module):
+        return module
     parsed = from_binary(module)
-    defaults = [
-        mode
-        for mode in parsed.section(Section.EXECUTION_MODES)
-        if mode.operands[1] == ExecutionMode.FPFastMathDefault
-    ]
-    changes = [_restrict_default(parsed, mode) for mode in defaults]
-    changes += [_restrict_decoration(parsed, each) for each in fast_math_decorations(parsed)]
-    unguarded = [] if defaults else [i for i in parsed.walk() if _may_contract(parsed, i)]
-    for instruction in unguarded:
+    for mode in _defaults(parsed):
+        _restrict_default(parsed, mode)
+    for found in fast_math_decorations(parsed):
+        parsed.set_operand(found, 2, _restricted(found.operands[2]))
+    for instruction in list(_unguarded(parsed)):
         operands = (instruction.result_id, Decoration.NoContraction)
         parsed.declare(Instruction(Op.Decorate, 0, 0, operands))
-    return to_binary(parsed) if unguarded or any(changes) else module
+    return to_binary(parsed)
+
+
+def can_contract(module: bytes) -> bool:
+    """Whether `without_contraction` has anything to change."""
+    parsed = shared_module(module)
+    modes = [_default_flags(parsed, mode) for mode in _defaults(parsed)]
+    modes += (each.operands[2] for each in fast_math_decorations(parsed))
+    return any(_restricted(flags) != flags for flags in modes) or any(_unguarded(parsed))
 
 
 def fast_math_decorations(module: Module) -> list[Instruction]:
@@ -52,21 +61,25 @@ def _restricted(flags: int) -> int:
     return (flags | FastMath.IGNORING if flags & FastMath.FAST else flags) & ~FastMath.REARRANGING
 
 
-def _restrict_decoration(module: Module, found: Instruction) -> bool:
-    flags = found.operands[2]
-    module.set_operand(found, 2, _restricted(flags))
-    return _restricted(flags) != flags
+def _defaults(module: Module) -> list[Instruction]:
+    modes = module.section(Section.EXECUTION_MODES)
+    return [mode for mode in modes if mode.operands[1] == ExecutionMode.FPFastMathDefault]
 
 
-def _restrict_default(module: Module, mode: Instruction) -> bool:
+def _default_flags(module: Module, mode: Instruction) -> int:
+    return (*module[mode.operands[3]].operands, 0)[0]
+
+
+def _restrict_default(module: Module, mode: Instruction) -> None:
     """The flags get a constant of their own, since code may use the old one as a number."""
-    old = module[mode.operands[3]]
-    flags = (*old.operands, 0)[0]
-    if _restricted(flags) == flags:
-        return False
-    new = Instruction(Op.Constant, old.type_id, module.bound, (_restricted(flags),))
-    module.set_operand(mode, 3, module.declare(new).result_id)
-    return True
+    flags, type_id = _default_flags(module, mode), module[mode.operands[3]].type_id
+    if _restricted(flags) != flags:
+        new = Instruction(Op.Constant, type_id, module.bound, (_restricted(flags),))
+        module.set_operand(mode, 3, module.declare(new).result_id)
+
+
+def _unguarded(module: Module) -> Iterator[Instruction]:
+    return (i for i in (() if _defaults(module) else module.walk()) if _may_contract(module, i))
 
 
 def _may_contract(module: Module, instruction: Instruction) -> bool:

@@ -25,7 +25,7 @@ from spirv_execution.interface.shapes import (
     size_of,
     with_length,
 )
-from spirv_execution.interface.values import Known, overwrite, placed, values_of
+from spirv_execution.interface.values import Known, first_leaves, overwrite, placed, values_of
 from spirv_execution.interface.views import covering
 
 MOST_SPELLED_OUT = 4096
@@ -128,7 +128,9 @@ class Feed:
         integers, floats = source.integers or "small", source.floats or "unit"
         data = bytearray(patterned(shape, shift, inputs.fill, integers, floats, is_colour))
         data[: len(source.data)] = source.data[: len(data)]
-        overwrite(data, leaves(shape), inputs.values(slot))
+        listed = inputs.values(slot)
+        is_short = len(listed) <= MOST_SPELLED_OUT
+        overwrite(data, first_leaves(shape, len(listed)) if is_short else leaves(shape), listed)
         for name, values in source.members.items():
             overwrite(data, leaves_at(shape, name), values)
         return data

@@ -25,8 +25,8 @@ from spirv_execution.interface.regions import Link, links_of
 from spirv_execution.interface.shapes import Shape, scalar_count, size_of
 from spirv_execution.interface.specialisation import settings_for, specialised
 from spirv_execution.interface.stages import for_stage
-from spirv_ir import FormatError, Module, from_binary, to_binary
-from spirv_ir.binary import MAGIC
+from spirv_ir import FormatError, Module, to_binary
+from spirv_ir.binary import MAGIC, shared_module
 from spirv_ir.literals import string_value
 
 if TYPE_CHECKING:  # Planning does not load NumPy.
@@ -36,7 +36,6 @@ MAX_SCALARS = 1 << 21
 MAX_BYTES = 64 << 20
 
 # One check plans the same bytes several times, and parsing is most of a plan's cost.
-_parsed = lru_cache(maxsize=2)(from_binary)
 _specialised = lru_cache(maxsize=2)(specialised)
 
 
@@ -63,9 +62,9 @@ def plan_for(data: bytes, feed: Feed, like: Iterable[Resource] = ()) -> Planned:
     the resources of its input, so that the same ones move.
     """
     with reading_module():
-        if moves := moves_for(_parsed(data), feed.inputs.entry_point, like):
+        if moves := moves_for(shared_module(data), feed.inputs.entry_point, like):
             data = moved(data, moves)
-        module = given = _parsed(data)
+        module = given = shared_module(data)
         if settings := settings_for(given, feed.inputs.specialization):
             module = _specialised(data, settings)
         interface = interface_of(module, feed.inputs)

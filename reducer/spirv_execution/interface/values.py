@@ -17,8 +17,16 @@ Known = tuple[tuple[tuple[int, ...], tuple[int, ...]], ...]
 def overwrite(data: bytearray, scalars: Iterable[Leaf], values: Values) -> None:
     """Put each value that fits its scalar in its place."""
     for value, leaf in zip(values, scalars, strict=False):
-        with suppress(struct.error, OverflowError):
-            data[leaf.span] = packed(leaf.scalar, value)
+        try:
+            bits = packed(leaf.scalar, value)
+        except (struct.error, OverflowError):
+            continue
+        data[leaf.offset : leaf.offset + len(bits)] = bits
+
+
+@lru_cache(maxsize=16)  # Each candidate's inputs list thousands of values for the same blocks.
+def first_leaves(shape: Shape, count: int) -> list[Leaf]:
+    return list(islice(leaves(shape), count))
 
 
 @lru_cache(maxsize=64)

@@ -89,6 +89,11 @@ class Executor:
         """The blocks that lanes have reached."""
         return frozenset(self._code)
 
+    def release(self) -> None:
+        """Frees the closures after a run. They refer back here, so they would wait for `gc`."""
+        for code in self._code.values():
+            code.steps.clear()
+
     def _call(self, function_id: int, arguments: tuple[Value, ...]) -> Value:
         machine = self._machine
         if function_id not in self._structures:

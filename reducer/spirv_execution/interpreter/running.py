@@ -113,6 +113,8 @@ def _run(start: Callable[[], Dispatch]) -> tuple[Dispatch, Execution | Unsupport
             return dispatch, UnsupportedError(f"it cannot be followed ({error})")
         except BrokenRuleError as error:
             return dispatch, _undefined(dispatch, error)
+        finally:
+            dispatch.executor.release()
 
 
 def _execution(dispatch: Dispatch, ending: Execution | UnsupportedError) -> Execution:

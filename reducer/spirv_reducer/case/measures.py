@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from spirv_ir import Block, Function, Instruction, Module, Op, Section, from_binary
-from spirv_ir.analysis import graphs
+from spirv_ir import Block, Function, Instruction, Module, Op, Section
+from spirv_ir.analysis.graphs import closure
+from spirv_ir.binary import shared_module
 from spirv_ir.grammar import EXTENDED_SETS, INSTRUCTIONS, STRING, OperandCursor
 from spirv_ir.literals import string_value
 from spirv_ir.opcodes import ANNOTATIONS
@@ -43,7 +44,7 @@ class Measures(NamedTuple):
 
 
 def measure(binary: bytes) -> Measures:
-    module = from_binary(binary)
+    module = shared_module(binary)
     everything = list(module.walk())
     text = "".join(text for i in everything for text in texts_of(i).values())
     names = [string_value(i.operands[2]) for i in module.section(Section.ENTRY_POINTS)]
@@ -100,12 +101,15 @@ def is_blank(text: str) -> bool:
 
 def endless_blocks(module: Module, function: Function) -> set[int]:
     """The labels of the blocks that can run, but from which the function cannot be left."""
-    edges = tuple((block.id, possible_successors(module, block)) for block in function.blocks)
+    targets = {block.id: possible_successors(module, block) for block in function.blocks}
+    running = closure([function.entry.id], lambda label: targets.get(label, ()))
+    sources: dict[int, list[int]] = {label: [] for label in running}
+    for label in running:
+        for target in targets.get(label, ()):
+            sources[target].append(label)
     # A branch to a block that an invalid module lacks counts as a way out.
-    running, present = graphs.reverse_postorder(edges), dict(edges)
-    missing = tuple((label, ()) for label in running if label not in present)
-    leaving = graphs.post_dominator_tree(edges + missing)
-    return {label for label in running if label not in leaving}
+    exits = (label for label in running if not targets.get(label))
+    return running.keys() - closure(exits, sources.__getitem__)
 
 
 def possible_successors(module: Module, block: Block) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable
 from functools import lru_cache
 
-from spirv_execution.interface.contraction import without_contraction
+from spirv_execution.interface.contraction import can_contract, without_contraction
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Conditions, Definedness
 from spirv_reducer.case.variant import Candidate
@@ -57,7 +57,7 @@ def is_beyond_rearrangement(
     values must be far from a lenient run's too. A tool's output that is undefined has no
     `difference`, and a flipped comparison explains it only if that run leaves something open.
     """
-    if not _can_contract(given.plan.code):
+    if not can_contract(given.plan.code):
         return True
     if difference and not difference.is_far:
         return False
@@ -93,18 +93,14 @@ def between_modules(found: Diagnosis, given: bytes) -> Diagnosis:
     """For a module that was made from `given` by a tool which cannot be run a second time."""
     if not isinstance(found, Failure) or not (difference := found.evidence.difference):
         return found
-    if difference.is_slight and _can_contract(given):
+    if difference.is_slight and can_contract(given):
         return _unverified(found, "only --through can try the tool with NoContraction")
     return found
 
 
-def _can_contract(module: bytes) -> bool:
-    return without_contraction(module) != module
-
-
 @lru_cache(maxsize=1)  # The copy keeps its run of the original for the next candidate.
 def _without_contraction(references: References, original: bytes | None) -> References:
-    if not original or not _can_contract(original):
+    if not original or not can_contract(original):
         return references
     strict = copy.copy(references)
     strict.original, strict.seen_of_original = without_contraction(original), None

@@ -18,6 +18,7 @@ from spirv_reducer.module.rewrite.draft import Draft, code_users, is_present
 from spirv_reducer.module.rewrite.liveness import unused_declarations
 from spirv_reducer.module.rewrite.opaque import OpaqueUses
 from spirv_reducer.module.rewrite.repair import repair
+from spirv_reducer.search.batches import Unbuildable
 from spirv_reducer.search.guesses import HARMLESS
 
 
@@ -113,7 +114,9 @@ class ModuleEditor:
         """Whether the edits that were made last are worth a check even if they gain nothing."""
         return bool(self._escapes) and all(self._spent[e] < e.budget for e in self._escapes)
 
-    def build(self, edits: Sequence[Edit], refused: Collection[Edit]) -> Variant | None:
+    def build(
+        self, edits: Sequence[Edit], refused: Collection[Edit]
+    ) -> Variant | Unbuildable[Edit] | None:
         """Returns the edits' candidate, unless it is no gain or lacks a needed instruction."""
         if not self.make(edits, refused):
             return None

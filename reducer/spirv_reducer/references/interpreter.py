@@ -1,6 +1,8 @@
 """What the interpreter says a candidate must compute. Importing this loads NumPy."""
 
+import threading
 from functools import lru_cache
+from typing import NamedTuple
 
 import attrs
 
@@ -23,6 +25,13 @@ from spirv_reducer.targets.target import Executor
 WITHOUT_DEVICE = Conditions()
 
 _REMEMBERED = 8
+_REMEMBERED_BYTES = 400_000  # of modules. A run holds some 150 times the size of its module.
+
+
+class _Run(NamedTuple):
+    planned: Planned | None
+    execution: Execution
+    is_traced: bool
 
 
 def conditions_for(executor: Executor | None, is_for_tool: bool) -> Conditions:
@@ -63,13 +72,15 @@ class Interpreter:
         self.found_inputs = ""
         """The text of the inputs, if a search found them."""
         self._start = Candidate(start)
-        self._cached = lru_cache(_REMEMBERED)(self._interpret)
+        self._runs: dict[Candidate, _Run] = {}
+        """The latest ones, in the order of their last use."""
+        self._lock = threading.Lock()
         try:
             self.inputs = feed.spelled_out(plan_for(start, feed).interface)
         except UnsupportedError:
             self.inputs = feed.inputs
         self._budget = budget
-        self.start = self._interpret(self._start, trace=False)
+        self.start = self._interpret(self._start, trace=False).execution
         """The start's execution."""
         # An edit can make a loop endless, and that must not cost the whole default budget.
         is_measured = self.start.status is not Definedness.UNSUPPORTED or self.start.is_bounded
@@ -77,9 +88,14 @@ class Interpreter:
         self.runs_unverified = runs_unverified
 
     def execution(self, candidate: Candidate, trace: bool = False) -> Execution:
+        """A traced run also serves those who need no trace."""
         if candidate == self._start and not trace:
             return self.start
-        return self._cached(candidate, trace)
+        run = self._runs.get(candidate)
+        if run is None or (trace and not run.is_traced):
+            run = self._interpret(candidate, trace)
+        self._remember(candidate, run)
+        return run.execution
 
     def rejection(self, candidate: Candidate) -> str | None:
         """Why a wrong result of the candidate would mean nothing."""
@@ -108,7 +124,8 @@ class Interpreter:
 
     def planned(self, candidate: Candidate) -> Planned:
         """Raises `UnsupportedError`."""
-        return plan_for(candidate.module, self._feed(candidate))
+        run = self._runs.get(candidate)
+        return (run and run.planned) or plan_for(candidate.module, self._feed(candidate))
 
     def safe_plan(self, candidate: Candidate, wants_run: bool = True) -> Planned:
         """The plan that a device may be given. One that is not safe to run is only compiled."""
@@ -124,12 +141,23 @@ class Interpreter:
     def _feed(self, candidate: Candidate) -> Feed:
         return Feed({}, _parsed(candidate.inputs) if candidate.inputs else self.inputs)
 
-    def _interpret(self, candidate: Candidate, trace: bool) -> Execution:
+    def _interpret(self, candidate: Candidate, trace: bool) -> _Run:
         try:
             planned = self.planned(candidate)
         except UnsupportedError as error:
-            return Execution(Definedness.UNSUPPORTED, str(error))
-        return execution_of(planned, self.conditions, self._budget, trace)
+            return _Run(None, Execution(Definedness.UNSUPPORTED, str(error)), trace)
+        return _Run(planned, execution_of(planned, self.conditions, self._budget, trace), trace)
+
+    def _remember(self, candidate: Candidate, run: _Run) -> None:
+        with self._lock:
+            runs = self._runs
+            runs.pop(candidate, None)
+            while runs and (
+                len(runs) >= _REMEMBERED
+                or sum(len(each.module) for each in (candidate, *runs)) > _REMEMBERED_BYTES
+            ):
+                del runs[next(iter(runs))]
+            runs[candidate] = run
 
 
 def for_device(planned: Planned, execution: Execution, runs_unverified: bool) -> Planned:

@@ -48,14 +48,21 @@ class CandidateProblem(Protocol[C]):
     def first_interesting(self, candidates: Iterable[C]) -> tuple[int, C] | None: ...
 
 
+@attrs.frozen
+class Unbuildable(Generic[E]):
+    """A batch gives no candidate, for a reason that points at some of its edits."""
+
+    suspects: Collection[E]
+
+
 class Editor(Protocol[E, C]):  # type: ignore[misc]  # C is the same as the problem's
     """Lists and makes the edits of one thing. Edits are hashable."""
 
     def edits(self, refused: Collection[E]) -> Mapping[str, Iterable[E]]:
         """The possible edits, in groups that tend to fare alike, each in the order to try."""
 
-    def build(self, edits: Sequence[E], refused: Collection[E]) -> C | None:
-        """The candidate with these edits, or None if it is not worth a check."""
+    def build(self, edits: Sequence[E], refused: Collection[E]) -> C | Unbuildable[E] | None:
+        """The candidate with these edits, unless it is not worth a check."""
 
     def adopt(self, edits: Sequence[E], refused: Collection[E]) -> Iterable[E]:
         """Keep these edits. Returns the refused edits that are still not worth another try."""
@@ -80,6 +87,10 @@ class _State(Generic[E]):
     """The edits that lost the bug, in the order of their finding."""
     skipped: frozenset[E] = frozenset()
     """The edits that were not worth a check."""
+    postponed: frozenset[E] = frozenset()
+    """The edits that an `Unbuildable` pointed at."""
+    cleared: frozenset[E] = frozenset()
+    """Those of them that have since been built alone."""
     suspects: Sequence[_Offer[E]] = ()
     """Edits of which at least one loses the bug."""
     passes: int = 0
@@ -133,10 +144,14 @@ class BatchSearch(Generic[E, C]):
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
     def run(self, all_at_once: bool = False) -> bool:
-        """Try edits until none is left, and return whether any was kept."""
-        self._state = attrs.evolve(self._state, skipped=frozenset())
+        """Try edits until none is left, and return whether any was kept.
+
+        A run that gains leaves its postponed edits to the next, which has fewer to sort out.
+        """
+        none = frozenset[E]()
+        self._state = attrs.evolve(self._state, skipped=none, postponed=none, cleared=none)
         gained = False
-        while found := self._first_interesting(all_at_once and not gained):
+        while found := self._first_interesting(all_at_once, gained):
             batch, _, before = found
             refused = tuple(self.editor.adopt([offer.edit for offer in batch], before.refused))
             suspects = [s for s in before.suspects[len(batch) :] if self.editor.applies(s.edit)]
@@ -150,10 +165,11 @@ class BatchSearch(Generic[E, C]):
         self._state = self._if_all_refused
         return gained
 
-    def _first_interesting(self, all_at_once: bool) -> _Batch[E, C] | None:
+    def _first_interesting(self, all_at_once: bool, has_gained: bool) -> _Batch[E, C] | None:
         self._if_all_refused = self._state  # in case the checks run out first
         left = None if self.most_checks is None else max(0, self.most_checks - self._checks)
-        for name, group in groupby(islice(self._batches(all_at_once), left), self._pass_of):
+        batches = self._batches(all_at_once and not has_gained, not has_gained)
+        for name, group in groupby(islice(batches, left), self._pass_of):
             self.problem.begin(name)
             to_check, to_keep = tee(group)
             found = self.problem.first_interesting(batch.candidate for batch in to_check)
@@ -169,7 +185,7 @@ class BatchSearch(Generic[E, C]):
             risks[offer.group] += offer.risk
         return self.pass_name or max(risks, key=risks.__getitem__)
 
-    def _batches(self, all_at_once: bool) -> Iterator[_Batch[E, C]]:
+    def _batches(self, all_at_once: bool, tries_postponed: bool) -> Iterator[_Batch[E, C]]:
         """Yields the batches that would be tried if every answer were "no"."""
         state, offers, skips, most = self._state, None, 0, None
         while True:
@@ -182,7 +198,11 @@ class BatchSearch(Generic[E, C]):
                 batch = state.suspects[: half_length([offer.risk for offer in state.suspects])]
             else:
                 offers = self._offers(state) if offers is None else offers
-                batch = [offer for offer in offers if offer.edit not in state.skipped]
+                left_out = state.skipped | state.postponed
+                batch = [offer for offer in offers if offer.edit not in left_out]
+                if not batch and state.postponed and tries_postponed:
+                    state = self._sort_out_postponed(offers, state)
+                    continue
                 batch = batch if all_at_once else batch[: batch_length(o.risk for o in batch)]
                 batch, most = batch[:most], None
             if not batch:
@@ -190,14 +210,20 @@ class BatchSearch(Generic[E, C]):
                 if not again:
                     break
                 state = yield from self._revisit(again, state)
-            elif candidate := self._build(batch, state):
-                yield _Batch(batch, candidate, state)
+                continue
+            built = self.editor.build([offer.edit for offer in batch], state.refused)
+            if isinstance(built, Unbuildable):
+                if named := frozenset(built.suspects) - state.cleared:
+                    state = attrs.evolve(state, postponed=state.postponed | named, suspects=())
+                    continue
+            elif built:
+                yield _Batch(batch, built, state)
                 state, all_at_once = attrs.evolve(state, suspects=batch, passes=0), False
-            else:
-                state, good = self._skip_one(batch, state)
-                # Where many edits cannot be built, finding them all takes longer than a check.
-                skips += 1
-                most = good if skips >= _MANY_SKIPS and good >= _WORTH_A_CHECK else None
+                continue
+            state, good = self._skip_one(batch, state)
+            # Where many edits cannot be built, finding them all takes longer than a check.
+            skips += 1
+            most = good if skips >= _MANY_SKIPS and good >= _WORTH_A_CHECK else None
         self._if_all_refused = state
 
     def _revisit(
@@ -227,7 +253,19 @@ class BatchSearch(Generic[E, C]):
         return offers
 
     def _build(self, batch: Sequence[_Offer[E]], state: _State[E]) -> C | None:
-        return self.editor.build([offer.edit for offer in batch], state.refused)
+        built = self.editor.build([offer.edit for offer in batch], state.refused)
+        return None if isinstance(built, Unbuildable) else built
+
+    def _sort_out_postponed(self, offers: Sequence[_Offer[E]], state: _State[E]) -> _State[E]:
+        """Builds each postponed edit alone. Most fail, so bisection would take longer."""
+        own = (offer for offer in offers if offer.edit in state.postponed)
+        cleared = {offer.edit for offer in own if self._build([offer], state)}
+        return attrs.evolve(
+            state,
+            skipped=state.skipped | (state.postponed - cleared),
+            postponed=frozenset(),
+            cleared=state.cleared | cleared,
+        )
 
     def _skip_one(self, batch: Sequence[_Offer[E]], state: _State[E]) -> tuple[_State[E], int]:
         """Find an edit that makes a batch not worth a check, and how many come before it."""

@@ -41,16 +41,16 @@ def test_blocks_branches_and_trips():
     assert trace.trips == {only(shader, Op.LoopMerge).home.id: 3}
 
 
-def test_values_say_whether_they_vary_and_whether_they_are_exact():
+def test_values_say_whether_they_vary():
     body = "uint n = gl_LocalInvocationIndex; f[n] = sin(float((n ^ 2u) | uint(-i[0])));"
     shader = compute(body, i=[-1], local_size=2)
     values = interpret(shader, trace=True).trace.values
     seen = {
         op: values[only(shader, op).result_id] for op in (Op.BitwiseXor, Op.SNegate, Op.ExtInst)
     }
-    assert seen[Op.BitwiseXor] == ((2,), False, True)
-    assert seen[Op.SNegate] == ((1,), True, True)
-    assert seen[Op.ExtInst][1:] == (True, False)
+    assert seen[Op.BitwiseXor] == ((2,), False)
+    assert seen[Op.SNegate] == ((1,), True)
+    assert seen[Op.ExtInst].is_constant
 
 
 def test_the_stores_to_a_scalar_of_a_buffer():

@@ -67,7 +67,8 @@ class DefUse:
                 self._annotators[used_id].discard(instruction)
 
     def users(self, used_id: int) -> list[Instruction]:
-        return sorted(self._users.get(used_id, ()), key=_by_age)
+        found = self._users.get(used_id, ())
+        return sorted(found, key=_by_age) if len(found) > 1 else list(found)
 
     def annotators(self, used_id: int) -> list[Instruction]:
         """The users that are annotations."""

@@ -1,12 +1,12 @@
 """Which values may reach each instruction, as far as the module's text tells."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from functools import cache
+from collections.abc import Container, Hashable, Iterator
+from functools import cache, cached_property
 
 from spirv_execution.interpreter.loops.places import functions_from
 from spirv_execution.interpreter.operations import HANDING_ON, RAY_QUERIES
-from spirv_ir import Block, Instruction, Module, Op
+from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.declarations import calls_to, decoration
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.enums import Decoration, StorageClass
@@ -35,27 +35,41 @@ Node = Hashable
 
 
 class Flow:
-    """Covers an entry point and its callees. It ignores order, and takes a variable as a whole."""
+    """Covers an entry point and its callees. It ignores order, and takes a variable as a whole.
 
-    def __init__(self, module: Module, entry_function: int) -> None:
+    Given the labels of the blocks that `ran`, it leaves out all other code.
+    """
+
+    def __init__(
+        self, module: Module, entry_function: int, ran: Container[int] | None = None
+    ) -> None:
         self.module = module
-        self.blocks = [b for f in functions_from(module, entry_function) for b in f.blocks]
-        self.instructions = [each for block in self.blocks for each in block.instructions]
-        self.output_stores: list[Instruction] = []
-        self._writers: defaultdict[Node, list[Instruction]] = defaultdict(list)
+        self._entry_function, self._ran = entry_function, ran
         self.variables_behind = cache(self._variables_behind)
         self.sources = cache(self._sources)
         self.guards = cache(self._guards)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        functions = functions_from(self.module, self._entry_function)
+        return [b for f in functions for b in f.blocks if self._has_run(b)]
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        return [each for block in self.blocks for each in block.instructions]
+
+    @cached_property
+    def output_stores(self) -> list[Instruction]:
+        return [each for each in self.instructions if is_output_store(self.module, each)]
+
+    @cached_property
+    def _writers(self) -> defaultdict[Node, list[Instruction]]:
+        writers = defaultdict(list)
         for each in self.instructions:
-            if each.opcode in HANDING_ON:
-                self.output_stores.append(each)
-            for pointer in self._written_by(each):
+            for pointer in _written_by(self.module, each):
                 for memory in self._memories(pointer):
-                    self._writers[memory].append(each)
-                held = module.type_of(pointer)
-                is_shown = held.opcode != Op.TypePointer or held.operands[0] not in _UNSHOWN
-                if is_shown and each.opcode not in HANDING_ON:
-                    self.output_stores.append(each)
+                    writers[memory].append(each)
+        return writers
 
     def slice(self, roots: list[Instruction]) -> list[Instruction]:
         """The instructions and declarations whose values may reach these, the nearest first."""
@@ -67,26 +81,47 @@ class Flow:
             found += new
         return [each for each in found if isinstance(each, Instruction)]
 
-    def stores_to(self, variable: Instruction) -> list[Instruction]:
+    def stores_to(self, pointer: Instruction) -> list[Instruction]:
+        """The instructions that may write the variable which a pointer is in."""
         return [
-            each for memory in self._memories(variable.result_id) for each in self._writers[memory]
+            each for memory in self._memories(pointer.result_id) for each in self._writers[memory]
         ]
+
+    def stores_read_by(self, reader: Instruction) -> list[Instruction]:
+        return [each for memory in self._read_by(reader) for each in self._writers[memory]]
+
+    def calls(self, function: Function) -> list[Instruction]:
+        return [call for call in calls_to(self.module, function.id) if self._has_run(call.home)]
+
+    def arguments(self, parameter: Instruction) -> list[Instruction]:
+        assert parameter.function
+        place = 1 + parameter.position
+        return [self.module[call.operands[place]] for call in self.calls(parameter.function)]
+
+    def returns(self, call: Instruction) -> list[Instruction]:
+        """The instructions that give a call its result."""
+        blocks = self.module.function(call.operands[0]).blocks
+        endings = (block.terminator for block in blocks if self._has_run(block))
+        return [each for each in endings if each.opcode == Op.ReturnValue]
+
+    def _has_run(self, block: Block) -> bool:
+        return self._ran is None or block.id in self._ran
 
     def _sources(self, node: Node) -> list[Node]:
         module = self.module
         if not isinstance(node, Instruction):
             return list(self._writers[node])
-        function = node.function
-        if node.opcode == Op.FunctionParameter and function:
-            place = 1 + function.parameters.index(node)
-            return [module[call.operands[place]] for call in calls_to(module, function.id)]
+        if node.opcode == Op.FunctionParameter:
+            return list(self.arguments(node))
         if node.opcode == Op.FunctionCall:
-            endings = (block.terminator for block in module.function(node.operands[0]).blocks)
-            return [each for each in endings if each.opcode == Op.ReturnValue]
+            return list(self.returns(node))
         found: list[Node] = [module[each] for each in node.operand_ids if module[each].type_id]
-        if node.opcode in READS or node.opcode == Op.CopyMemory:
-            found += self._memories(node.operands[node.opcode == Op.CopyMemory])
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(found + self._read_by(node)))
+
+    def _read_by(self, instruction: Instruction) -> list[Node]:
+        if instruction.opcode == Op.CopyMemory:
+            return self._memories(instruction.operands[1])
+        return self._memories(instruction.operands[0]) if instruction.opcode in READS else []
 
     def _guards(self, block: Block) -> list[Instruction]:
         """The branches that may decide whether a block runs, the nearest first."""
@@ -94,19 +129,9 @@ class Flow:
         while (above := function.flow.dominators.parents.get(label, label)) != label:
             if len((guard := self.module.block(label := above)).successors) > 1:
                 found.append(guard.terminator)
-        for call in calls_to(self.module, function.id):
+        for call in self.calls(function):
             found += self.guards(call.home)
         return list(dict.fromkeys(found))
-
-    def _written_by(self, instruction: Instruction) -> Iterator[int]:
-        if instruction.opcode in _WRITES or instruction.opcode in _CHANGING_A_QUERY:
-            yield instruction.operands[0]
-        elif instruction.opcode in CALLS_WITH_PAYLOAD:
-            yield instruction.operands[-1]
-        elif instruction.opcode == Op.ExtInst:  # Modf and Frexp
-            last = self.module[instruction.operand_ids[-1]]
-            if last.type_id and self.module[last.type_id].opcode == Op.TypePointer:
-                yield last.result_id
 
     def _memories(self, pointer: int) -> list[Node]:
         variables = self.variables_behind(pointer)
@@ -135,3 +160,22 @@ class Flow:
 
     def _is_handle(self, value: Instruction) -> bool:
         return bool(value.type_id) and self.module[value.type_id].opcode in _HANDLES
+
+
+def is_output_store(module: Module, instruction: Instruction) -> bool:
+    """Whether an instruction writes something that outlasts the run."""
+    targets = map(module.type_of, _written_by(module, instruction))
+    return instruction.opcode in HANDING_ON or any(
+        held.opcode != Op.TypePointer or held.operands[0] not in _UNSHOWN for held in targets
+    )
+
+
+def _written_by(module: Module, instruction: Instruction) -> Iterator[int]:
+    if instruction.opcode in _WRITES or instruction.opcode in _CHANGING_A_QUERY:
+        yield instruction.operands[0]
+    elif instruction.opcode in CALLS_WITH_PAYLOAD:
+        yield instruction.operands[-1]
+    elif instruction.opcode == Op.ExtInst:  # Modf and Frexp
+        last = module[instruction.operand_ids[-1]]
+        if last.type_id and module[last.type_id].opcode == Op.TypePointer:
+            yield last.result_id

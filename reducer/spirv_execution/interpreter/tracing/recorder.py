@@ -1,5 +1,6 @@
 """Recording a run as it goes."""
 
+import sys
 from collections import defaultdict
 from typing import NamedTuple, Protocol
 
@@ -30,8 +31,6 @@ class Observed(NamedTuple):
     """The bits of each scalar of its first value, in the order of declaration. True is 1."""
     is_constant: bool
     """Whether it had these bits in every execution and invocation."""
-    is_exact: bool
-    """Whether it was always defined and known, with no error."""
 
 
 class Event(NamedTuple):
@@ -115,31 +114,28 @@ class Recorder:
             self.is_complete, self.events = False, []
 
     def _observe(self, result_id: int, value: Value) -> None:
-        old, active = self.values.get(result_id), self.machine.batch.active
-        if old is None:
-            if not value or not all(isinstance(scalar, Lanes) for scalar in value):
-                return
-            old = Observed(tuple(int(_bits(scalar, active)[0]) for scalar in value), True, True)
-        pairs = zip(value, old.bits, strict=True)
-        is_constant = old.is_constant and all((_bits(x, active) == bits).all() for x, bits in pairs)
-        is_exact = old.is_exact and all(_is_exact(scalar, active) for scalar in value)
-        if (
-            not is_exact
-            and result_id not in self.open_ids
-            and any(_is_open(x, active) for x in value)
-        ):
-            self.open_ids[result_id] = None
-        self.values[result_id] = Observed(old.bits, is_constant, is_exact)
+        old, batch = self.values.get(result_id), self.machine.batch
+        if old is None and not (value and all(isinstance(scalar, Lanes) for scalar in value)):
+            return
+        active = batch.active if batch.active_count < batch.size else None
+        if old is None or old.is_constant:
+            firsts, are_uniform = zip(*[_first_bits(x, active) for x in value], strict=True)
+            bits = old.bits if old else firsts
+            self.values[result_id] = Observed(bits, firsts == bits and all(are_uniform))
+        if result_id not in self.open_ids:
+            for scalar in value:
+                if _is_open(scalar, batch.active):
+                    self.open_ids[result_id] = None
 
 
-def _bits(scalar: Lanes, active: Array) -> Array:
-    return pick(unsigned(scalar.data), active)
-
-
-def _is_exact(scalar: Lanes, active: Array) -> bool:
-    if scalar.taint is not CLEAN and pick(scalar.taint, active).any():
-        return False
-    return scalar.error is NO_ERROR or not pick(scalar.error, active).any()
+def _first_bits(scalar: Lanes, active: Array | None) -> tuple[int, bool]:
+    """The bits in the first active lane, and whether the others have them too."""
+    bits = unsigned(scalar.data)
+    if len(bits) == 1:
+        return bits.item(), True
+    data = (bits if active is None else bits[active]).tobytes()
+    first = data[: bits.itemsize]
+    return int.from_bytes(first, sys.byteorder), data == first * (len(data) // len(first))
 
 
 def _is_open(scalar: Lanes, active: Array) -> bool:

@@ -2,27 +2,14 @@
 
 from collections.abc import Iterable
 
-from spirv_execution.interface.payloads import PAYLOADS
 from spirv_execution.interface.plan import VERTEX
-from spirv_execution.interpreter.loops.places import Place, accesses, called_by, may_overlap
-from spirv_execution.interpreter.operations import HANDING_ON
+from spirv_execution.interpreter.loops.places import called_by
 from spirv_execution.interpreter.tracing.coverage import Coverage
+from spirv_execution.interpreter.tracing.flow import Flow, is_output_store
 from spirv_execution.interpreter.tracing.trace import Trace
 from spirv_ir import Block, Instruction, Module, Op
-from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.disassembly import format_instruction
-from spirv_ir.enums import StorageClass
-from spirv_ir.opcodes import ATOMICS
 
-_WRITES = (ATOMICS - {Op.AtomicLoad}) | {Op.Store, Op.CopyMemory, Op.CooperativeMatrixStoreKHR}
-_SHOWN = (
-    *PAYLOADS,
-    StorageClass.Output,
-    StorageClass.Uniform,
-    StorageClass.StorageBuffer,
-    StorageClass.Image,
-    StorageClass.PhysicalStorageBuffer,
-)
 _DISCARDS = (Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation)
 
 
@@ -33,11 +20,11 @@ def why_unwritten(coverage: Coverage) -> str:
     if discard := next((each for each in ran if each.opcode in _DISCARDS), None):
         return f"every fragment is discarded, first by {_text(module, discard)}"
     for branch in (each for each in ran if each is each.home.terminator):
-        if any(_is_output_store(module, each) for each in _skipped_by(branch.home, coverage)):
+        if any(is_output_store(module, each) for each in _skipped_by(branch.home, coverage)):
             return (
                 f"the shader wrote no output, since {_text(module, branch)} never goes to a store"
             )
-    if store := next((each for each in ran if _is_output_store(module, each)), None):
+    if store := next((each for each in ran if is_output_store(module, each)), None):
         what = "a vertex shader's buffers and images, or " * (coverage.planned.plan.stage == VERTEX)
         return f"{_text(module, store)} writes to {what}an output of a kind that is not compared"
     return "the shader has no store to an output"
@@ -46,12 +33,12 @@ def why_unwritten(coverage: Coverage) -> str:
 def why_open(coverage: Coverage, trace: Trace) -> str:
     """For a run that wrote only values on which correct drivers may differ."""
     module = coverage.planned.module
-    ran = _instructions(b for b in coverage.all_blocks if b.id in coverage.blocks)
-    stores = [each for each in ran if _is_output_store(module, each)]
+    flow = Flow(module, coverage.planned.interface.entry_point.operands[1], coverage.blocks)
+    ran, stores = flow.instructions, flow.output_stores
     branches = [each for each in ran if each.opcode in (Op.BranchConditional, Op.Switch)]
     opening = "correct drivers may differ on every value that the shader wrote"
     for roots in (stores, branches, ran):
-        sources = _sources(module, roots, ran)
+        sources = set(flow.slice(roots))
         if first := next((each for each in trace.open_ids if module[each] in sources), None):
             return f"{opening}, starting with the result of {_text(module, module[first])}"
     return opening + "".join(f", starting with {_text(module, each)}" for each in stores[:1])
@@ -64,35 +51,6 @@ def _skipped_by(block: Block, coverage: Coverage) -> list[Instruction]:
         unrun = (module.block(label) for label in each.successors if label not in coverage.blocks)
         blocks += (successor for successor in dict.fromkeys(unrun) if successor not in blocks)
     return [inner for i in _instructions(blocks[1:]) for inner in (i, *called_by(module, i))]
-
-
-def _sources(module: Module, roots: list[Instruction], ran: list[Instruction]) -> set[Instruction]:
-    """The instructions whose results may reach these, through operands, variables and calls."""
-    writes = [
-        (each, place) for each in ran for place, is_write in accesses(module, each) if is_write
-    ]
-    found: set[Instruction] = set()
-    read: set[Place] = set()
-    pending = list(roots)
-    while pending:
-        if (instruction := pending.pop()) in found:
-            continue
-        found.add(instruction)
-        pending += (module[each] for each in instruction.operand_ids if module[each].type_id)
-        pending += called_by(module, instruction)
-        if instruction.opcode == Op.FunctionParameter and instruction.function:
-            pending += calls_to(module, instruction.function.id)
-        for place, is_write in accesses(module, instruction):
-            if not is_write and place not in read:
-                read.add(place)
-                pending += (each for each, target in writes if may_overlap(module, place, target))
-    return found
-
-
-def _is_output_store(module: Module, instruction: Instruction) -> bool:
-    if instruction.opcode in _WRITES:
-        return module.type_of(instruction.operands[0]).operands[0] in _SHOWN
-    return instruction.opcode == Op.ImageWrite or instruction.opcode in HANDING_ON
 
 
 def _instructions(blocks: Iterable[Block]) -> list[Instruction]:

@@ -4,7 +4,6 @@ from collections.abc import Container, Iterable, Iterator
 
 from spirv_ir import Block, Function, Instruction, Module, Op
 from spirv_ir.analysis.blocks import predecessors
-from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import is_pointer
 from spirv_ir.editing import phi_pairs
@@ -19,11 +18,12 @@ _AFFECTING_WHAT_FOLLOWS = RETURNS | ABORTS | BARRIERS | {Op.DemoteToHelperInvoca
 class Dependences:
     """Links each instruction to what it depended on. A merge instruction stands for its construct.
 
-    Code that is closed under these dependences computes the same values without the rest.
+    To the run's `Flow` of values it adds control, and the very stores that each load read, if the
+    trace has them. Code that is closed under these links computes the same values without the rest.
     """
 
     def __init__(self, module: Module, run: TracedRun) -> None:
-        self._module, self._run = module, run
+        self._module, self._run, self._flow = module, run, run.flow
         self.owners: dict[Instruction, Instruction] = {}
         """For each instruction in a block, the construct or the function around it."""
         self.links: dict[Instruction, list[Instruction]] = {}
@@ -39,6 +39,11 @@ class Dependences:
         """Returns the roots and all that they depend on, but does not look past `leaves`."""
         return closure(roots, lambda each: () if each in leaves else self.links.get(each, ()))
 
+    def inputs(self, instruction: Instruction) -> list[Instruction]:
+        """Its links, without the construct or the function around it."""
+        owner = self.owners.get(instruction)
+        return [each for each in self.links.get(instruction, ()) if each is not owner]
+
     def slice(self, roots: Iterable[Instruction]) -> Instructions:
         """The closure, and the stores just before and after those that it reads from.
 
@@ -50,12 +55,11 @@ class Dependences:
         return found | dict.fromkeys(near) | self.closure(addressing)
 
     def _add_function(self, function: Function) -> None:
-        run, definition = self._run, function.definition
-        calls = [call for call in calls_to(self._module, function.id) if run.has_run(call)]
-        self.links[definition] = list(calls)
-        for place, parameter in enumerate(function.parameters, 1):
-            arguments = self._values(call.operands[place] for call in calls)
-            self.links[parameter] = [definition, *arguments]
+        definition = function.definition
+        self.links[definition] = self._flow.calls(function)
+        for parameter in function.parameters:
+            arguments = (each.result_id for each in self._flow.arguments(parameter))
+            self.links[parameter] = [definition, *self._values(arguments)]
         for block in function.blocks:
             header = function.flow.nesting(block.id).construct
             around = (header and self._module.block(header).merge) or definition
@@ -92,7 +96,10 @@ class Dependences:
             yield from self._values(a for a in instruction.operands[1:] if is_pointer(module, a))
         elif opcode != Op.ReturnValue:
             yield from self._values(instruction.operand_ids)
-            yield from self._run.memory.sources.get(instruction, ())
+            if self._run.memory.is_complete:
+                yield from self._run.memory.sources.get(instruction, ())
+            elif self._run.has_run(instruction):
+                yield from self._flow.stores_read_by(instruction)
 
     def _jumps(self, merge: Instruction) -> Iterator[Instruction]:
         """The branches that cut a construct short. A loop keeps even the exits that never ran."""
@@ -114,8 +121,6 @@ class Dependences:
                     yield from self._returned(value)
 
     def _returned(self, call: Instruction) -> Iterator[Instruction]:
-        for block in self._module.function(call.operands[0]).blocks:
-            ending = block.terminator
-            if ending.opcode == Op.ReturnValue and self._run.has_run(ending):
-                yield ending
-                yield from self._values(ending.operands)
+        for ending in self._flow.returns(call):
+            yield ending
+            yield from self._values(ending.operands)

@@ -1,6 +1,6 @@
 """A module being edited, in which a deleted value leaves behind what it held."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache, partial
 from typing import cast
 
@@ -10,6 +10,7 @@ from spirv_ir.analysis.graphs import closure
 from spirv_ir.opcodes import COMPOSITE_TYPES
 from spirv_reducer.module.defined.buffers import Contents, Place, places
 from spirv_reducer.module.defined.guesses import Guesses
+from spirv_reducer.module.defined.local_size import size_constants
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.slices import ModuleSlice
 from spirv_reducer.module.defined.uninitialised import uninitialised
@@ -27,12 +28,16 @@ class Analysis:
         sliced: ModuleSlice,
         may_change_inputs: bool,
         shown: Instruction | None,
+        seen_right: Collection[Instruction],
     ) -> None:
         self.shown = shown if shown in sliced.inside else None
         """The value that an edit has written to the wrong output, perhaps by way of conversions."""
+        self.seen_right = seen_right
+        """The values that were written to an output, when only another one was wrong."""
         self.slice = sliced
         self.run = sliced.run
         self.may_change_inputs = may_change_inputs
+        self.size_constants = size_constants(module)
         self.uninitialised = uninitialised(module, self.run)
         touched = self.run.memory.touched()
         known = places(module, self.run) if self.run.memory.is_complete else ()
@@ -80,6 +85,8 @@ class DefinedDraft(Draft):
         self.analysis = analysis
         self.run = analysis.run
         """The latest run, which gives the values that replace deleted ones."""
+        self.slice = analysis.slice
+        """The latest slice."""
         self.roots = list(analysis.slice.roots)
         self.shown = analysis.shown
         self.held = dict.fromkeys(analysis.slice.outside)
@@ -88,6 +95,7 @@ class DefinedDraft(Draft):
         self.to_load: dict[Instruction, None] = {}
         """The values to replace by loads from the inputs, if any user is left after all edits."""
         self.taken_cells: set[Cell] = set()
+        self.local_size = analysis.run.trace.local_size
 
     @property
     def current_inputs(self) -> Inputs:

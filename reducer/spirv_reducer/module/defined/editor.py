@@ -4,27 +4,34 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from spirv_execution.interface.input_file import inputs_json
-from spirv_ir import Module, Op, to_binary
+from spirv_ir import Instruction, Module, Op, to_binary
 from spirv_ir.analysis.declarations import calls_to
 from spirv_reducer.case.measures import has_endless_loop
 from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined.draft import Analysis, DefinedDraft
 from spirv_reducer.module.defined.loading import load_from_inputs
-from spirv_reducer.module.defined.repairs import initialise_new_reads, keep_input_values
+from spirv_reducer.module.defined.repairs import (
+    initialise_new_reads,
+    keep_input_values,
+    keep_local_size,
+)
 from spirv_reducer.module.defined.run import NoTraceError, TracedRun
 from spirv_reducer.module.defined.slices import ModuleSlice
+from spirv_reducer.module.defined.suspects import suspects
 from spirv_reducer.module.edit import Edit
 from spirv_reducer.module.editor import ModuleEditor
 from spirv_reducer.module.interface import InterfaceRule
 from spirv_reducer.module.passes.code import deletion
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.module.rewrite.repair import repair
+from spirv_reducer.search.batches import Unbuildable
 
 if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
 _MOST_ROUNDS = 10
+_MANY_EDITS = 8  # Among fewer, bisection soon finds the very one that cannot be built.
 
 
 class DefinedEditor(ModuleEditor):
@@ -46,7 +53,20 @@ class DefinedEditor(ModuleEditor):
         self._candidate: Candidate | None = None
         """That of the edits which were made last, unless it is undefined."""
         self._draft: DefinedDraft | None = None
+        self._seen_right: list[Instruction] = []
         self._analyse()
+
+    def build(
+        self, edits: Sequence[Edit], refused: Collection[Edit]
+    ) -> Variant | Unbuildable[Edit] | None:
+        built = super().build(edits, refused)
+        if built or len(edits) < _MANY_EDITS or not self._draft:
+            return built
+        run = self._draft.run
+        if run.execution.position is None:
+            return None
+        broken = run.instructions[run.execution.position]
+        return Unbuildable(suspects(self.current(), self.analysis.slice, broken, edits))
 
     def adopt(self, edits: Sequence[Edit], refused: Collection[Edit]) -> list[Edit]:
         kept = super().adopt(edits, refused)
@@ -54,15 +74,25 @@ class DefinedEditor(ModuleEditor):
         return kept
 
     def _analyse(self) -> None:
-        best, module = self._problem.best, self._module
-        run = TracedRun(self._reference, module, best.candidate)
+        best, module, draft = self._problem.best, self._module, self._draft
+        run = self._run_of(best.candidate)
         outcome = self._problem.outcome(best)
         wrong = outcome.wrong_value if outcome else None
-        roots = self._draft.roots if self._draft and not wrong else run.writers_of(wrong)
-        shown = self._draft.shown if self._draft and self._draft.roots == roots else None
-        sliced = ModuleSlice(module, run, roots)
-        self.analysis = Analysis(module, sliced, self._may_change_inputs, shown)
+        roots = draft.roots if draft and not wrong else run.writers_of(wrong)
+        shown = draft.shown if draft and draft.roots == roots else None
+        is_known = draft and draft.slice.is_of(run, roots)
+        sliced = draft.slice if draft and is_known else ModuleSlice(module, run, roots)
+        passed_over = None if shown or not draft else draft.shown
+        if passed_over and sliced.graph.closure([passed_over]).keys().isdisjoint(roots):
+            self._seen_right.append(passed_over)
+        self.analysis = Analysis(module, sliced, self._may_change_inputs, shown, self._seen_right)
         self._was_endless = has_endless_loop(module)
+
+    def _run_of(self, candidate: Candidate) -> TracedRun:
+        """The run of the module as it is now. Often that is the latest one."""
+        if self._draft and self._draft.run.is_of(self._module, candidate):
+            return self._draft.run
+        return TracedRun(self._reference, self._module, candidate)
 
     def _new_draft(self) -> Draft:
         self._draft = DefinedDraft(self.current(), self.analysis)
@@ -84,13 +114,14 @@ class DefinedEditor(ModuleEditor):
         load_from_inputs(draft)
         for _ in range(_MOST_ROUNDS):
             super()._finish(draft)
+            keep_local_size(draft)
             inputs = inputs_json(draft.inputs) if draft.inputs else start.inputs
             candidate = Candidate(to_binary(draft.module), inputs)
             if candidate == earlier:
                 self._candidate = candidate
                 return
             try:
-                draft.run, earlier = TracedRun(self._reference, draft.module, candidate), candidate
+                draft.run, earlier = self._run_of(candidate), candidate
             except NoTraceError:
                 return
             if keep_input_values(draft) or initialise_new_reads(draft):
@@ -109,7 +140,9 @@ def _delete_outside(draft: DefinedDraft) -> bool:
     held = list(filter(draft.has, draft.held))
     if not draft.roots and not held:
         return False
-    sliced = ModuleSlice(module, run, draft.roots)
+    if not draft.slice.is_of(run, draft.roots):
+        draft.slice = ModuleSlice(module, run, draft.roots)
+    sliced = draft.slice
     kept = sliced.inside | sliced.graph.closure(held)
     for piece, owner in reversed(sliced.outside.items()):
         calls = calls_to(module, piece.result_id) if piece.opcode == Op.Function else ()

@@ -39,8 +39,7 @@ class Guesses:
 
     def _links(self, instruction: Instruction) -> Iterator[Link]:
         graph = self._slice.graph
-        owner = graph.owners.get(instruction)
-        inputs = [i for i in graph.links.get(instruction, ()) if i is not owner]
+        owner, inputs = graph.owners.get(instruction), graph.inputs(instruction)
         data = {i for i in inputs if i.opcode not in ACCESS_CHAINS and i.opcode != Op.Variable}
         if instruction.opcode == Op.Phi:
             data = {i for i in data if i.type_id}

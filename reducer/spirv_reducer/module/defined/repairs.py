@@ -5,6 +5,7 @@ from spirv_ir import Instruction, Section
 from spirv_ir.analysis.types import pointee_type
 from spirv_reducer.module.defined.buffers import Contents
 from spirv_reducer.module.defined.draft import DefinedDraft
+from spirv_reducer.module.defined.local_size import set_size_modes
 from spirv_reducer.module.defined.memory import Cell
 from spirv_reducer.module.defined.uninitialised import lacks_initialiser, uninitialised
 
@@ -31,6 +32,12 @@ def keep_input_values(draft: DefinedDraft) -> bool:
     if changes:
         draft.inputs = contents.changed(run.inputs, changes)
     return bool(changes)
+
+
+def keep_local_size(draft: DefinedDraft) -> None:
+    """Once the constant that overrode it is gone, the execution mode must give the size."""
+    if not all(map(draft.has, draft.analysis.size_constants)):
+        set_size_modes(draft.module, draft.local_size)
 
 
 def initialise_new_reads(draft: DefinedDraft) -> bool:

@@ -5,10 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from spirv_execution.interface.inputs import Inputs
-from spirv_execution.interface.planning import Planned
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.enums import StorageClass
-from spirv_ir.opcodes import ATOMICS
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.module.defined.memory import Cell, MemoryFlow
 from spirv_reducer.results.summary import WrongValue
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
 _LONG_RUN = 5000  # operations
-_STORES = (Op.Store, Op.CopyMemory, Op.ImageWrite)
+_LONG_SHARE = 4  # operations for each instruction
 
 
 class NoTraceError(Exception):
@@ -33,8 +31,14 @@ class TracedRun:
         self.execution = reference.execution(candidate, trace=True)
         if self.execution.trace is None:
             raise NoTraceError(self.execution.reason)
+        from spirv_execution.interpreter.tracing.flow import Flow  # It loads NumPy.
+
         self.trace = self.execution.trace
+        self.planned = reference.planned(candidate)
+        self.entry_function = self.planned.interface.entry_point.operands[1]
         self.instructions = list(module.walk())
+        self.flow = Flow(module, self.entry_function, self.trace.blocks)
+        """It reads the module, so ask it only while that is as it ran."""
         self.memory = MemoryFlow(self.trace, self.instructions)
         self._reference = reference
         self._variables = {i.result_id: i for i in self.instructions if i.opcode == Op.Variable}
@@ -42,9 +46,8 @@ class TracedRun:
         ids = {n for n, i in self._variables.items() if i.operands[0] == StorageClass.Output}
         self._outputs: set[int | str] = {*names, *ids, *self.trace.handed_from}
 
-    @cached_property
-    def planned(self) -> Planned:
-        return self._reference.planned(self.candidate)
+    def is_of(self, module: Module, candidate: Candidate) -> bool:
+        return candidate == self.candidate and list(module.walk()) == self.instructions
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -52,7 +55,8 @@ class TracedRun:
 
     @property
     def is_long(self) -> bool:
-        return self.execution.operations > _LONG_RUN
+        """Whether loops make running the module cost much more than reading it."""
+        return self.execution.operations > max(_LONG_RUN, _LONG_SHARE * len(self.instructions))
 
     def has_run(self, instruction: Instruction) -> bool:
         block = instruction.block or (instruction.function and instruction.function.entry)
@@ -70,7 +74,7 @@ class TracedRun:
     def output_writers(self) -> list[Instruction]:
         """Lists the instructions that wrote an output, or all that may have, after a long run."""
         if not self.memory.is_complete:
-            return [i for i in self.instructions if _may_write(i) and self.has_run(i)]
+            return list(self.flow.output_stores)
         written = self.memory.written.items()
         return [i for i, cells in written if any(c.memory in self._outputs for c in cells)]
 
@@ -113,7 +117,3 @@ class TracedRun:
     def _unwritten_variables(self, reader: Instruction) -> list[Instruction]:
         memories = dict.fromkeys(c.memory for c in self.memory.initial_reads.get(reader, ()))
         return [self._variables[each] for each in memories if isinstance(each, int)]
-
-
-def _may_write(instruction: Instruction) -> bool:
-    return instruction.opcode in ATOMICS or instruction.opcode in _STORES

@@ -64,12 +64,14 @@ _ALL = (*_SLICING, *_STRUCTURE, *_CODE, *_DECLARATIONS, invocations.INVOCATIONS)
 _TIDYING = (declarations.UNUSED, forwarding.FORWARD, control_flow.BLOCKS)
 
 FOR_A_WRONG_RESULT = (
+    Phase((loops.ONCE_IF_LONG,), _TIDYING),
     Phase((inputs.SETTINGS,), _TIDYING),
     Phase((invocations.INVOCATIONS,), _TIDYING),
     Phase((loops.ONCE_IF_LONG,), _TIDYING),
     Phase((slicing.OUTPUTS,), _TIDYING),
     Phase(_SLICING, _TIDYING),
-    Phase((observing.OBSERVE,), _TIDYING),
+    # If another output turns out wrong, code drops out of the slice, and must go at once.
+    Phase((slicing.UNREACHED, slicing.SLICE, observing.OBSERVE), _TIDYING),
     Phase((*_SLICING, *_STRUCTURE, *_CODE), _TIDYING),
     Phase(_ALL, _TIDYING, until_stable=True),
     Phase((loops.TRIPS,), _TIDYING),  # Merging constants would undo it.

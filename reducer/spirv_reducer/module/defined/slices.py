@@ -24,9 +24,12 @@ class ModuleSlice:
         """The stores that give the wrong value."""
         self.inside = self.graph.slice(self.roots)
         pieces = Pieces(View(module, None, {}, ())).owners
-        self.inside[module[run.planned.interface.entry_point.operands[1]]] = None
+        self.inside[module[run.entry_function]] = None
         self.outside = {piece: pieces[piece] for piece in pieces if piece not in self.inside}
         """The other pieces of code, each with the construct or the function around it."""
+
+    def is_of(self, run: TracedRun, roots: list[Instruction]) -> bool:
+        return run is self.run and roots == self.roots
 
     @cached_property
     def _nodes(self) -> list[Instruction]:

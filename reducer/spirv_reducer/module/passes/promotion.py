@@ -1,9 +1,11 @@
 """Turning variables into plain values, with phis where paths meet."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
-from spirv_ir import Block, Function, Instruction, Module, Op, Section
+from spirv_ir import Block, Instruction, Module, Op, Section
 from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.types import member_type, pointee_type
 from spirv_ir.editing import set_phi_pairs
@@ -21,7 +23,6 @@ _Path = tuple[int, ...]
 
 
 class _Uses(NamedTuple):
-    function: Function
     paths: dict[Instruction, _Path]
     """For each load and store, the part of the variable that it accesses."""
     chains: list[Instruction]
@@ -59,7 +60,7 @@ def _uses(module: Module, variable: Instruction) -> _Uses | None:
     if any(paths.values()) and scalar_count(module, type_id) > _MOST_SCALARS:
         return None
     is_in_bounds = all(member_type(module, type_id, path) for path in paths.values())
-    return _Uses(function, paths, [chain for chain, _ in chains[1:]]) if is_in_bounds else None
+    return _Uses(paths, [chain for chain, _ in chains[1:]]) if is_in_bounds else None
 
 
 def _promote(draft: Draft, variable: Instruction) -> None:
@@ -77,21 +78,25 @@ class _Promotion:
         self._phis: list[tuple[Instruction, _Path]] = []
 
     def run(self) -> None:
-        draft, module, function = self._draft, self._module, self._uses.function
+        draft, module = self._draft, self._module
         initial = self._initial_values()
         at_end: dict[Block, dict[_Path, int]] = {}
-        for block in function.blocks:  # A block comes after its dominators.
-            sources = list(dict.fromkeys(predecessors(module, block.id)))
+        accesses: defaultdict[Block, list[Instruction]] = defaultdict(list)
+        for access in sorted(self._uses.paths, key=attrgetter("position")):
+            accesses[access.home].append(access)
+        live = self._live_blocks(accesses)
+        blocks = {*accesses, *live, *(source for sources in live.values() for source in sources)}
+        for block in sorted(blocks, key=attrgetter("position")):  # It comes after its dominators.
+            sources = live.get(block, [])
             if len(sources) > 1 and block.is_reachable:
                 values = {path: self._new_phi(block, path) for path in initial}
             else:
                 values = dict(at_end.get(sources[0], initial) if sources else initial)
-            for access in [i for i in block.instructions if i in self._uses.paths]:
+            for access in accesses[block]:
                 self._rewrite(access, values)
             at_end[block] = values
         for phi, path in self._phis:
-            sources = list(dict.fromkeys(predecessors(module, phi.home.id)))
-            set_phi_pairs(module, phi, [(at_end[each][path], each.id) for each in sources])
+            set_phi_pairs(module, phi, [(at_end[each][path], each.id) for each in live[phi.home]])
         for gone in (*self._uses.paths, *self._uses.chains, self._variable):
             draft.replaced.add(gone)
             draft.delete(gone)
@@ -99,6 +104,22 @@ class _Promotion:
         self._delete_idle_phis()
         if draft.keeps_meaning:
             draft.escapes.add(Escape.PROMOTION)
+
+    def _live_blocks(self, accesses: Mapping[Block, list[Instruction]]) -> dict[Block, list[Block]]:
+        """The blocks at whose start the variable may yet be read, each with its predecessors."""
+        pending, overwriting = [], set()
+        for block, own in accesses.items():
+            first = next((i for i in own if i.opcode == Op.Load or not self._uses.paths[i]), None)
+            if first and first.opcode == Op.Load:
+                pending.append(block)
+            elif first:
+                overwriting.add(block)
+        live: dict[Block, list[Block]] = {}
+        for block in pending:
+            if block not in live and block not in overwriting:
+                live[block] = list(dict.fromkeys(predecessors(self._module, block.id)))
+                pending += live[block]
+        return live
 
     def _initial_values(self) -> dict[_Path, int]:
         given, values = self._variable.operands[1:], {}

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import attrs
 
 from spirv_execution.interface.plan import COMPUTE, FRAGMENT
-from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.analysis.declarations import decoration
-from spirv_ir.enums import BuiltIn, Decoration, ExecutionMode
+from spirv_ir import Instruction, Op
 from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
+from spirv_reducer.module.defined.local_size import set_size_modes, size_constants
 from spirv_reducer.module.edit import Edit, View
 from spirv_reducer.module.escapes import Escape
 from spirv_reducer.module.passes.finishing import whole
@@ -17,7 +16,6 @@ from spirv_reducer.module.rewrite.replacements import declare_before
 from spirv_reducer.search.guesses import ALONE
 
 _Extent = tuple[int, ...]
-_SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
 
 
 def _edits(view: View, analysis: Analysis) -> Iterator[Edit]:
@@ -54,27 +52,15 @@ def _set_workgroups(draft: DefinedDraft, _: Instruction, *counts: int) -> None:
 def _set_local_size(draft: DefinedDraft, _: Instruction, *size: int) -> None:
     """Sets the workgroup's size, in its mode and in any constant that overrides the mode."""
     module = draft.module
-    for mode in module.section(Section.EXECUTION_MODES):
-        if mode.operands[1] in _SIZE_MODES:
-            operands = (mode.operands[0], ExecutionMode.LocalSize, *size)
-            module.update(mode, opcode=Op.ExecutionMode, operands=operands)
-            draft.escapes.add(Escape.INVOCATIONS)
-    for built_in in _size_constants(module):
+    draft.local_size = size
+    draft.escapes.add(Escape.INVOCATIONS)
+    set_size_modes(module, size)
+    for built_in in size_constants(module):
         scalar = module[built_in.type_id].operands[0]
         sides = [module[constant(module, scalar, [side])] for side in size]
         for side in sides:
             declare_before(module, side, built_in)
         module.update(built_in, opcode=Op.ConstantComposite, operands=[i.result_id for i in sides])
-        draft.escapes.add(Escape.INVOCATIONS)
-
-
-def _size_constants(module: Module) -> list[Instruction]:
-    return [
-        i
-        for i in module.section(Section.GLOBALS)
-        if i.opcode in (Op.ConstantComposite, Op.SpecConstantComposite)
-        and decoration(module, i.result_id, Decoration.BuiltIn) == (BuiltIn.WorkgroupSize,)
-    ]
 
 
 INVOCATIONS = trace_pass(

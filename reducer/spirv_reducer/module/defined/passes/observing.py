@@ -17,6 +17,7 @@ from spirv_reducer.search.guesses import ALONE
 _MOVING = {Op.Load, Op.Bitcast, Op.CopyObject, Op.FunctionParameter, Op.FunctionCall}
 _DEEPEST_ADDRESS = 12
 _FEWEST_SAVED = 5  # instructions; below that, other passes do as well
+_LEAST_SHARE = 1 / 8  # of the suspects, which either answer must rule out
 _ALTERNATIVES = 3  # in case the best gives no candidate
 
 
@@ -25,7 +26,8 @@ def _observations(view: View, analysis: Analysis) -> Iterator[Edit]:
     module, sliced = view.module, analysis.slice
     if len(sliced.roots) != 1 or not analysis.run.memory.is_complete:
         return
-    right = sliced.graph.closure(edit.subject for edit in view.refused if edit.action is observe)
+    refused = (edit.subject for edit in view.refused if edit.action is observe)
+    right = sliced.graph.closure([*refused, *analysis.seen_right])
     last = analysis.shown or sliced.roots[0]
     leading = sliced.graph.closure([last])
     suspects = [i for i in leading if i not in right and analysis.run.bits(i)]
@@ -34,12 +36,13 @@ def _observations(view: View, analysis: Analysis) -> Iterator[Edit]:
         sliced.reach(leading),
     )
     total = operations[last].bit_count()
+    least_saved = max(_FEWEST_SAVED, _LEAST_SHARE * code[last].bit_count())
 
     def is_worth_a_check(value: Instruction) -> bool:
         count, saved = operations[value].bit_count(), (code[last] & ~code[value]).bit_count()
         return (
-            count >= max(1, total / 8)
-            and saved >= _FEWEST_SAVED
+            count >= max(1, _LEAST_SHARE * total)
+            and saved >= least_saved
             and can_observe(module, analysis, value)
         )
 
