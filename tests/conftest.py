@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from spirv_reducer.engine import flakiness
+
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.tools import missing  # noqa: E402 (after the line above, to be rewritten)
@@ -24,3 +26,9 @@ def pytest_runtest_setup(item):
         for tool in marker.args:
             if not (shutil.which(tool) or importlib.util.find_spec(tool)):
                 missing(tool)
+
+
+@pytest.fixture(autouse=True)
+def slow_check_repeats(monkeypatch):
+    """Counts of checks must not depend on the machine's speed, so checks count as slow."""
+    monkeypatch.setattr(flakiness, "SECONDS_FOR_REPEATS", 0.0)

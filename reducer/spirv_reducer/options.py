@@ -18,6 +18,7 @@ _CONFLICTS = (
     ("against", "through"),
 )
 _COMPANIONS = {
+    "tool_options": ["run", "through"],
     "match": ["run"],
     "differs": ["run"],
     "exact": ["run"],
@@ -46,6 +47,7 @@ class Options:
     interesting: str | None = _option("--interesting")
     run: str | None = _option("--run")
     through: str | None = _option("--through")
+    tool_options: str | None = _option("--tool-options")
     vulkan: bool = _option("--vulkan", False)
     runner: str | None = _option("--runner")
     subgroup_size: int | None = _option("--subgroup-size")

@@ -23,6 +23,8 @@ class Candidate(NamedTuple):
     """A module, or an archive that holds one pipeline."""
     inputs: bytes = b""
     """The text of an input file to run the module on. Empty means the check's own inputs."""
+    tool_options: tuple[tuple[str, ...], ...] | None = None
+    """Those that the tool gets in place of the user's."""
 
     @classmethod
     def of(cls, candidate: "Candidate | bytes") -> "Candidate":
@@ -37,10 +39,11 @@ class Variant:
     inputs: bytes = b""
     escapes_from: Candidate | None = None
     """What it replaces although it is no smaller, if an edit took an escape from the order."""
+    tool_options: tuple[tuple[str, ...], ...] | None = None
 
     @property
     def candidate(self) -> Candidate:
-        return Candidate(self.binary, self.inputs)
+        return Candidate(self.binary, self.inputs, self.tool_options)
 
     @cached_property
     def modules(self) -> dict[str, bytes]:
@@ -85,7 +88,9 @@ _measure_stage = lru_cache(maxsize=64)(measure)  # An edit leaves most stages as
 
 
 def _compare(first: Variant, second: Variant) -> int:
-    if first.steps is second.steps and first.candidate == second.candidate:  # Measuring is slow.
+    if (
+        first.steps is second.steps and first.candidate[:2] == second.candidate[:2]
+    ):  # Measuring is slow.
         return 0
     pairs = zip(first._terms(), second._terms(), strict=True)
     return next((-1 if a < b else 1 for a, b in pairs if a != b), 0)

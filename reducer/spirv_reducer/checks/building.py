@@ -44,8 +44,9 @@ def failure_check(
 
 def find_target(options: Options, executor: Executor | None, validator: Validator | None) -> Target:
     if options.through is not None:
-        return Tool(options.through, validator)
-    return executor or Command(options.run or "", options.match, options.differs or options.exact)
+        return Tool(options.through, validator, options.tool_options)
+    compares = options.differs or options.exact
+    return executor or Command(options.run or "", options.match, compares, options.tool_options)
 
 
 def find_executor(options: Options, device: str | None) -> Executor | None:

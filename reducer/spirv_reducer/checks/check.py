@@ -19,6 +19,8 @@ from spirv_reducer.process.trial import Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.results import EXPECTED, INPUTS
 from spirv_reducer.targets.target import Phase
+from spirv_reducer.targets.template import Template
+from spirv_reducer.targets.tool_options import ToolOptions
 from spirv_reducer.targets.validator import NEWEST_VULKAN, Validator
 
 if TYPE_CHECKING:
@@ -42,6 +44,9 @@ class Check(ABC):
     """The same check for each further device. A report tells of this one's failure."""
     failure: Failure | None = None
     """The start's failure, once a built-in check has seen it."""
+
+    tool_options: ToolOptions | None = None
+    """Those that the result needs, once they are known. `command_for` has only these."""
 
     def __init__(self, references: References | None = None) -> None:
         self.references = references or References()
@@ -112,6 +117,11 @@ class Check(ABC):
 
     def evidence(self, candidate: Candidate) -> Evidence | None:
         """What is wrong with an interesting candidate, for a report, if the check can show that."""
+        return None
+
+    @property
+    def template(self) -> Template | None:
+        """The user's command, if it is that which is under test."""
         return None
 
     @property

@@ -80,6 +80,13 @@ class Failure:
     def same_as(self, kept: "Failure") -> bool:
         return self.unlike(kept) is None
 
+    def is_another_bug_than(self, kept: "Failure") -> bool:
+        """A timeout may only have been too short, and a smaller error is no other bug."""
+        is_alike = self.signature == kept.signature or (
+            self.is_wrong_result and kept.is_wrong_result
+        )
+        return not self.is_hang and (not is_alike or differ(self.site, kept.site))
+
     def unlike(self, kept: "Failure") -> str | None:
         """This failure in a line, if it is not the same as `kept`."""
         if self.signature != kept.signature and not (self.is_wrong_result and kept.is_wrong_result):

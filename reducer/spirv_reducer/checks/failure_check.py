@@ -1,6 +1,7 @@
 """The built-in check: a candidate is interesting if the target fails on it as on the start."""
 
 from collections import deque
+from hashlib import sha256
 from pathlib import Path
 
 import attrs
@@ -17,6 +18,7 @@ from spirv_reducer.references.references import References
 from spirv_reducer.results.summary import WrongValue
 from spirv_reducer.signatures.site import is_silent_crash
 from spirv_reducer.targets.target import LONGEST_HANG, Cause, Inconclusive, Phase, Target
+from spirv_reducer.targets.template import Template
 from spirv_reducer.targets.tracing import has_gdb
 
 _REMEMBERED = 8
@@ -86,6 +88,10 @@ class FailureCheck(Check):
     def fingerprint(self) -> str:
         return f"{self.target.fingerprint()} {self.references.fingerprint()}"
 
+    @property
+    def template(self) -> Template | None:
+        return self.target.template
+
     def command_for(self, module: Path) -> str:
         return repeating.command_for(self.target, self, module)
 
@@ -105,8 +111,14 @@ class FailureCheck(Check):
             return attrs.evolve(outcome, output=found.explanation or outcome.output)
         objection, evidence = found.unlike(kept) if kept else None, found.evidence
         outcome = Outcome.of(trial, objection is None, objection or found.signature)
-        if kept and objection is None:
+        if kept and objection is None and trial.tool_options is None:
             self._recent.append((candidate_of(trial), evidence))
+        if kept and found.is_another_bug_than(kept):
+            outcome = attrs.evolve(
+                outcome, signature=found.signature + f" at {found.site}" * bool(found.site)
+            )
+        elif evidence.tool_output:
+            outcome = attrs.evolve(outcome, tool_output=sha256(evidence.tool_output).hexdigest())
         if evidence.difference:
             first = evidence.difference.outputs[0]
             outcome = attrs.evolve(

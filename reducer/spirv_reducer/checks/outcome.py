@@ -33,6 +33,10 @@ class Outcome:
     """Why the run says nothing about the target, if it does not."""
     site: Site | None = None
     """Where the command crashed, if this was a run under gdb."""
+    signature: str | None = None
+    """That of a failure which is not the start's."""
+    tool_output: str | None = None
+    """A digest of the module that a failing tool wrote."""
 
     @property
     def interesting(self) -> bool:

@@ -26,7 +26,9 @@ def command_for(target: Target, check: Check, module: Path) -> str:
     """For a relative path, the command works in a result folder on any machine."""
     failure, executor = check.failure, check.references.executor
     if isinstance(target, Command):
-        return with_files(check, module, target.template.standalone(module))
+        return with_files(
+            check, module, target.template.standalone(module, None, check.tool_options)
+        )
     # Without a failure, the command is to show what was compared.
     compares = check.keeps_defined if failure else _is_defined(check)
     if not isinstance(target, Tool):
@@ -38,7 +40,7 @@ def command_for(target: Target, check: Check, module: Path) -> str:
             runs.insert(0, _run(check, module, module.with_name(ORIGINAL), executor))
         return "; ".join(runs)
     output = module.with_name(OUTPUT_FILE)
-    commands = [target.template.standalone(module, output)]
+    commands = [target.template.standalone(module, output, check.tool_options)]
     if any(mark in commands[0] for mark in "|&;\n#"):
         commands = [f"({commands[0]}{chr(10) * ('#' in commands[0])})"]
     if failure and failure.signature.startswith(INVALID_OUTPUT):

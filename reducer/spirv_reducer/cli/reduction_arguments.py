@@ -43,6 +43,12 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
         "the input does",
     )
     group.add_argument(
+        "--tool-options",
+        metavar="OPTIONS",
+        help="with --run or --through: what {options} in the command stands for, as in "
+        "--tool-options='--a --b'. The result says which of them the bug needs",
+    )
+    group.add_argument(
         "--vulkan",
         action="store_true",
         help="run the module on a Vulkan driver; its crash or wrong result is kept. With "

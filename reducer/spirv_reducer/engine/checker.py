@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from spirv_reducer.case.variant import Candidate
@@ -54,7 +55,7 @@ class Checker:
 
     def rejection(self, candidate: Candidate) -> str | None:
         """Why a candidate must not be checked. Any device may get it, so each has a say."""
-        first, *others = self.checks
+        (first, *others), candidate = self.checks, candidate._replace(tool_options=None)
         reason = first.rejection(candidate)
         for other in others:
             if not reason and str(other.device) != str(first.device):
@@ -122,11 +123,10 @@ class Checker:
             self._statistics.checks += 1
         prefix = self._options.candidate_prefix
         path = None if prefix is None else Path(f"{prefix}{number:04}.spv").absolute()
-        module, inputs = candidate
-        with self.supervisor.trial(
-            module, self._timeouts.seconds, stop, path, inputs, worker
-        ) as trial:
-            trial.latest_timeout = lambda: self._timeouts.seconds
+        module, inputs, tool_options = candidate
+        timeout = partial(self._timeouts.seconds_for, len(module))
+        with self.supervisor.trial(module, timeout(), stop, path, inputs, worker) as trial:
+            trial.latest_timeout, trial.tool_options = timeout, tool_options
             began = time.monotonic()
             try:
                 outcome = method(self.checks[worker % len(self.checks)], trial)
@@ -135,5 +135,6 @@ class Checker:
                     self._statistics.seconds_in_checks += time.monotonic() - began
         with self._lock:
             self._statistics.timeouts += outcome.timed_out
+            self._timeouts.note_size(len(module), outcome)
             self._on_check(outcome)
         return outcome

@@ -6,12 +6,19 @@ from collections.abc import Iterable, Sequence
 from spirv_reducer.checks.outcome import Outcome
 
 MOST_REPEATS = 2
-"""How many more checks a reliable check may cost, in looking for a miss.
+"""How many more checks a slow, reliable check may cost, in looking for a miss.
 
 They are spent only on suspicious refusals: spending them always finds few more flaky checks.
 """
+SECONDS_FOR_REPEATS = 2.0
+"""How long a fast check may spend on repeats of the result."""
+_MOST_REPEATS_OF_RESULT = 7  # With the last check, 94 times in 100 they show a miss rate of 30%.
 _WRONG_NO_CHANCE = 0.01
 _FEWEST_RETRIES, _MOST_RETRIES = 3, 8  # The rate is estimated from few checks, and may be higher.
+
+
+def repeats_of_result(seconds_per_check: float) -> int:
+    return int(min(_MOST_REPEATS_OF_RESULT, SECONDS_FOR_REPEATS / max(seconds_per_check, 1e-6)))
 
 
 def miss_rate(histories: Iterable[Sequence[Outcome]]) -> float | None:

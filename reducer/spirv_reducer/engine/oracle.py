@@ -64,7 +64,8 @@ class Oracle:
         checks = sum(each.was_checked for each in earlier) + len(self.log.traces())
         self.statistics = Statistics(earlier_checks=checks)
         guesses = options.guesses_hangs and not options.timeout
-        self.timeouts = Timeouts(options.timeout or check.first_timeout, earlier, guesses)
+        limit = options.timeout or check.first_timeout
+        self.timeouts = Timeouts(limit, earlier, guesses, follows=not options.timeout)
         self._checker = Checker(check, options, self.timeouts, self.statistics, on_check)
         self.sites = Sites(self._checker, self.log)
         # Invalid candidates are rare. Until one comes, the validator runs beside quick checks.
@@ -177,6 +178,8 @@ class Oracle:
             self.log.add(candidate, [early], confirmed=early.interesting)
         if not (early and early.interesting):
             self._confirm_now(candidate, self.retries - bool(early))
+        if self.log.is_confirmed(candidate) and not self.retries:
+            self._repeat_while_cheap(candidate)
         return self.log.is_confirmed(candidate)
 
     def doubt(self, candidates: Iterable[Candidate]) -> None:
@@ -230,6 +233,17 @@ class Oracle:
                     self.log.add(Candidate(b""), [outcome])
                     raise Stopped(StopReason.ONLY_SLOW)
                 self.log.add(candidate, [outcome], confirmed=outcome.interesting)
+
+    def _repeat_while_cheap(self, result: Candidate) -> None:
+        """Each check of a module that has the bug is a chance to see the check miss."""
+        seconds = self.log.outcomes(result)[-1].seconds
+        for _ in range(int(min(flakiness.repeats_of_result(seconds), self._checker.checks_left()))):
+            with interruptions(allowed=False):
+                outcome = self._checker.check(result, self.stop, worker=0)
+            if outcome.verdict is not Verdict.CANNOT_TELL:
+                self.log.add(result, [outcome])
+            if not outcome.interesting:
+                return
 
     def _spare_task(self) -> tuple[Candidate, Task] | None:
         """The last check of the likely result, if checks are slow enough to begin it early."""

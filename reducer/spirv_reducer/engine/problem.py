@@ -33,6 +33,8 @@ class ReductionProblem:
         """Candidates that could not be built."""
         self.refused: deque[Refusal] = deque(maxlen=_MOST_REFUSED_KEPT)
         """The latest candidates that were not interesting."""
+        self.other_failures: dict[str, Variant] = {}
+        """By their signatures, the latest candidates that failed in other ways than the start."""
         self.next_pass: Callable[[], Iterable[Variant | None]] = tuple
         """What the next pass will ask first if this one gains no more, for idle workers."""
         self._oracle = oracle
@@ -74,6 +76,8 @@ class ReductionProblem:
                 return index, variant
             if outcome and not is_filtered:
                 self.refused.append(Refusal(variant, self.best))
+                if outcome.signature:
+                    self.other_failures[outcome.signature] = variant
         return None
 
     @contextmanager

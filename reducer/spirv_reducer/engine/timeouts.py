@@ -1,23 +1,33 @@
 """How long a check may take."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from spirv_reducer.checks.outcome import Outcome
+from spirv_reducer.checks.outcome import Outcome, Verdict
 
 TIMEOUT_FACTOR = 10
 SHORTEST_TIMEOUT = 2.0
+_RUNS_FOLLOWED = 5
 _SHARE_FOR_A_GUESS = 0.1
 
 
 class Timeouts:
-    """With `guesses`, a run counts as a hang long before the limit, until the last check."""
+    """With `guesses`, a run counts as a hang long before the limit, until the last check.
 
-    def __init__(self, limit: float, earlier: Iterable[Outcome], guesses: bool = False) -> None:
+    With `follows`, the timeout falls as the modules get smaller and their checks faster.
+    """
+
+    def __init__(
+        self, limit: float, earlier: Iterable[Outcome], guesses: bool = False, follows: bool = False
+    ) -> None:
         self.limit = limit
         self.guesses = guesses
         self.adapts = False
         """Set when the start hangs, which says nothing of how long a healthy run takes."""
+        self._follows = follows
+        self._by_size: list[tuple[int, float]] = []
+        """The size of each module whose check ended by itself, and the time that it took."""
         self._slowest: float | None = None
         self._for_start: float | None = None
         self.note(earlier)
@@ -33,6 +43,18 @@ class Timeouts:
         if self.adapts and self._slowest is not None:
             return min(self.limit, self.after(self._slowest))
         return self.limit * (_SHARE_FOR_A_GUESS if self.adapts and self.guesses else 1)
+
+    def seconds_for(self, size: int) -> float:
+        """Only modules that were at least as large tell how long this one may take."""
+        at = bisect_left(self._by_size, (size, 0.0))
+        nearest = [seconds for _, seconds in self._by_size[at : at + _RUNS_FOLLOWED]]
+        if self.adapts or not self._follows or len(nearest) < _RUNS_FOLLOWED:
+            return self.seconds
+        return min(self.seconds, self.after(max(nearest)))
+
+    def note_size(self, size: int, outcome: Outcome) -> None:
+        if not outcome.timed_out and outcome.verdict is not Verdict.CANNOT_TELL:
+            insort(self._by_size, (size, outcome.seconds))
 
     def note(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -53,11 +75,12 @@ class Timeouts:
 
     @contextmanager
     def at_the_limit(self) -> Iterator[None]:
-        adapts, self.adapts = self.adapts, False
+        before = self.adapts, self._follows
+        self.adapts = self._follows = False
         try:
             yield
         finally:
-            self.adapts = adapts
+            self.adapts, self._follows = before
 
     def all_shorter_than(self, seconds: float) -> bool:
         return self._slowest is not None and self._slowest < seconds

@@ -31,7 +31,7 @@ class Calibration:
 @attrs.frozen
 class _Line:
     module: str = ""
-    """The digest of the module followed by its inputs, if it has any of its own."""
+    """The digest of the module followed by any inputs and tool options of its own."""
     outcomes: list[Outcome] = attrs.Factory(list)
     confirmed: bool = False
     calibration: Calibration | None = None
@@ -149,7 +149,8 @@ class VerdictLog:
 
 
 def _digest(candidate: Candidate) -> str:
-    return hashlib.sha256(candidate.module + candidate.inputs).hexdigest()
+    options = b"" if candidate.tool_options is None else json.dumps(candidate.tool_options).encode()
+    return hashlib.sha256(candidate.module + candidate.inputs + options).hexdigest()
 
 
 def _contradictory(outcomes: Sequence[Outcome]) -> bool:

@@ -48,6 +48,8 @@ class Reduced:
     """The name of the tool or the driver that failed. A user's script does not tell it."""
     site: Site | None = None
     """Where a silent crash was, in the latest build that it was seen in."""
+    tool_options: list[str] | None = None
+    """Those of the tool's options that it needs, if they were reduced."""
 
 
 @attrs.frozen(kw_only=True)

@@ -12,8 +12,9 @@ import attrs
 
 from spirv_reducer.groups.entry import CaseState, Entry, Reduced
 from spirv_reducer.groups.operations import structural, telling
-from spirv_reducer.signatures.signature import WRONG_OUTPUTS
-from spirv_reducer.signatures.site import Site, differ
+from spirv_reducer.signatures.signature import HANG, WRONG_OUTPUTS
+from spirv_reducer.signatures.site import Site, differ, is_silent_crash
+from spirv_reducer.targets.tool import is_about_output
 
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
@@ -52,6 +53,8 @@ class Group:
     """The one to file comes first."""
     target: str | None = None
     site: Site | None = None
+    option: str | None = None
+    """The tool's option that is to blame, where the failure alone does not tell the fault."""
     distinction: str = ""
     """What its title needs in order to differ from those of the folder's other groups."""
 
@@ -65,7 +68,7 @@ class Group:
             return f"{failure} of {first.name}"
         if first.own_check and not _is_specific(self.signature):
             failure += f", by the check of {first.name}"
-        return failure + self.distinction
+        return failure + f" after {self.option}" * bool(self.option) + self.distinction
 
     @property
     def times_seen(self) -> int:
@@ -104,12 +107,15 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
             for group in groups[key]
             if _fits(blamed, group, group.id in lasting)
             and group.admits(result.target, result.site, group.id == home)
+            and len({group.option, _blamed_option(result)} - {None}) < 2
         ]
         if not fitting:
             fitting.append(new_group(member, taken))
             groups[key] += fitting
             taken.add(fitting[0].id)
-        min(fitting, key=lambda group: group.id != home).members.append(member)
+        chosen = min(fitting, key=lambda group: group.id != home)
+        chosen.members.append(member)
+        chosen.option = chosen.option or _blamed_option(result)
     filled = [group for each in groups.values() for group in each if group.members]
     for group in filled:
         group.members.sort(
@@ -135,6 +141,7 @@ def _emptied(group: Group, results: Mapping[str, Reduced]) -> Group:
     """An earlier group without members. Its first case may have a later site or target by now."""
     entry, then = group.members[0]
     group = attrs.evolve(group, members=[], target=then.target, site=then.site, distinction="")
+    group.option = _blamed_option(results.get(entry.name, then))
     now = results.get(entry.name)
     if now and now.signature == then.signature and group.admits(now.target, now.site, True):
         group.target, group.site = now.target or then.target, now.site or then.site
@@ -192,6 +199,15 @@ def _blamed(member: Member) -> list[str]:
     if result.kinds:
         return result.telling_kinds or sorted(set(result.kinds))
     return telling(result.operations) or result.operations
+
+
+def _blamed_option(result: Reduced) -> str | None:
+    """The last, since those before it only prepare the module. One crash can come from several."""
+    is_of_output = is_about_output(result.signature or "") or result.signature == HANG
+    is_unplaced = is_silent_crash(result.signature or "") and result.site is None
+    if result.tool_options and (is_of_output or is_unplaced):
+        return result.tool_options[-1].partition("=")[0]
+    return None
 
 
 def _fits(blamed: set[str], group: Group, is_earlier: bool) -> bool:

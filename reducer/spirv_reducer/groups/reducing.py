@@ -112,5 +112,6 @@ def _reduced(result: Best, folder: str) -> Reduced:
         caveats=summary.caveats,
         operations=operations_in(smallest.binary) if is_wrong and not steps else [],
         target=target,
+        tool_options=summary.tool_options,
         site=result.oracle.sites.of_start,
     )

@@ -190,6 +190,8 @@ class Trial:
         self.module = module
         self.inputs = b""
         """The candidate's own input file, as text, if it has one."""
+        self.tool_options: tuple[tuple[str, ...], ...] | None = None
+        """Those for the command, in place of the user's."""
         self.environment: dict[str, str] = {}
         """Variables to add for the commands."""
         self.tmp = tmp

@@ -23,6 +23,7 @@ def take_over_if_finished(best: Best) -> bool:
         return False
     summary.state, summary.original_passes = State.MINIMAL, earlier.original_passes
     summary.history, summary.passes = earlier.history, earlier.passes
+    summary.tool_options, summary.neighbours = earlier.tool_options, earlier.neighbours
     return True
 
 

@@ -17,6 +17,8 @@ from spirv_reducer.checks.failure import Evidence
 from spirv_reducer.errors import UsageError
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.neighbours import neighbours_of
+from spirv_reducer.reduction.other_failures import other_failures
 from spirv_reducer.report.reduction import render
 from spirv_reducer.report.reproduction import reproduction
 from spirv_reducer.report.tools import tool_versions
@@ -24,6 +26,7 @@ from spirv_reducer.report.wrong_result import Exhibit
 from spirv_reducer.results.privacy import Redactor, without_folders
 from spirv_reducer.results.summary import State, Summary
 from spirv_reducer.targets.programs import programs_named, programs_of
+from spirv_reducer.targets.tool_options import parse_options
 
 _MOST_INSTRUCTIONS_AFTER_STOP = 20_000
 
@@ -38,6 +41,9 @@ def write_report(best: Best, case: Case) -> None:
         if module and module.instructions <= longest and not is_archive(module.binary)
     }
     name = results.MINIMAL_MODULE if best.minimal_module else results.variant_name(case.module)
+    files |= _what_the_search_saw(best)
+    if summary.tool_options is not None:
+        check.tool_options = parse_options(" ".join(summary.tool_options))
     command = check.command_for(Path(name)) or ""
     programs = programs_of(command)
     summary.tools = tool_versions(check, programs, best.oracle.validator)
@@ -63,6 +69,16 @@ def write_report(best: Best, case: Case) -> None:
         files |= result_program(check, result.candidate, evidence, summary, timeout)
     shown = _for_sharing(summary, redact)
     best.save(files | render(case, best.variant, best.minimal_module, shown, exhibit))
+
+
+def _what_the_search_saw(best: Best) -> dict[str, bytes]:
+    """Notes the result's neighbours and the other failures, and returns the files of those."""
+    assert best.writer
+    summary, met = best.summary, [each.other_failures for each in best.problems]
+    if best.problems and summary.minimal and best.smallest.steps is None:
+        summary.neighbours = neighbours_of(best.smallest, best.problems[-1])
+    summary.other_failures, files = other_failures(met or [best.writer.earlier_other_failures])
+    return files
 
 
 def _in_given_form(best: Best, case: Case, inputs: bytes) -> dict[str, bytes]:
@@ -93,6 +109,10 @@ def _for_sharing(summary: Summary, redact: Redactor) -> Summary:
         signature=summary.signature and redact(summary.signature),
         output=redact(summary.output),
         start_output=summary.start_output and redact(summary.start_output),
+        tool_options=summary.tool_options and list(map(redact, summary.tool_options)),
+        other_failures=[
+            attrs.evolve(each, signature=redact(each.signature)) for each in summary.other_failures
+        ],
         omissions=[attrs.evolve(each, detail=redact(each.detail)) for each in summary.omissions],
     )
 

@@ -9,9 +9,12 @@ from spirv_reducer.case.variant import Variant
 from spirv_reducer.engine.problem import FlakyCheckError, ReductionProblem
 from spirv_reducer.options import Options
 from spirv_reducer.reduction.best import Best
+from spirv_reducer.reduction.tool_options import reduce_tool_options
 from spirv_reducer.results.summary import State
 from spirv_reducer.sequence import Strategy, reduce_sequence
 from spirv_reducer.sequence.candidates import Candidates
+from spirv_reducer.targets.template import Template
+from spirv_reducer.targets.tool_options import options_text
 
 
 def search_and_confirm(
@@ -57,6 +60,8 @@ def _search_and_confirm_once(
             return None
         if not oracle.log.is_confirmed(best.smallest.candidate):
             best.problems[-1].look_for_a_miss()
+        if (template := oracle.check.template) and template.has_options:
+            oracle.stop.call(partial(_reduce_tool_options, best, template))
     except FlakyCheckError:
         return None
     confirmed = oracle.confirm(best.smallest.candidate)
@@ -64,6 +69,16 @@ def _search_and_confirm_once(
     if oracle.retries == retries:
         return confirmed
     return None if oracle.confirm(best.smallest.candidate) else False
+
+
+def _reduce_tool_options(best: Best, template: Template) -> None:
+    oracle, problem = best.oracle, ReductionProblem(best.oracle, best.smallest)
+    problem.passes = best.problems[-1].passes
+    options = reduce_tool_options(problem, template)
+    candidate = best.smallest.candidate._replace(tool_options=options)
+    if options is not None and oracle.sites.is_elsewhere(candidate, oracle.stop):
+        options = reduce_tool_options(problem, template)  # Each crash is traced from now on.
+    best.summary.tool_options = None if options is None else options_text(options)
 
 
 def _search(best: Best, candidates: Candidates | None, options: Options) -> None:

@@ -74,13 +74,18 @@ def render(
         parts += _recording(case, variant.steps, summary)
     if minimal_module:
         parts.append(section("Reduced module", _module(minimal_module, "minimal.spv")))
+    if summary.neighbours:
+        parts.append(section("What makes it go away", _neighbours(summary)))
+    if summary.other_failures:
+        parts.append(section("Other failures", _other_failures(summary)))
     parts.append(section("Size against checks", effort(summary)))
     if commands := list(_commands(summary)):
         parts.append(section("Repeating it", commands))
     if summary.tools:
         versions = [(tool, code(version)) for tool, version in summary.tools.items()]
         parts.append(section("Tools", [table(("Tool", "Version"), versions)]))
-    report = page(": ".join(filter(None, [summary.tool, _title(variant, summary)])), parts)
+    tool = shortened(" ".join([summary.tool or "", *(summary.tool_options or ())]), _LONGEST_TITLE)
+    report = page(": ".join(filter(None, [tool.strip(), _title(variant, summary)])), parts)
     return {REPORT: report.html.encode(), REPORT_MARKDOWN: report.markdown.encode(), **images}
 
 
@@ -131,6 +136,9 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
 
 def _failure(summary: Summary, name: str) -> Iterator[Markup]:
     yield paragraph(code(excerpt(summary.failure)))
+    if summary.tool_options is not None:
+        needed = code(" ".join(summary.tool_options)) if summary.tool_options else "none"
+        yield paragraph("Of the tool's options, it needs ", needed, ".")
     if summary.site:
         yield paragraph("It crashes at ", code(summary.site), ".")
     if summary.output.strip():
@@ -211,6 +219,26 @@ def _module(reduced: Variant, name: str) -> Iterator[Markup]:
     yield paragraph(code(name), " shows the failure, but need not mean what the shader did.")
     yield module_listing(module)
     yield from whole_control_flow(module)
+
+
+def _neighbours(summary: Summary) -> Iterator[Markup]:
+    yield paragraph(
+        "The failure was gone after each of these edits. Their ids are not the result's."
+    )
+    for each in summary.neighbours:
+        yield paragraph(
+            f"In a form of the module with {counted(each.instructions, 'instruction')}:"
+        )
+        yield verbatim("\n".join(each.diff))
+
+
+def _other_failures(summary: Summary) -> Iterator[Markup]:
+    yield paragraph("These candidates failed in other ways. They are not reduced.")
+    rows = [
+        (code(each.file), code(shortened(each.signature, _LONGEST_TITLE)), f"{each.instructions:,}")
+        for each in summary.other_failures
+    ]
+    yield table(("File", "Signature", "Instructions"), rows)
 
 
 def _commands(summary: Summary) -> Iterator[Markup]:

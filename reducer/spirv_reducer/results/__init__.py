@@ -22,7 +22,7 @@ EXPECTED = "expected.json"
 REPRODUCE, REPRODUCE_C = "reproduce.sh", "reproduce.c"
 # Users give their own files these names too, so one is ours only if the summary lists it.
 _LISTED_NAMES = (VARIANT_TEXT, MINIMAL_TEXT, INPUTS, REPRODUCE, REPRODUCE_C, VARIANT_AMBER)
-_STAGE_FILE = re.compile(r"variant\.[a-z]{4,5}\d*\.spv")
+_NUMBERED_NAMES = re.compile(r"variant\.[a-z]{4,5}\d*\.spv|other-\d+\.(spv|foz|inputs\.json)")
 REJECTED = (REJECTED_START, REJECTED_ARCHIVE, REJECTED_INPUTS)
 NAMES = (
     *("seq.pb", "seq.json", ORIGINAL, "original.facts", "variant.facts", VARIANT),
@@ -33,7 +33,7 @@ NAMES = (
 
 def is_listed(name: str) -> bool:
     """Whether a file of this name is ours only if the summary lists it."""
-    return name in _LISTED_NAMES or _STAGE_FILE.fullmatch(name) is not None
+    return name in _LISTED_NAMES or _NUMBERED_NAMES.fullmatch(name) is not None
 
 
 def is_result_name(name: str) -> bool:
@@ -46,3 +46,11 @@ def variant_name(candidate: bytes) -> str:
 
 def stage_file(suffix: str) -> str:
     return f"variant.{suffix}.spv"
+
+
+def other_failure_files(number: int, candidate: bytes) -> tuple[str, str]:
+    """The names for its module or its pipeline, and for its inputs."""
+    return (
+        f"other-{number}.{'foz' if is_archive(candidate) else 'spv'}",
+        f"other-{number}.inputs.json",
+    )

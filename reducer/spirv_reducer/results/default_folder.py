@@ -12,7 +12,7 @@ from spirv_reducer.results.saving import summary_in
 
 _NAMING_THE_BUG = (
     *("interesting", "run", "through", "vulkan", "runner", "devices", "against"),
-    *("match", "differs", "exact", "inputs"),
+    *("match", "differs", "exact", "inputs", "tool_options"),
 )
 
 

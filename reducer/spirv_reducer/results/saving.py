@@ -75,6 +75,8 @@ class ResultWriter:
         self.path = folder.path
         self.earlier_summary = summary_in(folder.path)
         self._users_files = users_files(folder.path, [*case.files, *filter(None, [inputs])])
+        self.earlier_other_failures = _other_failures_in(folder.path, self.earlier_summary)
+        """The first save removes them, and a run that has nothing left to do meets none."""
         self._folder = folder
         self._case = case
         self._saved: Variant | None = None
@@ -144,6 +146,17 @@ class ResultWriter:
         if variant.steps is not None:
             files |= self.encode_steps(variant)
         return files | {variant_name(variant.binary): variant.binary}
+
+
+def _other_failures_in(folder: Path, summary: Summary | None) -> dict[str, Variant]:
+    found = {}
+    for each in summary.other_failures if summary else ():
+        with suppress(OSError):
+            inputs = (path := folder / each.file).with_suffix(".inputs.json")
+            if is_listed(each.file):
+                own = inputs.read_bytes() if inputs.exists() else b""
+                found[each.signature] = Variant(path.read_bytes(), inputs=own)
+    return found
 
 
 @contextmanager

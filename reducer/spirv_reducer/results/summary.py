@@ -69,6 +69,22 @@ class Omission:
     detail: str = ""
 
 
+@attrs.frozen
+class Neighbour:
+    """A small edit after which the bug was gone."""
+
+    diff: list[str]
+    instructions: int
+    """Of the module that the edit was made to."""
+
+
+@attrs.frozen
+class OtherFailure:
+    signature: str
+    file: str
+    instructions: int
+
+
 @attrs.define(kw_only=True)
 class Summary:
     caveats: list[str] = attrs.Factory(list)
@@ -91,6 +107,7 @@ class Summary:
     wrong_value: WrongValue | None = None
     start_output: str | None = None
     tool: str | None = None
+    tool_options: list[str] | None = None
     reproduce_command: str | None = None
     check_command: str | None = None
     shrink_command: str | None = None
@@ -116,6 +133,8 @@ class Summary:
     passes: dict[str, PassStatistics] = attrs.Factory(dict)
     history: list[Gain] = attrs.Factory(list)
     omissions: list[Omission] = attrs.Factory(list)
+    neighbours: list[Neighbour] = attrs.Factory(list)
+    other_failures: list[OtherFailure] = attrs.Factory(list)
 
     @property
     def minimal(self) -> bool:

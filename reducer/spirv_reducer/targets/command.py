@@ -25,8 +25,16 @@ from spirv_reducer.targets.tracing import trace
 class Command(Target):
     """With `match`, output that matches is the failure. With `compares`, it is to be compared."""
 
-    def __init__(self, command: str, match: str | None = None, compares: bool = False) -> None:
-        self.template = Template(command)
+    template: Template
+
+    def __init__(
+        self,
+        command: str,
+        match: str | None = None,
+        compares: bool = False,
+        options: str | None = None,
+    ) -> None:
+        self.template = Template(command, options)
         self.name = self.template.text
         self.match, self.compares = match, compares
         try:
@@ -35,7 +43,7 @@ class Command(Target):
             raise UsageError(f"--match '{match}' is not a regular expression: {error}") from error
 
     def observe(self, trial: Trial, plan: Planner) -> Observation:
-        finished = trial.run([SHELL, "-c", self.template.fill(trial.module)], self._pattern)
+        finished = trial.run([SHELL, "-c", self._command(trial)], self._pattern)
         if not (self._pattern or self.compares):
             return failure_of(self.name, finished) or Compiled()
         if problem := _problem_of(self.name, finished):
@@ -48,10 +56,17 @@ class Command(Target):
         return Crashed(f"output matches {self.match}") if finished.matched else Compiled()
 
     def trace(self, trial: Trial) -> Site | None:
-        return trace(self.template.fill(trial.module), trial)
+        return trace(self._command(trial), trial)
 
     def fingerprint(self) -> str:
-        return fingerprint_of(self.name) + json.dumps([self.match, self.compares])
+        return (
+            fingerprint_of(self.name)
+            + json.dumps([self.match, self.compares])
+            + self.template.fingerprint()
+        )
+
+    def _command(self, trial: Trial) -> str:
+        return self.template.fill(trial.module, None, trial.tool_options)
 
 
 def failure_of(command: str, finished: Finished) -> Crashed | Inconclusive | None:

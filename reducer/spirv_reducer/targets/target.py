@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # Few runs need to import these.
     from spirv_execution.interface.outputs import Output
     from spirv_execution.interface.planning import Planned
     from spirv_execution.vulkan.protocol import Device
+    from spirv_reducer.targets.template import Template
 
 LONGEST_HANG = 60.0
 """The seconds after which a run is a hang, when nothing better is known."""
@@ -91,6 +92,7 @@ class Target(ABC):
     name: str
     """How a sentence names it."""
     device: "Device | None" = None
+    template: "Template | None" = None
 
     @abstractmethod
     def observe(self, trial: Trial, plan: Planner) -> Observation:

@@ -42,8 +42,12 @@ def is_about_meaning(signature: str) -> bool:
 
 
 class Tool(Target):
-    def __init__(self, command: str, validator: Validator | None) -> None:
-        self.template = Template(command)
+    template: Template
+
+    def __init__(
+        self, command: str, validator: Validator | None, options: str | None = None
+    ) -> None:
+        self.template = Template(command, options)
         self.name = self.template.text
         self.validator = validator
         if not self.template.has_output:
@@ -52,7 +56,7 @@ class Tool(Target):
     def observe(self, trial: Trial, plan: Planner) -> Observation:
         path = trial.tmp.with_name(OUTPUT_FILE)
         path.unlink(missing_ok=True)
-        finished = trial.run([SHELL, "-c", self.template.fill(trial.module, path)])
+        finished = trial.run([SHELL, "-c", self._command(trial)])
         if failure := failure_of(self.name, finished):
             return failure
         if path.is_file() and path.stat().st_size > MAX_MODULE_BYTES:
@@ -66,10 +70,15 @@ class Tool(Target):
         return Compiled(output)
 
     def trace(self, trial: Trial) -> Site | None:
-        return trace(self.template.fill(trial.module, trial.tmp.with_name(OUTPUT_FILE)), trial)
+        return trace(self._command(trial), trial)
 
     def fingerprint(self) -> str:
-        return f"through {fingerprint_of(self.name)}"
+        return f"through {fingerprint_of(self.name)}{self.template.fingerprint()}"
+
+    def _command(self, trial: Trial) -> str:
+        return self.template.fill(
+            trial.module, trial.tmp.with_name(OUTPUT_FILE), trial.tool_options
+        )
 
     def _complaint(self, output: bytes) -> str | None:
         if self.validator:

@@ -25,6 +25,11 @@ def outcome_lines(summary: Summary) -> Iterator[str]:
     leading = 1 if summary.holds_text else 0
     yield from notes[:leading]
     yield from _size_lines(summary)
+    if summary.tool_options is not None:
+        yield f"Of the tool's options, it needs {visible(' '.join(summary.tool_options)) or 'none'}."
+    for each in summary.other_failures:
+        signature = visible(shortened(each.signature, _LONGEST_OUTPUT))
+        yield f"Another failure is saved, unreduced, as {each.file}: {signature}"
     yield from notes[leading:]
     if summary.start_output is not None:
         for role, output in (("start", summary.start_output), ("result", summary.output)):
