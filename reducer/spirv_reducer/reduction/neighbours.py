@@ -1,8 +1,9 @@
 """Choosing the refused edits that best show what a bug needs. They cost no check."""
 
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, partial
 
 from spirv_ir import Instruction, Module, from_binary
 from spirv_ir.disassembly import format_instruction
@@ -21,7 +22,7 @@ def neighbours_of(result: Variant, problem: ReductionProblem) -> list[Neighbour]
     An edit is not tried again after a gain, so it may have been made to a slightly larger module.
     """
     found: dict[str, Neighbour] = {}
-    lines_of = cache(_lines)
+    lines_of, names_in = cache(_lines), cache(partial(_ids_in_result, result))
     for variant, base in reversed(problem.refused):
         outcome = problem.outcome(variant)
         if not outcome or outcome.signature or outcome.cause or outcome.timed_out:
@@ -33,13 +34,35 @@ def neighbours_of(result: Variant, problem: ReductionProblem) -> list[Neighbour]
             or variant.modules.keys() != base.modules.keys()
         ):
             continue
-        diff = list(_diff(lines_of(base), _lines(variant)))
+        names = names_in(base)
+        diff = [_renamed(each, names) for each in _diff(lines_of(base), _lines(variant))]
         removed, added = ([each for each in diff if each[0] == sign] for sign in "-+")
         if removed and max(len(removed), len(added)) <= _MOST_LINES:
             found.setdefault(removed[0], Neighbour(diff, base.instructions))
     # A changed line says more than a deleted one.
     ranked = sorted(found.values(), key=lambda each: (each.instructions, each.diff[-1][0] == "-"))
     return ranked[:_MOST_NEIGHBOURS]
+
+
+def _ids_in_result(result: Variant, base: Variant) -> dict[str, str]:
+    """For each id of an earlier form of a module, that of the same instruction in the result."""
+    if len(result.modules) > 1:
+        return {}
+    old, new = (
+        [each for each in from_binary(*variant.modules.values()).walk() if each.result_id]
+        for variant in (base, result)
+    )
+    matcher = SequenceMatcher(None, [i.opcode for i in old], [i.opcode for i in new], False)
+    return {
+        f"%{old[a + n].result_id}": f"%{new[b + n].result_id}"
+        for a, b, length in matcher.get_matching_blocks()
+        for n in range(length)
+    }
+
+
+def _renamed(line: str, names: dict[str, str]) -> str:
+    """An id that the result lacks is marked, so that it is not taken for another."""
+    return re.sub(r"%\d+", lambda m: names.get(m[0], f"%x{m[0][1:]}"), line) if names else line
 
 
 def _diff(before: list[str], after: list[str]) -> Iterator[str]:
@@ -56,7 +79,7 @@ def _lines(variant: Variant) -> list[str]:
 
 
 def _line(module: Module, instruction: Instruction) -> str:
-    """A constant shows its value, since the result has other ids than the edited module had."""
+    """A constant shows its value, since the result may lack it."""
     words = format_instruction(module, instruction).split(" ")
     values = {}
     for used in filter(None, map(module.get, instruction.operand_ids)):

@@ -17,7 +17,7 @@ def other_failures(
     for signature, variant in (pair for each in found for pair in each.items()):
         if signature not in smallest or variant.instructions < smallest[signature].instructions:
             smallest[signature] = variant
-    listed, files = [], {}
+    listed, files = [], dict[str, bytes]()
     for number, (signature, variant) in enumerate(list(smallest.items())[:MOST_OTHER_FAILURES], 1):
         name, inputs = other_failure_files(number, variant.binary)
         files |= {name: variant.binary} | ({inputs: variant.inputs} if variant.inputs else {})

@@ -223,7 +223,7 @@ def _module(reduced: Variant, name: str) -> Iterator[Markup]:
 
 def _neighbours(summary: Summary) -> Iterator[Markup]:
     yield paragraph(
-        "The failure was gone after each of these edits. Their ids are not the result's."
+        "The failure was gone after each of these edits. The result lacks any id with an x."
     )
     for each in summary.neighbours:
         yield paragraph(

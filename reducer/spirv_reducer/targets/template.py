@@ -1,4 +1,4 @@
-"""Shell commands in which `{}` is a module, `{out}` a tool's output, and `{options}` its options."""
+"""Shell commands in which `{}` is a module, `{out}` a tool's output, `{options}` its options."""
 
 import re
 import shlex

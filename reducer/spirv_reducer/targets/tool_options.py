@@ -39,7 +39,7 @@ def opened(options: ToolOptions, spirv_opt: str) -> ToolOptions:
         words, limit = [spirv_opt, "--help"], _SECONDS_FOR_HELP
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=limit)
         about = done.stdout.decode(errors="replace")
-    passes = {
+    passes: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         (flag,): [(f"--{name}",) for name in listed.split()]
         for flag, listed in re.findall(r"(?ms)^  (-Os?)$.*?((?:^\t\t\S+\n)+)", about)
     }

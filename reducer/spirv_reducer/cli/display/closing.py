@@ -26,7 +26,8 @@ def outcome_lines(summary: Summary) -> Iterator[str]:
     yield from notes[:leading]
     yield from _size_lines(summary)
     if summary.tool_options is not None:
-        yield f"Of the tool's options, it needs {visible(' '.join(summary.tool_options)) or 'none'}."
+        needed = visible(" ".join(summary.tool_options)) or "none"
+        yield f"Of the tool's options, it needs {needed}."
     for each in summary.other_failures:
         signature = visible(shortened(each.signature, _LONGEST_OUTPUT))
         yield f"Another failure is saved, unreduced, as {each.file}: {signature}"
