@@ -54,7 +54,11 @@ def run_shrink(case: Path, *flags: str) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         command = [SHRINK, "--interesting", case / "check.sh", case / "seq.pb", "-o", folder]
         began = time.monotonic()
-        subprocess.run([*command, "-q", "-j", "1", *flags], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*command, "-q", "-j", "1", "--repeat-time", "0", *flags],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         seconds = time.monotonic() - began
         result_check = [case / "check.sh", Path(folder, "variant.spv")]
         subprocess.run(result_check, check=True, capture_output=True)

@@ -23,7 +23,7 @@ def measure(module: bytes) -> str:
         Path(folder, "large.spv").write_bytes(module)
         began = time.monotonic()
         case = spirv_reducer.load(Path(folder, "large.spv"))
-        result = spirv_reducer.reduce(case, check, output=Path(folder, "out"))
+        result = spirv_reducer.reduce(case, check, output=Path(folder, "out"), repeat_time=0)
     seconds = time.monotonic() - began
     assert result.minimal
     assert check(result.module)

@@ -53,7 +53,7 @@ class ScratchCase:
 
     def ours(self) -> Figures:
         output = self._folder / "reduced"
-        flags = ("--interesting", self.check, "-j", "1", "-o", output)
+        flags = ("--interesting", self.check, "-j", "1", "--repeat-time", "0", "-o", output)
         return self._measure(output / "variant.spv", SHRINK, *flags, self.variant)
 
     def _measure(self, result: Path, *command: str | Path) -> Figures:

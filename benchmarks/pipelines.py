@@ -39,7 +39,9 @@ def planted_opcode(path):
 
 def reduce_one(path):
     opcode = planted_opcode(path)
-    options = Options(vulkan=True, devices=(str(faulty_driver(os.environ.__setitem__, [opcode])),))
+    options = Options(
+        vulkan=True, repeat_time=0, devices=(str(faulty_driver(os.environ.__setitem__, [opcode])),)
+    )
     began = time.monotonic()
     case = choose_case(Given([path]), options, Observer())
     best = run_reduction(case, build_check(options), None, options, Observer())

@@ -49,7 +49,9 @@ def measure(path: Path, length: int) -> Cost:
         Path(folder, "seq.pb").write_bytes(to_binary_recording(steps))
         began = time.process_time()
         case = spirv_reducer.load(Path(folder, "seq.pb"), original=recording.original)
-        result = spirv_reducer.reduce(case, check, output=Path(folder, "out"), validate=False)
+        result = spirv_reducer.reduce(
+            case, check, output=Path(folder, "out"), validate=False, repeat_time=0
+        )
     own = time.process_time() - began - in_checks
     assert result.minimal
     assert check(result.module)

@@ -218,7 +218,9 @@ def reduce_one(path):
         if target.applies and isinstance(diagnosis(target, references), Failure):
             command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
             began = time.process_time()
-            options = Options(through=command, jobs=1, budget=BUDGET, max_time=SECONDS_TO_REDUCE)
+            options = Options(
+                through=command, jobs=1, repeat_time=0, budget=BUDGET, max_time=SECONDS_TO_REDUCE
+            )
             try:
                 best = run_reduction(Case(data), build_check(options), None, options, Observer())
             except UsageError as error:  # The module is not valid.

@@ -19,7 +19,18 @@ def run(case: Path, start: Path, *flags: str) -> tuple[float, Summary]:
         check.write_text(SLOW_CHECK.format(check=case / "check.sh"))
         check.chmod(0o755)
         began = time.monotonic()
-        command = [SHRINK, "--interesting", check, start, "-o", output, "-q", *flags]
+        command = [
+            SHRINK,
+            "--interesting",
+            check,
+            start,
+            "-o",
+            output,
+            "-q",
+            "--repeat-time",
+            "0",
+            *flags,
+        ]
         subprocess.run(command, check=True, capture_output=True)
         return time.monotonic() - began, Summary.from_json((output / "summary.json").read_bytes())
 

@@ -13,7 +13,7 @@ from spirv_reducer.reduction.best import Best
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
 
-OPTIONS = Options(jobs=1, timeout=CHECK_SECONDS)
+OPTIONS = Options(jobs=1, timeout=CHECK_SECONDS, repeat_time=0)
 
 
 def recording_of(program: Program) -> Case:

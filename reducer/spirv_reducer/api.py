@@ -54,15 +54,17 @@ def reduce(
     jobs: int = 1,
     max_checks: int | None = None,
     validate: bool = True,
+    repeat_time: int | None = None,
 ) -> Reduction:
     """Shrink a case for as long as `check`, given a binary module, returns true.
 
     `output` is a folder in which to save each gain and the reports. With several `jobs`,
     `check` is called on that many threads. Whatever it raises ends the reduction.
+    `repeat_time` is `--repeat-time`.
     """
     if jobs < 1 or (max_checks is not None and max_checks < 1):
         raise ValueError("jobs and max_checks must be 1 or more")
-    options = Options(jobs=jobs, max_checks=max_checks, validate=validate)
+    options = Options(jobs=jobs, max_checks=max_checks, validate=validate, repeat_time=repeat_time)
     result = run_reduction(case, FunctionCheck(check), _optional(output), options, Observer())
     return Reduction(
         module=result.variant.binary,

@@ -73,6 +73,7 @@ class Options:
     jobs: int | None = _option("--jobs")
     timeout: float | None = _option("--timeout")
     retries: int = _option("--retries", 0)
+    repeat_time: int | None = _option("--repeat-time")
     max_checks: int | None = _option("--max-checks")
     max_time: float | None = _option("--max-time")
     validate: bool = _option("--no-validate", True)

@@ -30,7 +30,7 @@ def reduce_case(case, output):
         check = ("--through", f"{tool} {{}} {{out}}")
     else:
         check = ("--vulkan", "--device", icd_file(FAULTY_DRIVER))
-    ran = shrink(*check, case / "shader.spv", "-o", output, "-j", "1")
+    ran = shrink(*check, case / "shader.spv", "-o", output, "-j", "1", "--repeat-time", "0")
     assert ran.status == 0, ran.err
     return summary_of(output)["checks"]
 

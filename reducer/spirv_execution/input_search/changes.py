@@ -14,7 +14,7 @@ from spirv_execution.input_search.draws import (
     Hints,
     fitting,
 )
-from spirv_execution.input_search.runs import Run, Runner
+from spirv_execution.input_search.runs import Run, Scorer
 from spirv_execution.input_search.variables import (
     Constant,
     Member,
@@ -43,8 +43,8 @@ _LARGEST_LITERAL = 1 << 14
 
 
 class Changes:
-    def __init__(self, runner: Runner, planned: Planned, draws: Draws) -> None:
-        self._flow, self._variables, self._draws = runner.flow, runner.variables, draws
+    def __init__(self, scorer: Scorer, planned: Planned, draws: Draws) -> None:
+        self._flow, self._variables, self._draws = scorer.flow, scorer.variables, draws
         self._module, self._stage = planned.module, planned.plan.stage
         steering = [each for each in self._flow.instructions if each.opcode in _STEERING]
         self._steering = self._variables.reaching(*steering)

@@ -63,7 +63,7 @@ class Run:
     goals: dict[Goal, None] = attrs.field(factory=dict)
 
 
-class Runner:
+class Scorer:
     def __init__(self, feed: Feed, planned: Planned, conditions: Conditions) -> None:
         self._feed, self._planned, self._conditions = feed, planned, conditions
         self._module = module = planned.module

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spirv_execution.input_search.changes import Changes
 from spirv_execution.input_search.draws import Draws
-from spirv_execution.input_search.runs import Goal, Run, Runner
+from spirv_execution.input_search.runs import Goal, Run, Scorer
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs
@@ -50,7 +50,7 @@ class Search:
         self._on_progress = on_progress
         self._furthest: Run | None = None
         """Of the undefined runs."""
-        self.runner = Runner(feed, planned, conditions)
+        self.scorer = Scorer(feed, planned, conditions)
         self.kept: list[Run] = []
         """The defined runs that met a new goal, or ran a new block."""
         self.safe: Run | None = None
@@ -58,8 +58,8 @@ class Search:
         self.met: set[Goal] = set()
         self.blocks: set[int] = set()
         self._given, self._draws = feed.inputs, Draws(0)
-        self._changes = Changes(self.runner, planned, self._draws)
-        size = len(self.runner.flow.instructions)
+        self._changes = Changes(self.scorer, planned, self._draws)
+        size = len(self.scorer.flow.instructions)
         self._work = share * min(_MOST_WORK, _LEAST_WORK + _WORK_PER_INSTRUCTION * size)
         self.spent = self._refusals = 0
         self._budget = int(self._work / _WORK_FOR_AN_OPERATION)
@@ -96,12 +96,12 @@ class Search:
 
     def unreached(self, blocks: Container[int]) -> Iterator[tuple[Instruction, int]]:
         """Each branch that never went some way, with the instructions that lie beyond it."""
-        module = self.runner.flow.module
-        for block in self.runner.flow.blocks:
+        module = self.scorer.flow.module
+        for block in self.scorer.flow.blocks:
             if block.id in blocks and len(block.successors) > 1:
                 beyond = [module.block(n) for n in block.successors if n not in blocks]
                 if beyond:
-                    yield block.terminator, sum(map(self.runner.size_behind, beyond))
+                    yield block.terminator, sum(map(self.scorer.size_behind, beyond))
 
     def _has_work_left(self) -> bool:
         return self.spent < self._work * (1 if self.met else 1.5)
@@ -129,7 +129,7 @@ class Search:
         if inputs is None or (key := inputs_json(inputs)) in self._tried:
             return None
         self._tried.add(key)
-        run = self.runner.run(inputs, self._budget)
+        run = self.scorer.run(inputs, self._budget)
         self.spent += run.work
         self._on_progress(min(0.99, self.spent / self._work))
         self._refusals += run.is_refused
@@ -147,7 +147,7 @@ class Search:
 
     def _targets(self) -> Iterator[tuple[Target, float]]:
         """What has not been met yet, each with how much it is worth another try."""
-        runner, worth = self.runner, defaultdict[Target, float](float)
+        scorer, worth = self.scorer, defaultdict[Target, float](float)
         for branch, size in self.unreached(self.blocks):
             worth[Target(branch)] += 2 * _WEIGHT_OF_A_NAME + 4 * size**0.5
         if not self.met:
@@ -155,15 +155,15 @@ class Search:
                 worth[Target(each)] += 4 * _WEIGHT_OF_A_NAME
         missing = [
             (of, case)
-            for of, case in runner.goals
+            for of, case in scorer.goals
             if isinstance(of, Instruction)
             and (of, case) not in self.met
             and of.home.id in self.blocks
         ]
-        counts = Counter((runner.names[of], case) for of, case in missing)
+        counts = Counter((scorer.names[of], case) for of, case in missing)
         for of, case in missing:
-            if case != Case.NEGATIVE or runner.variables.reaching(of):
-                kind = runner.names[of], case
+            if case != Case.NEGATIVE or scorer.variables.reaching(of):
+                kind = scorer.names[of], case
                 worth[Target(of, case)] += (1 + 20 * (kind not in self.met)) / counts[kind] ** 0.75
         for target, value in worth.items():
             if (tries := self._tries[target]) < _MOST_TRIES * (1 if target.case else 3):

@@ -1,15 +1,15 @@
 """What CLEAR and a draw leave in the attachments of a pipeline."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from spirv_execution.interface.plan import COLOUR, DEPTH, DEPTHS, Image, Plan
-from spirv_execution.interpreter import Expected
 from spirv_reducer.amber.binding import Memory
 from spirv_reducer.amber.contents import Bounds, Contents
 from spirv_reducer.amber.data_types import Array, DataType, data_type
 from spirv_reducer.amber.script import Buffer, Pipeline
+from spirv_reducer.amber.stages import StageResult
 
 
 def needs_floats(pipeline: Pipeline) -> bool:
@@ -66,22 +66,28 @@ def clear(pipeline: Pipeline, colour: tuple[int, ...], depth: float, memory: Mem
 def store_draw(
     pipeline: Pipeline,
     plan: Plan,
-    outputs: Mapping[str, tuple[Expected, Array]],
+    drawn: StageResult,
     is_covered: Array,
     memory: Memory,
 ) -> None:
-    """`outputs` has each attachment of the plan, and which of its scalars the shader wrote."""
-    targets = {each.location: each for each in plan.targets if each.name in outputs}
+    targets = {each.location: each for each in plan.targets if each.name in drawn.outputs}
     for location, buffer in pipeline.colours.items():
         if (target := targets.get(location)) and len(memory[buffer]) == buffer.size:
-            output = outputs[target.name]
-            _store(buffer, memory[buffer], target.image, target.channels, *output, is_covered)
+            _store(
+                buffer,
+                memory[buffer],
+                target.image,
+                target.channels,
+                drawn,
+                target.name,
+                is_covered,
+            )
         else:
             memory[buffer].forget()  # Vulkan leaves an attachment without an output undefined.
     if (depth := pipeline.depth) and pipeline.depth_test.is_on and pipeline.depth_test.writes:
         is_whole = depth.type.format == DEPTHS and len(memory[depth]) == depth.size
-        if plan.depth and DEPTH in outputs and is_whole:
-            _store(depth, memory[depth], plan.depth, frozenset([0]), *outputs[DEPTH], is_covered)
+        if plan.depth and DEPTH in drawn.outputs and is_whole:
+            _store(depth, memory[depth], plan.depth, frozenset([0]), drawn, DEPTH, is_covered)
         else:
             memory[depth].forget()
 
@@ -91,12 +97,13 @@ def _store(
     contents: Contents,
     image: Image,
     channels: frozenset[int],
-    expected: Expected,
-    is_written: Array,
+    drawn: StageResult,
+    name: str,
     is_covered: Array,
 ) -> None:
     kind, given = buffer.type, data_type(image.format)
     assert given
+    expected, is_written = drawn.outputs[name]
     shape = buffer.count, len(given.places)
     is_known = expected.compared.reshape(shape)
     is_drawn = is_covered & (is_written.reshape(shape) | ~is_known).any(axis=1)
@@ -105,6 +112,8 @@ def _store(
     values = np.frombuffer(expected.output.data, given.dtype).reshape(shape)
     chosen = np.ix_(np.flatnonzero(is_drawn), np.array(kind.components))
     scalars = Bounds.around(values[chosen], errors[chosen])
+    nominal = np.frombuffer(drawn.nominal.get(name, expected.output.data), given.dtype)
+    scalars = scalars._replace(values=nominal.reshape(shape)[chosen])
     if image.format != COLOUR:
         scalars = _converted(scalars, kind)
     is_signed = np.broadcast_to(expected.signed_zeros, values.size).reshape(shape)[chosen]

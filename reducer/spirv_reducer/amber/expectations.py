@@ -37,6 +37,8 @@ class Checked:
     line: int
     verdict: Verdict
     reason: str = ""
+    is_met: bool = False
+    """It is undecided, but the interpreter's own values pass."""
 
 
 class OutsideError(Exception):
@@ -52,6 +54,13 @@ def check(expect: Expect, memory: Mapping[Buffer, Contents]) -> Checked:
                 return _pixels(expect, memory[expect.buffer])
             case ExpectBuffers():
                 return _buffers(expect, memory[expect.buffer], memory[expect.other])
+
+
+def is_met(expect: Expect, memory: Mapping[Buffer, Contents]) -> bool:
+    """Whether it holds for the nominal values, whatever their bounds."""
+    read = [expect.buffer, *([expect.other] if isinstance(expect, ExpectBuffers) else [])]
+    nominal = {each: Contents(memory[each].data.tobytes()) for each in read}
+    return check(expect, nominal).verdict is Verdict.HOLDS
 
 
 def _read(buffer: Buffer, contents: Contents, offsets: Array) -> Bounds:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import attrs
 
-from spirv_reducer.amber.expectations import Checked, OutsideError, Verdict, check
+from spirv_reducer.amber.expectations import Checked, OutsideError, Verdict, check, is_met
 from spirv_reducer.amber.script import Expect, Run, Script, ScriptError
 from spirv_reducer.amber.stages import Ending, StageRunner
 from spirv_reducer.amber.state import State
@@ -15,6 +15,8 @@ from spirv_reducer.targets.target import Executor
 
 class Conclusion(StrEnum):
     PASSED = "passed"
+    MET = "met"
+    """The interpreter passes, but a correct driver may not."""
     FAILED = "failed"
     UNDECIDED = "undecided"
     UNDEFINED = "undefined"
@@ -50,9 +52,10 @@ class ScriptResult:
             return Conclusion.FAILED
         if Ending.UNDEFINED in endings:
             return Conclusion.UNDEFINED
-        if Verdict.UNDECIDED in verdicts or Ending.UNSUPPORTED in endings:
+        undecided = [each for each in self.expectations if each.verdict is Verdict.UNDECIDED]
+        if Ending.UNSUPPORTED in endings or not all(each.is_met for each in undecided):
             return Conclusion.UNDECIDED
-        return Conclusion.PASSED
+        return Conclusion.MET if undecided else Conclusion.PASSED
 
 
 def run_script(
@@ -64,19 +67,23 @@ def run_script(
     """Raises `UsageError` for a shader that is invalid, or an EXPECT outside its buffer."""
     state = State(script, StageRunner(script, options, executor, warn))
     steps: list[Ran | Checked] = []
-    uses_subgroups = False
+    uses_subgroups, is_interpreted = False, executor is None
     for command in script.commands:
         if isinstance(command, Run):
             result = state.run(command)
             steps.append(Ran(command.line, command.pipeline.name, result.ending, result.reason))
             uses_subgroups |= result.uses_subgroups
+            is_interpreted &= result.ending is Ending.RAN
             if result.ending in (Ending.UNDEFINED, Ending.FAILED):
                 break
         elif not isinstance(command, Expect):
             state.apply(command)
         elif not options.compile_only:
             try:
-                steps.append(check(command, state.memory))
+                checked = check(command, state.memory)
             except OutsideError as error:
                 raise ScriptError(script.file, command.line, str(error)) from None
+            if checked.verdict is Verdict.UNDECIDED and is_interpreted:
+                checked = attrs.evolve(checked, is_met=is_met(command, state.memory))
+            steps.append(checked)
     return ScriptResult(steps, uses_subgroups)

@@ -55,6 +55,8 @@ class StageResult:
     outputs: dict[str, tuple[Expected, Array]] = attrs.Factory(dict)
     """Each output, and which of its scalars the shader may have written."""
     uses_subgroups: bool = False
+    nominal: dict[str, bytes] = attrs.Factory(dict)
+    """The interpreter's own values, where `outputs` has the middles of their bounds."""
 
 
 class StageRunner:
@@ -100,6 +102,7 @@ class StageRunner:
             return self._on_device(planned, execution, blank)
         if execution.status is Definedness.UNSUPPORTED:
             return StageResult(Ending.UNSUPPORTED, execution.reason)
+        nominal = {each.name: each.output.data for each in execution.outputs}
         execution = narrowed(planned, execution, self._options.budget or DEFAULT_BUDGET)
         assert execution.coverage
         written, is_certain = execution.coverage.written, execution.coverage.is_certain
@@ -107,7 +110,7 @@ class StageRunner:
             each.name: (each, written[each.name] | ~(each.compared | is_certain))
             for each in execution.outputs
         }
-        return StageResult(Ending.RAN, "", outputs, execution.uses_subgroups)
+        return StageResult(Ending.RAN, "", outputs, execution.uses_subgroups, nominal)
 
     def _compile(self, planned: Planned, unless_it_fails: StageResult) -> StageResult:
         seen = self._observe(unrun(planned)) if self.executor else None

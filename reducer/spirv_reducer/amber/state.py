@@ -154,7 +154,7 @@ class State:
             return result
         if result.uses_subgroups and not rectangle.is_as_planned:
             raise UnsupportedError("it uses subgroups, which depend on the triangles")
-        attachments.store_draw(pipeline, plan, result.outputs, rectangle.is_covered, self.memory)
+        attachments.store_draw(pipeline, plan, result, rectangle.is_covered, self.memory)
         return result
 
     def _positions(self, run: Run, fragment: Bound) -> Array:

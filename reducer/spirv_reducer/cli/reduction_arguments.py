@@ -128,6 +128,12 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="for a flaky check: repeat each 'no' N times",
     )
+    group.add_argument(
+        "--repeat-time",
+        type=at_least(0),
+        metavar="SECONDS",
+        help="how long to repeat the check of the result, to notice a flaky check (default: 2)",
+    )
     group.add_argument("--max-checks", type=at_least(1), metavar="N", help="stop after N checks")
     group.add_argument("--max-time", type=seconds, metavar="SECONDS", help="stop after this long")
     add_no_validate(group, "do without spirv-val, and so accept invalid candidates")

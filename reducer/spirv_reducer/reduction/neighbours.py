@@ -1,7 +1,7 @@
 """Choosing the refused edits that best show what a bug needs. They cost no check."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
 from difflib import SequenceMatcher
 from functools import cache, partial
 
@@ -14,62 +14,66 @@ from spirv_reducer.results.summary import Neighbour
 _MOST_NEIGHBOURS = 3
 _MOST_LINES = 2
 _MOST_INSTRUCTIONS = 400
+_MOST_EDITS = 100
 
 
 def neighbours_of(result: Variant, problem: ReductionProblem) -> list[Neighbour]:
-    """Edits of a line or two, after which the target worked. Those of the latest modules first.
+    """Edits of a line or two of the result, after which the target worked.
 
-    An edit is not tried again after a gain, so it may have been made to a slightly larger module.
+    An edit is not tried again after a gain, so it may have been made to a larger module, and have
+    changed lines there that are gone since. Those that changed the fewest such lines come first.
     """
-    found: dict[str, Neighbour] = {}
-    lines_of, names_in = cache(_lines), cache(partial(_ids_in_result, result))
-    for variant, base in reversed(problem.refused):
+    found, earlier = [], cache(partial(_Earlier, result))
+    for variant, base in problem.refused[-_MOST_EDITS:]:
         outcome = problem.outcome(variant)
         if not outcome or outcome.signature or outcome.cause or outcome.timed_out:
             continue
-        is_near = base.instructions <= min(_MOST_INSTRUCTIONS, 1.5 * result.instructions)
-        if (
-            not is_near
-            or variant.steps is not None
-            or variant.modules.keys() != base.modules.keys()
-        ):
-            continue
-        names = names_in(base)
-        diff = [_renamed(each, names) for each in _diff(lines_of(base), _lines(variant))]
-        removed, added = ([each for each in diff if each[0] == sign] for sign in "-+")
-        if removed and max(len(removed), len(added)) <= _MOST_LINES:
-            found.setdefault(removed[0], Neighbour(diff, base.instructions))
+        is_alike = variant.steps is None and variant.modules.keys() == base.modules.keys()
+        if is_alike and base.instructions <= _MOST_INSTRUCTIONS:
+            found += filter(None, [earlier(base).neighbour(variant)])
     # A changed line says more than a deleted one.
-    ranked = sorted(found.values(), key=lambda each: (each.instructions, each.diff[-1][0] == "-"))
-    return ranked[:_MOST_NEIGHBOURS]
+    found.sort(key=lambda each: (each.other_lines, each.instructions, each.diff[-1][0] == "-"))
+    by_line: dict[str, Neighbour] = {}
+    for each in found:
+        by_line.setdefault(each.diff[0], each)
+    return list(by_line.values())[:_MOST_NEIGHBOURS]
 
 
-def _ids_in_result(result: Variant, base: Variant) -> dict[str, str]:
-    """For each id of an earlier form of a module, that of the same instruction in the result."""
-    if len(result.modules) > 1:
-        return {}
-    old, new = (
-        [each for each in from_binary(*variant.modules.values()).walk() if each.result_id]
-        for variant in (base, result)
-    )
-    matcher = SequenceMatcher(None, [i.opcode for i in old], [i.opcode for i in new], False)
-    return {
-        f"%{old[a + n].result_id}": f"%{new[b + n].result_id}"
-        for a, b, length in matcher.get_matching_blocks()
-        for n in range(length)
-    }
+class _Earlier:
+    """An earlier form of the result, in which instructions are matched by their opcodes."""
+
+    def __init__(self, result: Variant, base: Variant) -> None:
+        self._instructions, self._lines = base.instructions, _lines(base)
+        old, new = _instructions(base), _instructions(result)
+        matcher = SequenceMatcher(None, [i.opcode for i in old], [i.opcode for i in new], False)
+        pairs = {a + n: b + n for a, b, size in matcher.get_matching_blocks() for n in range(size)}
+        self._is_left = [n in pairs for n, each in enumerate(old) if each.block]
+        self._names = {f"%{old[a].result_id}": f"%{new[b].result_id}" for a, b in pairs.items()}
+        self._renames = len(result.modules) == 1
+
+    def neighbour(self, edited: Variant) -> Neighbour | None:
+        before, after = self._lines, _lines(edited)
+        diff, other_lines = [], 0
+        for kind, start, end, *new in SequenceMatcher(None, before, after, False).get_opcodes():
+            if kind != "equal":
+                removed = [f"- {before[n]}" for n in range(start, end) if self._is_left[n]]
+                added = [f"+ {each}" for each in after[slice(*new)]]
+                shown = removed + added * bool(removed)
+                diff += shown
+                other_lines += end - start + len(added) - len(shown)
+        if not diff or max(Counter(each[0] for each in diff).values()) > _MOST_LINES:
+            return None
+        return Neighbour(list(map(self._renamed, diff)), self._instructions, other_lines)
+
+    def _renamed(self, line: str) -> str:
+        """An id that the result lacks is marked, so that it is not taken for another."""
+        if not self._renames:
+            return line
+        return re.sub(r"%\d+", lambda m: self._names.get(m[0], f"%x{m[0][1:]}"), line)
 
 
-def _renamed(line: str, names: dict[str, str]) -> str:
-    """An id that the result lacks is marked, so that it is not taken for another."""
-    return re.sub(r"%\d+", lambda m: names.get(m[0], f"%x{m[0][1:]}"), line) if names else line
-
-
-def _diff(before: list[str], after: list[str]) -> Iterator[str]:
-    for kind, *ends in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if kind != "equal":
-            yield from (f"- {each}" for each in before[ends[0] : ends[1]])
-            yield from (f"+ {each}" for each in after[ends[2] : ends[3]])
+def _instructions(variant: Variant) -> list[Instruction]:
+    return [each for module in variant.modules.values() for each in from_binary(module).walk()]
 
 
 def _lines(variant: Variant) -> list[str]:

@@ -226,9 +226,9 @@ def _neighbours(summary: Summary) -> Iterator[Markup]:
         "The failure was gone after each of these edits. The result lacks any id with an x."
     )
     for each in summary.neighbours:
-        yield paragraph(
-            f"In a form of the module with {counted(each.instructions, 'instruction')}:"
-        )
+        size = counted(each.instructions, "instruction")
+        others = f", with {counted(each.other_lines, 'other line')} that the result lacks"
+        yield paragraph(f"In a form of the module with {size}{others * bool(each.other_lines)}:")
         yield verbatim("\n".join(each.diff))
 
 

@@ -98,7 +98,7 @@ def _first_wrong_value(exhibit: Exhibit) -> Markup:
     if output.expected.size:
         y, x = divmod(index // 4, output.expected.size[0])
         place = f"Channel {'RGBA'[index % 4]} of pixel ({x}, {y}) in "
-    source = "on the driver"
+    source = "on the device"
     if evidence.tool_output:
         source = "in the tool's output" + f", {source}" * (failure.culprit is not Culprit.TOOL)
     should = " should be " if exhibit.is_defined else " is, in the reference run, "

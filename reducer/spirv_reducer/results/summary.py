@@ -76,6 +76,8 @@ class Neighbour:
     diff: list[str]
     instructions: int
     """Of the module that the edit was made to."""
+    other_lines: int = 0
+    """Those that it also changed there, and that the result lacks."""
 
 
 @attrs.frozen

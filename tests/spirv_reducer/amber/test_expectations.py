@@ -1,6 +1,14 @@
 import pytest
 
-from tests.support.amber import DRAW, WITHOUT_SHADERS, dispatching, drawing, result_of, verdicts
+from tests.support.amber import (
+    DRAW,
+    RED,
+    WITHOUT_SHADERS,
+    dispatching,
+    drawing,
+    result_of,
+    verdicts,
+)
 
 needs_compiler = pytest.mark.needs("glslangValidator")
 
@@ -73,3 +81,26 @@ def test_a_channel_may_be_rounded_to_either_neighbour_and_no_further():
         "pixel (0, 0) of image is (from 127 to 128, 0, 0, 255), and should be (126, 0, 0) "
         "(64 of 64 pixels)"
     )
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    ("expectation", "conclusion"),
+    [
+        ("TOLERANCE 0.001 EQ 0.25", "passed"),
+        ("EQ 0.25", "met"),
+        ("NE 0.25", "undecided"),
+        ("EQ 0.26", "failed"),
+    ],
+)
+def test_the_interpreter_may_meet_what_vulkan_does_not_promise(expectation, conclusion):
+    lines = "RUN p 1 1 1", f"EXPECT data IDX 0 {expectation}"
+    assert result_of(dispatching("x = 1.0 / x;", "float x;", "4", *lines)).conclusion == conclusion
+
+
+@needs_compiler
+@pytest.mark.parametrize(("comparison", "conclusion"), [("==", "met"), ("!=", "undecided")])
+def test_at_a_branch_that_may_go_either_way_the_interpreter_has_its_own(comparison, conclusion):
+    body = f"colour = vec4(0); if (exp2(floor(gl_FragCoord.z) + 2.0) {comparison} 4.0) "
+    script = drawing(body + "colour = vec4(1, 0, 0, 1);", DRAW, RED)
+    assert result_of(script).conclusion == conclusion

@@ -268,5 +268,5 @@ def test_the_command_prints_json(command):
         "status": "passed",
         "device": None,
         "runs": [{"line": 40, "pipeline": "p", "ending": "ran", "reason": ""}] * 2,
-        "expectations": [{"line": 42, "verdict": "holds", "reason": ""}],
+        "expectations": [{"line": 42, "verdict": "holds", "reason": "", "is_met": False}],
     }

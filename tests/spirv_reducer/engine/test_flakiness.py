@@ -7,7 +7,7 @@ from statistics import geometric_mean
 import pytest
 
 import spirv_reducer
-from spirv_reducer.engine.flakiness import retries_for
+from spirv_reducer.engine.flakiness import repeats_of_result, retries_for
 from tests.support.commands import has_bug, shrink, summary_of, write_case, write_check
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -77,3 +77,24 @@ def test_nobody_who_gave_retries_is_advised_to():
 @pytest.mark.parametrize(("rate", "retries"), [(0.01, 3), (0.3, 3), (0.5, 6), (0.99, 8)])
 def test_retries_follow_the_miss_rate(rate, retries):
     assert retries_for(rate) == retries
+
+
+def test_a_fast_check_repeats_the_result_until_it_misses():
+    def run(misses):
+        seen = []
+
+        def check(module):
+            seen.append(module)
+            return has_bug(module) and sum(map(has_bug, seen)) not in misses
+
+        case = spirv_reducer.load(write_case())
+        spirv_reducer.reduce(case, check, validate=False, output=f"out{misses}", repeat_time=1000)
+        return summary_of(f"out{misses}"), sum(map(has_bug, seen))
+
+    (reliable, yeses), slow = run(()), reduced(misses=())[0]
+    assert (reliable["checks"], reliable["miss_rate"]) == (slow.checks + 7, None)
+    assert run((yeses,))[0]["miss_rate"] > 0
+
+
+def test_repeats_take_no_more_than_their_time():
+    assert [repeats_of_result(seconds, 2) for seconds in (0.01, 0.5, 3)] == [7, 4, 0]

@@ -25,6 +25,7 @@ JSON_VERSION = 1
 
 _STATUSES = {
     Conclusion.PASSED: Status.DONE,
+    Conclusion.MET: Status.DONE,
     Conclusion.FAILED: Status.FAILED,
     Conclusion.UNDECIDED: Status.BAD_INPUT,
     Conclusion.UNDEFINED: Status.UNDEFINED,
@@ -39,6 +40,7 @@ _ENDINGS = {
     Ending.FAILED: "makes the device fail",
 }
 _VERDICTS = {Verdict.FAILS: "does not hold", Verdict.UNDECIDED: "may or may not hold"}
+_MET = "holds on the interpreter, but a correct driver may fail it"
 
 
 def run_amber(path: Path, options: Options, arguments: Namespace) -> int:
@@ -84,10 +86,10 @@ def _lines(path: Path, result: ScriptResult, device: str | None) -> Iterator[str
         if isinstance(step, Ran):
             if ending := _ENDINGS.get(step.ending):
                 yield f"{path}:{step.line}: RUN {step.pipeline} {ending}: {step.reason}"
-        elif verdict := _VERDICTS.get(step.verdict):
+        elif verdict := _MET if step.is_met else _VERDICTS.get(step.verdict):
             yield f"{path}:{step.line}: EXPECT {verdict}: {step.reason}"
     endings = Counter(each.ending for each in result.runs)
-    held = sum(each.verdict is Verdict.HOLDS for each in result.expectations)
+    held = sum(each.verdict is Verdict.HOLDS or each.is_met for each in result.expectations)
     done = Ending.COMPILED if endings[Ending.COMPILED] else Ending.RAN
     runs = f"{endings[done]:,} of {counted(len(result.runs), 'RUN')} {done}"
     checked = f"{held:,} of {counted(len(result.expectations), 'EXPECT')} held"
