@@ -89,7 +89,7 @@ def _fields(found: Found) -> tuple[Any, ...]:
 
 
 def _result(search: Search, planned: Planned) -> Found:
-    runner, chosen = search.runner, search.chosen()
+    runner, chosen = search.scorer, search.chosen()
     blocks = frozenset[int]().union(*(run.blocks for run in chosen))
     exercised = {goal.of for run in chosen for goal in run.goals}
     computing = {goal.of for goal in runner.goals if isinstance(goal.of, Instruction)}
@@ -107,7 +107,7 @@ def _result(search: Search, planned: Planned) -> Found:
 def _guards(search: Search, planned: Planned, blocks: frozenset[int]) -> Iterator[tuple[int, str]]:
     module, names = planned.module, MemberNames(planned.module, planned.interface.used)
     for branch, size in sorted(search.unreached(blocks), key=lambda each: -each[1])[:_MOST_GUARDS]:
-        read = [_name(each, names) for each in search.runner.variables.reaching(branch)]
+        read = [_name(each, names) for each in search.scorer.variables.reaching(branch)]
         read = list(dict.fromkeys(read))
         text = f"`{format_instruction(module, branch)}` ({size:,} instruction{'s' * (size > 1)})"
         if read:

@@ -14,7 +14,6 @@ from spirv_reducer.results.summary import Neighbour
 _MOST_NEIGHBOURS = 3
 _MOST_LINES = 2
 _MOST_INSTRUCTIONS = 400
-_MOST_EDITS = 100
 
 
 def neighbours_of(result: Variant, problem: ReductionProblem) -> list[Neighbour]:
@@ -23,8 +22,9 @@ def neighbours_of(result: Variant, problem: ReductionProblem) -> list[Neighbour]
     An edit is not tried again after a gain, so it may have been made to a larger module, and have
     changed lines there that are gone since. Those that changed the fewest such lines come first.
     """
-    found, earlier = [], cache(partial(_Earlier, result))
-    for variant, base in problem.refused[-_MOST_EDITS:]:
+    found: list[Neighbour] = []
+    earlier = cache(partial(_Earlier, result))
+    for variant, base in reversed(problem.refused):
         outcome = problem.outcome(variant)
         if not outcome or outcome.signature or outcome.cause or outcome.timed_out:
             continue
