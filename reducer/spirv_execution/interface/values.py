@@ -47,6 +47,7 @@ def values_of(shape: Shape, data: bytes, count: int | None = None) -> Values:
     return tuple(_value_of(leaf.scalar, data[leaf.span]) for leaf in islice(leaves(shape), count))
 
 
+@lru_cache(maxsize=4096)  # Patterns repeat.
 def _value_of(scalar: Scalar, bits: bytes) -> Value:
     """A short value that packs to exactly these bits."""
     (value,) = struct.unpack(f"<{scalar.code}", bits)

@@ -23,6 +23,7 @@ from spirv_execution.interpreter.instructions.subgroups import follow_convergenc
 from spirv_execution.interpreter.instructions.table import Meaning
 from spirv_execution.interpreter.lanes import CLEAN, EVERYWHERE, Array, Lanes, Value, unknown_where
 from spirv_execution.interpreter.machine import HazardError, Machine, OverBudgetError, Site
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.memory.private import private_variable
 from spirv_execution.interpreter.memory.repeats import Repeats
 from spirv_execution.interpreter.rules import BrokenRuleError, Cause, Rule
@@ -207,9 +208,9 @@ class Executor:
         machine, structure = self._machine, frame.structure
         machine.batch.require_defined(taint, "a branch", site.position)
         lanes = machine.batch.active & (taint != 0)
-        self.has_close_branch |= bool(lanes.any())
+        self.has_close_branch |= any_of(lanes)
         # A fragment that takes an unknown way costs only its own pixel.
-        if lanes.any() and machine.planned.plan.stage != FRAGMENT:
+        if any_of(lanes) and machine.planned.plan.stage != FRAGMENT:
             body = contained_body(machine, structure, frame.index)
             if body is not None:
                 merge = structure.index[structure.blocks[frame.index].merge_target]

@@ -11,6 +11,7 @@ import numpy as np
 
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter.lanes import Array
+from spirv_execution.interpreter.masks import all_of
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Section
 from spirv_ir.enums import ExecutionMode
@@ -61,7 +62,7 @@ class Convergence:
         call, block = self._calls[-1], structure.blocks[index]
         if index in call.constructs:
             self._leave(call.constructs.pop(index), lanes)
-        if not lanes.all():
+        if not all_of(lanes):
             self.split_subgroup = self.split_subgroup | lanes & _any(self._subgroups, ~lanes)
             self._split_workgroup = self._split_workgroup | lanes & _any(self._workgroups, ~lanes)
         if block.merge_labels and call.last_block < index:  # A back edge enters nothing.

@@ -7,6 +7,7 @@ import numpy as np
 
 from spirv_execution.interpreter.endless_loops import LoopWatch
 from spirv_execution.interpreter.lanes import Array, Lanes, Value
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.memory.private import Scope, merged
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Instruction, Op
@@ -66,8 +67,8 @@ def split_lanes(branch: Instruction, selector: Lanes, active: Array) -> Iterator
         return
     rest = active
     for number, label in cases.items():
-        if (lanes := rest & (selector.data == number)).any():
+        if any_of(lanes := rest & (selector.data == number)):
             yield label, lanes
             rest = rest & ~lanes
-    if rest.any():
+    if any_of(rest):
         yield default, rest

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spirv_execution.interpreter.masks import all_of, any_of
 from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.terms import Terms
 
@@ -119,7 +120,7 @@ def floats_from_bits(data: Array, taint: Array = CLEAN, error: Array = NO_ERROR)
     """Floats as they enter a shader. Drivers may flush denormals and ignore NaN and infinity."""
     size, limits = np.abs(data), np.finfo(data.dtype)
     is_ordinary = (size >= limits.tiny) & (size <= limits.max) | (size == 0)
-    if is_ordinary.all():
+    if all_of(is_ordinary):
         return Lanes(data, taint, error)
     wide = np.promote_types(data.dtype, np.float32)
     own = np.where(is_ordinary, 0, np.where(size < limits.tiny, limits.tiny, np.inf)).astype(wide)
@@ -140,21 +141,21 @@ def taint_of(scalars: Iterable[Lanes]) -> Array:
 
 def tidy(taint: Array) -> Array:
     """`CLEAN` itself if no lane is tainted, since that is the fast path."""
-    return taint if taint.any() else CLEAN
+    return taint if any_of(taint) else CLEAN
 
 
 def somewhere(mask: Array) -> Array:
     """`NOWHERE` itself if the mask is empty, since that is the fast path."""
-    return mask if mask.any() else NOWHERE
+    return mask if any_of(mask) else NOWHERE
 
 
 def unknown_where(mask: Array) -> Array:
-    return mask.astype(np.int32) if mask.any() else CLEAN
+    return mask.astype(np.int32) if any_of(mask) else CLEAN
 
 
 def undefined_where(mask: Array, cause: Cause) -> Array:
     code = UNKNOWN + 1 + cause.position * len(_RULES) + _RULES.index(cause.rule)
-    return mask * np.int32(code) if mask.any() else CLEAN
+    return mask * np.int32(code) if any_of(mask) else CLEAN
 
 
 def is_poison(taint: Array) -> Array:

@@ -24,6 +24,7 @@ from spirv_execution.interpreter.lanes import (
     undefined_where,
     worse,
 )
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.precision import Real
 from spirv_execution.interpreter.rules import Cause, Rule
 from spirv_execution.interpreter.tickets import Tickets
@@ -210,7 +211,7 @@ class Site:
 
     def forbid(self, rule: Rule, where: Array, taint: Array = CLEAN, detail: str = "") -> None:
         """End the run if an active lane has undefined behaviour, going by known operands."""
-        if where.any():
+        if any_of(where):
             where = where if taint is CLEAN else where & (taint == 0)
             self.machine.batch.forbid(where, Cause(rule, self.position), detail)
 
@@ -221,7 +222,7 @@ class Site:
         if self.machine.on_unknown_index and batch.first_active(index.taint != 0) is not None:
             self.machine.on_unknown_index(self, index, length)
         outside = index.data >= min(length, 1 << (8 * index.data.itemsize - 1))
-        if not outside.any():
+        if not any_of(outside):
             return index.data.astype(np.intp)
         if (lane := batch.first_active(outside & (index.taint == 0))) is not None:
             number = signed(index.data)[lane % len(index.data)]

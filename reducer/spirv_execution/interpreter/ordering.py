@@ -10,6 +10,7 @@ from enum import Enum, IntEnum, auto
 import numpy as np
 
 from spirv_execution.interpreter.lanes import EVERYWHERE, Array
+from spirv_execution.interpreter.masks import any_of
 from spirv_ir.enums import MemorySemantics, Scope
 
 CLASSES = (
@@ -75,7 +76,7 @@ class _Synchronisation:
 
     def acquire(self, makes_visible: bool, lanes: Array) -> None:
         others = ((earlier & ~lanes, seen) for earlier, seen in self.acquired[makes_visible])
-        kept = [(earlier, seen) for earlier, seen in others if earlier.any()]
+        kept = [(earlier, seen) for earlier, seen in others if any_of(earlier)]
         self.acquired[makes_visible] = [*kept, (lanes, self.published)]
 
 

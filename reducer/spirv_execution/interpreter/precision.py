@@ -27,6 +27,7 @@ from spirv_execution.interpreter.lanes import (
     unknown_where,
     worse,
 )
+from spirv_execution.interpreter.masks import all_of, any_of
 from spirv_execution.interpreter.terms import (
     COMPOUND,
     NO_ADDITIONS,
@@ -109,7 +110,7 @@ class Real(Lanes):
         error = self.error * b
         if other.error is not NO_ERROR:
             error = error + (a + self.error) * other.error
-        may_be_exact = not error.all()
+        may_be_exact = not all_of(error)
         if precision.controls.is_lenient:
             a, b = left.magnitude, right.magnitude  # Both sums are expanded.
         terms = left.times(right, a, b, may_be_exact)
@@ -190,7 +191,7 @@ class Real(Lanes):
     def _sum(self, other: "Real", addend: Array) -> "Real":
         precision, left, right = self.precision, self.expanded(), other.expanded()
         data, error = self.data + addend, self.error + other.error
-        may_be_exact = not error.all()
+        may_be_exact = not all_of(error)
         terms = left.plus(right, may_be_exact)
         size, reach = terms.magnitude, left.largest + right.largest
         if not (precision.controls.regroups or self.terms or other.terms):
@@ -203,7 +204,7 @@ class Real(Lanes):
             rounding = rounding + precision.rounding * left.magnitude * right.additions
         if may_be_exact:
             rounds = self._rounds(terms.magnitude, terms, precision.tiny)
-            if left.is_compound is not COMPOUND and rounds.any():
+            if left.is_compound is not COMPOUND and any_of(rounds):
                 is_alone = ~(left.is_compound | right.is_compound)
                 rounds = rounds & ~(is_alone & self._adds_exactly(addend, data))
             rounding = rounding * ((error != 0) | rounds)
@@ -230,7 +231,7 @@ class Real(Lanes):
     def _when_moved(self, other: "Real", gap: Array, error: Array) -> Array:
         """The error of a comparison in which terms and factors may change sides."""
         precision, left, right = self.precision, self.expanded(), other.expanded()
-        may_be_exact = not error.all()
+        may_be_exact = not all_of(error)
         terms = left.plus(right, may_be_exact)
         least = precision.tiny * terms.largest
         moves = left.is_compound | right.is_compound
@@ -272,7 +273,7 @@ def clamp(x: Real, least: Real | float, most: Real | float) -> Real:
             if each.terms:
                 own = np.minimum(each.terms.magnitude, widest) * (each.data == result.data)
                 magnitude = np.fmax(magnitude, own)
-        quantum = NO_QUANTUM if result.error.all() else quantum_of(size)
+        quantum = NO_QUANTUM if all_of(result.error) else quantum_of(size)
         result.terms = Terms(magnitude, np.maximum(magnitude, 1), quantum)
     return result
 
@@ -293,7 +294,7 @@ def _extreme(choose: np.ufunc, x: Real, y: Real) -> Real:
         result.terms = Terms(
             np.fmax(a.magnitude * may_x, b.magnitude * may_y),
             np.fmax(a.largest * may_x, b.largest * may_y),
-            NO_QUANTUM if result.error.all() else quantum_of(size_of(result.data)),
+            NO_QUANTUM if all_of(result.error) else quantum_of(size_of(result.data)),
             np.maximum(a.additions, b.additions),
         )
     return result
@@ -353,12 +354,12 @@ def _open_if_extreme(x: Real) -> Array:
     """The error of a float, which is infinite where its product with a like one is out of range."""
     limits, size = np.finfo(x.precision.grid), size_of(x.data)
     is_extreme = (size > np.sqrt(limits.max)) | (size < np.sqrt(limits.tiny)) & (size != 0)
-    return np.where(is_extreme, np.inf, x.error) if is_extreme.any() else x.error
+    return np.where(is_extreme, np.inf, x.error) if any_of(is_extreme) else x.error
 
 
 def _with_zeros_as_sums(x: Real) -> Terms | None:
     """A compiler may compute any 0 as 1 - 1, as Mesa does for `step`."""
     terms = x.expanded()
-    if not (is_zero := terms.magnitude == 0).any():
+    if not any_of(is_zero := terms.magnitude == 0):
         return x.terms
     return Terms.of_one_less_a_flag(x.precision.tiny.dtype).merged(is_zero, terms)

@@ -11,6 +11,7 @@ from spirv_execution.interpreter.float_controls import Denormals, Precision
 from spirv_execution.interpreter.ieee import has_known_sign
 from spirv_execution.interpreter.lanes import NOWHERE, Array, Lanes, pick, somewhere
 from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.terms import Terms, quantum_of, size_of
 
 _COMPOUND, _IEEE, _SIGNED_ZERO = np.uint8(1), np.uint8(2), np.uint8(4)
@@ -37,7 +38,7 @@ class StoredFloats:
         if scalar.terms:
             flags = flags | scalar.terms.is_compound * _COMPOUND
         if self._flags is None:
-            if not flags.any():
+            if not any_of(flags):
                 return scalar
             site.machine.reserve(self, _BYTES_PER_WORD * self._words)
             self._flags = np.zeros(self._words, np.uint8)
@@ -54,14 +55,14 @@ class StoredFloats:
 
     def load(self, words: Array, scalar: Lanes) -> Lanes:
         """Returns a float that was read from `words`, with what was noted when it was stored."""
-        if self._flags is None or not (flags := self._flags[words]).any():
+        if self._flags is None or not any_of(flags := self._flags[words]):
             return scalar
         # A rounded result may be taken as it was before the store, so it is no special value.
         size = size_of(scalar.data)
         is_ordinary = (size >= np.finfo(scalar.data.dtype).tiny) & np.isfinite(size)
         is_ieee = somewhere(scalar.is_ieee | (flags & (_IEEE | _SIGNED_ZERO) != 0) & ~is_ordinary)
         terms = None
-        if (is_compound := flags & _COMPOUND != 0).any():
+        if any_of(is_compound := flags & _COMPOUND != 0):
             *sizes, additions = (held[words] * is_compound for held in self._terms)
             magnitude, largest, quantum = (each.astype(size.dtype) for each in sizes)
             magnitude = np.fmax(magnitude, size)

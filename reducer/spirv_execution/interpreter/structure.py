@@ -33,17 +33,18 @@ class Structure:
             instruction.result_id: end
             for index, end in ends.items()
             for instruction in self.blocks[index].instructions
+            if instruction.result_id
         }
         found = set()
         for index, block in enumerate(self.blocks):
             for instruction in block.instructions:
-                ids = instruction.operand_ids
-                places = [index] * len(ids)
-                if instruction.opcode == Op.Phi:
-                    ids, places = ids[::2], [self.index.get(label, 0) for label in ids[1::2]]
-                for used, place in zip(ids, places, strict=True):
-                    if place >= end_of.get(used, len(self.blocks)):
-                        found.add(used)
+                operands = instruction.operands
+                for position in instruction.id_positions:
+                    if (end := end_of.get(operands[position])) is None:
+                        continue
+                    is_phi = instruction.opcode == Op.Phi
+                    if (self.index.get(operands[position + 1], 0) if is_phi else index) >= end:
+                        found.add(operands[position])
         return found
 
 

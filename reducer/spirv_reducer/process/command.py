@@ -15,7 +15,7 @@ _INTERRUPTED = 130
 
 def collect_less_garbage() -> None:
     # Replay makes many small objects that live long, and scanning them again and again is slow.
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(100_000, 10, 10)
     atexit.register(gc.freeze)  # the last collection would take as long as several checks
 
 

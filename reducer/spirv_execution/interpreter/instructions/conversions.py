@@ -33,6 +33,7 @@ from spirv_execution.interpreter.lanes import (
     worse,
 )
 from spirv_execution.interpreter.machine import Site
+from spirv_execution.interpreter.masks import all_of
 from spirv_execution.interpreter.memory.texels import convert_float
 from spirv_execution.interpreter.precision import Real, precision_of
 from spirv_execution.interpreter.rules import Rule
@@ -80,9 +81,9 @@ def to_float(site: Site, x: Lanes) -> Lanes:
     is_exact = (data.astype(number.dtype) == number) & (
         data < float(np.iinfo(number.dtype).max + 1)
     )
-    if is_exact.all():
+    if all_of(is_exact):
         # Mesa turns float(int(x)) into trunc(x), so a zero may have either sign.
-        return Lanes(data, x.taint, NO_ERROR if data.all() else NO_ERROR + 0)
+        return Lanes(data, x.taint, NO_ERROR if all_of(data) else NO_ERROR + 0)
     rounding = precision_of(data.dtype).rounding * np.abs(data)
     result = Real.of(Lanes(data, x.taint, rounding * ~is_exact), site.precisions[data.dtype])
     return with_rounding(result, conversion_residual, Lanes(number))
@@ -94,7 +95,7 @@ def to_integer(site: Site, operand: Lanes) -> Lanes:
     limits, x = np.iinfo(f"{kind}{site.type.dtype.itemsize}"), Real.of(operand)
     least, end = float(limits.min), float(limits.max + 1)
     low, high, taint = np.trunc(x.low), np.trunc(x.high), x.taint
-    if not (fits := (low >= least) & (high < end)).all() or taint is not CLEAN:
+    if not all_of(fits := (low >= least) & (high < end)) or taint is not CLEAN:
         # The nominal value is one that a correct driver may have.
         whole = np.trunc(x.data.astype(np.float64))
         outside = ~((whole >= least) & (whole < end))

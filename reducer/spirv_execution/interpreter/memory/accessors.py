@@ -7,6 +7,7 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import Array, pick
 from spirv_execution.interpreter.machine import Machine
+from spirv_execution.interpreter.masks import all_of, any_of
 from spirv_execution.interpreter.memory.access import Access, Privacy
 from spirv_execution.interpreter.ordering import Level, Release
 
@@ -66,7 +67,7 @@ class Accessors:
         own = self._machine.batch.invocations[lanes]
         lowest, highest = self._lowest[words] >> _TIME_BITS, self._highest[words] >> _TIME_BITS
         found: Array = (lowest < own) | (highest > own)
-        if self._machine.batch.ordering.met and found.any():
+        if self._machine.batch.ordering.met and any_of(found):
             found &= ~self._are_ordered(lanes, words, later)
         return found
 
@@ -78,7 +79,7 @@ class Accessors:
             own, (lowest, highest) = machine.batch.invocations[lanes], self.witnesses(words)
             is_own = (lowest.invocation == own) & (highest.invocation == own)
             found &= ~is_own | (lowest.time < machine.batch.drawn[draw][lanes])
-        if self._are_local(later) and found.any():
+        if self._are_local(later) and any_of(found):
             found &= ~self._are_ordered(lanes, words, later, for_anyone=True)
         return found
 
@@ -130,28 +131,32 @@ class Accessors:
         found = np.zeros(len(lanes), np.bool_)
         if max(self.access.privacy, later.privacy) is not Privacy.NON_PRIVATE:
             return found
-        latest = self._latest[words]
+        latest, highest = self._latest[words], self._highest[words] >> _TIME_BITS
+        is_old = (latest < batch.ordering.clock) & (highest != _NO_HIGHEST)
+        if not any_of(is_old):
+            return found
+        lowest = self._lowest[words] >> _TIME_BITS
         for level, met in batch.ordering.met.items():
             if level is Level.SUBGROUP and (for_anyone or not machine.has_known_subgroups):
                 continue
-            is_before = (latest < met[lanes]) & ~found
-            if not is_before.any():
+            is_before = (latest < met[lanes]) & is_old & ~found
+            if not any_of(is_before):
                 continue
-            lowest, highest = self._lowest[words] >> _TIME_BITS, self._highest[words] >> _TIME_BITS
             first = first_of(machine, level, batch.invocations[lanes])
-            is_before &= first_of(machine, level, lowest) == first
-            is_before &= first_of(machine, level, highest) == first
+            is_before &= (lowest >= first) & (first_of(machine, level, highest) == first)
             writer = (highest - batch.invocations[0]) * is_before
             for readers, horizon in self.horizons(level, later):
                 if for_anyone:
                     seen = _least(machine, level, horizon * readers)[lanes]
                 else:
                     seen = horizon[writer] * pick(readers, lanes)
-                    if (are_several := is_before & (lowest != highest)).any():
+                    if any_of(are_several := is_before & (lowest != highest)):
                         pending = np.where(self._lanes_latest < horizon, _NEVER, horizon)
                         least = np.minimum(seen, _least(machine, level, pending)[lanes])
                         seen = np.where(are_several, least, seen)
                 found |= is_before & (latest < seen)
+                if all_of(found):
+                    return found
         return found
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from spirv_execution.interpreter.lanes import Array, pick
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.memory.access import Access, Privacy
 from spirv_execution.interpreter.memory.accessors import Accessors, Witness, first_of, shared_scope
 from spirv_execution.interpreter.ordering import Level
@@ -48,12 +49,12 @@ class History:
         self._accessors[access].add(lanes, words)
         for earlier in self._conflicts[access]:
             suspects = earlier.unordered(lanes, words, access)
-            if suspects.any():
+            if any_of(suspects):
                 suspects &= ~earlier.in_scope(lanes, words, access)
                 self._machine.uses_subgroups |= (
                     shared_scope(earlier.access, access) is Level.SUBGROUP
                 )
-                if suspects.any():
+                if any_of(suspects):
                     self._judge(site, earlier, access, lanes[suspects], words[suspects])
 
     def _judge(

@@ -20,6 +20,7 @@ from spirv_execution.interpreter.lanes import (
     worse,
 )
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.memory.access import Access, access_at, require_allowed
 from spirv_execution.interpreter.memory.float_sums import FloatSums
 from spirv_execution.interpreter.memory.overlaps import Overlaps
@@ -74,7 +75,7 @@ class SharedMemory:
         """Give each word the error that an earlier run has left in it."""
         is_open = np.isinf(errors)
         self.taints[is_open], self.errors[:] = UNKNOWN, np.where(is_open, 0, errors)
-        self.is_tainted, self.is_computed = bool(is_open.any()), True
+        self.is_tainted, self.is_computed = any_of(is_open), True
 
     def contents(self) -> bytes:
         return self._bytes[: self.size].tobytes()
@@ -96,7 +97,7 @@ class SharedMemory:
         if dtype.kind != "f" and self.is_computed:
             is_address = self.errors[words] != 0
             self.taints[words] = np.maximum(self.taints[words], is_address)
-            self.is_tainted |= bool(is_address.any())
+            self.is_tainted |= any_of(is_address)
 
     def settle(self, shape: Shape) -> None:
         """After the run, let the first word of each scalar of an output stand for that scalar."""

@@ -10,6 +10,7 @@ import numpy as np
 from spirv_execution.interpreter.closures import Closure, key_of
 from spirv_execution.interpreter.lanes import CLEAN, NO_ERROR, Array, Lanes, Value, signed, unsigned
 from spirv_execution.interpreter.machine import Machine, Site
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Function, Instruction, Module, Op
 from spirv_ir.grammar import op_name
@@ -185,12 +186,12 @@ class OperandRecorder:
             if not isinstance(result, Lanes):
                 continue
             self.watched += 1
-            if not (known := self._known(result)).any():
+            if not any_of(known := self._known(result)):
                 continue
             scalars = [each[number % len(each)] for each in operands]
             found = self.cases[position] | Case.KNOWN.value
             for case, mask in watch.masks(result, scalars).items():
-                if not found & case.value and (mask & known).any():
+                if not found & case.value and any_of(mask & known):
                     found |= case.value
             self.cases[position] = found
             if found == watch.wanted:

@@ -18,6 +18,7 @@ from spirv_execution.interpreter.lanes import (
     unsigned,
 )
 from spirv_execution.interpreter.machine import MAX_MEMORY, Machine, Site, Touch
+from spirv_execution.interpreter.masks import any_of
 from spirv_execution.interpreter.structure import Structure
 from spirv_ir import Function, Op
 
@@ -139,6 +140,6 @@ def _first_bits(scalar: Lanes, active: Array | None) -> tuple[int, bool]:
 
 
 def _is_open(scalar: Lanes, active: Array) -> bool:
-    if scalar.taint is not CLEAN and (pick(scalar.taint, active) == UNKNOWN).any():
+    if scalar.taint is not CLEAN and any_of(pick(scalar.taint, active) == UNKNOWN):
         return True
     return scalar.error is not NO_ERROR and not pick(scalar.error, active).max() < np.inf
