@@ -20,6 +20,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _no_lines_for_silence(monkeypatch):
+    """What a command writes must not depend on how busy the machine is."""
+    monkeypatch.setattr("spirv_reducer.cli.display.notices.LONGEST_SILENCE", 3600)
+
+
 def pytest_runtest_setup(item):
     """Skip a test whose tools are missing, except in CI, where that is a failure."""
     for marker in item.iter_markers("needs"):

@@ -9,10 +9,13 @@ from spirv_reducer.cli.display.notices import Notices, PlainLines
 
 @contextmanager
 def display(*, quiet: bool) -> Iterator[Notices]:
-    if quiet or not sys.stderr.isatty():
-        yield Notices() if quiet else PlainLines()
-        return
-    from spirv_reducer.cli.display.live import LiveLine  # rich is slow to import
+    if quiet:
+        yield Notices()
+    elif sys.stderr.isatty():
+        from spirv_reducer.cli.display.live import LiveLine  # rich is slow to import
 
-    with LiveLine() as line:
-        yield line
+        with LiveLine() as line:
+            yield line
+    else:
+        with PlainLines() as lines:
+            yield lines
