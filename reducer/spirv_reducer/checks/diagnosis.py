@@ -1,5 +1,6 @@
 """Whether a target fails on a module, and whose fault that is."""
 
+from itertools import chain, tee
 from typing import TYPE_CHECKING
 
 import attrs
@@ -67,9 +68,9 @@ def diagnose_start(
 
     found = [] if sets.has_searched else [diagnose_on(references)]
     if not found or _may_fail_on_others(found[0]):
-        pending = [references] * (not found)
-        pending += (references.on(each) for each in sets.others if each is not first)
-        with running_ahead(pending, trial, output):
+        others = (references.on(each) for each in sets.others if each is not first)
+        pending, ahead = tee(chain([references] * (not found), others))
+        with running_ahead(list(ahead) if references.executor else [], trial, output):
             for each in pending:
                 found.append(diagnose_on(each))
                 if isinstance(found[-1], Failure):

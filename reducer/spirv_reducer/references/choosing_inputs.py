@@ -1,7 +1,7 @@
 """Choosing the inputs that a start is run on. Importing this loads NumPy."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from spirv_execution.input_search.finding import Found, find_inputs
@@ -35,6 +35,7 @@ class InputSets:
         self._start, self._searched = start, original or start
         self._feed, self._options, self._on_search = fitted(feed, start), options, on_search
         self._conditions = conditions_for(executor, options.through is not None)
+        self._others: dict[int, Interpreter] = {}
         self.may_search = not is_saved(feed.path)  # A result's inputs are those that its bug needs.
 
     @property
@@ -48,7 +49,7 @@ class InputSets:
     @cached_property
     def first(self) -> Interpreter:
         """On the given inputs, unless the start is safe to run only on others."""
-        return next(iter(self.others), self.given) if self._problem else self.given
+        return next(self.others, self.given) if self._problem else self.given
 
     @cached_property
     def found(self) -> Found:
@@ -63,11 +64,15 @@ class InputSets:
             _found[key] = find_inputs(self._searched, feed, conditions, self._on_search)
         return _found[key]
 
-    @cached_property
-    def others(self) -> list[Interpreter]:
-        """On each set that was found."""
-        made = [self.interpreter_for(each) for each in self.found.sets if each != self._feed.inputs]
-        return [each for each in made if each.start.is_safe]
+    @property
+    def others(self) -> Iterator[Interpreter]:
+        """On each set that was found. A set is run when it is first reached."""
+        for number, inputs in enumerate(self.found.sets):
+            if inputs != self._feed.inputs:
+                if number not in self._others:
+                    self._others[number] = self.interpreter_for(inputs)
+                if self._others[number].start.is_safe:
+                    yield self._others[number]
 
     def picked(self, seed: int) -> Interpreter:
         """On any one set. A hunt has more variants of a shader than there are sets."""
