@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spirv_reducer.search.batches import BatchSearch
+from spirv_reducer.search.batches import BatchSearch, Unbuildable
 
 
 class Deletion(NamedTuple):
@@ -113,3 +113,38 @@ def test_a_steady_bug_pays_for_few_revisits(needed, revisits):
 
 def test_the_search_ends_when_no_checks_are_left():
     assert len(Numbers(1000, range(0, 1000, 50)).searched(most_checks=7).asked) == 7
+
+
+class Naming(Numbers):
+    """Says which edits it suspects when a batch cannot be built."""
+
+    def __init__(self, *arguments, suspected, **options):
+        super().__init__(*arguments, **options)
+        self._suspected, self.builds = set(suspected), 0
+
+    def build(self, edits, refused):
+        self.builds += 1
+        suspects = [edit for edit in edits if edit.number in self._suspected]
+        return super().build(edits, refused) or Unbuildable(suspects)
+
+    def searched_until_stable(self):
+        search = BatchSearch(self, self)
+        while search.run():
+            pass
+        return self
+
+
+def test_the_edits_that_are_named_are_dropped_together():
+    bad = set(range(0, 1000, 10))
+    numbers = Naming(1000, (), risk=0.0001, unbuildable=bad, suspected=bad).searched()
+    assert (numbers.left, len(numbers.asked), numbers.builds) == (bad, 1, 2)
+
+
+@given(NUMBERS, NUMBERS, NUMBERS)
+def test_wrong_suspicions_lose_no_edit(needed, unbuildable, suspected):
+    alone, ahead = (
+        Naming(40, needed, unbuildable=unbuildable, suspected=suspected, ahead=count)
+        for count in (0, 3)
+    )
+    assert alone.searched_until_stable().left == needed | unbuildable
+    assert ahead.searched_until_stable().asked == alone.asked
