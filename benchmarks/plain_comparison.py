@@ -8,10 +8,12 @@ behaviour. To save time, the drivers stay loaded in processes that the script ta
 import multiprocessing
 import os
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.costs import Cost, cost_of
 from tests.support.tools import DRIVERS
 
 NO_STEP_LIMIT = f"--step-limit={2**31 - 1}"
@@ -91,6 +93,23 @@ class PlainCheck:
     def close(self) -> None:
         for driver in self._drivers:
             driver.close()
+
+
+def cost_as_a_script(case: Path, module: Path) -> Cost:
+    """The least that one check costs if, as in a user's script, each run is a process."""
+    tool, output = case / "tool.sh", module.with_name("output.spv")
+
+    def run(path: Path, driver: str) -> Cost:
+        chosen = {"VK_ICD_FILENAMES": str(DRIVERS[driver]), "MESA_SHADER_CACHE_DISABLE": "true"}
+        return cost_of(sys.executable, case.parent / "run_compute.py", path, variables=chosen)
+
+    def check() -> Cost:
+        if not tool.exists():
+            return run(module, "debian-lavapipe") + run(module, "conda-lavapipe")
+        made = cost_of(tool, module, output)
+        return made + run(module, "debian-lavapipe") + run(output, "debian-lavapipe")
+
+    return min((check() for _ in range(3)), key=lambda cost: cost.wall)
 
 
 def reduce_with_plain_check(case: Path, folder: Path, most_checks: int) -> tuple[int, bytes, bool]:

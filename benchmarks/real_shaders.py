@@ -208,7 +208,8 @@ def report_blame(results):
         print(f"{name}: {dict(own)}")
 
 
-def reduce_one(path):
+def noticed_fault(path):
+    """A fault that shows in a module, chosen at random, or None."""
     data = path.read_bytes()
     if stage_of(data)[0] not in RUNNABLE:
         return None
@@ -216,19 +217,28 @@ def reduce_one(path):
     for fault in random.Random(path.name).sample(plant.FAULTS, len(plant.FAULTS)):
         target = Planting(data, fault)
         if target.applies and isinstance(diagnosis(target, references), Failure):
-            command = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
-            began = time.process_time()
-            options = Options(
-                through=command, jobs=1, repeat_time=0, budget=BUDGET, max_time=SECONDS_TO_REDUCE
-            )
-            try:
-                best = run_reduction(Case(data), build_check(options), None, options, Observer())
-            except UsageError as error:  # The module is not valid.
-                print(f"{path}: {error}".partition("\n")[0])
-                return None
-            sizes = count_instructions(data), best.variant.instructions
-            return path, fault, *sizes, best.summary.checks, time.process_time() - began
+            return fault
     return None
+
+
+def planting_command(fault):
+    return f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
+
+
+def reduce_one(path):
+    if not (fault := noticed_fault(path)):
+        return None
+    data, command, began = path.read_bytes(), planting_command(fault), time.process_time()
+    options = Options(
+        through=command, jobs=1, repeat_time=0, budget=BUDGET, max_time=SECONDS_TO_REDUCE
+    )
+    try:
+        best = run_reduction(Case(data), build_check(options), None, options, Observer())
+    except UsageError as error:  # The module is not valid.
+        print(f"{path}: {error}".partition("\n")[0])
+        return None
+    sizes = count_instructions(data), best.variant.instructions
+    return path, fault, *sizes, best.summary.checks, time.process_time() - began
 
 
 def report_reduced(results):

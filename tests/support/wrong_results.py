@@ -23,14 +23,18 @@ def small_form(case):
     return json.loads((case / "expected.json").read_text())["small_form_instructions"]
 
 
-def reduce_case(case, output):
-    """Returns the number of checks."""
+def check_of(case):
+    """The options that make `shrink` keep the case's fault."""
     tool = case / "tool.sh"
     if tool.exists():
-        check = ("--through", f"{tool} {{}} {{out}}")
-    else:
-        check = ("--vulkan", "--device", icd_file(FAULTY_DRIVER))
-    ran = shrink(*check, case / "shader.spv", "-o", output, "-j", "1", "--repeat-time", "0")
+        return "--through", f"{tool} {{}} {{out}}"
+    return "--vulkan", "--device", icd_file(FAULTY_DRIVER)
+
+
+def reduce_case(case, output):
+    """Returns the number of checks."""
+    options = "-o", output, "-j", "1", "--repeat-time", "0"
+    ran = shrink(*check_of(case), case / "shader.spv", *options)
     assert ran.status == 0, ran.err
     return summary_of(output)["checks"]
 
