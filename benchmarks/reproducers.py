@@ -50,11 +50,13 @@ def main():
             program = built(source)
             for other, icd_file in DRIVERS.items():
                 status, lines = run_on(program, icd_file)
-                has_message = any("Validation" in line for line in lines)
+                # Newer layers warn of a setting's old name, which is not the program's doing.
+                messages = [e for e in lines if "Validation " in e and "-SETTINGS" not in e]
+                has_message = bool(messages)
                 where = "its own driver" if other == driver else "another driver"
                 counts[f"status {status} on {where}{', with a message' * has_message}"] += 1
                 if status or has_message or other == driver:
-                    print(f"    {other}: {lines[-1]}", *(e[:300] for e in lines[:1] * has_message))
+                    print(f"    {other}: {lines[-1]}", *(e[:300] for e in messages[:1]))
     print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
     print(f"lines: median {statistics.median(lengths):.0f}, most {max(lengths)}")
 
