@@ -239,6 +239,12 @@ def test_two_runs_may_differ_by_rounding(declared, body, near, far):
         assert run_on(compiled(program), icd_file(OLD)).status == status
 
 
+def test_two_runs_may_differ_in_their_addresses():
+    shader = SHADERS_BY_NAME["addresses"]()
+    (program := program_for()).compare(shader, shader, ["set 0 binding 1"])
+    assert run_on(compiled(program), icd_file(OLD)) == (0, ["PASS: 0 of 2 values are wrong"])
+
+
 def test_the_oldest_headers_have_every_name_that_is_taken_from_them():
     source, lines = Source(), []
     writer = StructWriter(source, (), {})
