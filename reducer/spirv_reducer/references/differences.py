@@ -112,17 +112,32 @@ def difference_between(expected: list[Output], actual: list[Output]) -> Differen
     return Difference(outputs, text, largest_error(actual, contents), numbers)
 
 
-def _departure(expected: Expected, actual: Expected, tolerance: float) -> _Departure:
-    distances, sizes = expected.distances(actual), expected.sizes()
-    is_float = np.isin(places(expected.output.shape)[1], _FLOAT_CODES)
-    summed = np.maximum(sizes, np.nan_to_num(expected.magnitudes))
+def allowed_errors(expected: Expected, tolerance: float) -> tuple[Array, Array]:
+    """For each scalar, the error beyond which it is wrong, and that beyond which it is far off."""
+    is_float = _is_float(expected)
     with np.errstate(all="ignore"):
-        allowed = np.maximum(expected.errors, is_float * tolerance * np.maximum(1, sizes))
-        far = np.maximum(_FAR_TIMES_ERROR * expected.errors, _FAR_SHARE_OF_SIZE * summed)
-        errors = np.where(is_float, distances / np.maximum(summed, actual.sizes()), GROSS)
+        tolerated = is_float * tolerance * np.maximum(1, expected.sizes())
+        allowed = np.maximum(expected.errors, tolerated)
+        far = np.maximum(_FAR_TIMES_ERROR * expected.errors, _FAR_SHARE_OF_SIZE * _summed(expected))
     far = np.where(is_float, np.maximum(far, allowed), allowed)
+    return allowed, far + CHANNEL_TOLERANCE * bool(expected.output.rounded_fields)
+
+
+def _is_float(expected: Expected) -> Array:
+    return np.isin(places(expected.output.shape)[1], _FLOAT_CODES)
+
+
+def _summed(expected: Expected) -> Array:
+    return np.asarray(np.maximum(expected.sizes(), np.nan_to_num(expected.magnitudes)))
+
+
+def _departure(expected: Expected, actual: Expected, tolerance: float) -> _Departure:
+    distances, (allowed, far) = expected.distances(actual), allowed_errors(expected, tolerance)
+    with np.errstate(all="ignore"):
+        relative = distances / np.maximum(_summed(expected), actual.sizes())
+    errors = np.where(_is_float(expected), relative, GROSS)
     if bits := expected.output.rounded_fields:
-        far, errors = far + CHANNEL_TOLERANCE, distances / (2 ** bits[0] - 1)
+        errors = distances / (2 ** bits[0] - 1)
     is_far = expected.compared & (distances > far)
     is_wrong = is_far | attrs.evolve(expected, errors=allowed).outside(actual, distances)
     is_slight = ~is_far & (distances <= _FAR_TIMES_ERROR * expected.errors)

@@ -7,13 +7,11 @@ Where floats may be rearranged, its bounds are therefore those beyond which shri
 import attrs
 import numpy as np
 
-from spirv_execution.interface.comparison import CHANNEL_TOLERANCE
 from spirv_execution.interface.contraction import without_contraction
-from spirv_execution.interface.places import places
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_execution.interpreter import Conditions, Definedness, Execution, Expected
-from spirv_reducer.references.differences import _FAR_SHARE_OF_SIZE, _FAR_TIMES_ERROR
+from spirv_reducer.references.differences import allowed_errors
 
 
 def bounds_of(
@@ -44,13 +42,5 @@ def may_be_rearranged(planned: Planned) -> bool:
 
 def _widened(expected: Expected, tolerance: float, is_far: bool) -> Expected:
     """With the errors that `difference_from` allows, or with those beyond which it `is_far`."""
-    is_float = np.isin(places(expected.output.shape)[1], (b"e", b"f", b"d"))
-    sizes = expected.sizes()
-    with np.errstate(all="ignore"):
-        errors = np.maximum(expected.errors, is_float * tolerance * np.maximum(1, sizes))
-        if is_far:
-            summed = np.maximum(sizes, np.nan_to_num(expected.magnitudes))
-            far = np.maximum(_FAR_TIMES_ERROR * expected.errors, _FAR_SHARE_OF_SIZE * summed)
-            errors = np.where(is_float, np.maximum(far, errors), errors)
-            errors += CHANNEL_TOLERANCE * bool(expected.output.rounded_fields)
+    errors = allowed_errors(expected, tolerance)[is_far]
     return attrs.evolve(expected, errors=errors, compared=expected.compared & np.isfinite(errors))

@@ -20,8 +20,8 @@ def saved_name(reading: Reading) -> str:
 def comparing(original: Reading, variant: Reading) -> Iterator[str]:
     """It allows what `Output.difference_from` does, and a flipped sign within the tolerance."""
     output, is_given = variant.output, (original.offsets >= 0) & (variant.offsets >= 0)
-    start = syntax.string(output.name), saved_name(original)
-    start += (f"{syntax.identifier(variant.holder)}.data",)
+    data = f"{syntax.identifier(variant.holder)}.data"
+    start = syntax.string(output.name), saved_name(original), data
     if output.size:
         pixels, channels = len(is_given) // 4, sum(1 << n for n in range(4) if is_given[n])
         allowed = comparison.CHANNEL_TOLERANCE, math.floor(comparison.PIXEL_TOLERANCE * pixels)

@@ -153,8 +153,8 @@ class _Writer:
             self.remarks.append("The module is the original, about which the driver is wrong.")
         else:
             seen = [e for e in difference.outputs if sees_difference(e.expected, e.actual)]
-            pair = map(_without_contraction, (original, variant))
-            self.program.compare(*pair, names=[each.actual.name for each in seen])
+            first, second = map(_without_contraction, (original, variant))
+            self.program.compare(first, second, [each.actual.name for each in seen])
             self.remarks += [_BY_ORIGINAL, _NOT_VERIFIED]
             self.remarks += [_WITHOUT_CONTRACTION] * may_be_rearranged(variant)
         if not self.program.compares:

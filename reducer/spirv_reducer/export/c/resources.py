@@ -49,9 +49,9 @@ def making_resources(source: Source, plan: Plan, set_layouts: Sequence[str]) -> 
     for holder, place, address in addresses(plan):
         yield f"memcpy({place}, &{address}, {ADDRESS_SIZE}); /* an address in {holder} */"
     held = {holder for holder, _, _ in addresses(plan)}
-    for region in (each.name(0) for each in plan.resources if each.kind == REGION):
-        if region not in held:
-            yield f"(void){identifier(region)};"
+    for name in (each.name(0) for each in plan.resources if each.kind == REGION):
+        if name not in held:
+            yield f"(void){identifier(name)};"
 
 
 def addresses(plan: Plan) -> Iterator[tuple[str, str, str]]:
