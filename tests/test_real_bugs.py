@@ -41,12 +41,15 @@ def instructions_of(path):
 
 
 def search_checks(folder):
-    """All checks but the two at most with which a run looks for a miss."""
+    """All checks but the two at most with which a run looks for a miss, and those of options."""
     lines = map(json.loads, filter(None, (folder / "checks.jsonl").read_text().splitlines()))
     modules = [line["module"] for line in lines if "module" in line and "confirmed" not in line]
     repeats = len(modules) - len(set(modules))
     assert repeats <= 2
-    return summary_of(folder)["checks"] - repeats
+    summary = summary_of(folder)
+    of_options = summary["passes"].get("tool-options", {"checks": 0})["checks"]
+    assert of_options <= 26
+    return summary["checks"] - repeats - of_options
 
 
 def marked(case):

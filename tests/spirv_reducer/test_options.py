@@ -10,7 +10,10 @@ from spirv_reducer.options import FLAGS, Options
 OTHER_VALUES = {
     **dict.fromkeys(("interesting", "run", "through", "against", "match"), "-it's {} é"),
     **dict.fromkeys(("vulkan", "keep_defined", "differs", "exact", "whole_steps"), True),
-    **dict.fromkeys(("jobs", "retries", "max_checks"), 3),
+    **dict.fromkeys(("runner", "tool_options"), "-it's {} é"),
+    **dict.fromkeys(("keep_interface", "compile_only"), True),
+    **dict.fromkeys(("jobs", "retries", "max_checks", "repeat_time"), 3),
+    "subgroup_size": 32,
     "then_module": True,
     "run_unverified": True,
     "robust": False,

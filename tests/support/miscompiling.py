@@ -93,7 +93,10 @@ class CompilerOracle:
     def outcome(self, candidate):
         wrong = self.answers.get(candidate) or self.wrong_value(candidate)
         return SimpleNamespace(
-            output="", invalid=False, wrong_value=wrong if self._tells_value else None
+            output="",
+            invalid=False,
+            signature=None,
+            wrong_value=wrong if self._tells_value else None,
         )
 
     def wrong_value(self, candidate):

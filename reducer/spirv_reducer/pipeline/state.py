@@ -12,8 +12,8 @@ from spirv_reducer.pipeline.candidates import Candidates
 
 STAGES, STATE = "optional-stages", "state"
 PASSES = {
-    STAGES: "Deletes a pipeline's optional stages, and its groups of ray-tracing shaders.",
-    STATE: "Makes a pipeline's state plain, and deletes what its stages do not use.",
+    STAGES: "delete optional stages, and groups of ray-tracing shaders",
+    STATE: "make the state plain, and delete what the stages do not use",
 }
 _RISK_OF_STATE = 0.03
 

@@ -52,7 +52,7 @@ def test_a_stopped_run_resumes_and_the_passes_account_for_everything():
 @pytest.mark.needs("spirv-dis")
 def test_passes_are_listed_and_can_be_skipped():
     listed = [row.split()[0] for row in shrink("--list-passes").out.splitlines()]
-    assert listed == [each.name for each in PASSES]
+    assert listed == [*(each.name for each in PASSES), "optional-stages", "state"]
     start = assembled(shader(annotations='OpName %3 "kept"'))
     assert crash(start, "--skip-pass", "debug", "--skip-pass", "stage", check="Op").status == 0
     assert b"kept" in RESULT.read_bytes()

@@ -159,5 +159,5 @@ def _list_passes() -> int:
     from spirv_reducer.pipeline.state import PASSES
 
     print(*describe_passes(), sep="\n")
-    print(*(f"{name}  {text} (pipeline)" for name, text in PASSES.items()), sep="\n")
+    print(*(f"{name:13} {text} (pipeline)" for name, text in PASSES.items()), sep="\n")
     return Status.DONE
