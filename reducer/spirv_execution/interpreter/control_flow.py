@@ -236,8 +236,7 @@ class Executor:
             trips > max(self._budget, self._over_budget.least_trips)
             and not machine.batch.unknown_path[lane]
         ):
-            detail = f", since {machine.text(block.tail)} makes over {trips:,} trips"
-            self._over_budget = OverBudgetError(self._budget, detail, int(trips))
+            self._over_budget = OverBudgetError(self._budget, machine.text(block.tail), int(trips))
             self._limit = min(self._limit, machine.operations + _OPERATIONS_IN_VAIN)
 
     def _code_of(self, structure: Structure, index: int) -> _Code:

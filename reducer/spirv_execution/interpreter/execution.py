@@ -35,6 +35,8 @@ class Execution:
     is_over_budget: bool = False
     least_trips: int = 0
     """How many trips a loop is proved to make, if that is why it is over its budget."""
+    long_loop: str = ""
+    """The text of that loop's merge instruction."""
     is_bounded: bool = False
     """Whether an unsupported module is still known to end and stay in bounds."""
     hazard: str = ""

@@ -166,9 +166,10 @@ class HazardError(UnsupportedError):
 
 
 class OverBudgetError(HazardError):
-    def __init__(self, budget: int, detail: str = "", least_trips: int = 0) -> None:
+    def __init__(self, budget: int, long_loop: str = "", least_trips: int = 0) -> None:
+        detail = f", since {long_loop} makes over {least_trips:,} trips" if long_loop else ""
         super().__init__(f"it takes over {budget:,} operations{detail}")
-        self.least_trips = least_trips
+        self.long_loop, self.least_trips = long_loop, least_trips
 
 
 def too_large() -> UnsupportedError:

@@ -124,6 +124,7 @@ def _execution(dispatch: Dispatch, ending: Execution | UnsupportedError) -> Exec
             str(ending),
             is_over_budget=True,
             least_trips=ending.least_trips,
+            long_loop=ending.long_loop,
         )
     elif isinstance(ending, UnsupportedError):
         ending = Execution(Definedness.UNSUPPORTED, str(ending))

@@ -33,6 +33,7 @@ from spirv_reducer.references.interpreter import could_run, for_device, why_not_
 from spirv_reducer.references.references import References
 from spirv_reducer.references.tally import tally_between, tally_of, why_none_compared
 from spirv_reducer.references.tool_output import (
+    budget_to_reach_a_loop,
     built_ins_of,
     interpret_like,
     lost_output,
@@ -176,6 +177,8 @@ class Blame:
         is_extra = self._interpreter is not self._references.input_sets.first
         of_start = self._kept.operations if self._kept else 0 if is_extra else None
         budget = output_budget(expected, self._references.options.budget, of_start)
+        if self._kept and self._kept.signature == OVERLONG_LOOP:
+            budget = min(budget, budget_to_reach_a_loop(expected))
         actual = interpret_like(planned, expected, self._interpreter.conditions, budget)
         found = self._of_interpreted_output(planned, actual, given)
         found = unless_frozen(found, planned, actual, given, self._interpreter.conditions)
@@ -333,7 +336,7 @@ def _breakage(
     if actual.least_trips > max(_MOST_TRIPS, expected.operations):
         return OVERLONG_LOOP, (
             f"a loop of the tool's output makes over {actual.least_trips:,} trips, "
-            f"and its input ends after {expected.operations:,} operations"
+            f"and its input ends after {expected.operations:,} operations: {actual.long_loop}"
         )
     return None
 

@@ -74,6 +74,11 @@ def output_budget(expected: Execution, budget: int | None, of_start: int | None 
     return min(whole, max(50 * expected.operations + 50_000, 2 * of_start))
 
 
+def budget_to_reach_a_loop(expected: Execution) -> int:
+    """Enough to prove a loop of a tool's output too long. The rest of a budget is spent there."""
+    return 4 * expected.operations + 5000
+
+
 def interpret_like(
     planned: Planned, expected: Execution, conditions: Conditions, budget: int | None
 ) -> Execution:

@@ -8,7 +8,10 @@ import attrs
 from spirv_ir.grammar import INSTRUCTIONS
 
 # Tools print the module or their own output too, which says nothing about the failure.
-_COMPLAINT = r"(?i)error|exception|assert|panic|fail|fatal|invalid|unsupported|unhandled"
+_COMPLAINT = (
+    r"(?i)error|exception|assert|panic|fail|fatal|invalid|unsupported|unhandled"
+    r"|the tool's output"  # as the interpreter's complaints have it
+)
 _LINES_AFTER_COMPLAINT = 2
 _PATH = r"[\w.<>~+-]*(?:/[\w.@=~+-]+)+"
 # As SPIRV-Tools, SPIRV-Cross and Mesa write an id.

@@ -29,11 +29,14 @@ class Analysis:
         may_change_inputs: bool,
         shown: Instruction | None,
         seen_right: Collection[Instruction],
+        mentioned: Collection[Instruction],
     ) -> None:
         self.shown = shown if shown in sliced.inside else None
         """The value that an edit has written to the wrong output, perhaps by way of conversions."""
         self.seen_right = seen_right
         """The values that were written to an output, when only another one was wrong."""
+        self.mentioned = mentioned
+        """The code that the failure's message names, if it has no wrong value."""
         self.slice = sliced
         self.run = sliced.run
         self.may_change_inputs = may_change_inputs
@@ -89,7 +92,7 @@ class DefinedDraft(Draft):
         """The latest slice."""
         self.roots = list(analysis.slice.roots)
         self.shown = analysis.shown
-        self.held = dict.fromkeys(analysis.slice.outside)
+        self.held = dict.fromkeys([*analysis.slice.outside, *analysis.mentioned])
         self.inputs: Inputs | None = None
         """None while they are those of the best module."""
         self.to_load: dict[Instruction, None] = {}

@@ -11,6 +11,7 @@ from spirv_reducer.case.variant import Candidate, Variant
 from spirv_reducer.engine.problem import ReductionProblem
 from spirv_reducer.module.defined.draft import Analysis, DefinedDraft
 from spirv_reducer.module.defined.loading import load_from_inputs
+from spirv_reducer.module.defined.mentioned import mentioned_code
 from spirv_reducer.module.defined.repairs import (
     initialise_new_reads,
     keep_input_values,
@@ -85,7 +86,10 @@ class DefinedEditor(ModuleEditor):
         passed_over = None if shown or not draft else draft.shown
         if passed_over and sliced.graph.closure([passed_over]).keys().isdisjoint(roots):
             self._seen_right.append(passed_over)
-        self.analysis = Analysis(module, sliced, self._may_change_inputs, shown, self._seen_right)
+        mentioned = [] if wrong else mentioned_code(module, run, self._problem.mentions())
+        self.analysis = Analysis(
+            module, sliced, self._may_change_inputs, shown, self._seen_right, mentioned
+        )
         self._was_endless = has_endless_loop(module)
 
     def _run_of(self, candidate: Candidate) -> TracedRun:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
 _LONG_RUN = 5000  # operations
-_LONG_SHARE = 4  # operations for each instruction
+_LONG_SHARE = 8  # operations for each instruction
 
 
 class NoTraceError(Exception):

@@ -70,6 +70,7 @@ FOR_A_WRONG_RESULT = (
     Phase((loops.ONCE_IF_LONG,), _TIDYING),
     Phase((slicing.OUTPUTS,), _TIDYING),
     Phase(_SLICING, _TIDYING),
+    Phase((loops.ONCE_IF_LONG,), _TIDYING),
     # If another output turns out wrong, code drops out of the slice, and must go at once.
     Phase((slicing.UNREACHED, slicing.SLICE, observing.OBSERVE), _TIDYING),
     Phase((*_SLICING, *_STRUCTURE, *_CODE), _TIDYING),

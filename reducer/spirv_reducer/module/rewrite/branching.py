@@ -82,12 +82,12 @@ def unwrap_loop(draft: Draft, merge: Instruction, as_selection: bool = False) ->
 
 
 def back_edge_block(draft: Draft, header: Block) -> Block | None:
-    tree = _earlier_flow(draft, header).structural_dominators
+    tree = earlier_flow(draft, header).structural_dominators
     sources = predecessors(draft.module, header.id)
     return next((b for b in sources if tree.dominates(header.continue_target, b.id)), None)
 
 
-def _earlier_flow(draft: Draft, block: Block) -> ControlFlow[Block]:
+def earlier_flow(draft: Draft, block: Block) -> ControlFlow[Block]:
     """Returns the control flow at the last repair. Unwrapping leaves other constructs alone."""
     if block.function not in draft.earlier_flows:
         flow = draft.earlier_flows[block.function] = block.flow
@@ -101,7 +101,7 @@ def _onward(block: Block, exits: set[int], latch: int) -> int:
 
 def _exits(draft: Draft, header: Block, targets: set[int]) -> list[tuple[Block, int]]:
     """The blocks that branch to `targets`, each with the end of the inner construct it is in."""
-    flow, exits = _earlier_flow(draft, header), {}
+    flow, exits = earlier_flow(draft, header), {}
     dominates = flow.structural_dominators.dominates
     for block in (b for target in sorted(targets) for b in predecessors(draft.module, target)):
         is_inside = dominates(header.id, block.id) and not dominates(header.merge_target, block.id)

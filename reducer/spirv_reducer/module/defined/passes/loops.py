@@ -27,7 +27,14 @@ def _loops(view: View, analysis: Analysis) -> Iterator[tuple[Instruction, int]]:
 def _unwrappings(view: View, analysis: Analysis) -> Iterator[Edit]:
     for merge, trips in _loops(view, analysis):
         weight = analysis.guesses(view).relevance(merge)
-        yield Edit(_run_once, merge, HARMLESS + ALONE * weight, (trips > 0,))
+        yield Edit(_run_once, merge, HARMLESS + ALONE * weight, (trips > 0,), defers_repair=True)
+
+
+def _early_unwrappings(view: View, analysis: Analysis) -> Iterator[Edit]:
+    """Every later candidate pays for a long run. But if slicing takes most code, it comes first."""
+    sliced = analysis.slice
+    if analysis.run.is_long and len(sliced.outside) < len(sliced.inside):
+        yield from _unwrappings(view, analysis)
 
 
 def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:
@@ -37,7 +44,7 @@ def _run_once(draft: DefinedDraft, merge: Instruction, goes_round: int) -> None:
         return
     last = branching.back_edge_block(draft, header)
     if last and goes_round and header.merge_target not in last.successors:
-        dominates = header.flow.structural_dominators.dominates
+        dominates = branching.earlier_flow(draft, header).structural_dominators.dominates
         later = {p.result_id: v for p in header.phis for v, at in phi_pairs(p) if at == last.id}
         users = dict.fromkeys(user for phi in header.phis for user in code_users(module, phi))
         for user in users:
@@ -87,10 +94,5 @@ def _set_bound(draft: DefinedDraft, test: Instruction, position: int, bits: int)
 
 
 ONCE = trace_pass("once", "run the body of a loop once, as straight code", _unwrappings)
-ONCE_IF_LONG = trace_pass(
-    ONCE.name,
-    ONCE.description,
-    lambda view, analysis: _unwrappings(view, analysis) if analysis.run.is_long else (),
-)
-"""Every later candidate pays for a long run."""
+ONCE_IF_LONG = trace_pass(ONCE.name, ONCE.description, _early_unwrappings)
 TRIPS = trace_pass("trips", "lower the constant bound of a loop", _shortenings)

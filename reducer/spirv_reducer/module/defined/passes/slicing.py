@@ -11,6 +11,12 @@ from spirv_reducer.search.guesses import ALONE, UNLIKELY
 def _halves(view: View, analysis: Analysis) -> Iterator[Edit]:
     """Lists edits that keep half of the stores which may give the wrong value."""
     roots, start = analysis.slice.roots, 0
+    if analysis.mentioned and len(roots) > 1 and analysis.run.memory.is_complete:
+        # The failure is likely to need only what it names, and any one output.
+        first = Edit(_keep_roots, roots[0], ALONE, (1,))
+        if first not in view.refused:
+            yield first
+            return
     while start < len(roots) > 1 and analysis.run.memory.is_complete:
         count = max(1, (len(roots) - start) // 2)
         yield Edit(_keep_roots, roots[start], ALONE, (count,))
@@ -28,8 +34,15 @@ def _releases(view: View, analysis: Analysis, have_run: bool) -> list[Edit]:
     kept = analysis.guesses(view).kept
     cycles = ([i for i in c if i in sliced.outside and i not in kept] for c in sliced.cycles[::-1])
     leaders = [pieces[0] for pieces in cycles if pieces]
+    # What the message names is tried alone. Until then, it holds all that it depends on.
+    named = {sliced.cycle_of[each][0] for each in analysis.mentioned}
     return [
-        Edit(_release, piece, UNLIKELY / len(leaders), deletes=True)
+        Edit(
+            _release,
+            piece,
+            2 * ALONE if sliced.cycle_of[piece][0] in named else UNLIKELY / len(leaders),
+            deletes=True,
+        )
         for piece in leaders
         if have_run == analysis.run.has_run(piece)
     ]
