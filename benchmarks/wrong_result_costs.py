@@ -26,7 +26,8 @@ from tests.support.tools import CONDA_FORGE
 SMALL, LARGE = 2_000, 20_000
 FAULTS = ("iadd-to-isub", "imul-to-iadd", "and-to-or", "swap-select")
 """Those for the generated shaders, in turn."""
-MOST_SECONDS = 300
+MOST_SECONDS = 150
+"""Of wall time. A reduction that takes longer is stopped, and counts as it then stands."""
 
 
 class Reduction(NamedTuple):

@@ -31,7 +31,11 @@ from spirv_reducer.search.batches import Unbuildable
 if TYPE_CHECKING:
     from spirv_reducer.references.interpreter import Interpreter
 
+LARGE_MODULE = 2000
+"""With more instructions, each run is dear, and slicing is likely to leave few."""
+
 _MOST_ROUNDS = 10
+_WORTH_ANOTHER_RUN = 8  # A large module is sliced again only to lose one part in so many.
 _MANY_EDITS = 8  # Among fewer, bisection soon finds the very one that cannot be built.
 
 
@@ -86,7 +90,7 @@ class DefinedEditor(ModuleEditor):
         passed_over = None if shown or not draft else draft.shown
         if passed_over and sliced.graph.closure([passed_over]).keys().isdisjoint(roots):
             self._seen_right.append(passed_over)
-        mentioned = [] if wrong else mentioned_code(module, run, self._problem.mentions())
+        mentioned = [] if wrong else mentioned_code(module, self._problem.mentions())
         self.analysis = Analysis(
             module, sliced, self._may_change_inputs, shown, self._seen_right, mentioned
         )
@@ -116,6 +120,7 @@ class DefinedEditor(ModuleEditor):
         if draft.to_load and self.analysis.has_other_layout():
             return  # The places to load from have moved.
         load_from_inputs(draft)
+        least = 0
         for _ in range(_MOST_ROUNDS):
             super()._finish(draft)
             keep_local_size(draft)
@@ -130,12 +135,17 @@ class DefinedEditor(ModuleEditor):
                 return
             if keep_input_values(draft) or initialise_new_reads(draft):
                 continue
-            if draft.run.execution.rule or not _delete_outside(draft):
+            if draft.run.execution.rule or not _delete_outside(draft, least):
                 return
+            size = len(draft.run.instructions)
+            least = size // _WORTH_ANOTHER_RUN if size > LARGE_MODULE else 0
 
 
-def _delete_outside(draft: DefinedDraft) -> bool:
-    """Delete the code that need not stay. Returns False if none could show a wrong result."""
+def _delete_outside(draft: DefinedDraft, least: int) -> bool:
+    """Deletes the code that need not stay, if that is at least so many pieces.
+
+    Returns False if no code could show a wrong result.
+    """
     module, run = draft.module, draft.run
     if run.memory.is_complete and draft.analysis.run.memory.is_complete:
         draft.roots = [root for root in draft.roots if root in run.memory.written]
@@ -148,6 +158,8 @@ def _delete_outside(draft: DefinedDraft) -> bool:
         draft.slice = ModuleSlice(module, run, draft.roots)
     sliced = draft.slice
     kept = sliced.inside | sliced.graph.closure(held)
+    if len(sliced.outside.keys() - kept.keys()) < least:
+        return True
     for piece, owner in reversed(sliced.outside.items()):
         calls = calls_to(module, piece.result_id) if piece.opcode == Op.Function else ()
         if piece not in kept and not any(call in kept for call in calls) and draft.has(piece):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from spirv_ir import from_binary
 from spirv_reducer.engine.problem import ReductionProblem
-from spirv_reducer.module.defined.editor import DefinedEditor
+from spirv_reducer.module.defined.editor import LARGE_MODULE, DefinedEditor
 from spirv_reducer.module.defined.passes import (
     control,
     inputs,
@@ -65,6 +65,8 @@ _TIDYING = (declarations.UNUSED, forwarding.FORWARD, control_flow.BLOCKS)
 
 FOR_A_WRONG_RESULT = (
     Phase((loops.ONCE_IF_LONG,), _TIDYING),
+    Phase((slicing.OUTPUTS,), _TIDYING, least_code=LARGE_MODULE),
+    Phase(_SLICING, _TIDYING, least_code=LARGE_MODULE),
     Phase((inputs.SETTINGS,), _TIDYING),
     Phase((invocations.INVOCATIONS,), _TIDYING),
     Phase((loops.ONCE_IF_LONG,), _TIDYING),

@@ -23,7 +23,8 @@ class ModuleSlice:
         self.roots = list(roots)
         """The stores that give the wrong value."""
         self.inside = self.graph.slice(self.roots)
-        pieces = Pieces(View(module, None, {}, ())).owners
+        self.pieces = pieces = Pieces(View(module, None, {}, ())).owners
+        """All pieces of code, in the order of execution."""
         self.inside[module[run.entry_function]] = None
         self.outside = {piece: pieces[piece] for piece in pieces if piece not in self.inside}
         """The other pieces of code, each with the construct or the function around it."""

@@ -1,5 +1,7 @@
 """How many runs, builds and checks the reduction of a wrong result takes."""
 
+import re
+import sys
 from collections import Counter
 
 import pytest
@@ -11,17 +13,20 @@ from spirv_execution.interface.planning import plan_for
 from spirv_ir import Op, binary, from_binary
 from spirv_reducer.case.measures import measure
 from spirv_reducer.case.variant import Candidate
+from spirv_reducer.checks import blame
 from spirv_reducer.module.defined import memory
 from spirv_reducer.module.defined.editor import DefinedEditor
 from spirv_reducer.module.edit import View
 from spirv_reducer.module.passes.promotion import PROMOTE
 from spirv_reducer.module.rewrite.draft import Draft
 from spirv_reducer.references import interpreter
+from tests.support import plant
+from tests.support.commands import shrink, summary_of
 from tests.support.glsl import compile_glsl, compute
 from tests.support.miscompiling import mistaking, reduced
 from tests.support.modules import opcodes
 
-pytestmark = pytest.mark.needs("glslangValidator")
+pytestmark = pytest.mark.needs("glslangValidator", "spirv-val")
 
 FAULT = mistaking(Op.BitReverse, Op.Not)
 BUFFER = "layout(binding = 0) buffer Data { int d[64]; };"
@@ -146,3 +151,52 @@ def test_runs_are_remembered_only_up_to_a_total_size(runs, monkeypatch):
     for number in (0, 1, 0, 2, 0, 1):
         reference.execution(Candidate(modules[number]))
     assert runs[1:] == [modules[number] for number in (0, 1, 2, 1)]
+
+
+def reduce_through_a_fault(start, fault, tmp_path):
+    """The summary of a reduction with the built-in check, and the size of each gain."""
+    (tmp_path / "start.spv").write_bytes(start)
+    tool = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
+    options = "-o", tmp_path / "out", "-j", "1", "--repeat-time", "0"
+    ran = shrink("--through", tool, tmp_path / "start.spv", *options)
+    assert ran.status == 0, ran.err
+    return summary_of(tmp_path / "out"), list(map(int, re.findall(r"(?m)^(\d+) instr", ran.err)))
+
+
+@pytest.mark.parametrize(
+    ("culprit", "signature"),
+    [
+        ("d[40] = d[(d[41] & 0) + 1];", "undefined output: out-of-bounds"),
+        ("for (int i = 0; i < 3; i += 1) d[40] = i;", "overlong loop"),
+    ],
+)
+def test_without_a_wrong_value_the_code_that_the_message_names_is_kept(
+    culprit, signature, tmp_path
+):
+    others = [f"d[{n}] = d[{n}] * 3;" for n in range(32)]
+    start = compute("".join([*others[:20], culprit, *others[20:]]), BUFFER)
+    summary, sizes = reduce_through_a_fault(start, "iadd-to-isub", tmp_path)
+    assert summary["signature"] == signature
+    assert sizes[1] < sizes[0] / 2
+
+
+def test_an_overlong_loop_does_not_cost_each_check_a_generous_budget(monkeypatch, tmp_path):
+    budgets, interpret_like = [], blame.interpret_like
+    monkeypatch.setattr(
+        blame, "interpret_like", lambda *given: budgets.append(given[-1]) or interpret_like(*given)
+    )
+    start = compute("for (int i = 0; i < 3; i += 1) d[40] = i;", BUFFER)
+    reduce_through_a_fault(start, "iadd-to-isub", tmp_path)
+    assert max(budgets[1:]) < 10_000
+
+
+def test_a_large_module_is_sliced_before_its_invocations_are_cut():
+    others = "".join(f"d[n + 8] = d[n + 8] * {k};" for k in range(300))
+    source = f"""#version 450
+        layout(local_size_x = 4) in; {BUFFER}
+        void main() {{
+            uint n = gl_LocalInvocationIndex;
+            d[n] = bitfieldReverse(d[n]); {others}
+        }}"""
+    result = reduced(compile_glsl("comp", source), FAULT, most=1)
+    assert Op.IMul not in opcodes(result.candidates[0].module)

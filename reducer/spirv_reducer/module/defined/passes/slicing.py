@@ -1,11 +1,13 @@
 """Deleting the code that the wrong value does not depend on."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from spirv_ir import Instruction
 from spirv_reducer.module.defined.draft import Analysis, DefinedDraft, trace_pass
+from spirv_reducer.module.defined.memory import Instructions
 from spirv_reducer.module.edit import Edit, View
-from spirv_reducer.search.guesses import ALONE, UNLIKELY
+from spirv_reducer.search.guesses import ALONE, HARMLESS, UNLIKELY
 
 
 def _halves(view: View, analysis: Analysis) -> Iterator[Edit]:
@@ -31,21 +33,34 @@ def _keep_roots(draft: DefinedDraft, first: Instruction, count: int) -> None:
 def _releases(view: View, analysis: Analysis, have_run: bool) -> list[Edit]:
     """Lists deletions outside the slice, users first, so that any first few are a gain."""
     sliced = analysis.slice
-    kept = analysis.guesses(view).kept
+    kept = analysis.guesses(view).kept | _held_by_mentioned(analysis)
     cycles = ([i for i in c if i in sliced.outside and i not in kept] for c in sliced.cycles[::-1])
     leaders = [pieces[0] for pieces in cycles if pieces]
-    # What the message names is tried alone. Until then, it holds all that it depends on.
-    named = {sliced.cycle_of[each][0] for each in analysis.mentioned}
+    risks = _risks(analysis, leaders)
     return [
-        Edit(
-            _release,
-            piece,
-            2 * ALONE if sliced.cycle_of[piece][0] in named else UNLIKELY / len(leaders),
-            deletes=True,
-        )
+        Edit(_release, piece, risks[piece], deletes=True)
         for piece in leaders
         if have_run == analysis.run.has_run(piece)
     ]
+
+
+def _held_by_mentioned(analysis: Analysis) -> Instructions:
+    """What cannot go before the code that the failure's message names does."""
+    graph, cycle_of = analysis.slice.graph, analysis.slice.cycle_of
+    links = ((each, linked) for each in analysis.mentioned for linked in graph.links[each])
+    return graph.closure(linked for each, linked in links if cycle_of[linked] is not cycle_of[each])
+
+
+def _risks(analysis: Analysis, leaders: list[Instruction]) -> dict[Instruction, float]:
+    sliced = analysis.slice
+    risks = {piece: UNLIKELY / len(leaders) for piece in leaders}
+    # What comes after the place of the failure can hardly have led to it.
+    later = takewhile(lambda piece: piece not in analysis.mentioned, reversed(sliced.pieces))
+    for piece in filter(risks.__contains__, later if analysis.mentioned else ()):
+        risks[piece] *= HARMLESS
+    for each in analysis.mentioned:
+        risks.update(dict.fromkeys(sliced.cycle_of[each], 2 * ALONE))
+    return risks
 
 
 def _release(draft: DefinedDraft, piece: Instruction) -> None:
