@@ -1,6 +1,5 @@
 """How many runs, builds and checks the reduction of a wrong result takes."""
 
-import re
 import sys
 from collections import Counter
 
@@ -154,13 +153,13 @@ def test_runs_are_remembered_only_up_to_a_total_size(runs, monkeypatch):
 
 
 def reduce_through_a_fault(start, fault, tmp_path):
-    """The summary of a reduction with the built-in check, and the size of each gain."""
+    """The summary of a reduction with the built-in check."""
     (tmp_path / "start.spv").write_bytes(start)
     tool = f"{sys.executable} -S {plant.__file__} {fault} {{}} {{out}}"
     options = "-o", tmp_path / "out", "-j", "1", "--repeat-time", "0"
     ran = shrink("--through", tool, tmp_path / "start.spv", *options)
     assert ran.status == 0, ran.err
-    return summary_of(tmp_path / "out"), list(map(int, re.findall(r"(?m)^(\d+) instr", ran.err)))
+    return summary_of(tmp_path / "out")
 
 
 @pytest.mark.parametrize(
@@ -175,9 +174,9 @@ def test_without_a_wrong_value_the_code_that_the_message_names_is_kept(
 ):
     others = [f"d[{n}] = d[{n}] * 3;" for n in range(32)]
     start = compute("".join([*others[:20], culprit, *others[20:]]), BUFFER)
-    summary, sizes = reduce_through_a_fault(start, "iadd-to-isub", tmp_path)
+    summary = reduce_through_a_fault(start, "iadd-to-isub", tmp_path)
     assert summary["signature"] == signature
-    assert sizes[1] < sizes[0] / 2
+    assert summary["passes"]["outputs"]["checks"] == 1
 
 
 def test_an_overlong_loop_does_not_cost_each_check_a_generous_budget(monkeypatch, tmp_path):
@@ -200,3 +199,11 @@ def test_a_large_module_is_sliced_before_its_invocations_are_cut():
         }}"""
     result = reduced(compile_glsl("comp", source), FAULT, most=1)
     assert Op.IMul not in opcodes(result.candidates[0].module)
+
+
+def test_what_the_named_code_holds_in_place_is_not_offered(failed_builds, tmp_path):
+    seed = "int s = 1, t = d[1];" + "t *= d[2];" * 30
+    loop = "for (int i = 0; i < 3; i -= -1) s = d[(s & 0) + 1] * t;"
+    start = compute(f"d[0] = 1; {seed} {loop}", BUFFER)
+    reduce_through_a_fault(start, "iadd-to-isub", tmp_path)
+    assert len(failed_builds) < 60

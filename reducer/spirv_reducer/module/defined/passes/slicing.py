@@ -47,8 +47,9 @@ def _releases(view: View, analysis: Analysis, have_run: bool) -> list[Edit]:
 def _held_by_mentioned(analysis: Analysis) -> Instructions:
     """What cannot go before the code that the failure's message names does."""
     graph, cycle_of = analysis.slice.graph, analysis.slice.cycle_of
-    links = ((each, linked) for each in analysis.mentioned for linked in graph.links[each])
-    return graph.closure(linked for each, linked in links if cycle_of[linked] is not cycle_of[each])
+    cycles = {cycle_of[each][0]: cycle_of[each] for each in analysis.mentioned}.values()
+    links = ((cycle, linked) for cycle in cycles for each in cycle for linked in graph.links[each])
+    return graph.closure(linked for cycle, linked in links if cycle_of[linked] is not cycle)
 
 
 def _risks(analysis: Analysis, leaders: list[Instruction]) -> dict[Instruction, float]:
