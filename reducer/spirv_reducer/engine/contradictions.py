@@ -27,7 +27,11 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
     alike = [each for each in refusals if (each.variant.steps is None) == (result.steps is None)]
     by_size = sorted(alike, key=lambda each: each.variant.size, reverse=True)
     if needed := _steps(result):
-        yield from (each.variant for each in by_size if needed <= _steps(each.variant))
+        for variant, best in by_size:
+            # Steps without fresh ids look alike, so see also that none of the result's was deleted.
+            deleted = set(map(id, best.steps or ())) - set(map(id, variant.steps or ()))
+            if needed <= _steps(variant) and deleted.isdisjoint(map(id, result.steps or ())):
+                yield variant
     elif alike and result.steps is None:
         # Renumbering leaves no id to compare, so the last best before it stands for the result.
         sparse = (
@@ -47,7 +51,10 @@ def contradicted(refusals: Sequence[Refusal], result: Variant) -> Iterator[Varia
 def worth_repeating(refusals: Sequence[Refusal], result: Variant) -> list[Variant]:
     """The refusals that are likeliest to have been misses."""
     doubted = list(contradicted(refusals, result))
-    if telling := tuple(step for step in result.steps or () if not step.supporting):
+    steps = result.steps or ()
+    if not all(step.supporting for step in steps):
+        # The last step supports no other, whatever its kind.
+        telling = (*(step for step in steps[:-1] if not step.supporting), steps[-1])
         nearly = contradicted(refusals, attrs.evolve(result, steps=telling))
         doubted += (variant for variant in nearly if variant not in doubted)
     return doubted

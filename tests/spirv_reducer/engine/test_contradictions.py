@@ -1,6 +1,7 @@
 from spirv_reducer.case.variant import Variant
-from spirv_reducer.engine.contradictions import Refusal, contradicted
+from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
 from tests.support.commands import ORIGINAL, STEPS
+from tests.support.conformance import DATA, Recording
 from tests.support.modules import assembled
 from tests.support.shaders import shader
 
@@ -24,3 +25,15 @@ def test_a_refused_module_that_lacked_only_what_went_later():
     true_refusals = [module(31, 32), module(30, 31, factor=10)]
     refusals = [Refusal(each, start) for each in (missed, *true_refusals)]
     assert list(contradicted([*refusals, Refusal(module(), result)], result)) == [missed]
+
+
+def test_a_refusal_that_lacked_a_step_of_the_result_is_not_doubted():
+    """Neither for having another step of that kind, nor because the kind mostly supports."""
+    steps = Recording(DATA / "all" / "bezout_pairs-1751.pb").steps()
+    telling = next(step for step in steps if not step.supporting)
+    alike = [step for step in steps if step.supporting and not step.fresh_ids()]
+    needed, other = [step for step in alike if step.kind == alike[0].kind][:2]
+    start, refused, result = (
+        Variant(ORIGINAL, (telling, *rest)) for rest in ((other, needed), (other,), (needed,))
+    )
+    assert worth_repeating([Refusal(refused, start)], result) == []
