@@ -20,11 +20,7 @@ def main() -> None:
             continue
         program, output = recipe.make(), cache(output_of)
         for fault in FAULTS:
-            if (
-                counts[fault] < fault.most_cases
-                and fault.shows_in(output(fault.command, program.variant))
-                and not fault.shows_in(output(fault.command, program.original.module))
-            ):
+            if counts[fault] < fault.most_cases and fault.is_caused_by(program, output):
                 counts[fault] += 1
                 cases.append(BenchmarkCase(fault.name, seed, digest_of(program)))
                 print(cases[-1].name, flush=True)

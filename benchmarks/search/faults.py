@@ -10,13 +10,19 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
 
+from spirv_reducer.hunting.programs import Program
+
 TUNING, REPORTING = "tuning", "reporting"
 CHECK_SECONDS = 10
 _PLANTED_BUGS = Path(__file__).with_name("planted_bugs.py")
+_SAME_CAUSE = dict.fromkeys(
+    ("opt-return-type", "opt-constituent-type", "opt-index-type"), "opt-twin-types"
+)
 
 
 @attrs.frozen
@@ -31,6 +37,18 @@ class Fault:
     @property
     def is_planted(self) -> bool:
         return self.name.startswith("planted")
+
+    @property
+    def cause(self) -> str:
+        """Names it together with the faults that may be the same one."""
+        return _SAME_CAUSE.get(self.name, self.name)
+
+    def is_caused_by(self, program: Program, output: Callable[[str, bytes], str]) -> bool:
+        """Whether the variant shows it and the original does not. `output` may cache runs."""
+        variant, original = program.variant, program.original.module
+        return self.shows_in(output(self.command, variant)) and not self.shows_in(
+            output(self.command, original)
+        )
 
     def shows_in(self, output: str) -> bool:
         return re.search(self.pattern, output) is not None
@@ -89,4 +107,10 @@ FAULTS = (
     _planted("size", REPORTING),
     _planted("hash", REPORTING),
 )
+_HALF = _optimiser("--relax-float-ops --convert-relaxed-to-half")
+ONLY_FOR_LEARNING = (
+    Fault("opt-half-index", TUNING, _HALF, "does not match the type that results from indexing"),
+    Fault("opt-unroll-abort", TUNING, _loop_pass("--loop-unroll-partial=2"), "Aborted"),
+)
+"""The priors learn from these too. None has a failing pass of the reporting part."""
 BY_NAME = {fault.name: fault for fault in FAULTS}

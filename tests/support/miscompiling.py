@@ -93,6 +93,7 @@ class CompilerOracle:
     def outcome(self, candidate):
         wrong = self.answers.get(candidate) or self.wrong_value(candidate)
         return SimpleNamespace(
+            summary="",
             output="",
             invalid=False,
             signature=None,

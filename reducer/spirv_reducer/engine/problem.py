@@ -6,12 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+import attrs
+
 from spirv_reducer.case.variant import Variant
 from spirv_reducer.checks.outcome import Outcome
 from spirv_reducer.engine.contradictions import Refusal, contradicted, worth_repeating
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.results.summary import PassStatistics
 from spirv_reducer.signatures.mentions import Mentions
+from spirv_reducer.signatures.signature import reported_in
+from spirv_reducer.signatures.site import is_silent_crash
 
 _MOST_REFUSED_KEPT = 100
 
@@ -118,8 +122,10 @@ class ReductionProblem:
 
     def mentions(self) -> Mentions:
         """What the check's message about the best variant speaks of."""
-        outcome = self.outcome(self.best)
-        return Mentions.in_output(outcome.output if outcome else "")
+        if not (outcome := self.outcome(self.best)):
+            return Mentions()
+        is_silent = any(map(is_silent_crash, (outcome.summary, reported_in(outcome.output))))
+        return attrs.evolve(Mentions.in_output(outcome.output), is_silent_crash=is_silent)
 
     def _keep_if_gain(self, candidate: Variant) -> None:
         if candidate.improves_on(self.best):

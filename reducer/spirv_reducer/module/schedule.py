@@ -18,6 +18,7 @@ from spirv_reducer.module.passes import (
     finishing,
     lengths,
     promotion,
+    sinks,
     types,
     values,
     variables,
@@ -31,11 +32,23 @@ _FINE = (
     *(values.CONSTANT_VALUES, types.MEMBERS, types.TYPES, lengths.LENGTHS),
     *(declarations.DECORATIONS, declarations.ENTRY_POINTS, declarations.FEATURES),
 )
+_REWRITES = (sinks.SINKS, values.SHORTCUTS)
+# The two that are left out would spend checks on undoing a sink.
+_OPENED = tuple(each for each in _FINE if each not in (variables.VARIABLES, promotion.PROMOTE))
 _LAST = (definedness.UNDEFS, definedness.LOOPS, finishing.STAGE, finishing.HINTS)
 _TIDYING = (declarations.UNUSED, control_flow.BLOCKS, types.SCALAR_SWAPS, values.DUPLICATES)
 _BODY = (code.CODE, declarations.UNUSED, control_flow.UNWRAP, control_flow.BLOCKS, values.BYPASS)
 
 FOR_A_CRASH = (
+    # Such a crash tends to lie deep in an optimiser, which has promoted the variables by then.
+    # With phis in their place, the search need not find each load and store.
+    Phase(
+        (debug.DEBUG, promotion.PROMOTE),
+        all_at_once=True,
+        most_checks=1,
+        most_code=5000,
+        for_silent_crash=True,
+    ),
     # Debug information goes with the first code to go. It gets its own checks if none goes soon.
     Phase((debug.DEBUG, code.FIRST_CODE), in_order=True, most_checks=4),
     Phase((debug.DEBUG,)),
@@ -44,6 +57,7 @@ FOR_A_CRASH = (
     # So much is left only if it forms long chains, of which any link seems to be needed.
     Phase((declarations.UNUSED, values.BYPASS, calls.INLINE), _TIDYING, least_code=501),
     Phase((debug.DEBUG, code.CODE, *_FINE), _TIDYING, until_stable=True, revisits=True),
+    Phase(_REWRITES, _TIDYING, in_order=True, after_each_gain=(code.CODE, *_OPENED)),
     Phase((declarations.REQUIRED, declarations.UNUSED), _TIDYING),
     Phase((*_LAST, finishing.RENUMBER), _TIDYING),  # A revisit could undo these.
 )
@@ -74,7 +88,8 @@ def run_crash_schedule(
     keep_valid: bool = True,
 ) -> None:
     invalidating = [declarations.REQUIRED.name] if keep_valid else []
-    run_phases(FOR_A_CRASH, problem, editor, [*skip, *invalidating])
+    changing_stage = [sinks.SINKS.name] if finishing.STAGE.name in skip else []
+    run_phases(FOR_A_CRASH, problem, editor, [*skip, *invalidating, *changing_stage])
 
 
 def reduce_function_body(

@@ -139,7 +139,7 @@ class BatchSearch(Generic[E, C]):
     """If not, the edits of each group come before those of the next."""
     revisits_by: Callable[[E], Hashable] | None = None
     """With this, refused edits are revisited if the bug seems erratic. It tells which are alike."""
-    _checks: int = attrs.field(init=False, default=0)
+    checks: int = attrs.field(init=False, default=0)
     _state: _State[E] = attrs.field(init=False, factory=_State)
     _if_all_refused: _State[E] = attrs.field(init=False, factory=_State)
 
@@ -167,14 +167,14 @@ class BatchSearch(Generic[E, C]):
 
     def _first_interesting(self, all_at_once: bool, has_gained: bool) -> _Batch[E, C] | None:
         self._if_all_refused = self._state  # in case the checks run out first
-        left = None if self.most_checks is None else max(0, self.most_checks - self._checks)
+        left = None if self.most_checks is None else max(0, self.most_checks - self.checks)
         batches = self._batches(all_at_once and not has_gained, not has_gained)
         for name, group in groupby(islice(batches, left), self._pass_of):
             self.problem.begin(name)
             to_check, to_keep = tee(group)
             found = self.problem.first_interesting(batch.candidate for batch in to_check)
             tried = list(islice(to_keep, found and found[0] + 1))
-            self._checks += len(tried)
+            self.checks += len(tried)
             if found:
                 return tried[-1]
         return None

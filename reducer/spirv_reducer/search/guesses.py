@@ -13,7 +13,7 @@ PASSED_ON = 0.5
 """The share of a clue's weight that a step passes on to the steps that depend on it."""
 KEPT_STEPS_SUFFICE = 0.45
 """The probability, after each round of bisection, that no more steps are needed."""
-SUPPORT_CAN_GO = 0.75
+SUPPORT_CAN_GO = 0.85
 """The probability that the bug survives the loss of a step that only supports needed ones."""
 CHECKS_PER_DOUBLING = 3
 """How many checks an added function gets for each doubling of its length."""
@@ -38,3 +38,5 @@ WEAK_LINK = 0.3
 """The share that passes to the code around it."""
 SHARING = 0.8
 """Each of n like edits has the risk of one, divided by n to this power. A bug needs few of them."""
+REWRITE_SHARE = 0.1
+"""The checks that rewrites get at a fixed point, as a share of those so far."""

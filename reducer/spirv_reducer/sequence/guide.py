@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from spirv_ir import Module, Op
 from spirv_reducer.search import guesses
 from spirv_reducer.sequence.dependencies import Dependencies
-from spirv_reducer.sequence.priors import Features, priors, relatedness
+from spirv_reducer.sequence.priors import Traits, priors, relatedness
 from spirv_reducer.signatures.mentions import Mentions
 from spirv_transformations import Transformation
 from spirv_transformations.replay import Replayer
@@ -45,8 +45,8 @@ class StepGuide:
     def order_by_prior(self, best: tuple[int, ...], kept: set[int]) -> list[tuple[int, float]]:
         rest = [number for number in best if number not in kept]
         shares = dict.fromkeys(rest, 0.0)
-        for features, wanted in self._clues(kept):
-            for number, share in relatedness(features, wanted, rest, self._priors).items():
+        for traits, wanted in self._clues(kept):
+            for number, share in relatedness(traits, wanted, rest, self._priors).items():
                 shares[number] += guesses.CLUE_WEIGHT * share
         self._pass_to_dependants(shares)
         whole = sum(self._priors[number] for number in rest)
@@ -71,11 +71,11 @@ class StepGuide:
             for number in dependants[base]:
                 shares[number] += guesses.PASSED_ON * shares[base] / len(dependants[base])
 
-    def _clues(self, kept: set[int]) -> Iterator[tuple[Features, Collection[Hashable]]]:
-        """Yields features of the steps, each with the values that suggest a needed step."""
+    def _clues(self, kept: set[int]) -> Iterator[tuple[Traits, Collection[Hashable]]]:
+        """Yields traits of the steps, each with the values that suggest a needed step."""
         # Steps that trigger a bug together tend to touch the same things.
-        for features in (self._named, self._blocks):
-            yield features, set().union(*(features[number] for number in kept))
+        for traits in (self._named, self._blocks):
+            yield traits, set().union(*(traits[number] for number in kept))
         mentioned = self._mentions().ids
         yield self._defined, mentioned
         yield self._used, mentioned

@@ -24,6 +24,8 @@ class Mentions:
     ids: frozenset[int] = frozenset()
     opcodes: frozenset[int] = frozenset()
     names: frozenset[str] = frozenset()
+    is_silent_crash: bool = False
+    """Whether the failure is a crash that comes with no message."""
 
     @classmethod
     def in_output(cls, output: str) -> Self:

@@ -13,13 +13,17 @@ def names(passes):
     return ", ".join(f"`{each.name}`" for each in passes)
 
 
+def setting(name, value):
+    if isinstance(value, tuple):
+        return f"`{name}`: {names(value)}"
+    return f"`{name}`" if value is True else f"`{name}={value}`"
+
+
 def table_of(phases):
     rows = ["| Phase | Passes | Tidying | Settings |", "|---|---|---|---|"]
     for number, phase in enumerate(phases, 1):
         settings = ", ".join(
-            f"`{name}`" if value is True else f"`{name}={value}`"
-            for name, value in list(phase._asdict().items())[2:]
-            if value
+            setting(name, value) for name, value in list(phase._asdict().items())[2:] if value
         )
         rows.append(f"| {number} | {names(phase.passes)} | {names(phase.tidying)} | {settings} |")
     return "\n".join(rows)

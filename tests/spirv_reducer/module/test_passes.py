@@ -458,5 +458,5 @@ def test_a_pass_makes_its_edit(name):
 
 
 def test_every_pass_has_an_example():
-    elsewhere = {"sources"}  # It acts only on what `code` has found to be needed.
+    elsewhere = {"sources", "sinks", "shortcuts"}  # They act on what other passes could not do.
     assert {name.partition(":")[0] for name in CASES} | elsewhere == set(names_in(FOR_A_CRASH))

@@ -14,6 +14,6 @@ def test_all_candidates_are_valid():
         assert found.candidates > 100
         assert found.complaints == []
     exercised = {name for found in surveys for name in found.passes}
-    # Few bugs leave these anything to do. test_leftovers.py validates their candidates.
-    rare = {"enter", "sources", "revisit"}
+    # Few bugs leave these anything to do. The tests of leftovers and rewrites validate theirs.
+    rare = {"enter", "sources", "sinks", "shortcuts", "revisit"}
     assert exercised - rare == set(names_in(FOR_A_CRASH)) - rare - {"required"}

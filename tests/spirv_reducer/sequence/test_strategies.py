@@ -112,3 +112,29 @@ def test_an_id_in_the_failure_s_message_saves_checks():
         options = Options(jobs=1, validate=False, whole_steps=True)
         checks.append(run_reduction(case, check, None, options, Observer()).summary.checks)
     assert checks[1] <= checks[0] - 4
+
+
+def test_the_original_is_checked_once_even_if_the_search_asks_for_it():
+    recording = Recording(DATA / "all" / "bezout_pairs-1751.pb")
+    case = spirv_reducer.load(recording.path, original=recording.original)
+    original, asked = Candidates(case.replayer()).original.binary, []
+
+    def check(binary):
+        asked.append(binary)
+        return binary != original
+
+    spirv_reducer.reduce(case, check, validate=False, jobs=1)
+    assert asked.count(original) == 1
+
+
+def test_an_interesting_original_is_noticed_although_no_search_would_reach_it():
+    recording = Recording(DATA / "all" / "bezout_pairs-1751.pb")
+    case = spirv_reducer.load(recording.path, original=recording.original)
+    original = Candidates(case.replayer()).original.binary
+    has_both = made_by(recording, ["load", "add_global_undef"])
+
+    def check(binary):
+        return binary == original or has_both(from_binary(binary))
+
+    with pytest.raises(spirv_reducer.OriginalInterestingError):
+        spirv_reducer.reduce(case, check, validate=False, jobs=1)

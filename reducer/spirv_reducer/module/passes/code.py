@@ -1,13 +1,14 @@
 """Deleting code: the pass that finds where the bug is."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from math import sqrt
 
 from spirv_ir import Instruction, Op, Section
 from spirv_ir.analysis.blocks import is_merge_or_continue, predecessors
 from spirv_ir.analysis.graphs import closure
+from spirv_ir.grammar import op_name
 from spirv_ir.opcodes import BRANCHES, MERGES
 from spirv_reducer.module.edit import Edit, Pass, View
 from spirv_reducer.module.passes.pieces import Pieces
@@ -18,14 +19,31 @@ from spirv_reducer.module.rewrite.opaque import used_ids
 from spirv_reducer.module.rewrite.repair import reshape
 from spirv_reducer.module.rewrite.replacements import has_replacement
 from spirv_reducer.search.guesses import ALONE, UNLIKELY
+from spirv_reducer.search.priors import Features, factor
 
 _FEW = 5
 _LONG_CHAIN = 5
 
 
 def _edits(view: View, spares_chains: bool = False) -> list[Edit]:
-    """Lists deletions: from the last piece, or from the least relevant once one is needed."""
-    pieces = Pieces(view)
+    """Lists deletions. A learned risk is capped, as one large one would outweigh all answers."""
+    pieces, edits = Pieces(view), []
+    for piece, guess, features in describe(view, pieces, spares_chains):
+        risk = guess
+        # Other failures need fewer pieces, and the guesses alone predict them as well.
+        if view.mentions.is_silent_crash:
+            risk = min(ALONE, guess * factor("pieces", features))
+        edits.append(deletion(piece, pieces.owners[piece], risk))
+    return edits
+
+
+def describe(
+    view: View, pieces: Pieces, spares_chains: bool
+) -> Iterator[tuple[Instruction, float, Features]]:
+    """Yields each piece that can be deleted, with its guessed risk and its features.
+
+    They come from the last, or from the least relevant once one is needed.
+    """
     needed = [piece for piece in view.needed if piece in pieces.owners]
     likely = [p for p in view.once_needed if p in pieces.owners and p not in view.needed]
     likely += [] if needed else mentioned_pieces(view, pieces)
@@ -39,10 +57,11 @@ def _edits(view: View, spares_chains: bool = False) -> list[Edit]:
         if not _ends_loop(piece, owner) or (owner in held and not _would_return(view, piece, owner))
     ]
     related: dict[Instruction, float] = {}
+    roles: dict[str, Collection[Instruction]] = {}
     if needed or likely:
         relevance = Relevance(view.module, pieces)
         related = relevance.risks(deletable, needed, likely)
-        chains = relevance.between(needed)
+        chains, roles = relevance.between(needed), relevance.roles(needed)
         related |= dict.fromkeys((*chains, *likely), ALONE)
         # A construct or a function is blamed only once all that it holds is gone.
         for piece, owner in reversed(pieces.owners.items()):
@@ -58,10 +77,10 @@ def _edits(view: View, spares_chains: bool = False) -> list[Edit]:
     counts = Counter(piece.opcode for piece in deletable)
     total = sum(map(sqrt, counts.values()))
     shares = {opcode: unrelated / sqrt(count) / total for opcode, count in counts.items()}
-    return [
-        deletion(piece, pieces.owners[piece], related.get(piece, 0) + shares[piece.opcode])
-        for piece in deletable
-    ]
+    known = "a piece is needed" if needed else "a piece is likely" if likely else "nothing is known"
+    for piece in deletable:
+        names = (op_name(piece.opcode), known, *(role for role in roles if piece in roles[role]))
+        yield piece, related.get(piece, 0) + shares[piece.opcode], dict.fromkeys(names, 1.0)
 
 
 def _ends_loop(piece: Instruction, owner: Instruction | None) -> bool:

@@ -1,6 +1,6 @@
 """Last touches, which are tried together."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 
 from spirv_ir import Function, Instruction, Module, Op, Section
@@ -41,23 +41,27 @@ def suits_any_stage(function: Function) -> bool:
     return all(instruction.opcode in _CODE_OF_ANY_STAGE for instruction in function.walk())
 
 
-def _stage(view: View) -> Iterator[Edit]:
-    module = view.module
+def can_be_vertex_shader(module: Module, more_storage: Collection[int] = ()) -> bool:
+    """Whether nothing ties a module to its stage. It may have variables in `more_storage`."""
     entries, modes = module.section(Section.ENTRY_POINTS), module.section(Section.EXECUTION_MODES)
     if len(entries) != 1 or entries[0].operands[0] not in _STAGES_WITH_MODES:
-        return
-    variables = module.def_use.declared_with(Op.Variable)
-    if (
+        return False
+    storage = {variable.operands[0] for variable in module.def_use.declared_with(Op.Variable)}
+    return (
         len(modes) == 1
         and not opaque_instructions(module)
         and modes[0].operands[1] in _MANDATORY_MODES
-        and all(variable.operands[0] in _STORAGE_OF_ANY_STAGE for variable in variables)
+        and storage <= {*_STORAGE_OF_ANY_STAGE, *more_storage}
         and all(map(suits_any_stage, module.functions))
-    ):
-        yield Edit(_make_vertex_shader, entries[0], HARMLESS)
+    )
 
 
-def _make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
+def _stage(view: View) -> Iterator[Edit]:
+    if can_be_vertex_shader(view.module):
+        yield Edit(make_vertex_shader, view.module.section(Section.ENTRY_POINTS)[0], HARMLESS)
+
+
+def make_vertex_shader(draft: Draft, entry_point: Instruction) -> None:
     draft.module.set_operand(entry_point, 0, ExecutionModel.Vertex)
     for mode in draft.module.section(Section.EXECUTION_MODES):
         draft.replaced.add(mode)

@@ -83,6 +83,15 @@ class Relevance:
                     risks[piece] += DOUBTFUL * (found[kind] - 1) / left[kind]
         return risks
 
+    def roles(self, needed: Collection[Instruction]) -> dict[str, Collection[Instruction]]:
+        """The pieces that let needed ones run or have an effect, by the name of that role."""
+        around = closure(needed, lambda piece: filter(None, [self._owners.get(piece)]))
+        loops = [piece for piece in around if piece.opcode == Op.LoopMerge]
+        return {
+            "controls a needed loop": closure(loops, lambda p: (i for i, _ in self._inputs(p))),
+            "uses a needed value": closure(needed, self._outputs),
+        }
+
     def between(self, needed: Collection[Instruction]) -> set[Instruction]:
         """The pieces on the shortest ways by which one needed piece feeds another."""
         ends, fed = set(needed), dict[Instruction, Instruction]()
@@ -128,6 +137,19 @@ class Relevance:
             yield from _shared(1, [i for i in endings if i.opcode == Op.ReturnValue])
         operands = self._local(piece.operand_ids)
         yield from _shared(STRONG_LINK, operands)
+
+    def _outputs(self, piece: Instruction) -> Iterable[Instruction]:
+        """Where a value flows: to its users, and through a store and its variable to loads."""
+        if piece.opcode == Op.Store:
+            pointers = closure([piece], self._pointers_of)
+            return [each for each in pointers if each.opcode == Op.Variable]
+        if piece.opcode == Op.Variable:
+            return [each for each in self._accesses(piece) if each.opcode != Op.Store]
+        return code_users(self._module, piece) if piece.type_id and piece.block else ()
+
+    def _pointers_of(self, piece: Instruction) -> list[Instruction]:
+        is_derived = piece.opcode == Op.Store or piece.opcode in _DERIVING
+        return self._local(piece.operands[:1]) if is_derived else []
 
     def _local(self, ids: Iterable[int]) -> list[Instruction]:
         """The definitions that code computes or can write to."""

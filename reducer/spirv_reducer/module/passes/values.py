@@ -4,13 +4,20 @@ from collections import deque
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
-from spirv_ir.analysis.availability import is_available_at_use
+from spirv_ir.analysis.availability import (
+    first_insertion_point,
+    is_available_at_use,
+    is_available_before,
+)
+from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.declarations import decorations
 from spirv_ir.analysis.types import scalar_type
 from spirv_ir.enums import StorageClass
 from spirv_ir.opcodes import ACCESS_CHAINS, ANNOTATIONS, CONSTANTS, NAMES, PURE, SCALAR_TYPES
 from spirv_reducer.module.edit import Edit, Pass, View, discounted, first_allowed
+from spirv_reducer.module.passes.dead_code import deleting_unused_code
 from spirv_reducer.module.passes.definedness import make_null, make_specialisable
+from spirv_reducer.module.rewrite.building import Builder
 from spirv_reducer.module.rewrite.draft import Draft, code_users, is_code
 from spirv_reducer.module.rewrite.replacements import has_replacement, undefined
 from spirv_reducer.search.guesses import ALONE, DOUBTFUL, HARMLESS, UNLIKELY
@@ -102,6 +109,27 @@ def _make_copy(draft: Draft, value: Instruction) -> None:
         module.update(value, opcode=Op.CopyObject, type_id=copied.type_id, operands=(operand,))
 
 
+def _shortcuts(view: View) -> Iterator[Edit]:
+    """Lists values that could not be bypassed. The bug may need just any step in between."""
+    for edit in _bypasses(view):
+        value = edit.subject
+        is_phi_with_choice = value.opcode == Op.Phi and len(value.operands) > 2
+        if edit in view.refused and not is_phi_with_choice:
+            yield Edit(_copy_source, value, ALONE, edit.details)
+
+
+def _copy_source(draft: Draft, value: Instruction, source: int) -> None:
+    module, block = draft.module, value.home
+    point = first_insertion_point(block.instructions) if value.opcode == Op.Phi else value
+    if source not in module or not is_available_before(module, source, point):
+        return
+    with deleting_unused_code(draft):
+        copy = Builder(module, point).value(Op.CopyObject, value.type_id, source)
+        draft.replace(value, copy)
+    if value.opcode == Op.Phi:
+        draft.blocks_to_join += predecessors(module, block.id)
+
+
 def _opaque_values(view: View) -> Iterator[Edit]:
     """Lists constants for needed calls and loads, which may only have to be defined."""
     module, homes = view.module, {piece.function for piece in view.needed if piece.block}
@@ -184,6 +212,7 @@ BYPASS = Pass(
     is_local=True,
 )
 COPIES = Pass("copies", "turn a computation into a plain copy", _copyings)
+SHORTCUTS = Pass("shortcuts", "replace a chain of computations by one copy", _shortcuts)
 SOURCES = Pass("sources", "replace a call or the load of an input by a constant", _opaque_values)
 CONSTANT_VALUES = Pass("constants", "merge constants, and make them null or fixed", _constants)
 DUPLICATES = CONSTANT_VALUES._replace(edits=_duplicates)
