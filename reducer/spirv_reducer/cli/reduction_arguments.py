@@ -132,7 +132,7 @@ def _add_running_arguments(parser: ArgumentParser) -> None:
         "--repeat-time",
         type=at_least(0),
         metavar="SECONDS",
-        help="how long to repeat the check of the result, to notice a flaky check (default: 2)",
+        help="how long to spend on repeats that would show a flaky check (default: 2)",
     )
     group.add_argument("--max-checks", type=at_least(1), metavar="N", help="stop after N checks")
     group.add_argument("--max-time", type=seconds, metavar="SECONDS", help="stop after this long")

@@ -10,7 +10,7 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.outcome import Outcome, Verdict
 from spirv_reducer.engine.checker import Checker
-from spirv_reducer.engine.flakiness import MOST_REPEATS
+from spirv_reducer.engine.flakiness import MOST_FAST_REPEATS, MOST_REPEATS, fast_repeats
 from spirv_reducer.engine.timeouts import Timeouts
 from spirv_reducer.engine.verdict_log import Calibration, VerdictLog
 from spirv_reducer.errors import NotInterestingError, UsageError
@@ -110,13 +110,14 @@ class FirstChecks:
         self._outcomes[device] = outcomes = []
         for outcome in self._checker.with_retries(
             Candidate(self._start),
-            self._options.retries or MOST_REPEATS,  # The check may be flaky.
+            self._options.retries or MOST_FAST_REPEATS,  # The check may be flaky.
             stop,
             lambda check, trial: check.run_start(trial),
             device,
         ):
             outcomes.append(outcome)
-            if outcome.timed_out and not self._options.retries:
+            repeats = max(MOST_REPEATS, fast_repeats(outcome.seconds, self._options.repeat_time))
+            if (outcome.timed_out or len(outcomes) > repeats) and not self._options.retries:
                 break
         last = outcomes[-1]
         if not last.interesting:

@@ -11,15 +11,15 @@ MOST_REPEATS = 2
 They are spent only on suspicious refusals: spending them always finds few more flaky checks.
 """
 SECONDS_FOR_REPEATS = 2.0
-"""How long a fast check may spend on repeats of the result, unless the user says."""
-_MOST_REPEATS_OF_RESULT = 7  # With the last check, 94 times in 100 they show a miss rate of 30%.
+"""How long a fast check may spend on repeats of the start or the result, unless the user says."""
+MOST_FAST_REPEATS = 7  # With the last check, 94 times in 100 they show a miss rate of 30%.
 _WRONG_NO_CHANCE = 0.01
 _FEWEST_RETRIES, _MOST_RETRIES = 3, 8  # The rate is estimated from few checks, and may be higher.
 
 
-def repeats_of_result(seconds_per_check: float, allowed: float | None) -> int:
+def fast_repeats(seconds_per_check: float, allowed: float | None) -> int:
     seconds = SECONDS_FOR_REPEATS if allowed is None else allowed
-    return int(min(_MOST_REPEATS_OF_RESULT, seconds / max(seconds_per_check, 1e-6)))
+    return int(min(MOST_FAST_REPEATS, seconds / max(seconds_per_check, 1e-6)))
 
 
 def miss_rate(histories: Iterable[Sequence[Outcome]]) -> float | None:

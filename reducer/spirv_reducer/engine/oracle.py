@@ -237,7 +237,7 @@ class Oracle:
     def _repeat_while_cheap(self, result: Candidate) -> None:
         """Each check of a module that has the bug is a chance to see the check miss."""
         seconds = self.log.outcomes(result)[-1].seconds
-        repeats = flakiness.repeats_of_result(seconds, self.options.repeat_time)
+        repeats = flakiness.fast_repeats(seconds, self.options.repeat_time)
         for _ in range(int(min(repeats, self._checker.checks_left()))):
             with interruptions(allowed=False):
                 outcome = self._checker.check(result, self.stop, worker=0)

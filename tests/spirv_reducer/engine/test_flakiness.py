@@ -7,7 +7,7 @@ from statistics import geometric_mean
 import pytest
 
 import spirv_reducer
-from spirv_reducer.engine.flakiness import repeats_of_result, retries_for
+from spirv_reducer.engine.flakiness import fast_repeats, retries_for
 from tests.support.commands import has_bug, shrink, summary_of, write_case, write_check
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -97,4 +97,15 @@ def test_a_fast_check_repeats_the_result_until_it_misses():
 
 
 def test_repeats_take_no_more_than_their_time():
-    assert [repeats_of_result(seconds, 2) for seconds in (0.01, 0.5, 3)] == [7, 4, 0]
+    assert [fast_repeats(seconds, 2) for seconds in (0.01, 0.5, 3)] == [7, 4, 0]
+
+
+def test_a_fast_check_may_miss_the_start_more_often():
+    calls = []
+
+    def check(module):
+        calls.append(module)
+        return has_bug(module) and len(calls) > 5
+
+    case = spirv_reducer.load(write_case())
+    assert len(spirv_reducer.reduce(case, check, validate=False, repeat_time=1000).kinds) == 2
