@@ -16,7 +16,7 @@ from random import Random
 from statistics import geometric_mean
 
 import spirv_reducer
-from benchmarks.search.cases import load_cases, recipe_of
+from benchmarks.search.cases import benchmark_cases
 from benchmarks.search.faults import REPORTING, output_of
 from benchmarks.search.reducing import recording_of
 from spirv_ir import count_instructions
@@ -28,16 +28,14 @@ _MOST_STEPS = 250
 
 
 def short_cases(per_fault):
-    for fault, cases in groupby(load_cases(), lambda case: case.fault):
+    for fault, cases in groupby(benchmark_cases(), lambda case: case.fault):
         if fault.part == REPORTING and not fault.is_planted:
-            yield from islice(
-                (c for c in cases if recipe_of(c.seed).steps <= _MOST_STEPS), per_fault
-            )
+            yield from islice((c for c in cases if c.steps <= _MOST_STEPS), per_fault)
 
 
 def runs_of(case, arguments):
     """The checks and instructions with a reliable check, and then for each flaky run."""
-    program, fault = case.remake(), case.fault
+    program, fault = case.load(), case.fault
     start = program.case if arguments.modules else recording_of(program)
     has_bug = cache(lambda module: fault.shows_in(output_of(fault.command, module)))
     for seed in range(arguments.runs + 1):

@@ -15,6 +15,7 @@ from spirv_ir import to_binary
 from spirv_ir.analysis.graphs import forget_answers
 from spirv_transformations.recording import parse_recording, to_binary_recording
 from spirv_transformations.registry import KINDS
+from tests.support.stored import STORED_SEEDS, stored_shader
 from tests.support.variants import Survey, donors, original_for
 
 SEED_COUNTS = {"variants": 2_000, "speed": 8}
@@ -48,7 +49,7 @@ def variants(seeds: range, steps: int) -> bool:
 
 def seconds_per_step(seed: int, steps: int) -> tuple[float, float]:
     """For fuzzing and for replaying. Each goes from bytes to bytes, with nothing remembered."""
-    original, corpus = original_for(seed), donors()
+    original, corpus = original_for(seed % STORED_SEEDS, stored_shader), donors()
     forget_answers()
     start = time.process_time()
     fuzzed = fuzz(original.binary, seed, steps=steps, facts=original.facts, donors=corpus)

@@ -1,6 +1,6 @@
 """The time, checks and memory that `shrink` takes to reduce a planted wrong result.
 
-    python -m benchmarks.wrong_result_costs              generated shaders, small and large
+    python -m benchmarks.wrong_result_costs              stored generated shaders, small and large
     python -m benchmarks.wrong_result_costs FOLDER...    other people's shaders
 
 Each reduction is a process with `-j 1 --repeat-time 0` and no input file. Its CPU time includes its
@@ -21,6 +21,7 @@ from benchmarks.costs import SHRINK, Cost, cost_of
 from benchmarks.real_shaders import noticed_fault, planting_command
 from spirv_ir import count_instructions
 from tests.support.commands import summary_of
+from tests.support.stored import STORED_SEEDS, stored_shader
 from tests.support.tools import CONDA_FORGE
 
 SMALL, LARGE = 2_000, 20_000
@@ -76,7 +77,7 @@ def of_generated(seeds: range, folder: Path) -> None:
     for seed in seeds:
         paths = {size: folder / f"seed-{seed}-size-{size}.spv" for size in (SMALL, LARGE)}
         for size, path in paths.items():
-            cost_of(*SHRINK, "generate", "--seed", str(seed), "--size", str(size), "-o", path)
+            path.write_bytes(stored_shader(seed, size))
         small, found = (reduction(path, FAULTS[seed % len(FAULTS)]) for path in paths.values())
         if found:
             large.append(found)
@@ -102,7 +103,8 @@ def main() -> None:
     )
     parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--sample", type=int, help="take this many of their modules, at random")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 8), metavar=("FIRST", "END"))
+    ends = {"choices": range(STORED_SEEDS + 1), "metavar": ("FIRST", "END")}
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 8), **ends)
     arguments = parser.parse_args()
     if not arguments.folders:
         with tempfile.TemporaryDirectory() as folder:

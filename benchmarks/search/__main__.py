@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import attrs
 
-from benchmarks.search.cases import Figures, load_cases
+from benchmarks.search.cases import Figures, benchmark_cases
 from benchmarks.search.faults import REPORTING, TUNING
 from benchmarks.search.reducing import OPTIONS, figures_of, recording_of, reduce
 from benchmarks.search.references import FUZZ, REDUCE
@@ -67,14 +67,14 @@ def main() -> None:
     for name, value in arguments.set:
         setattr(guesses, name, type(getattr(guesses, name))(value))
     reference, by_fault = REDUCE if arguments.modules else FUZZ, defaultdict(list)
-    for fault, cases in groupby(load_cases(), lambda case: case.fault):
+    for fault, cases in groupby(benchmark_cases(), lambda case: case.fault):
         kinds = {}
         options = attrs.evolve(OPTIONS, kinds_by_signature=kinds)
         for case in islice(cases, arguments.first) if fault.part == arguments.part else ():
             if not (theirs := case.references.get(reference)):
                 print(f"{case.name}: {reference} has no result", flush=True)
                 continue
-            program = case.remake()
+            program = case.load()
             start = program.case if arguments.modules else recording_of(program)
             ours = figures_of(best := reduce(start, fault, options=options))
             if arguments.learn:

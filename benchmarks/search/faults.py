@@ -113,4 +113,5 @@ ONLY_FOR_LEARNING = (
     Fault("opt-unroll-abort", TUNING, _loop_pass("--loop-unroll-partial=2"), "Aborted"),
 )
 """The priors learn from these too. None has a failing pass of the reporting part."""
-BY_NAME = {fault.name: fault for fault in FAULTS}
+BY_NAME = {fault.name: fault for fault in (*FAULTS, *ONLY_FOR_LEARNING)}
+FOR_LEARNING = tuple(f for f in BY_NAME.values() if f.part == TUNING and not f.is_planted)

@@ -1,6 +1,6 @@
 """Learns search/priors.json: `python -m benchmarks.search.learn`.
 
-It reduces the tuning part's real cases, further ones that it hunts and those in bugs/, with no
+It reduces the tuning part's real cases, those stored for learning and those in bugs/, with no
 priors. It prints how well each cause is predicted by the weights that the other causes give.
 """
 
@@ -10,12 +10,11 @@ import shlex
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 from benchmarks.search import lessons
-from benchmarks.search.cases import load_cases, recipe_of
-from benchmarks.search.faults import FAULTS, ONLY_FOR_LEARNING, TUNING, Fault, output_of
+from benchmarks.search.cases import all_cases
+from benchmarks.search.faults import FOR_LEARNING, TUNING, Fault
 from benchmarks.search.fitting import EachOnItsOwn, Lesson, Model, OneOfEachRound
 from benchmarks.search.reducing import recording_of
 from spirv_ir import count_instructions
@@ -25,24 +24,12 @@ from spirv_reducer.search import guesses, priors
 from spirv_reducer.sequence.candidates import Candidates
 
 BUGS = Path(__file__).parents[2] / "bugs"
-_FIRST_SEED = 10_000  # The benchmark's cases have lower ones.
-_MOST_HUNTED_CASES = 20  # of one fault
 _LARGEST_VARIANT, _LARGEST_MODULE = 10_000, 2_000
 _LEAST_WEIGHT = 0.1
 
 
-def hunted_cases(seeds: int) -> Iterator[tuple[Program, Fault]]:
-    faults = [f for f in (*FAULTS, *ONLY_FOR_LEARNING) if f.part == TUNING and not f.is_planted]
-    yield from ((case.remake(), case.fault) for case in load_cases() if case.fault in faults)
-    counts = Counter()
-    for recipe in map(recipe_of, range(_FIRST_SEED, _FIRST_SEED + seeds)):
-        if not 0 < recipe.steps <= 250:  # A long one costs as much as ten others.
-            continue
-        program, output = recipe.make(), cache(output_of)
-        for fault in faults:
-            if counts[fault] < _MOST_HUNTED_CASES and fault.is_caused_by(program, output):
-                counts[fault] += 1
-                yield program, fault
+def hunted_cases() -> Iterator[tuple[Program, Fault]]:
+    return ((case.load(), case.fault) for case in all_cases() if case.fault in FOR_LEARNING)
 
 
 def cases_in_bugs() -> Iterator[tuple[Program, Fault]]:
@@ -66,13 +53,11 @@ def learn(title: str, kind: type[Model], learned: list[Lesson]) -> dict[str, flo
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=520, help="how many to hunt through")
-    seeds = parser.parse_args().seeds
+    ArgumentParser(description=__doc__).parse_args()
     priors.weights().update(steps={}, pieces={})
     guesses.KEPT_STEPS_SUFFICE = 0.5  # Even odds, so that tuning it does not change the lessons.
     of_recordings, of_modules = [], []
-    for fuzzer, cases in (("shrink", hunted_cases(seeds)), ("spirv-fuzz", cases_in_bugs())):
+    for fuzzer, cases in (("shrink", hunted_cases()), ("spirv-fuzz", cases_in_bugs())):
         for program, fault in cases:
             size = count_instructions(program.variant)
             if size <= _LARGEST_VARIANT:

@@ -9,7 +9,7 @@ import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 
-from benchmarks.search.cases import BenchmarkCase, Figures, load_cases, save_cases
+from benchmarks.search.cases import BenchmarkCase, Figures, all_cases, save_index
 from benchmarks.search.faults import CHECK_SECONDS, REPORTING, TUNING, Fault
 from spirv_ir import count_instructions
 
@@ -34,7 +34,7 @@ exit $status
 
 
 def run_reference(case: BenchmarkCase, name: str, path: str) -> Figures | None:
-    program = case.remake()
+    program = case.load()
     if name == REDUCE and count_instructions(program.variant) > _MOST_INSTRUCTIONS:
         return None
     with tempfile.TemporaryDirectory() as folder:
@@ -57,13 +57,14 @@ def main() -> None:
     parser.add_argument("--program", type=Path, help="if it is not on PATH")
     parser.add_argument("--part", choices=(TUNING, REPORTING), default=REPORTING)
     arguments = parser.parse_args()
-    name, cases = arguments.name, load_cases()
+    name, cases = arguments.name, all_cases()
     path = str(arguments.program.resolve()) if arguments.program else name
     for case in cases:
-        if case.fault.part == arguments.part and name not in case.references:
+        is_wanted = case.fault.part == arguments.part and not case.is_only_for_learning
+        if is_wanted and name not in case.references:
             case.references[name] = run_reference(case, name, path)
             print(case.name, case.references[name], flush=True)
-            save_cases(cases)
+            save_index(cases)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from spirv_transformations.recording import parse_facts, parse_recording, to_bin
 from spirv_transformations.replay import Replayer
 from tests.support.conformance import MODULES
 from tests.support.sequences import randomly_edited
+from tests.support.stored import stored_shader
 from tests.support.subsequences import random_subsequence
 from tests.support.tools import CONDA_FORGE, missing
 from tests.support.versions import raise_version
@@ -99,15 +100,15 @@ def conformance_original(number, minor_version=0):
 
 
 @cache
-def donors():
-    generated = [generate(seed, GENERATED_SIZE) for seed in range(8)]
+def donors(shader_of=stored_shader):
+    generated = [shader_of(seed, GENERATED_SIZE) for seed in range(8)]
     return (*generated, *(path.read_bytes() for path in MODULES[::5]))
 
 
-def original_for(seed):
+def original_for(seed, shader_of=generate):
     """A generated shader for odd seeds. Of the others, a third are raised to SPIR-V 1.4 to 1.6."""
     if seed % 2:
-        return Original(f"generated {seed}", generate(seed, GENERATED_SIZE))
+        return Original(f"generated {seed}", shader_of(seed, GENERATED_SIZE))
     return conformance_original(seed // 2 * 7 % len(MODULES), (4, 0, 0, 5, 0, 0, 6, 0, 0)[seed % 9])
 
 
@@ -127,9 +128,11 @@ class Survey:
 
         The subsequence is replayed as spirv-fuzz would, without regard to hazards.
         """
+        # A test that names its original expects certain steps, which depend on the donors.
+        corpus = donors() if original else donors(generate)
         original = original or original_for(seed)
         fuzzed = fuzz(
-            original.binary, seed, steps=steps, facts=original.facts, donors=donors(), mix=mix
+            original.binary, seed, steps=steps, facts=original.facts, donors=corpus, mix=mix
         )
         self.variants += 1
         self.instructions += count_instructions(fuzzed.variant)
@@ -152,7 +155,7 @@ class Survey:
 
 def fault_after_edits(seed, steps):
     """The fault of a variant whose steps the reducer edited at random, and how many it repaired."""
-    original = original_for(seed)
+    original = original_for(seed, stored_shader)
     recorded = fuzz(original.binary, seed, steps=steps, facts=original.facts, donors=donors()).steps
     replayer = original.replayer()
     replayer.forbid_new_hazards(recorded)

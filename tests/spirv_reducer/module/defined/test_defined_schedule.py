@@ -5,7 +5,6 @@ import random
 import pytest
 
 from spirv_execution.interface.inputs import Inputs
-from spirv_fuzzer.generation import generate
 from spirv_ir import Op, Section, from_binary
 from spirv_reducer.case.measures import has_endless_loop, has_undef, remaining_text
 from spirv_reducer.module.defined import memory
@@ -13,6 +12,7 @@ from tests.support.glsl import compile_glsl, compute, fragment
 from tests.support.miscompiling import mistaking, reduced, some_fault
 from tests.support.modules import opcodes
 from tests.support.shaders import complaint
+from tests.support.stored import stored_shader
 
 pytestmark = pytest.mark.needs("glslangValidator", "spirv-val")
 
@@ -159,7 +159,7 @@ def test_other_shaders(stage, source, fault, inputs):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_candidate_of_a_generated_shader_is_valid_and_defined(seed):
-    start = generate(seed, 300)
+    start = stored_shader(seed, 300)
     result = reduced(start, some_fault(start, random.Random(seed)), tells_value=seed % 2)
     assert result.best.instructions <= 60
     assert_fit_to_report(result, start)
