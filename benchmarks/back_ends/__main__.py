@@ -47,7 +47,7 @@ def parse_arguments():
 def print_hunt(name: str, hunted: Hunt) -> None:
     first = "no group" if hunted.first is None else f"first group after {hunted.first:.0f} s"
     totals = f"{len(hunted.groups)} groups, {hunted.programs} programs in {hunted.seconds:.0f} s"
-    print(f"{name}: {first}; {totals}")
+    print(f"{name}: {first}; {totals}; {hunted.unfinished} reductions unfinished")
     for title, cases in hunted.groups:
         behind = (f"{c.name}: {' or '.join(sorted(c.faults)) or 'no single fault'}" for c in cases)
         print(f"    {'MIXED: ' * mixes_faults(cases)}{title} ({'; '.join(behind)})")

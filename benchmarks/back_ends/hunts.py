@@ -35,6 +35,8 @@ class Hunt(NamedTuple):
     programs: int
     groups: list[tuple[str, list[Case]]]
     """Each with its title."""
+    unfinished: int
+    """The findings that were still being reduced at the end."""
 
 
 def hunt(faults: Sequence[str], folder: Path, seed: int, limit: float, after: float) -> Hunt:
@@ -60,7 +62,9 @@ def hunt(faults: Sequence[str], folder: Path, seed: int, limit: float, after: fl
         )
         for group in state["groups"]
     ]
-    return Hunt(first, seconds, (_triage_json(folder)["hunt"] or {}).get("programs", 0), groups)
+    last = _triage_json(folder)
+    unfinished = sum(bool(c["result"] and not cases.get(c["name"])) for c in last["cases"])
+    return Hunt(first, seconds, (last["hunt"] or {}).get("programs", 0), groups, unfinished)
 
 
 def faults_behind(result: Path, faults: Sequence[str]) -> frozenset[str]:

@@ -21,9 +21,13 @@ def select_in_first_lane(shader: Shader, emit: Emit, first: int, others: int) ->
 
 
 def reduced(shader: Shader, emit: Emit, opcode: int, value: int) -> int:
-    """A reduction over the subgroup."""
+    """An unsigned reduction over the subgroup."""
     scope = _subgroup(shader, Capability.GroupNonUniformArithmetic)
-    return emit(opcode, shader.module[value].type_id, scope, GROUP_OPERATIONS["Reduce"], value)
+    unsigned = shader.unsigned(shader.bits(type_id := shader.module[value].type_id))
+    bits = emit(Op.Bitcast, unsigned, value)
+    return emit(
+        Op.Bitcast, type_id, emit(opcode, unsigned, scope, GROUP_OPERATIONS["Reduce"], bits)
+    )
 
 
 def with_last_part_of(shader: Shader, emit: Emit, value: int, other: int) -> int:
