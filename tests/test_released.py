@@ -158,7 +158,8 @@ def test_a_built_in_checks_run_goes_on_from_its_saved_result(release, folder):
 @pytest.mark.parametrize("release", [FIRST, SECOND])
 def test_a_finished_triage_keeps_its_groups_and_reduces_nothing_again(release):
     unpack(release)
-    stored, words = triage_json("triaged"), ("cases", "--run", "./compiler.sh", "-j", "1")
+    stored = triage_json("triaged")
+    words = ("cases", "--run", "./compiler.sh", "-j", "1", "--repeat-time", "0")
     assert shrink("triage", *words, "-o", "triaged").status == 0
     now = triage_json("triaged")
     assert len(lines_of("seen")) <= 3 * len(now["cases"])
