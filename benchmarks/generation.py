@@ -15,7 +15,7 @@ import subprocess
 import time
 from collections import defaultdict
 
-from spirv_fuzzer.generation import DEFAULT_SIZE, generate
+from spirv_fuzzer.generation import DEFAULT_SIZE, generate_with_inputs
 from spirv_ir import count_instructions
 from tests.support.generated import VARIED, driver_failures, tool_failure, why_undefined
 from tests.support.tools import CONDA_FORGE, DRIVERS
@@ -30,23 +30,23 @@ TOOLS = {
 }
 
 
-def own_failure(binary, seed):
+def own_failure(shader, seed):
     for validator in ("spirv-val", CONDA_FORGE / "bin/spirv-val"):
         words = [validator, "--target-env", "vulkan1.1", "-"]
-        run = subprocess.run(words, input=binary, capture_output=True)
+        run = subprocess.run(words, input=shader.binary, capture_output=True)
         if run.returncode:
             return run.stderr.decode()
-    return why_undefined(binary, seed)
+    return why_undefined(shader, seed)
 
 
-def failures(measure, binaries):
+def failures(measure, shaders):
     if measure in DRIVERS:
-        return driver_failures(measure, binaries.values())
+        return driver_failures(measure, shaders.values())
     if measure == "defined":
-        return [own_failure(binary, seed) for seed, binary in binaries.items()]
+        return [own_failure(shader, seed) for seed, shader in shaders.items()]
     if measure == "varied":
         os.environ["PATH"] = f"{CONDA_FORGE / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    return [tool_failure(binary, TOOLS[measure](seed)) for seed, binary in binaries.items()]
+    return [tool_failure(shader, TOOLS[measure](seed)) for seed, shader in shaders.items()]
 
 
 def main():
@@ -57,15 +57,16 @@ def main():
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE)
     arguments = parser.parse_args()
 
+    without = ("Fragment", "Vertex") if arguments.measure == "cross" else ()
     began = time.process_time()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.count)
-    binaries = {seed: generate(seed, arguments.size) for seed in seeds}
+    shaders = {seed: generate_with_inputs(seed, arguments.size, without) for seed in seeds}
     milliseconds = 1000 * (time.process_time() - began) / len(seeds)
-    median = statistics.median(map(count_instructions, binaries.values()))
+    median = statistics.median(count_instructions(each.binary) for each in shaders.values())
     print(f"{len(seeds)} shaders, median {median:.0f} instructions, {milliseconds:.0f} ms each")
 
     seeds_by_failure = defaultdict(list)
-    for seed, failure in zip(seeds, failures(arguments.measure, binaries), strict=True):
+    for seed, failure in zip(seeds, failures(arguments.measure, shaders), strict=True):
         seeds_by_failure[failure].append(seed)
     print(f"{len(seeds_by_failure.pop('', []))} pass")
     for failure, failing in sorted(seeds_by_failure.items()):

@@ -1,16 +1,15 @@
 import pytest
 
 from spirv_execution.interpreter import interpret
-from spirv_fuzzer.generation import MIN_SIZE, generate, guards
+from spirv_fuzzer.generation import MIN_SIZE, generate_with_inputs, guards
 from spirv_ir import Op, from_binary
-from tests.support.generated import driver_failures, why_undefined
-from tests.support.interpreting import planned
+from tests.support.generated import driver_failures, planned, why_undefined
 
 
 @pytest.mark.parametrize(("size", "seeds"), [(MIN_SIZE, range(20)), (600, range(20, 45))])
 def test_shaders_are_defined_on_default_and_boundary_inputs(size, seeds):
     for seed in seeds:
-        assert why_undefined(generate(seed, size), seed) == "", seed
+        assert why_undefined(generate_with_inputs(seed, size), seed) == "", seed
 
 
 def test_shaders_without_their_guards_are_not(monkeypatch):
@@ -18,15 +17,15 @@ def test_shaders_without_their_guards_are_not(monkeypatch):
         return value._replace(low=0, high=limit)
 
     monkeypatch.setattr(guards, "_UP_TO", (claim_range,))
-    assert any(why_undefined(generate(seed, 300), seed) for seed in range(3))
+    assert any(why_undefined(generate_with_inputs(seed, 300), seed) for seed in range(3))
 
 
 def test_most_code_runs_and_nearly_every_result_is_used():
     ran = unused = total = 0
     for seed in range(8):
-        binary = generate(seed)
-        code = [i for i in from_binary(binary).walk() if i.block and i.opcode != Op.Label]
-        blocks = interpret(planned(binary), trace=True).trace.blocks
+        shader = generate_with_inputs(seed)
+        code = [i for i in from_binary(shader.binary).walk() if i.block and i.opcode != Op.Label]
+        blocks = interpret(planned(shader), trace=True).trace.blocks
         used = {operand for i in code for operand in i.operand_ids}
         total += len(code)
         ran += sum(i.block.id in blocks for i in code)
@@ -37,5 +36,5 @@ def test_most_code_runs_and_nearly_every_result_is_used():
 
 @pytest.mark.needs("vulkan")
 def test_a_driver_agrees_with_the_interpreter():
-    binaries = [generate(seed, 300) for seed in range(5)]
-    assert driver_failures("conda-lavapipe", binaries) == [""] * len(binaries)
+    shaders = [generate_with_inputs(seed, 300) for seed in range(5)]
+    assert driver_failures("conda-lavapipe", shaders) == [""] * len(shaders)

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from spirv_fuzzer.generation import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate
+from spirv_fuzzer.generation import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate, names_in
 from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "0e1641c21795d080c21ec91dc8fb4966bfdfb60691c986f9f392e473a591744f"
+DIGEST = "4a3864394120db55e2c9a6e2620f1aae5f54402a92834ab1cb1ee8f867951808"
 
 
 @pytest.mark.needs("spirv-val")
@@ -55,4 +55,5 @@ def test_each_seed_uses_its_own_features_and_most_need_no_optional_one():
     common = (Op.Phi, Op.Switch, Op.LoopMerge, Op.FunctionCall, Op.VectorShuffle, Op.SDiv, Op.FMul)
     for opcode in common:
         assert 3 <= sum(opcode in each for each in opcodes) <= 47, opcode
-    assert sum(each.count(Op.Capability) == 1 for each in opcodes) >= 35
+    optional = {"Int8", "Int16", "Int64", "Float16", "Float64", "PhysicalStorageBufferAddresses"}
+    assert sum(optional.isdisjoint(names_in(generate(seed))) for seed in range(50)) >= 35

@@ -8,7 +8,7 @@ from spirv_fuzzer.generation.places import Place
 from spirv_fuzzer.generation.values import INT, Type, Value, array
 from spirv_ir import Op
 
-_MAX_VARIABLES = 18
+_MAX_VARIABLES = 22
 # Each of these keeps all that the place held.
 _UPDATES = (Op.IAdd, Op.IAdd, Op.ISub, Op.BitwiseXor)
 
@@ -58,11 +58,7 @@ def _use_old_value(context: Context, place: Place) -> None:
 
 def overwrite(context: Context, size: int) -> None:
     """Assigns a whole composite variable, often a constant."""
-    candidates = [
-        v
-        for v in context.function.variables
-        if v.is_writable and v.type.members and not v.type.in_buffer
-    ]
+    candidates = [v for v in context.function.writable if v.type.members and not v.type.in_buffer]
     if candidates:
         write(context, places.whole(context.choices.recent(candidates)))
 
@@ -99,7 +95,7 @@ def copy(context: Context, size: int) -> None:
         target.variable.is_unread = True
     else:
         places.store(context, target, places.load(context, source))
-    if source.variable.is_writable and context.choices.chance(0.6):
+    if source.variable in context.function.writable and context.choices.chance(0.6):
         write(context, source)
 
 
@@ -116,6 +112,7 @@ def load_and_keep(context: Context) -> tuple[Place, Value] | None:
         return None
     alias = Variable(place.type, places.pointer(context, place), place.variable.storage)
     alias.is_borrowed = alias.is_access_chain = place.variable.is_unread = True
+    alias.is_uniform = place.variable.is_uniform
     value = places.load(context, places.whole(alias))
     if value.type.is_integer and context.choices.chance(0.3):
         value = arithmetic.binary(

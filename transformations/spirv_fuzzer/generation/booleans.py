@@ -81,7 +81,13 @@ def bit_test(context: Context, type_: Type, depth: int) -> Value:
 
 
 def condition(context: Context) -> Value:
-    """The condition of a branch. In a loop it often tests the counter, which invites peeling."""
+    """The condition of a branch."""
+    with context.steering():
+        return _condition(context)
+
+
+def _condition(context: Context) -> Value:
+    """In a loop it often tests the counter, which invites peeling."""
     if context.function.invariant_condition and context.choices.chance(0.5):
         return context.function.invariant_condition
     if context.function.counters and context.choices.chance(0.4):

@@ -1,5 +1,8 @@
 """Selections and switches, and the breaks, continues and returns that leave them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from spirv_fuzzer.generation import booleans, features, guards, integers, outputs, places
 from spirv_fuzzer.generation.code import Label, Variable
 from spirv_fuzzer.generation.constants import number
@@ -28,7 +31,8 @@ def _jump_targets(context: Context) -> list[Label]:
 
 
 def _may_return(context: Context) -> bool:
-    return context.function.call_depth > 0 and context.choices.has(features.RETURNS)
+    function = context.function
+    return function.may_return and function.call_depth > 0 and context.choices.has(features.RETURNS)
 
 
 def block(context: Context, size: int, jump_chance: float = 0.0) -> None:
@@ -64,9 +68,9 @@ def if_in_range(context: Context, size: int) -> None:
     """A selection that is a guard: only inside it may a value be a divisor, index or shift."""
     code, type_ = context.code, context.integer_type()
     # If the value could be folded, the dead branch would hold a constant index out of bounds.
-    value = context.code.emit(
-        Op.IAdd, type_, context.expression(type_, 1), integers.from_input(context, type_)
-    )
+    with context.steering():
+        terms = context.expression(type_, 1), integers.from_input(context, type_)
+    value = code.emit(Op.IAdd, type_, *terms)
     low, high = context.choices.one_of(
         ((0, 11), (0, 31), (1, 31), (1, 100), (1, type_.full_range[1]))
     )
@@ -74,15 +78,9 @@ def if_in_range(context: Context, size: int) -> None:
         value = guards.within(context, value, 0, 2 * high + 1)
     distance = code.emit(Op.ISub, type_, value, context.constant(type_, low)) if low else value
     condition = code.emit(Op.ULessThanEqual, BOOL, distance, context.constant(type_, high - low))
-    inside, merge = code.label(), code.label()
-    selection_merge(context, merge)
-    code.branch_if(condition, inside, merge)
-    code.begin(inside)
-    with outputs.scope(context):
+    with only_if(context, condition), outputs.scope(context):
         places.name_value(context, Value(value.id, type_, low, high))
         context.statements(size // 3)
-    code.branch(merge)
-    code.begin(merge)
 
 
 def conditional_jump(context: Context, size: int) -> None:
@@ -97,21 +95,28 @@ def conditional_jump(context: Context, size: int) -> None:
             context.choices.one_of(targets),
             context.choices.chance(0.7),
         )
-    elif context.choices.has(features.RETURNS) and (
-        _may_return(context) or context.choices.chance(0.2)
-    ):
-        if _may_return(context):
-            condition = booleans.condition(context)
-        else:  # a return from the entry point hides all that follows, so it is seldom taken
-            condition = code.emit(
-                Op.IEqual, BOOL, context.operand(INT, 1), context.constant(INT, 77)
-            )
-        leaving, merge = code.label(), code.label()
-        selection_merge(context, merge)
-        code.branch_if(condition, leaving, merge)
-        code.begin(leaving)
-        outputs.return_from_function(context)
-        code.begin(merge)
+    elif _may_return(context):
+        with only_if(context, booleans.condition(context)):
+            outputs.return_from_function(context)
+    elif context.function.may_return and context.choices.sometimes(features.RETURNS, 0.2):
+        # A return from the entry point hides all that follows, so it is seldom taken.
+        with context.steering():
+            value = context.operand(INT, 1)
+        with only_if(context, code.emit(Op.IEqual, BOOL, value, context.constant(INT, 77))):
+            outputs.return_from_function(context)
+
+
+@contextmanager
+def only_if(context: Context, condition: Value) -> Iterator[None]:
+    """A selection with one arm."""
+    code = context.code
+    inside, merge = code.label(), code.label()
+    selection_merge(context, merge)
+    code.branch_if(condition, inside, merge)
+    code.begin(inside)
+    yield
+    code.branch(merge)
+    code.begin(merge)
 
 
 def jump_if(context: Context, condition: Value, target: Label, when: bool) -> None:
@@ -130,7 +135,8 @@ def jump_if(context: Context, condition: Value, target: Label, when: bool) -> No
 
 def switch(context: Context, size: int) -> None:
     code, choices = context.code, context.choices
-    selector, numbers = _selector(context)
+    with context.steering():
+        selector, numbers = _selector(context)
     merge = code.label()
     cases = [code.label() for _ in range(choices.between(1, min(4, 1 + size // 15)))]
     default = choices.one_of([*cases, cases[-1], merge])
@@ -183,7 +189,8 @@ def conditional_expression(context: Context, type_: Type, depth: int) -> Value |
     code.branch_if(condition, *context.choices.shuffled([*arms, merge][:2]))
     for arm in arms:
         code.begin(arm)
-        places.store(context, places.whole(result), context.expression(type_, depth))
+        with context.diverging():
+            places.store(context, places.whole(result), context.expression(type_, depth))
         code.branch(merge)
     code.begin(merge)
     value = places.load(context, places.whole(result))

@@ -1,57 +1,55 @@
-"""The storage buffer, which holds a shader's inputs and outputs."""
+"""Declares buffers, and the one that holds a shader's integer inputs and outputs."""
 
 from spirv_fuzzer.generation import features
 from spirv_fuzzer.generation.code import Variable
-from spirv_fuzzer.generation.context import Context
-from spirv_fuzzer.generation.values import INT, UINT, array, structure, vector
+from spirv_fuzzer.generation.context import Context, once
+from spirv_fuzzer.generation.values import INT, PACKED, UINT, Type, array, structure, vector
 from spirv_ir import Op
-from spirv_ir.enums import BuiltIn, Decoration, StorageClass
+from spirv_ir.enums import Decoration, ExecutionModel, StorageClass
 
-_INPUTS = array(INT, 16, in_buffer=True)
-_WORDS = array(UINT, 12, in_buffer=True)
-_VECTORS = array(vector(INT, 4), 1, in_buffer=True)
-_OUTPUTS = array(INT, 32, in_buffer=True)
-_DATA = structure(_INPUTS, _WORDS, _VECTORS, _OUTPUTS, in_buffer=True)
+READ_ONLY_PARTS = 16
+"""A fragment or vertex shader may run twice, so it only reads the buffer. Its parts are shared."""
+
+_INPUTS = array(INT, 16, PACKED)
+_WORDS = array(UINT, 12, PACKED)
+_VECTORS = array(vector(INT, 4), 1, PACKED)
+_OUTPUTS = array(INT, 32, PACKED)
 
 
-def declare_buffer(context: Context, invocations: int) -> None:
-    """Declares the buffer, with 64 integers for each invocation."""
-    declarations, block = context.declarations, _DATA
-    storage, decoration = StorageClass.Uniform, Decoration.BufferBlock
+def storage_buffer(context: Context, contents: Type, *decorations: int) -> Variable:
+    """A new buffer with one member. The decorations are that member's."""
+    declarations, block = context.declarations, structure(contents, layout=PACKED)
+    storage, kind = StorageClass.Uniform, Decoration.BufferBlock
     if context.choices.has(features.SPIRV_1_3):
-        storage, decoration = StorageClass.StorageBuffer, Decoration.Block
-    if invocations > 1:
-        block = structure(array(_DATA, invocations, in_buffer=True), in_buffer=True)
-        index_type = declarations.pointer_id(StorageClass.Input, UINT)
-        context.invocation_index = declarations.define(Op.Variable, index_type, StorageClass.Input)
-        built_in = Decoration.BuiltIn, BuiltIn.LocalInvocationIndex
-        declarations.add(Op.Decorate, context.invocation_index, *built_in)
-    pointer = declarations.define(Op.Variable, declarations.pointer_id(storage, block), storage)
-    declarations.add(Op.Decorate, declarations.type_id(block), decoration)
-    declarations.add(Op.Decorate, pointer, Decoration.DescriptorSet, 0)
-    declarations.add(Op.Decorate, pointer, Decoration.Binding, 0)
-    context.buffer = Variable(block, pointer, storage)
+        storage, kind = StorageClass.StorageBuffer, Decoration.Block
+    type_id = declarations.distinct_type_id(block)
+    declarations.add(Op.Decorate, type_id, kind)
+    for decoration in decorations:
+        declarations.add(Op.MemberDecorate, type_id, 0, decoration)
+    pointer = declarations.variable(storage, type_id, *declarations.next_binding())
+    return Variable(contents, pointer, storage, (context.constant(INT, 0).id,), is_borrowed=True)
 
 
-def bring_into_scope(context: Context) -> None:
-    """At the start of a function, makes variables of this invocation's part of the buffer."""
-    path: tuple[int, ...] = ()
-    if context.invocation_index:
-        path = (
-            context.constant(INT, 0).id,
-            context.code.emit(Op.Load, UINT, context.invocation_index).id,
-        )
-    inputs, words, vectors, outputs = (
-        Variable(
-            member,
-            context.buffer.pointer,
-            context.buffer.storage,
-            (*path, context.constant(INT, index).id),
-            is_borrowed=True,
-        )
-        for index, member in enumerate(_DATA.members)
-    )
-    inputs.is_writable = False
-    context.function.inputs, context.function.outputs = inputs, outputs
-    context.function.variables += [vectors] * context.choices.has(features.VECTORS)
-    context.function.variables += [words, inputs]
+def part_of(whole: Variable, index_id: int, member: int = 0) -> Variable:
+    """An element of an array, or with `member` a member of a structure, as a variable."""
+    type_, path = whole.type.members[member], (*whole.path, index_id)
+    return Variable(type_, whole.pointer, whole.storage, path, whole.is_writable, is_borrowed=True)
+
+
+@once
+def _data(context: Context) -> Variable:
+    patterns = context.choices.one_of(("small", "small", "signed", "bits"))
+    context.inputs["buffers"] = [{"binding": 0, "integers": patterns}]
+    if context.stage != ExecutionModel.GLCompute:
+        parts = array(structure(_INPUTS, layout=PACKED), READ_ONLY_PARTS, PACKED)
+        return storage_buffer(context, parts, Decoration.NonWritable)
+    part = structure(_INPUTS, _WORDS, _VECTORS, _OUTPUTS, layout=PACKED)
+    return storage_buffer(context, array(part, context.invocations, PACKED))
+
+
+def members_of_part(context: Context, index_id: int) -> list[Variable]:
+    """The inputs of one invocation and, in a compute shader, its words, vectors and checksums."""
+    part = part_of(_data(context), index_id)
+    members = [part_of(part, context.constant(INT, n).id, n) for n in range(len(part.type.members))]
+    members[0].is_writable = False
+    return members

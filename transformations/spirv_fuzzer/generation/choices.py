@@ -4,6 +4,8 @@ from collections.abc import Hashable, Sequence
 from random import Random
 from typing import NamedTuple, TypeVar
 
+from spirv_ir.grammar import op_name
+
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
 
@@ -15,14 +17,15 @@ class Feature(NamedTuple):
 
     name: str
     share_of_seeds: float
+    needs: tuple[str, ...] = ()  # in the terms of `names_in`
 
 
 class Choices:
     """Draws everything from `Random.random`, whose sequence Python keeps between versions."""
 
-    def __init__(self, seed: int) -> None:
-        # Seeding with the number itself would ignore its sign.
-        self._random = Random(f"{seed:x}").random
+    def __init__(self, seed: str, without: frozenset[str]) -> None:
+        self._random = Random(seed).random
+        self._without = without
         self._features: dict[Feature, bool] = {}
         self._subsets: dict[Hashable, list[int]] = {}
 
@@ -46,8 +49,15 @@ class Choices:
     def has(self, feature: Feature) -> bool:
         """Whether this seed uses the feature. The first call decides."""
         if feature not in self._features:
-            self._features[feature] = self.chance(feature.share_of_seeds)
+            is_drawn = self.chance(feature.share_of_seeds)
+            self._features[feature] = is_drawn and self.allows(*feature.needs)
         return self._features[feature]
+
+    def allows(self, *names: Hashable) -> bool:
+        """Whether none of these opcodes and names is to be left out."""
+        return not self._without or self._without.isdisjoint(
+            op_name(name) if isinstance(name, int) else name for name in names
+        )
 
     def sometimes(self, feature: Feature, probability: float = 0.5) -> bool:
         return self.has(feature) and self.chance(probability)
@@ -56,6 +66,7 @@ class Choices:
         """One of this seed's subset of the options. The first call picks and weights it."""
         subset = self._subsets.get(options)
         if subset is None:
-            subset = [n for n in range(len(options)) for _ in range(self.one_of(_WEIGHTS))]
-            subset = self._subsets[options] = subset or [self.between(0, len(options) - 1)]
+            allowed = [n for n, option in enumerate(options) if self.allows(option)] or [0]
+            subset = [n for n in allowed for _ in range(self.one_of(_WEIGHTS))]
+            subset = self._subsets[options] = subset or [self.one_of(allowed)]
         return options[self.one_of(subset)]

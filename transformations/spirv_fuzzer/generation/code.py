@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from spirv_fuzzer.generation.declarations import Declarations, Record
+from spirv_fuzzer.generation.names import GLSL
 from spirv_fuzzer.generation.values import Range, Type, Value, hull
 from spirv_ir import Op
 from spirv_ir.enums import StorageClass
@@ -26,6 +27,7 @@ class Variable:
     is_borrowed: bool = False  # its memory outlives it, so it need not be output as its scope ends
     is_access_chain: bool = False
     is_unread: bool = True  # since the latest write, in the order of the text
+    is_uniform: bool = False  # where the workgroup is converged, all of it holds the same value
     known_range: Range | None = None
 
 
@@ -64,7 +66,7 @@ class Code:
         """Adds an instruction. A `known` range that overflows the type says nothing."""
         words = [operand if isinstance(operand, int) else operand.id for operand in operands]
         if isinstance(operation, str):
-            words[:0] = self._declarations.glsl, EXTENDED_SETS["GLSL.std.450"].numbers[operation]
+            words[:0] = self._declarations.glsl, EXTENDED_SETS[GLSL].numbers[operation]
             operation = Op.ExtInst
         result = self.define(operation, self._declarations.type_id(type_), *words)
         low, high = type_.full_range

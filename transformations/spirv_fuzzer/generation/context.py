@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import attrs
 
 from spirv_fuzzer.generation import features
-from spirv_fuzzer.generation.choices import Choices
+from spirv_fuzzer.generation.choices import Choices, Feature
 from spirv_fuzzer.generation.code import Code, Label, Variable
 from spirv_fuzzer.generation.declarations import Declarations, Record
-from spirv_fuzzer.generation.values import INT, VOID, Type, Value
+from spirv_fuzzer.generation.values import INT, UINT, VOID, Type, Value
+from spirv_ir.enums import ExecutionModel
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Writes an expression of this type and at most this depth, or declines with None.
 Production = Callable[["Context", Type, int], Value | None]
 # Writes a statement of about this many instructions, or declines by writing nothing.
 Statement = Callable[["Context", int], None]
+# Writes an expression of any type and at most this depth, or declines with None.
+Source = Callable[["Context", int], Value | None]
 
 MAX_REPEATS = 48
 """How often nested loops may run one statement."""
+_ROOM_FOR_A_FAMILY = 20
+_NO_VALUE = Value(0, UINT, 0, 0)
+
+
+@attrs.frozen
+class Family:
+    """Forms that come with one feature. A seed that has it uses them often."""
+
+    feature: Feature
+    sources: tuple[Source, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    stages: tuple[int, ...] = ()  # empty for all
+    needs_workgroups: bool = False  # of several invocations
+    needs_convergence: bool = False
+    suits_uniform_code: bool = False  # its forms heed `is_only_uniform`
 
 
 @attrs.frozen
@@ -32,6 +56,8 @@ class Grammar:
     simple_statements: tuple[Statement, ...]
     compound_statements: tuple[Statement, ...]
     fallback_statement: Statement  # never declines
+    family_expression: Production
+    family_statement: Statement
 
 
 @attrs.frozen
@@ -40,6 +66,7 @@ class Callee:
     result: Type
     parameters: tuple[Variable, ...]
     cost: int
+    needs_convergence: bool
 
 
 @attrs.define
@@ -53,6 +80,9 @@ class Function:
     max_repeats: int = MAX_REPEATS
     checksum: Variable = attrs.Factory(lambda: Variable(INT))
     inputs: Variable = attrs.Factory(lambda: Variable(INT))
+    uniform_inputs: Variable = attrs.Factory(lambda: Variable(INT))
+    local_index: Value = _NO_VALUE  # in the workgroup
+    index: Value = _NO_VALUE  # among all invocations
     outputs: Variable = attrs.Factory(lambda: Variable(INT))
     counters: tuple[Variable, ...] = ()
     invariant_condition: Value | None = None  # from before the loop, which invites unswitching
@@ -61,19 +91,42 @@ class Function:
     continue_target: Label | None = None
     nesting: int = 0
     is_single_block: bool = False  # no new block may begin here
+    is_in_loop: bool = False
+    may_return: bool = True
+    is_converged: bool = False  # the whole workgroup, or primitive, is sure to be here together
+    steers_uniformly: bool = False  # the conditions of the current statement are uniform
+    is_only_uniform: bool = False  # only uniform variables are read and written here
+    first_since_divergence: int = 0  # the uniform variables before this one must not change
+
+    @property
+    def readable(self) -> list[Variable]:
+        return [v for v in self.variables if v.is_uniform or not self.is_only_uniform]
+
+    @property
+    def writable(self) -> list[Variable]:
+        first = self.first_since_divergence if self.is_only_uniform else 0
+        return [
+            v
+            for v in self.variables[first:]
+            if v.is_writable and v.is_uniform == self.is_only_uniform
+        ]
 
 
 class Context:
-    def __init__(self, seed: int, grammar: Grammar) -> None:
-        self.choices = Choices(seed)
+    def __init__(self, choices: Choices, grammar: Grammar) -> None:
+        self.choices = choices
         self.grammar = grammar
         self.declarations = Declarations()
         self.constant = self.declarations.constant
         self.function = Function(Code(self.declarations), [])
         self.types: list[Type] = []  # what variables may have; a repeat makes one more likely
         self.globals: list[Variable] = []
-        self.buffer = Variable(VOID)
-        self.invocation_index = 0  # the built-in variable, if there are several invocations
+        self.stage: int = ExecutionModel.GLCompute
+        self.workgroup_size = self.workgroups = (1, 1, 1)
+        self.families: list[Family] = []
+        self.inputs: dict[str, Any] = {"version": 1}  # the input file that suits the shader
+        self.declared: dict[Hashable, object] = {}  # by `once`
+        self.shared_bytes = 0
         self.callees: list[Callee] = []
         self.finished_code: list[Record] = []
         self.numbers: list[int] = []  # the constants drawn so far
@@ -84,6 +137,14 @@ class Context:
     @property
     def code(self) -> Code:
         return self.function.code
+
+    @property
+    def invocations_per_workgroup(self) -> int:
+        return math.prod(self.workgroup_size)
+
+    @property
+    def invocations(self) -> int:
+        return self.invocations_per_workgroup * math.prod(self.workgroups)
 
     @property
     def size(self) -> int:
@@ -98,8 +159,30 @@ class Context:
         yield
         self.function = outer
 
+    def steering(self) -> AbstractContextManager[None]:
+        """For the expressions that decide where the current statement goes."""
+        function = self.function
+        return self.inside(is_only_uniform=function.is_only_uniform or function.steers_uniformly)
+
+    def diverging(self) -> AbstractContextManager[None]:
+        """For a construct in which invocations may part. It lets none leave before its end."""
+        if not self.function.is_converged:
+            return nullcontext()
+        return self.inside(
+            is_converged=False,
+            may_return=False,
+            break_targets=(),
+            loop_merge=None,
+            continue_target=None,
+            first_since_divergence=len(self.function.variables),
+        )
+
     def expression(self, type_: Type, depth: int) -> Value:
         if depth > 0 and self.choices.chance(0.85):
+            if self.choices.chance(0.1) and (
+                value := self.grammar.family_expression(self, type_, depth - 1)
+            ):
+                return value
             productions = self.grammar.expressions[type_.scalar.opcode]
             for _ in range(3):
                 as_vector = type_.is_vector and self.choices.chance(0.4)
@@ -129,10 +212,36 @@ class Context:
         start, function = self.size, self.function
         may_nest = room >= 12 and function.nesting < 5 and not function.is_single_block
         for _ in range(3):
-            nests = may_nest and self.choices.chance(self._compound_share)
-            table = self.grammar.compound_statements if nests else self.grammar.simple_statements
             size = self.choices.between(min(room, 20), min(room, 200))
-            self.choices.from_subset(table)(self, size)
+            if self.families and room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.3):
+                self.grammar.family_statement(self, size)
+            else:
+                self._core_statement(size, may_nest and self.choices.chance(self._compound_share))
             if self.size > start:
                 return
         self.grammar.fallback_statement(self, room)
+
+    def _core_statement(self, size: int, nests: bool) -> None:
+        table = self.grammar.compound_statements if nests else self.grammar.simple_statements
+        if self.function.is_converged:
+            is_uniform = not nests or self.function.is_only_uniform or self.choices.chance(0.5)
+        else:
+            is_uniform = self.choices.sometimes(features.UNIFORM_BRANCHES)
+        with (
+            nullcontext() if is_uniform else self.diverging(),
+            self.inside(steers_uniformly=is_uniform),
+        ):
+            self.choices.from_subset(table)(self, size)
+
+
+def once(declare: Callable[Concatenate[Context, P], T]) -> Callable[Concatenate[Context, P], T]:
+    """Makes a function run once for each shader and each list of positional arguments."""
+
+    @wraps(declare)
+    def declared(context: Context, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        key = (declare, *arguments)
+        if key not in context.declared:
+            context.declared[key] = declare(context, *arguments, **keywords)
+        return cast(T, context.declared[key])
+
+    return declared

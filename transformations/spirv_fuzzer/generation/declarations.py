@@ -4,16 +4,27 @@ import itertools
 import struct
 from collections.abc import Sequence
 
+from spirv_fuzzer.generation import layouts
+from spirv_fuzzer.generation.names import GLSL
 from spirv_fuzzer.generation.values import UINT, Type, Value, hull
 from spirv_ir import Module, Op, to_binary
 from spirv_ir.building import ModuleBuilder
-from spirv_ir.enums import AddressingModel, Capability, Decoration, MemoryModel
+from spirv_ir.enums import AddressingModel, Capability, Decoration, MemoryModel, StorageClass
+from spirv_ir.grammar import ENUMS, Entry
 from spirv_ir.literals import Literal, string_literal
 
 # Opcode, result type, result id and operands. An OpPhi in a loop header gains operands later.
 Record = tuple[int, int, int, list[int]]
 
-_CAPABILITIES = {8: Capability.Int8, 16: Capability.Int16, 64: Capability.Int64}
+_CAPABILITIES: dict[tuple[int, int], int] = {
+    (Op.TypeInt, 8): Capability.Int8,
+    (Op.TypeInt, 16): Capability.Int16,
+    (Op.TypeInt, 64): Capability.Int64,
+    (Op.TypeFloat, 16): Capability.Float16,
+    (Op.TypeFloat, 64): Capability.Float64,
+}
+_FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
+_LATEST_MINOR_VERSION = 3  # that Vulkan 1.1 takes
 
 
 class Declarations:
@@ -24,9 +35,43 @@ class Declarations:
         self.records: list[Record] = []
         self._types: dict[Type, int] = {}
         self._shared: dict[tuple[int, ...], int] = {}
-        self.add(Op.Capability, Capability.Shader)
-        self.glsl = self.define(Op.ExtInstImport, 0, string_literal("GLSL.std.450"))
-        self.add(Op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450)
+        self.minor_version = 0
+        self.interface: list[int] = []  # the entry point's inputs and outputs
+        self._bindings = itertools.count().__next__
+        self._enabled: set[tuple[int, int]] = set()
+        self.require(Capability.Shader)
+        self.glsl = self.define(Op.ExtInstImport, 0, string_literal(GLSL))
+
+    def require(self, capability: int) -> None:
+        self._enable(Op.Capability, capability)
+        self.make_available(ENUMS["Capability"][capability])
+
+    def make_available(self, entry: Entry) -> None:
+        """Raises the version, or declares an extension, as the grammar asks for."""
+        if entry.extensions and not 0 < entry.minor_version <= _LATEST_MINOR_VERSION:
+            self._enable(Op.Extension, string_literal(entry.extensions[-1]))
+        else:
+            self.minor_version = max(self.minor_version, entry.minor_version)
+
+    def _enable(self, opcode: int, operand: int) -> None:
+        if (opcode, operand) not in self._enabled:
+            self._enabled.add((opcode, operand))
+            self.add(opcode, operand)
+
+    def variable(self, storage: int, type_id: int, *decorations: tuple[int, ...]) -> int:
+        """A variable outside the functions."""
+        self.make_available(ENUMS["StorageClass"][storage])
+        pointer_type = self.find_or_define(Op.TypePointer, 0, storage, type_id)
+        result = self.define(Op.Variable, pointer_type, storage)
+        for decoration in decorations:
+            self.add(Op.Decorate, result, *decoration)
+        if storage in (StorageClass.Input, StorageClass.Output):
+            self.interface.append(result)
+        return result
+
+    def next_binding(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """The decorations that put a variable at a binding of its own."""
+        return (Decoration.DescriptorSet, 0), (Decoration.Binding, self._bindings())
 
     def add(self, opcode: int, *operands: int) -> None:
         self.records.append((opcode, 0, 0, list(operands)))
@@ -44,14 +89,20 @@ class Declarations:
 
     def type_id(self, type_: Type) -> int:
         found = self._types.get(type_)
+        if found is None and type_.opcode == Op.TypePointer:
+            return self.pointer_id(StorageClass.PhysicalStorageBuffer, type_.members[0])
         if found is None:
-            found = self._types[type_] = self.define(type_.opcode, 0, *self._operands(type_))
-            if type_.width in _CAPABILITIES and type_.opcode == Op.TypeInt:
-                if type_.with_sign(not type_.signed) not in self._types:
-                    self.add(Op.Capability, _CAPABILITIES[type_.width])
-            elif type_.in_buffer:
-                self._lay_out(found, type_)
+            found = self._types[type_] = self.distinct_type_id(type_)
         return found
+
+    def distinct_type_id(self, type_: Type) -> int:
+        """Declares a type anew, as a block must be if it is to have decorations of its own."""
+        result = self.define(type_.opcode, 0, *self._operands(type_))
+        if capability := _CAPABILITIES.get((type_.opcode, type_.width)):
+            self.require(capability)
+        for decoration in layouts.decorations(result, type_) if type_.in_buffer else ():
+            self.add(*decoration)
+        return result
 
     def pointer_id(self, storage: int, type_: Type) -> int:
         return self.find_or_define(Op.TypePointer, 0, storage, self.type_id(type_))
@@ -65,7 +116,8 @@ class Declarations:
             opcode = Op.ConstantTrue if number else Op.ConstantFalse
             return Value(self.find_or_define(opcode, type_id), type_, 0, 0, True)
         if type_.opcode == Op.TypeFloat:
-            bits = int.from_bytes(struct.pack("<f", number), "little")
+            data = struct.pack(_FLOAT_CODES[type_.width], number)
+            bits = literal(type_, int.from_bytes(data, "little"))
             return Value(self.find_or_define(Op.Constant, type_id, bits), type_, 0, 0, True)
         wrapped = type_.wrap(int(number))
         result = self.find_or_define(Op.Constant, type_id, literal(type_, wrapped))
@@ -76,33 +128,29 @@ class Declarations:
         result = self.find_or_define(Op.ConstantComposite, self.type_id(type_), *ids)
         return Value(result, type_, *hull(*parts), True)
 
-    def to_binary(self, version: tuple[int, int], code: Sequence[Record]) -> bytes:
-        builder = ModuleBuilder(Module(version, 0, 0))
+    def to_binary(self, code: Sequence[Record]) -> bytes:
+        builder = ModuleBuilder(Module((1, self.minor_version), 0, 0))
+        addressing: int = AddressingModel.Logical
+        if (Op.Capability, Capability.PhysicalStorageBufferAddresses) in self._enabled:
+            addressing = AddressingModel.PhysicalStorageBuffer64
+        builder.add(Op.MemoryModel, 0, 0, (addressing, MemoryModel.GLSL450))
         for opcode, type_id, result, operands in (*self.records, *code):
             builder.add(opcode, type_id, result, tuple(operands))
         return to_binary(builder.finish())
 
     def _operands(self, type_: Type) -> list[int]:
-        members = [self.type_id(member) for member in type_.members]
+        distinct = type_.members if type_.opcode == Op.TypeStruct else type_.members[:1]
+        members = [self.type_id(member) for member in distinct]
         match type_.opcode:
             case Op.TypeInt:
                 return [type_.width, int(type_.signed)]
             case Op.TypeFloat:
                 return [type_.width]
             case Op.TypeVector | Op.TypeMatrix:
-                return [members[0], len(members)]
+                return [members[0], len(type_.members)]
             case Op.TypeArray:
-                return [members[0], self.constant(UINT, len(members)).id]
+                return [members[0], self.constant(UINT, len(type_.members)).id]
         return members
-
-    def _lay_out(self, type_id: int, type_: Type) -> None:
-        """Packs 32-bit scalars tightly; the buffer's members are ordered to stay aligned."""
-        sizes = [4 * member.scalar_count for member in type_.members]
-        if type_.opcode == Op.TypeArray:
-            self.add(Op.Decorate, type_id, Decoration.ArrayStride, sizes[0])
-            return
-        for index in range(len(sizes)):
-            self.add(Op.MemberDecorate, type_id, index, Decoration.Offset, sum(sizes[:index]))
 
 
 def literal(type_: Type, number: int) -> int:

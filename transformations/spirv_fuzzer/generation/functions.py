@@ -2,7 +2,7 @@
 
 import attrs
 
-from spirv_fuzzer.generation import buffer, features, outputs, places
+from spirv_fuzzer.generation import features, outputs, places, stages
 from spirv_fuzzer.generation.code import Code, Variable
 from spirv_fuzzer.generation.context import Callee, Context, Function
 from spirv_fuzzer.generation.declarations import Record
@@ -15,9 +15,9 @@ _MAX_CALL_COST = 1000  # instructions that one more call of an existing function
 
 
 def begin_function(context: Context) -> None:
-    """Puts the buffer, the global variables and the checksum in scope."""
+    """Puts the inputs and outputs, the global variables and the checksum in scope."""
     context.function.variables += [attrs.evolve(v, is_borrowed=True) for v in context.globals]
-    buffer.bring_into_scope(context)
+    stages.bring_into_scope(context)
     # The checksum is never offered for assignment, which could lose what it holds.
     context.function.checksum = places.new_variable(
         context, context.constant(INT, context.choices.between(0, 9))
@@ -39,7 +39,7 @@ def end_function(context: Context, parameters: list[Record], control: int = 0) -
 
 
 def call_statement(context: Context, size: int) -> None:
-    if not context.choices.has(features.CALLS):
+    if context.function.is_only_uniform or not context.choices.has(features.CALLS):
         return
     result = context.choices.one_of(
         (VOID, context.integer_type(), context.choices.one_of(context.types))
@@ -53,7 +53,7 @@ def call_statement(context: Context, size: int) -> None:
 
 def call_expression(context: Context, type_: Type, depth: int) -> Value | None:
     """A call amid an expression, where it may change what earlier operands loaded."""
-    callee = _existing(context, type_)
+    callee = None if context.function.is_only_uniform else _existing(context, type_)
     return _call(context, callee) if callee else None
 
 
@@ -62,6 +62,7 @@ def _existing(context: Context, result: Type | None) -> Callee | None:
         callee
         for callee in context.callees[-8:]
         if result in (None, callee.result) and callee.cost * context.code.repeats <= _MAX_CALL_COST
+        if context.function.is_converged or not callee.needs_convergence
     ]
     return context.choices.one_of(fitting) if fitting else None
 
@@ -75,15 +76,15 @@ def _new_function(context: Context, result: Type, size: int) -> Callee | None:
     context.function = Function(
         Code(context.declarations), [], result, caller.call_depth + 1, max_repeats
     )
+    context.function.is_converged = caller.is_converged
     begin_function(context)
     records = [_receive(context, parameter) for parameter in parameters]
     context.statements(size * 2 // 3)
     control = 0
     if context.choices.sometimes(features.OTHER_CONTROLS):
         control = context.choices.one_of((FunctionControl.Inline, FunctionControl.DontInline))
-    callee = Callee(
-        end_function(context, records, control), result, tuple(parameters), context.code.cost
-    )
+    function_id = end_function(context, records, control)
+    callee = Callee(function_id, result, tuple(parameters), context.code.cost, caller.is_converged)
     context.function = caller
     context.callees.append(callee)
     return callee
@@ -127,8 +128,8 @@ def _passable(context: Context) -> list[Variable]:
     ]
     return [
         v
-        for v in context.function.variables
-        if v.pointer and v.is_writable and v.storage in storages and not v.is_access_chain
+        for v in context.function.writable
+        if v.pointer and v.storage in storages and not v.is_access_chain
     ]
 
 

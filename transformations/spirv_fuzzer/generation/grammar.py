@@ -2,17 +2,31 @@
 
 from spirv_fuzzer.generation import (
     assignments,
+    atomics,
+    barriers,
     booleans,
     branches,
     composites,
     constants,
+    families,
+    features,
     floats,
+    fragments,
     functions,
+    images,
+    inexact_floats,
     integers,
     loops,
+    members,
+    packing,
+    pressure,
+    skeletons,
+    subgroups,
+    uniformity,
 )
-from spirv_fuzzer.generation.context import Grammar, Production
+from spirv_fuzzer.generation.context import Family, Grammar, Production
 from spirv_ir import Op
+from spirv_ir.enums import ExecutionModel
 
 _ANY_TYPE: tuple[Production, ...] = (
     composites.extract,
@@ -88,4 +102,56 @@ GRAMMAR = Grammar(
         functions.call_statement,
     ),
     fallback_statement=assignments.assign,
+    family_expression=families.expression,
+    family_statement=families.statement,
+)
+
+_COMPUTE, _FRAGMENT = (ExecutionModel.GLCompute,), (ExecutionModel.Fragment,)
+FAMILIES = (
+    Family(features.UNIFORM_VARIABLES, statements=(uniformity.uniform_statements,)),
+    Family(
+        features.BARRIERS,
+        statements=(*[barriers.exchange] * 3, barriers.tree_reduction, barriers.shared_total),
+        needs_workgroups=True,
+        needs_convergence=True,
+    ),
+    Family(features.TOTALS, statements=(atomics.add_to_total,), needs_workgroups=True),
+    Family(
+        features.SUBGROUPS,
+        (
+            *[subgroups.move, subgroups.scans] * 2,
+            subgroups.shuffle,
+            subgroups.pairs,
+            subgroups.vote,
+            subgroups.ballot_bits,
+        ),
+        (*[subgroups.reduce_to_total] * 3, subgroups.count_to_total),
+        needs_workgroups=True,
+        needs_convergence=True,
+    ),
+    Family(
+        features.PRESSURE,
+        statements=(pressure.around_statements, pressure.carried_values),
+    ),
+    Family(features.LARGE_ARRAYS, statements=(pressure.large_array,)),
+    Family(features.LAYOUTS, (members.read,), (members.write,), suits_uniform_code=True),
+    Family(
+        features.ADDRESSES,
+        (members.read_through_address,),
+        (members.write_through_address,),
+        _COMPUTE,
+    ),
+    Family(features.STORAGE_IMAGES, (images.read,), (images.write,), _COMPUTE),
+    Family(features.TEXTURES, (images.sample_integers,), suits_uniform_code=True),
+    Family(features.INEXACT_FLOATS, statements=(inexact_floats.output,)),
+    Family(features.PACKING, (packing.packed,), suits_uniform_code=True),
+    Family(
+        features.DERIVATIVES,
+        (fragments.exact_derivative,),
+        (inexact_floats.output,),
+        _FRAGMENT,
+        needs_convergence=True,
+    ),
+    Family(features.DISCARDS, statements=(fragments.discard,), stages=_FRAGMENT),
+    Family(features.SKELETONS, statements=(skeletons.skeleton,)),
 )

@@ -51,7 +51,10 @@ _ATOMICS = (
 
 def from_input(context: Context, type_: Type) -> Value:
     """A number that no optimiser can know. Inputs are small, so it is often moved or spread."""
-    loaded = places.load(context, places.part(context, context.function.inputs, INT, -1))
+    function = context.function
+    is_uniform = function.is_only_uniform or context.choices.chance(0.25)
+    inputs = function.uniform_inputs if is_uniform else function.inputs
+    loaded = places.load(context, places.part(context, inputs, INT, -1))
     value = arithmetic.convert(context, loaded, type_)
     match context.choices.between(0, 5):
         case 0:
@@ -128,9 +131,9 @@ def bit_count(context: Context, type_: Type, depth: int) -> Value | None:
 
 
 def bit_field(context: Context, type_: Type, depth: int) -> Value | None:
-    if type_.width != 32:
-        return None
     opcode = context.choices.from_subset(_BIT_FIELDS)
+    if type_.width != 32 or not context.choices.allows(opcode):
+        return None
     bases = [context.expression(type_, depth) for _ in range(1 + (opcode == Op.BitFieldInsert))]
     first = guards.within(
         context, context.operand(INT, 0), 0, context.choices.one_of((7, 15, 31, 32))
@@ -143,9 +146,9 @@ def bit_field(context: Context, type_: Type, depth: int) -> Value | None:
 
 def extended(context: Context, type_: Type, depth: int) -> Value | None:
     """One or both halves of an instruction that gives a carry, a borrow or a product's top."""
-    if type_.width != 32:
-        return None
     opcode = context.choices.from_subset(_EXTENDED)
+    if type_.width != 32 or not context.choices.allows(opcode):
+        return None
     half = type_.with_sign(opcode == Op.SMulExtended)
     operands = context.expression(half, depth), context.expression(half, depth)
     pair = context.code.emit(opcode, structure(half, half), *operands)
@@ -178,11 +181,11 @@ def from_boolean(context: Context, type_: Type, depth: int) -> Value:
 def atomic(context: Context, type_: Type, depth: int) -> Value | None:
     if type_ != UINT or not context.choices.has(features.ATOMICS):
         return None
-    words = next(
-        v for v in context.function.variables if v.type.in_buffer and contains(v.type, UINT)
-    )
+    words = [v for v in context.function.writable if v.type.in_buffer and contains(v.type, UINT)]
+    if not words:
+        return None
     value = context.expression(type_, depth)
-    pointer = places.pointer(context, places.part(context, words, type_, depth))
+    pointer = places.pointer(context, places.part(context, words[0], type_, depth))
     scope, relaxed = context.constant(UINT, Scope.Device), context.constant(UINT, 0)
     return context.code.emit(
         context.choices.from_subset(_ATOMICS), type_, pointer, scope, relaxed, value

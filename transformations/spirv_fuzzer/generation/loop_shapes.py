@@ -1,6 +1,6 @@
 """Writes the control flow of a loop, in each shape that structured SPIR-V allows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from spirv_fuzzer.generation import (
     assignments,
@@ -29,7 +29,9 @@ def write_once(context: Context, body: Callable[[], None]) -> None:
     code.add(Op.LoopMerge, merge.id, latch.id, _control(context))
     code.branch(first)
     code.begin(first)
-    with context.inside(break_targets=(merge,), loop_merge=merge, continue_target=latch):
+    with context.inside(
+        break_targets=(merge,), loop_merge=merge, continue_target=latch, is_in_loop=True
+    ):
         body()
     if latch.edges or not context.choices.sometimes(features.UNREACHABLE_BLOCKS):
         code.branch(latch)
@@ -61,15 +63,18 @@ def write_loop(
     counted: CountedLoop,
     body: Callable[[], None],
     writes_ssa: bool = True,
+    always_carried: Collection[Variable] = (),
 ) -> Variable:
     """Writes the loop, and returns its counter, which is no longer in scope."""
     code, plan, outer_repeats = context.code, counted.counting, context.code.repeats
-    bound = _value_in(context, plan.type, plan.bounds) if context.choices.chance(0.6) else None
-    counter = places.new_variable(context, _value_in(context, plan.type, plan.starts))
+    with context.steering():
+        bound = _value_in(context, plan.type, plan.bounds) if context.choices.chance(0.6) else None
+        counter = places.new_variable(context, _value_in(context, plan.type, plan.starts))
     counter.is_writable = False
     # An SSA variable may change in the loop only if the header has an OpPhi for it.
     writable = [variable for variable in code.ssa if variable.is_writable]
-    fixed = [variable for variable in writable if not writes_ssa or context.choices.chance(0.3)]
+    optional = (variable for variable in writable if variable not in always_carried)
+    fixed = [variable for variable in optional if not writes_ssa or context.choices.chance(0.3)]
     carried = [v for v in code.ssa if v in (counter, context.function.checksum) or v in writable]
     for variable in fixed:
         variable.is_writable = False
@@ -85,6 +90,7 @@ def write_loop(
         loop_merge=merge,
         continue_target=latch,
         is_single_block=latch is header,
+        is_in_loop=True,
     ):
         if latch is not header:
             _begin_body(
@@ -153,7 +159,7 @@ def _begin_latch(context: Context, latch: Label) -> bool:
         context.code.begin_unjoined(latch)
         return False
     context.code.begin(latch)
-    if context.choices.sometimes(features.CONTINUE_STATEMENTS):
+    if context.choices.sometimes(features.CONTINUE_STATEMENTS) and context.function.writable:
         with context.inside(is_single_block=True):
             context.choices.one_of((assignments.assign, assignments.rotate, assignments.copy))(
                 context, 10
@@ -173,7 +179,7 @@ def _update(
 
 
 def _test(context: Context, plan: Counting, counter: Variable, bound: Value | None) -> Value:
-    with context.inside(is_single_block=True):
+    with context.inside(is_single_block=True), context.steering():
         operands = [places.load(context, places.whole(counter))]
         operands.insert(
             not plan.is_bound_first, bound or _value_in(context, plan.type, plan.bounds)

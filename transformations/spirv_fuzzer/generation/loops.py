@@ -12,6 +12,7 @@ from spirv_fuzzer.generation import (
     outputs,
     places,
 )
+from spirv_fuzzer.generation.code import Variable
 from spirv_fuzzer.generation.context import Context
 from spirv_fuzzer.generation.counting import CountedLoop
 from spirv_fuzzer.generation.integers import from_input
@@ -46,7 +47,8 @@ def loop_with_two_bounds(context: Context, size: int) -> None:
     """A loop that also ends when its counter meets a number from before the loop."""
     if not context.choices.has(features.LOOPS):
         return
-    bound = context.expression(INT, 1)
+    with context.steering():
+        bound = context.expression(INT, 1)
     if context.choices.chance(0.6):
         limit = context.constant(INT, context.choices.between(-2, 8))
         bound = arithmetic.binary(
@@ -71,7 +73,7 @@ def loop_with_two_bounds(context: Context, size: int) -> None:
 def array_loops(context: Context, size: int) -> None:
     """Adjacent loops that count alike over arrays, which invite fusion and fission."""
     shape = context.choices.one_of(("for", "header"))
-    if counted := _draw(context, shape):
+    if _arrays(context.function.writable) and (counted := _draw(context, shape)):
         for _ in range(context.choices.between(1, 2 + (size > 100))):
             context.code.ssa.pop(
                 write_loop(context, shape, counted, lambda: _array_body(context), False), None
@@ -88,9 +90,9 @@ def _loop(context: Context, body: Callable[[], None]) -> None:
     if counted := _draw(context, shape):
         invariant = None
         if context.choices.sometimes(features.INVARIANT_CONDITIONS):
-            invariant = context.code.emit(
-                Op.SLessThan, BOOL, from_input(context, INT), context.constant(INT, 50)
-            )
+            with context.steering():
+                value = from_input(context, INT)
+            invariant = context.code.emit(Op.SLessThan, BOOL, value, context.constant(INT, 50))
         with context.inside(invariant_condition=invariant):
             counter = write_loop(context, shape, counted, body)
         if context.code.block and context.choices.chance(0.3):
@@ -113,15 +115,20 @@ def _body(context: Context, size: int) -> None:
         context.choices.one_of((assignments.rotate, assignments.copy))(context, size)
 
 
+def _arrays(variables: list[Variable]) -> list[Variable]:
+    return [
+        v
+        for v in variables
+        if v.pointer and v.type.opcode == Op.TypeArray and v.type.members[0].opcode == Op.TypeInt
+    ]
+
+
 def _array_body(context: Context) -> None:
     def element(to_write: bool) -> Place:
-        arrays = [
-            v
-            for v in context.function.variables
-            if v.pointer and v.type.opcode == Op.TypeArray and (v.is_writable or not to_write)
-            if v.type.members[0].opcode == Op.TypeInt
-        ]
-        chosen = context.choices.recent(arrays)
+        function = context.function
+        chosen = context.choices.recent(
+            _arrays(function.writable if to_write else function.readable)
+        )
         index = places.counter_index(context, len(chosen.type.members))
         return Place(chosen, chosen.type.members[0], (index or 0,))
 

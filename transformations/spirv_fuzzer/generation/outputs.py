@@ -1,4 +1,4 @@
-"""Makes values reach the buffer, so that a wrong one shows."""
+"""Makes values reach the outputs, so that a wrong one shows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,52 +9,63 @@ from spirv_fuzzer.generation.places import Place
 from spirv_fuzzer.generation.values import INT, VOID, Value
 from spirv_ir import Op
 
+_FLOAT_SCALE = 128
 
-def checksum(context: Context, value: Value) -> Value:
-    """A 32-bit integer that depends on every bit of the value."""
+
+def checksum(context: Context, value: Value, has_any_floats: bool = False) -> Value:
+    """A 32-bit integer that depends on every bit of the value.
+
+    With `has_any_floats`, floats need not be whole numbers, and only their leading bits count.
+    """
     type_, emit = value.type, context.code.emit
     if type_.members:
         total = None
         for index, member in enumerate(type_.members):
-            term = checksum(context, emit(Op.CompositeExtract, member, value, index))
-            total = _mix(context, total, term) if total else term
+            part = emit(Op.CompositeExtract, member, value, index)
+            term = checksum(context, part, has_any_floats)
+            total = mix(context, total, term) if total else term
         assert total
         return total
     if type_.opcode == Op.TypeBool:
         return emit(Op.Select, INT, value, context.constant(INT, 1), context.constant(INT, 0))
     if type_.opcode == Op.TypeFloat:
+        if has_any_floats:  # A product with a power of two is exact.
+            scale = context.constant(type_, _FLOAT_SCALE)
+            value = emit("FClamp", type_, value, context.constant(type_, -_FLOAT_SCALE), scale)
+            value = emit(Op.FMul, type_, value, scale)
         return emit(Op.ConvertFToS, INT, value)
     low = arithmetic.convert(context, value, INT)
     if type_.width < 64:
         return low
     high = emit(Op.ShiftRightLogical, type_, value, context.constant(type_, 32))
-    return _mix(context, arithmetic.convert(context, high, INT), low)
+    return mix(context, arithmetic.convert(context, high, INT), low)
 
 
-def _mix(context: Context, total: Value, term: Value) -> Value:
+def mix(context: Context, total: Value, term: Value) -> Value:
     # An odd factor loses no bit, and makes the order of the terms matter.
     scaled = context.code.emit(Op.IMul, INT, total, context.constant(INT, 31))
     return context.code.emit(Op.IAdd, INT, scaled, term)
 
 
 def output(context: Context, value: Value) -> None:
-    """Mixes a value into the buffer, or into the function's checksum, which gets there later."""
+    """Mixes a value into an output, or into the function's checksum, which gets there later."""
     if context.choices.chance(
         0.3 if context.function.nesting or context.function.call_depth else 0.9
     ):
-        _write(context, checksum(context, value))
+        write(context, checksum(context, value))
     else:
         _mix_into(context, places.whole(context.function.checksum), checksum(context, value))
 
 
-def _write(context: Context, term: Value) -> None:
+def write(context: Context, term: Value) -> None:
+    """Mixes an integer into an output, from which no expression reads."""
     outputs = context.function.outputs
     index = context.choices.between(0, len(outputs.type.members) - 1)
     _mix_into(context, Place(outputs, INT, (index,)), term)
 
 
 def _mix_into(context: Context, place: Place, term: Value) -> None:
-    places.store(context, place, _mix(context, places.load(context, place), term))
+    places.store(context, place, mix(context, places.load(context, place), term))
 
 
 def output_unread(context: Context, first: int) -> None:
@@ -87,7 +98,7 @@ def return_from_function(context: Context) -> None:
             Op.BitwiseXor, result, value, arithmetic.convert(context, total, result)
         )
     else:
-        _write(context, total)
+        write(context, total)
     if value:
         context.code.terminate(Op.ReturnValue, value.id)
     else:

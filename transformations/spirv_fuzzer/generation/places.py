@@ -5,8 +5,9 @@ from typing import NamedTuple
 from spirv_fuzzer.generation import arithmetic, features, guards
 from spirv_fuzzer.generation.code import Variable
 from spirv_fuzzer.generation.context import Context
-from spirv_fuzzer.generation.values import INT, Type, Value, contains
+from spirv_fuzzer.generation.values import INT, Type, Value, contains, scalars_in
 from spirv_ir import Op
+from spirv_ir.enums import MemoryAccess, StorageClass
 
 
 class Place(NamedTuple):
@@ -23,7 +24,8 @@ def whole(variable: Variable) -> Place:
 
 def new_variable(context: Context, value: Value, in_memory: bool = False) -> Variable:
     """A local variable that starts with this value. The caller puts it in scope."""
-    variable, choices = Variable(value.type), context.choices
+    choices = context.choices
+    variable = Variable(value.type, is_uniform=context.function.is_only_uniform)
     if not in_memory and choices.has(features.SSA):
         if value.type.opcode == Op.TypeArray:  # only memory can be indexed by a variable
             in_memory = choices.chance(0.75)
@@ -35,7 +37,7 @@ def new_variable(context: Context, value: Value, in_memory: bool = False) -> Var
     # An initialiser runs once for each call, and not each time a loop comes round.
     if (
         value.is_constant
-        and not context.function.loop_merge
+        and not context.function.is_in_loop
         and choices.sometimes(features.INITIALIZERS)
     ):
         variable.pointer = context.code.allocate(value.type, value.id)
@@ -47,7 +49,7 @@ def new_variable(context: Context, value: Value, in_memory: bool = False) -> Var
 
 def name_value(context: Context, value: Value) -> Variable:
     """Puts a value in scope as a read-only SSA variable."""
-    variable = Variable(value.type, is_writable=False)
+    variable = Variable(value.type, is_writable=False, is_uniform=context.function.is_only_uniform)
     context.code.ssa[variable] = value
     context.function.variables.append(variable)
     return variable
@@ -55,17 +57,14 @@ def name_value(context: Context, value: Value) -> Variable:
 
 def find(context: Context, type_: Type, depth: int, to_write: bool = False) -> Place | None:
     """A place of this type in scope. `depth` limits the expressions of its indices."""
-    candidates = [
-        variable
-        for variable in context.function.variables
-        if (variable.is_writable or not to_write) and contains(variable.type, type_)
-    ]
+    variables = context.function.writable if to_write else context.function.readable
+    candidates = [variable for variable in variables if contains(variable.type, type_)]
     return part(context, context.choices.recent(candidates), type_, depth) if candidates else None
 
 
 def find_writable(context: Context, depth: int) -> Place:
-    """A place of any type. There always is one, since the buffer has writable members."""
-    variable = context.choices.recent([v for v in context.function.variables if v.is_writable])
+    """A place of any type. There always is one, in the buffer or in a variable made for that."""
+    variable = context.choices.recent(context.function.writable)
     type_ = variable.type
     while type_.in_buffer or (type_.members and context.choices.chance(0.6)):
         type_ = context.choices.one_of(type_.members)
@@ -143,9 +142,8 @@ def load(context: Context, place: Place) -> Value:
     if not place.indices:
         variable.is_unread = False
     if variable.pointer:
-        return context.code.emit(
-            Op.Load, place.type, pointer(context, place), known=variable.known_range
-        )
+        operands = pointer(context, place), *_memory_operands(place)
+        return context.code.emit(Op.Load, place.type, *operands, known=variable.known_range)
     value = context.code.ssa[variable]
     if place.indices:
         return context.code.emit(Op.CompositeExtract, place.type, value, *place.indices)
@@ -156,9 +154,15 @@ def store(context: Context, place: Place, value: Value) -> None:
     variable = place.variable
     variable.is_unread = True
     if variable.pointer:
-        context.code.add(Op.Store, pointer(context, place), value.id)
+        context.code.add(Op.Store, pointer(context, place), value.id, *_memory_operands(place))
         return
     if place.indices:
         old = context.code.ssa[variable]
         value = context.code.emit(Op.CompositeInsert, variable.type, value, old, *place.indices)
     context.code.ssa[variable] = value
+
+
+def _memory_operands(place: Place) -> tuple[int, ...]:
+    if place.variable.storage != StorageClass.PhysicalStorageBuffer:
+        return ()
+    return MemoryAccess.Aligned, max(scalar.width for scalar in scalars_in(place.type)) // 8

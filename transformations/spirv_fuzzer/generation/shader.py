@@ -1,10 +1,27 @@
 """Generates a whole shader: its types, its global variables and its entry point."""
 
-from spirv_fuzzer.generation import assignments, buffer, features, functions, outputs, places
+import base64
+import json
+from collections.abc import Collection
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from spirv_fuzzer.generation import (
+    assignments,
+    families,
+    features,
+    functions,
+    outputs,
+    places,
+    pressure,
+    stages,
+)
+from spirv_fuzzer.generation.choices import Choices
 from spirv_fuzzer.generation.code import Variable
 from spirv_fuzzer.generation.constants import constant
 from spirv_fuzzer.generation.context import Context
-from spirv_fuzzer.generation.grammar import GRAMMAR
+from spirv_fuzzer.generation.grammar import FAMILIES, GRAMMAR
+from spirv_fuzzer.generation.names import names_in, usual_name
 from spirv_fuzzer.generation.values import (
     BOOL,
     FLOAT,
@@ -18,37 +35,83 @@ from spirv_fuzzer.generation.values import (
     vector,
 )
 from spirv_ir import Op
-from spirv_ir.enums import Decoration, ExecutionMode, ExecutionModel, StorageClass
-from spirv_ir.literals import string_literal
+from spirv_ir.enums import Decoration, ExecutionModel, StorageClass
 
 DEFAULT_SIZE = 600
 MIN_SIZE = 100
 MAX_SIZE = 20_000
 
 _OPTIONAL_WIDTHS = {8: features.INT8, 16: features.INT16, 64: features.INT64}
+# A fragment shader may be run on 65,536 pixels, and the interpreter has a budget.
+_MAX_GRAPHICS_SIZE = 2500
+_VERTEX_SHADER_SIZE = 150
+_MAX_DRAWS = 100
 
 
-def generate(seed: int, size: int = DEFAULT_SIZE) -> bytes:
-    """A compute shader of roughly `size` instructions. The same arguments give the same bytes.
+class Generated(NamedTuple):
+    binary: bytes
+    inputs: bytes
+    """The input file that suits it, with its dispatch and any vertex shader."""
 
-    Run as one work group, it is defined whatever its storage buffer holds. Raises ValueError if
-    `size` is not from `MIN_SIZE` to `MAX_SIZE`.
+
+def generate(seed: int, size: int = DEFAULT_SIZE, without: Collection[str] = ()) -> bytes:
+    """A shader of roughly `size` instructions. The same arguments give the same bytes.
+
+    It has none of the capabilities, stages, storage classes and instructions in `without`. Raises
+    ValueError if it cannot do without them, or if `size` is not from `MIN_SIZE` to `MAX_SIZE`.
     """
+    return generate_with_inputs(seed, size, without).binary
+
+
+def generate_with_inputs(
+    seed: int, size: int = DEFAULT_SIZE, without: Collection[str] = ()
+) -> Generated:
     if not MIN_SIZE <= size <= MAX_SIZE:
         raise ValueError(f"the size must be from {MIN_SIZE} to {MAX_SIZE:,}, not {size:,}")
-    context = Context(seed, GRAMMAR)
-    invocations = (
-        context.choices.one_of((2, 4, 7, 12)) if context.choices.has(features.INVOCATIONS) else 1
-    )
+    # Seeding with the number itself would ignore its sign.
+    binary, context = _draw(f"{seed:x}", size, frozenset(map(usual_name, without)))
+    return Generated(binary, f"{json.dumps(context.inputs)}\n".encode())
+
+
+def _draw(
+    seed: str, size: int, without: frozenset[str], stage: int | None = None
+) -> tuple[bytes, Context]:
+    """Forms heed `without` where that is likely to matter. For the rest, it is drawn again."""
+    unavoidable = without
+    for number in range(_MAX_DRAWS):
+        context = Context(Choices(f"{seed} {number}", without), GRAMMAR)
+        context.stage = _choose_stage(context.choices, size) if stage is None else stage
+        binary = _write(context, size)
+        if not without or not (present := without & names_in(binary)):
+            break
+        unavoidable &= present
+    else:
+        raise ValueError(f"no shader was found without {', '.join(sorted(unavoidable or without))}")
+    if context.stage == ExecutionModel.Fragment and context.choices.has(features.LINKED):
+        module, own = _draw(f"{seed} before", _VERTEX_SHADER_SIZE, without, ExecutionModel.Vertex)
+        context.inputs["vertex_shader"] = {
+            "base64": base64.b64encode(module).decode(),
+            "inputs": own.inputs,
+        }
+    return binary, context
+
+
+def _choose_stage(choices: Choices, size: int) -> int:
+    if not choices.allows("GLCompute"):
+        return ExecutionModel.Fragment if choices.allows("Fragment") else ExecutionModel.Vertex
+    if size <= _MAX_GRAPHICS_SIZE and choices.has(features.FRAGMENT):
+        return ExecutionModel.Fragment
+    if size <= _MAX_GRAPHICS_SIZE and choices.has(features.VERTEX):
+        return ExecutionModel.Vertex
+    return ExecutionModel.GLCompute
+
+
+def _write(context: Context, size: int) -> bytes:
+    families.choose(context, FAMILIES)
+    stages.choose_dispatch(context, needs_one_row=context.choices.has(features.SUBGROUPS))
     _choose_types(context)
-    buffer.declare_buffer(context, invocations)
-    main = _entry_point(context, size, invocations)
-    interface = [context.invocation_index] if context.invocation_index else []
-    name = string_literal("main")
-    context.declarations.add(Op.EntryPoint, ExecutionModel.GLCompute, main, name, *interface)
-    context.declarations.add(Op.ExecutionMode, main, ExecutionMode.LocalSize, invocations, 1, 1)
-    version = (1, 3) if context.choices.has(features.SPIRV_1_3) else (1, 0)
-    return context.declarations.to_binary(version, context.finished_code)
+    stages.declare_entry_point(context, _entry_point(context, size))
+    return context.declarations.to_binary(context.finished_code)
 
 
 def _choose_types(context: Context) -> None:
@@ -81,21 +144,29 @@ def _small_type(context: Context, max_scalars: int) -> Type:
     )
 
 
-def _entry_point(context: Context, size: int, invocations: int) -> int:
+def _entry_point(context: Context, size: int) -> int:
     max_scalars = max(1, size // 80)
     storages: list[int] = []
     if context.choices.has(features.PRIVATE):
         storages += [StorageClass.Private] * context.choices.between(1, min(3, size // MIN_SIZE))
-    if invocations == 1 and context.choices.has(features.WORKGROUP):
+    is_compute = context.stage == ExecutionModel.GLCompute
+    if is_compute and context.invocations == 1 and context.choices.has(features.WORKGROUP):
         storages.append(StorageClass.Workgroup)
     context.globals = [
         _global_variable(context, _small_type(context, max_scalars), s) for s in storages
     ]
+    if not is_compute:  # It takes the place of the buffer's words.
+        context.globals.append(_global_variable(context, array(UINT, 3), StorageClass.Private))
+    context.function.is_converged = any(family.needs_convergence for family in context.families)
     functions.begin_function(context)
+    stages.start_outputs(context)
     for _ in range(min(context.choices.between(2, 5), size // MIN_SIZE)):
         assignments.declare(context, 4 * max_scalars)
-    while (room := size - context.size - _size_of_ending(context)) > 0:
-        context.statements(min(room, 200))
+    held = size // 2 if context.choices.sometimes(features.PRESSURE) else 0
+    end = size - pressure.size_of_uses(held)
+    with pressure.live_values(context, held) if held else nullcontext():
+        while (room := end - context.size - _size_of_ending(context)) > 0:
+            context.statements(min(room, 200))
     for variable in context.globals:
         outputs.output(context, places.load(context, places.whole(variable)))
     return functions.end_function(context, [])

@@ -11,12 +11,24 @@ from spirv_ir import Op
 Range = tuple[int, int]
 
 
+class Layout(NamedTuple):
+    """How an array or a structure lies in a buffer."""
+
+    is_extended: bool = False  # by the rules for uniform buffers
+    is_row_major: bool = False
+    padding: int = 0  # in multiples of the alignment
+
+
 class Type(NamedTuple):
     opcode: int
     width: int = 0  # of a number, or of a vector's components
     signed: bool = False
     members: tuple[Type, ...] = ()  # one for each component, column, element or member
-    in_buffer: bool = False  # an array or structure with an explicit layout
+    layout: Layout | None = None
+
+    @property
+    def in_buffer(self) -> bool:
+        return self.layout is not None
 
     @property
     def is_vector(self) -> bool:
@@ -62,16 +74,30 @@ def vector(scalar: Type, length: int) -> Type:
     return Type(Op.TypeVector, scalar.width, scalar.signed, (scalar,) * length)
 
 
-def matrix(rows: int, columns: int) -> Type:
-    return Type(Op.TypeMatrix, members=(vector(FLOAT, rows),) * columns)
+def floating(width: int) -> Type:
+    return Type(Op.TypeFloat, width)
 
 
-def array(element: Type, length: int, in_buffer: bool = False) -> Type:
-    return Type(Op.TypeArray, members=(element,) * length, in_buffer=in_buffer)
+def matrix(rows: int, columns: int, width: int = 32) -> Type:
+    return Type(Op.TypeMatrix, members=(vector(floating(width), rows),) * columns)
 
 
-def structure(*members: Type, in_buffer: bool = False) -> Type:
-    return Type(Op.TypeStruct, members=members, in_buffer=in_buffer)
+def array(element: Type, length: int, layout: Layout | None = None) -> Type:
+    return Type(Op.TypeArray, members=(element,) * length, layout=layout)
+
+
+def structure(*members: Type, layout: Layout | None = None) -> Type:
+    return Type(Op.TypeStruct, members=members, layout=layout)
+
+
+def address_of(pointee: Type) -> Type:
+    return Type(Op.TypePointer, 64, members=(pointee,))
+
+
+def scalars_in(type_: Type) -> list[Type]:
+    """Each distinct scalar type, in order."""
+    parts = dict.fromkeys(type_.members)
+    return list(dict.fromkeys(each for part in parts for each in scalars_in(part))) or [type_]
 
 
 @lru_cache(maxsize=4096)
@@ -83,10 +109,11 @@ VOID = Type(Op.TypeVoid)
 BOOL = Type(Op.TypeBool)
 INT = integer(32, True)
 UINT = integer(32, False)
-FLOAT = Type(Op.TypeFloat, 32)
+FLOAT = floating(32)
+PACKED = Layout()
 
 FLOAT_LIMIT = 127
-"""Outside the module `floats`, every float is a whole number of at most this magnitude."""
+"""Every float in a variable is a whole number of at most this magnitude."""
 
 
 class Value(NamedTuple):

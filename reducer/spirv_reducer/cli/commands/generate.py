@@ -1,19 +1,20 @@
-"""`shrink generate`: write a new compute shader."""
+"""`shrink generate`: write a new shader."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from spirv_fuzzer.generation import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate
+from spirv_fuzzer.generation import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate_with_inputs
 from spirv_reducer.cli.arguments import make_parser
 from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.results.files import write_atomically
 
 _DESCRIPTION = """\
-Write a new compute shader that is valid for Vulkan, and defined whatever its buffer holds:
+Write a new shader that is valid for Vulkan, and has one right result:
 
   shrink generate --seed 7 -o shader.spv
+  shrink generate --seed 7 --without Fragment,Vertex,Int64 -o shader.spv --write-inputs inputs.json
 
-The same seed and size give the same bytes on any machine."""
+The same arguments give the same bytes on any machine."""
 
 
 def main(words: Sequence[str]) -> int:
@@ -26,9 +27,34 @@ def main(words: Sequence[str]) -> int:
         metavar="N",
         help=f"about how many instructions, {MIN_SIZE} to {MAX_SIZE:,} (default: %(default)s)",
     )
+    parser.add_argument(
+        "--without",
+        action="extend",
+        type=lambda names: names.replace(",", " ").split(),
+        default=[],
+        metavar="NAMES",
+        help="capabilities, stages, storage classes and instructions to leave out",
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.spv")
+    parser.add_argument(
+        "--write-inputs",
+        type=Path,
+        metavar="FILE",
+        help="also write a new input file, with the dispatch that a hunt gives the shader",
+    )
     arguments = parser.parse_args(words)
     if not MIN_SIZE <= arguments.size <= MAX_SIZE:
         raise UsageError(f"--size must be from {MIN_SIZE} to {MAX_SIZE:,}")
-    write_atomically(arguments.output, generate(arguments.seed, arguments.size))
+    inputs = arguments.write_inputs
+    if inputs and inputs.exists():  # It may hold hours of edits.
+        raise UsageError(f"{inputs} exists already; remove it, or choose another name")
+    if inputs and inputs.resolve() == arguments.output.resolve():
+        raise UsageError("-o and --write-inputs name the same file")
+    try:
+        generated = generate_with_inputs(arguments.seed, arguments.size, arguments.without)
+    except ValueError as error:
+        raise UsageError(f"--without: {error}") from None
+    write_atomically(arguments.output, generated.binary)
+    if inputs:
+        write_atomically(inputs, generated.inputs)
     return Status.DONE
