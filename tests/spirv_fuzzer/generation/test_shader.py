@@ -10,7 +10,7 @@ from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "4a3864394120db55e2c9a6e2620f1aae5f54402a92834ab1cb1ee8f867951808"
+DIGEST = "62feb943a71ed614b829fbe73167b61fcdf7eb30c020680913cad12d58900311"
 
 
 @pytest.mark.needs("spirv-val")

@@ -16,7 +16,7 @@ def choose(context: Context, families: Sequence[Family]) -> None:
     has_workgroups = context.stage == ExecutionModel.GLCompute and choices.has(features.INVOCATIONS)
     context.families = [
         family
-        for family in families
+        for family in choices.shuffled(families)
         if not family.stages or context.stage in family.stages
         if has_workgroups or not family.needs_workgroups
         if choices.has(family.feature)
@@ -43,12 +43,14 @@ def expression(context: Context, type_: Type, depth: int) -> Value | None:
 
 
 def statement(context: Context, size: int) -> None:
-    if not (families := _fitting(context)):
-        return
+    if families := _fitting(context):
+        statement_of(context, context.choices.one_of(families), size)
+
+
+def statement_of(context: Context, family: Family, size: int) -> None:
     choices, function = context.choices, context.function
-    family = choices.one_of(families)
     may_nest = function.nesting < _MAX_NESTING and not function.is_single_block
-    if family.statements and may_nest and not (family.sources and choices.chance(0.5)):
+    if family.statements and may_nest and not (family.sources and choices.chance(0.6)):
         with context.inside(steers_uniformly=True):
             choices.from_subset(family.statements)(context, size)
     elif family.sources and (value := choices.from_subset(family.sources)(context, 1)):

@@ -144,7 +144,7 @@ FAMILIES = (
     Family(features.STORAGE_IMAGES, (images.read,), (images.write,), _COMPUTE),
     Family(features.TEXTURES, (images.sample_integers,), suits_uniform_code=True),
     Family(features.INEXACT_FLOATS, statements=(inexact_floats.output,)),
-    Family(features.PACKING, (packing.packed,), suits_uniform_code=True),
+    Family(features.PACKING, (packing.packed,), (inexact_floats.output_unpacked,)),
     Family(
         features.DERIVATIVES,
         (fragments.exact_derivative,),

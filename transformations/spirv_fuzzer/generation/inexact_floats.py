@@ -96,17 +96,32 @@ _ON_MATRICES: tuple[Operation, ...] = (
     *("Determinant", "MatrixInverse", "Refract", Op.Transpose, Op.OuterProduct),
     *(Op.MatrixTimesMatrix, Op.MatrixTimesScalar),
 )
+_KINDS = (*["elementary"] * 3, *["algebraic", "stepped"] * 2, "geometric", "matrix")
 
 
 def output(context: Context, size: int) -> None:
-    """Adds a term to one of this invocation's float outputs."""
-    choices, emit = context.choices, context.code.emit
+    end = context.size + size
+    while context.size < end:
+        _output_term(context, context.choices.one_of((1, 1, 2)))
+
+
+def output_unpacked(context: Context, size: int) -> None:
+    if value := packing.unpacked(context):
+        _add_to_outputs(context, value)
+
+
+def _output_term(context: Context, depth: int) -> None:
+    choices = context.choices
     widths = [32, *[16] * 2 * choices.has(features.FLOAT16), *[64] * choices.has(features.FLOAT64)]
     scalar = floating(choices.one_of(widths))
-    type_ = vector(scalar, choices.between(2, 4)) if choices.chance(0.4) else scalar
-    value = _fitted(context, _term(context, type_, 1 + (size > 60)), type_, _SHARE)
-    if scalar != FLOAT:
-        value = emit(Op.FConvert, type_.with_scalar(FLOAT), value)
+    type_ = vector(scalar, choices.between(2, 4)) if choices.chance(0.25) else scalar
+    _add_to_outputs(context, _fitted(context, _term(context, type_, depth), type_, _UNIT))
+
+
+def _add_to_outputs(context: Context, value: Value) -> None:
+    choices, emit = context.choices, context.code.emit
+    if value.type.scalar != FLOAT:
+        value = emit(Op.FConvert, value.type.with_scalar(FLOAT), value)
     outputs = stages.float_outputs(context)
     for part in _components(context, value):
         place = Place(outputs, FLOAT, (choices.between(0, len(outputs.type.members) - 1),))
@@ -118,7 +133,7 @@ def _term(context: Context, type_: Type, depth: int) -> _Term:
     choices, emit = context.choices, context.code.emit
     if depth == 0:
         return _leaf(context, type_)
-    match choices.from_subset(("elementary", "algebraic", "geometric", "stepped", "matrix")):
+    match choices.from_subset(_KINDS):
         case "stepped":
             return _stepped(context, type_)
         case "matrix":

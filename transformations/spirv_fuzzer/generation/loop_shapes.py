@@ -73,6 +73,8 @@ def write_loop(
     counter.is_writable = False
     # An SSA variable may change in the loop only if the header has an OpPhi for it.
     writable = [variable for variable in code.ssa if variable.is_writable]
+    if context.function.is_only_uniform:  # The body would else have nothing to write.
+        always_carried = context.function.writable[-1:] * writes_ssa
     optional = (variable for variable in writable if variable not in always_carried)
     fixed = [variable for variable in optional if not writes_ssa or context.choices.chance(0.3)]
     carried = [v for v in code.ssa if v in (counter, context.function.checksum) or v in writable]

@@ -46,6 +46,7 @@ _OPTIONAL_WIDTHS = {8: features.INT8, 16: features.INT16, 64: features.INT64}
 _MAX_GRAPHICS_SIZE = 2500
 _VERTEX_SHADER_SIZE = 150
 _MAX_DRAWS = 100
+_FAMILY_SHARE = 0.65
 
 
 class Generated(NamedTuple):
@@ -165,11 +166,20 @@ def _entry_point(context: Context, size: int) -> int:
     held = size // 2 if context.choices.sometimes(features.PRESSURE) else 0
     end = size - pressure.size_of_uses(held)
     with pressure.live_values(context, held) if held else nullcontext():
-        while (room := end - context.size - _size_of_ending(context)) > 0:
-            context.statements(min(room, 200))
+        _body(context, end)
     for variable in context.globals:
         outputs.output(context, places.load(context, places.whole(variable)))
     return functions.end_function(context, [])
+
+
+def _body(context: Context, end: int) -> None:
+    """Each family gets statements in the outermost block, where all invocations run them."""
+    while (room := end - context.size - _size_of_ending(context)) > 0:
+        if context.families and context.choices.chance(_FAMILY_SHARE):
+            context.families.append(family := context.families.pop(0))
+            families.statement_of(context, family, context.choices.between(20, 20 + min(room, 100)))
+        else:
+            context.statements(min(room, context.choices.between(10, 150)))
 
 
 def _size_of_ending(context: Context) -> int:
