@@ -6,9 +6,11 @@
 import pytest
 
 from spirv_fuzzer.fuzzing import Mix, fuzz
+from spirv_ir import Op, from_binary
 from spirv_transformations.memory.mutate_pointer import MutatePointer
 from spirv_transformations.registry import KINDS
 from tests.support.conformance import MODULES
+from tests.support.glsl import compute
 from tests.support.modules import stage_module
 from tests.support.variants import (
     Original,
@@ -73,3 +75,21 @@ def test_without_its_hazards_a_kind_spoils_a_variant(monkeypatch):
     survey = Survey()
     survey.add(0, 60, original_named("shared_histogram_opt"), Mix({"mutate_pointer": 1}))
     assert "data race" in survey.faults[0]
+
+
+@pytest.mark.needs("glslangValidator")
+def test_a_donated_function_has_no_constant_index_out_of_bounds():
+    """The donor's array gets shorter, and its subgroup operation becomes a constant."""
+    extension = "#extension GL_KHR_shader_subgroup_arithmetic : enable\n"
+    body = "long_one[40] = 1; long_one[subgroupAdd(1)] = 2;"
+    donor = compute(body, f"{extension}layout(binding = 0) buffer B {{ int long_one[64]; }};")
+    indices = set()
+    for seed in range(12):
+        made = fuzz(compute(""), seed, steps=30, donors=[donor], mix=Mix({"add_function": 1}))
+        module = from_binary(made.variant)
+        for chain in (each for each in module.walk() if each.opcode == Op.AccessChain):
+            index = module[chain.operands[-1]]
+            index = module[index.operands[0]] if index.opcode == Op.CopyObject else index
+            indices |= {index.operands[0]} if index.opcode == Op.Constant else set()
+    assert len(indices) > 3
+    assert max(indices) < 16

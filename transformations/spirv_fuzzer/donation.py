@@ -1,14 +1,15 @@
 """Turns a donor's function into a step that adds it to the module being fuzzed."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from spirv_fuzzer import declare
 from spirv_fuzzer.builder import Builder
 from spirv_fuzzer.donated_globals import DonatedGlobals
 from spirv_ir import Block, Function, Instruction, Module, Op
-from spirv_ir.analysis.types import member_count, pointee_type
+from spirv_ir.analysis.types import member_count, member_type, pointee_type
 from spirv_ir.enums import FunctionControl, LoopControl, StorageClass
-from spirv_ir.opcodes import ABORTS, ACCESS_CHAINS, TERMINATORS
+from spirv_ir.opcodes import ABORTS, ACCESS_CHAINS, CONSTANTS, TERMINATORS
 from spirv_transformations import Inapplicable, require
 from spirv_transformations.common.instruction_records import InstructionRecord
 from spirv_transformations.common.values import returns_void
@@ -39,6 +40,8 @@ class Donation:
         self._globals = DonatedGlobals(builder, donor)
         self._ids: dict[int, int] = {}
         self._size = 0
+        self._foldable: set[int] = set()
+        """The new ids that are computed from constants alone."""
 
     def step(self, function: Function) -> AddFunction:
         """Takes the steps that add what the function uses and calls, and returns its own."""
@@ -48,7 +51,12 @@ class Donation:
         self._ids.update(
             self._builder.fresh_ids_for(i.result_id for i in instructions if i.result_id)
         )
-        copies = [copy for original in instructions if (copy := self._copy(original))]
+        copies = []
+        for copy in filter(None, map(self._copy, instructions)):
+            copies.append(copy)
+            inputs = copy.operand_ids[1:] if copy.opcode == Op.ExtInst else copy.operand_ids
+            if inputs and all(map(self._is_foldable, inputs)) and copy.opcode != Op.Variable:
+                self._foldable.add(copy.result_id)
         records = tuple(map(InstructionRecord.of, copies))
         if not self._is_livesafe:
             return AddFunction(records)
@@ -84,12 +92,35 @@ class Donation:
             operands[0] = FunctionControl.NONE
         elif opcode == Op.Variable and len(operands) == 1:
             operands.append(declare.zero(builder, pointee_type(builder.module, type_id)))
+        elif opcode in (Op.AccessChain, Op.InBoundsAccessChain) and not self._is_livesafe:
+            operands[1:] = self._indices_in_bounds(original, operands[1:])
         elif self._is_livesafe and may_be_undefined(self._donor, original):
             require(opcode in _SAFE_BY_A_CONSTANT, "it could be undefined")
             amount = builder.chance.pick((1, 2, 3, 7))
             right = self._globals.translate(self._donor[original.operands[1]].type_id)
             operands[1] = declare.filled(builder, right, lambda _: amount)
         return Instruction(opcode, type_id, self._ids.get(original.result_id, 0), operands)
+
+    def _indices_in_bounds(self, chain: Instruction, indices: list[int]) -> Iterator[int]:
+        """SPIR-V allows a constant index out of bounds in dead code, but GLSL and its like do not.
+
+        One can arise because arrays get shorter, and values become constants.
+        """
+        builder, module = self._builder, self._builder.module
+        base_type = self._globals.translate(self._donor[chain.operands[0]].type_id)
+        composite = pointee_type(module, base_type)
+        for index in indices:
+            count, known = member_count(module, composite), module.get(index)
+            number = known.operands[0] if known and known.opcode == Op.Constant else count
+            if number >= count and self._is_foldable(index):
+                yield declare.integer(builder, builder.chance.below(count), signed=False)
+            else:
+                yield index
+            composite = member_type(module, composite, (number % count,))
+
+    def _is_foldable(self, new_id: int) -> bool:
+        known = self._builder.module.get(new_id)
+        return known.opcode in CONSTANTS if known else new_id in self._foldable
 
     def _id(self, donor_id: int) -> int:
         if donor_id not in self._ids and self._donor[donor_id].opcode == Op.Function:
