@@ -81,7 +81,7 @@ def on_device(driver, cases):
     seen, waiting = {}, [case for case in cases if can_run(driver, case)]
     with lone_trial(b"", LONGEST_HANG + len(cases)) as trial:
         while waiting:
-            results = list(driver.run_all(trial, [case.planned for case in waiting]))
+            results = [each.seen for each in driver.run_all(trial, [c.planned for c in waiting])]
             if not results:  # The first one ends the process, and a run alone tells how.
                 results = [driver.run(trial, waiting[0].planned)]
             seen |= dict(zip(waiting, results, strict=False))

@@ -17,7 +17,9 @@ from collections import defaultdict
 
 from spirv_fuzzer.generation import DEFAULT_SIZE, generate_with_inputs
 from spirv_ir import count_instructions
-from tests.support.generated import VARIED, driver_failures, tool_failure, why_undefined
+from spirv_reducer.hunting.seeded_options import options_for
+from spirv_reducer.options import Options
+from tests.support.generated import driver_failures, tool_failure, why_undefined
 from tests.support.tools import CONDA_FORGE, DRIVERS
 
 TOOLS = {
@@ -26,8 +28,12 @@ TOOLS = {
         ["spirv-cross", "-V", "in.spv", "--output", "out.comp"],
         ["glslangValidator", "-V", "--target-env", "vulkan1.1", "out.comp", "-o", "out.spv"],
     ],
-    "varied": lambda seed: [[VARIED, str(seed), "in.spv", "out.spv"]],
+    "varied": lambda seed: [["spirv-opt", *varied_passes(seed), "in.spv", "-o", "out.spv"]],
 }
+
+
+def varied_passes(seed):
+    return options_for(Options(run="spirv-opt {options} {}"), seed).tool_options.split()
 
 
 def own_failure(shader, seed):

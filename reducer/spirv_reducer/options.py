@@ -16,6 +16,7 @@ _CONFLICTS = (
     *((name, other) for name in _EXECUTORS for other in ("interesting", "run")),
     ("runner", "vulkan"),
     ("against", "through"),
+    *(("slow_after", other) for other in ("match", "differs", "exact", "keep_defined", "against")),
 )
 _COMPANIONS = {
     "tool_options": ["run", "through"],
@@ -28,6 +29,8 @@ _COMPANIONS = {
     "robust": ["vulkan"],
     "run_unverified": [*_EXECUTORS],
     "compile_only": [*_EXECUTORS],
+    "slow_after": [*_EXECUTORS, "run", "through"],
+    "slow_per_1000": ["slow_after"],
     "tolerance": [*_EXECUTORS, "through"],
     "keep_defined": ["interesting", "run"],
     "inputs": [*_EXECUTORS, "through", "keep_defined"],
@@ -63,6 +66,8 @@ class Options:
     run_unverified: bool = _option("--run-unverified", False)
     robust: bool = _option("--no-robust-access", True)
     compile_only: bool = _option("--compile-only", False)
+    slow_after: float | None = _option("--slow-after")
+    slow_per_1000: float | None = _option("--slow-per-1000")
 
     strategy: str = _option("--strategy", "bisect")
     whole_steps: bool = _option("--whole-steps", False)

@@ -14,7 +14,6 @@ from spirv_execution.interface.planning import plan_for
 from spirv_execution.interpreter import first_wrong, interpret
 from tests.support.interpreting import on_driver
 
-VARIED = Path(__file__).parents[2] / "scripts" / "spirv-opt-varied.py"
 _BOUNDARIES = (0, 1, 2, 31, 32, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 2, 2**32 - 1)
 
 

@@ -71,6 +71,11 @@ def choose(need: Need, device: Device) -> str:
     raise UnsupportedError(f"{need.cause} needs {lacking}, which the device lacks")
 
 
+def lacks_capability(device: Device, name: str) -> bool:
+    """False for a name that is none of Vulkan's capabilities."""
+    return name in _capabilities() and device.offers.isdisjoint(_capabilities()[name])
+
+
 def _declared(module: Module) -> Iterator[Need]:
     major, minor = module.version
     if major != 1 or minor not in _VULKAN_FOR_SPIRV:

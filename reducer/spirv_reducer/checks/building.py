@@ -4,6 +4,7 @@ from spirv_protos import pb
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.failure_check import FailureCheck
 from spirv_reducer.checks.script import ScriptCheck
+from spirv_reducer.checks.slow_compile import SlowCompileCheck
 from spirv_reducer.errors import UsageError
 from spirv_reducer.options import Options
 from spirv_reducer.references.references import References
@@ -39,7 +40,12 @@ def failure_check(
             executor.name, second.name = str(executor.device), str(second.device)
     validator = Validator.chosen(options, executor.device if executor else None)
     target = find_target(options, executor, validator)
-    return FailureCheck(target, References(options, facts, executor, second))
+    return check_of(target, References(options, facts, executor, second))
+
+
+def check_of(target: Target, references: References) -> FailureCheck:
+    kind = FailureCheck if references.options.slow_after is None else SlowCompileCheck
+    return kind(target, references)
 
 
 def find_target(options: Options, executor: Executor | None, validator: Validator | None) -> Target:

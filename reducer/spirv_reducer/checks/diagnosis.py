@@ -51,7 +51,7 @@ def diagnose_start(
     A tool runs once for all of them, and a driver runs those that were found in one process.
     """
     options = references.options
-    if _only_compiles(references, start) or not (options.through or options.has_executor):
+    if only_compiles(references, start) or not (options.through or options.has_executor):
         return diagnose(target, references, trial, start)
     from spirv_reducer.references.other_inputs import running_ahead
 
@@ -80,10 +80,11 @@ def diagnose_start(
     return _without_failure(found, sets.found)
 
 
-def _only_compiles(references: References, candidate: Candidate) -> bool:
+def only_compiles(references: References, candidate: Candidate) -> bool:
     device = references.executor.device if references.executor else None
     lacks_memory = device is not None and not device.has_memory
-    return references.options.compile_only or lacks_memory or is_archive(candidate.module)
+    is_asked = references.options.compile_only or references.options.slow_after is not None
+    return is_asked or lacks_memory or is_archive(candidate.module)
 
 
 def _may_fail_on_others(found: Diagnosis) -> bool:
@@ -117,7 +118,7 @@ def diagnose(
 
     Given the failure that is being `kept`, it does only what could show that one.
     """
-    runs = not _only_compiles(references, candidate)
+    runs = not only_compiles(references, candidate)
     runs &= kept is None or kept.phase is Phase.RUNNING
     is_executor = isinstance(target, Executor)
     match seen := seen or observe(target, references, trial, candidate, runs):
@@ -131,7 +132,7 @@ def diagnose(
             return _of_printed(seen, references, kept)
         case Compiled() if references.options.match is not None:
             return NoFailure(f"no match, {trial.last.ending}")
-        case Compiled() if is_executor and _only_compiles(references, candidate):
+        case Compiled() if is_executor and only_compiles(references, candidate):
             return NoFailure("no failure while compiling, and nothing was run")
         case Compiled(module) if not runs or (module is None and not is_executor):
             return NoFailure()

@@ -40,12 +40,15 @@ class FailureCheck(Check):
         self._provide_files(trial)
         return diagnose(self.target, self.references, trial, candidate_of(trial), kept)
 
+    def diagnose_start(self, trial: Trial) -> Diagnosis:
+        self._provide_files(trial)
+        return diagnose_start(self.target, self.references, trial, candidate_of(trial))
+
     def run(self, trial: Trial) -> Outcome:
         return self._outcome(trial, self.diagnose(trial, self.failure), self.failure)
 
     def run_start(self, trial: Trial) -> Outcome:
-        self._provide_files(trial)
-        found = diagnose_start(self.target, self.references, trial, candidate_of(trial))
+        found = self.diagnose_start(trial)
         if isinstance(found, Inconclusive) and found.cause is Cause.UNSUPPORTED:
             raise UsageError(found.summary)
         if isinstance(found, Inconclusive) and found.cause is Cause.UNDEFINED:

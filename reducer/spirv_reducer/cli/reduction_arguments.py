@@ -70,6 +70,18 @@ def _add_check_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--exact", action="store_true", help="with --run: keep the very same wrong output"
     )
+    group.add_argument(
+        "--slow-after",
+        type=seconds,
+        metavar="SECONDS",
+        help="run no module, and keep a compile that takes more CPU time than this",
+    )
+    group.add_argument(
+        "--slow-per-1000",
+        type=seconds,
+        metavar="SECONDS",
+        help="with --slow-after: allow this much more for each 1,000 instructions",
+    )
     add_driver_arguments(group, several_devices=True)
 
 

@@ -35,6 +35,8 @@ def _lacking_flag(signature: str | None, then: Options, now: Options) -> str | N
         return "--vulkan"
     if then.runner is not None and now.runner is None:
         return "--runner"
+    if then.slow_after is not None and now.slow_after is None:
+        return f"--slow-after {then.slow_after}"
     if then.through is not None and is_about_output(signature or "") and now.through is None:
         return "--through"
     if then.interesting is not None and signature is None:

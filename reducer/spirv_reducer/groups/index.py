@@ -73,6 +73,11 @@ def index_page(document: Document) -> Markup:
     for state, title in _LEFT_OUT.items():
         if left := [e for e in entries if e.state is state and e.name not in placed]:
             parts.append(section(title, (part for entry in left for part in _left_out(entry))))
+    if document.hunt and document.hunt.lacks:
+        lacks = (
+            (code(each.target), code(each.name), code(each.reason)) for each in document.hunt.lacks
+        )
+        parts.append(section("What targets lack", [table(("Target", "Left out", "Reason"), lacks)]))
     if document.hunt and (document.hunt.passed_over or document.hunt.not_reduced):
         parts.append(section("Programs that are not reported", [_passed_over(document.hunt)]))
     if document.command:
@@ -106,11 +111,12 @@ def _for_sharing(document: Document) -> Document:
     hunt, reasons = document.hunt, Counter[str]()
     for reason, count in hunt.passed_over.items() if hunt else ():
         reasons[shown(reason)] += count
+    lacks = [attrs.evolve(each, reason=shown(each.reason)) for each in hunt.lacks] if hunt else []
     return Document(
         command=shown(document.command),
         groups=titled(document.groups),
         former_groups=titled(document.former_groups),
-        hunt=hunt and attrs.evolve(hunt, passed_over=reasons),
+        hunt=hunt and attrs.evolve(hunt, passed_over=reasons, lacks=lacks),
         cases=[
             attrs.evolve(
                 e, message=shown(e.message), origin=shown(e.origin), recheck=shown(e.recheck)

@@ -28,7 +28,7 @@ from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.results.saving import summary_in
 from spirv_reducer.results.summary import Summary
 from spirv_reducer.signatures.signature import reported_in
-from spirv_reducer.targets.template import with_seed
+from spirv_reducer.targets.template import as_hunted, takes_options
 from spirv_reducer.targets.tool import is_about_meaning
 from spirv_reducer.targets.validator import Validator
 from spirv_reducer.workers.choosing import open_pool
@@ -74,7 +74,8 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
     Validator.for_blaming(options)
     if options.has_check:  # Bad usage is not to be taken for a case's fault.
         options.require_consistent()
-        check_fingerprint(options)
+        is_drawn = takes_options(options) and options.tool_options is None  # by each case's seed
+        check_fingerprint(attrs.evolve(options, tool_options="") if is_drawn else options)
     found: dict[str, Rechecked] = {}
 
     def ended(name: str, answer: Rechecked | ShrinkError) -> None:
@@ -89,7 +90,7 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
             case_folder = (path / result.folder).absolute()
             saved = _Saved(case_folder, result.signature, summaries[entry.name], tools)
             try:
-                tasks[entry.name] = _task(saved, entry.seed or 0, options)
+                tasks[entry.name] = _task(saved, entry.seed, options)
             except ShrinkError as error:
                 ended(entry.name, error)
         uses_device = any(task.options.has_executor for task in tasks.values())
@@ -102,7 +103,7 @@ def recheck(path: Path, options: Options) -> list[tuple[GroupRecord, Rechecked]]
         return [(group, answers[group.id]) for group in folder.save().groups]
 
 
-def _task(saved: _Saved, seed: int, options: Options) -> Task[Rechecked]:
+def _task(saved: _Saved, seed: int | None, options: Options) -> Task[Rechecked]:
     directory, summary = Path.cwd(), saved.summary
     if not options.has_check:
         if summary is None or summary.options is None:
@@ -111,7 +112,7 @@ def _task(saved: _Saved, seed: int, options: Options) -> Task[Rechecked]:
         if summary.directory and Path(summary.directory).is_dir():
             directory = Path(summary.directory)
     options.require_consistent()
-    options = attrs.evolve(with_seed(options, seed), jobs=1)
+    options = attrs.evolve(as_hunted(options, seed, summary.options if summary else None), jobs=1)
     if options.runs_modules and (saved.folder / results.INPUTS).is_file():
         options = attrs.evolve(options, inputs=saved.folder / results.INPUTS)
     elif options.runs_modules and _needs_no_run(saved):

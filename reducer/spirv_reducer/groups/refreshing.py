@@ -24,7 +24,7 @@ from spirv_reducer.results.saving import summary_in
 from spirv_reducer.signatures.site import Site, differ, is_silent_crash
 from spirv_reducer.targets.naming import command_name
 from spirv_reducer.targets.target import LONGEST_HANG
-from spirv_reducer.targets.template import with_seed
+from spirv_reducer.targets.template import as_hunted
 from spirv_reducer.workers.pool import Pool
 from spirv_reducer.workers.task import Task
 
@@ -53,7 +53,9 @@ def refresh_groups(folder: TriageFolder, options: Options, pool: Pool) -> None:
                     function = partial(_site_now, result, _candidate(folder.path / result.folder))
                 except ShrinkError:  # A user may have deleted the case.
                     continue
-                seeded = attrs.evolve(with_seed(options, entry.seed or 0), jobs=1)
+                summary = summary_in(folder.path / result.folder)
+                then = summary.options if summary else None
+                seeded = attrs.evolve(as_hunted(options, entry.seed, then), jobs=1)
                 task = Task(function=function, options=seeded)
                 pool.submit(task, partial(ended, entry.name, result))
 

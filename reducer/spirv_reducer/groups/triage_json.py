@@ -43,6 +43,15 @@ class GroupRecord:
     link: str | None = None
 
 
+@attrs.frozen
+class LackRecord:
+    """Something that a target lacks, and that hunts leave out of its programs."""
+
+    target: str
+    name: str
+    reason: str
+
+
 @attrs.define(kw_only=True)
 class HuntTotals:
     """What all the hunts in a folder have done."""
@@ -53,6 +62,7 @@ class HuntTotals:
     """Wrong results that were seen once, and neither confirmed nor grouped."""
     passed_over: dict[str, int] = attrs.Factory(dict)
     """How many programs could not be judged or were no finding, by the reason."""
+    lacks: list[LackRecord] = attrs.Factory(list)
 
 
 @attrs.define(kw_only=True)

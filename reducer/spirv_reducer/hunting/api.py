@@ -47,6 +47,8 @@ class Hunt:
     """How many this call tried."""
     bugs: tuple[Bug, ...]
     """All in the output folder, whichever run found them."""
+    lacks: dict[str, tuple[str, ...]] = attrs.Factory(dict)
+    """The names that each target in the output folder has been seen to lack."""
 
 
 def fuzz(
@@ -80,9 +82,13 @@ def hunt(
     output: _Path,
     run: str | None = None,
     through: str | None = None,
+    tool_options: str | None = None,
     vulkan: bool = False,
-    device: str | None = None,
+    device: str | Sequence[str] | None = None,
     runner: str | None = None,
+    subgroup_size: int | None = None,
+    compile_only: bool = False,
+    without: Sequence[str] = (),
     max_time: float | None = None,
     max_programs: int | None = None,
     seed: int = 0,
@@ -98,19 +104,26 @@ def hunt(
     if runner is not None and (run is not None or vulkan):
         raise ValueError("runner goes with neither run nor vulkan")
     paths = [shaders] if isinstance(shaders, str | PathLike) else shaders
-    devices = (device,) if device else ()
+    devices = (device,) if device and isinstance(device, str) else tuple(device or ())
+    names = (without,) if isinstance(without, str) else tuple(without)
     options = Options(
         run=run,
         through=through,
         vulkan=vulkan,
         devices=devices,
         runner=runner,
+        tool_options=tool_options,
+        subgroup_size=subgroup_size,
+        compile_only=compile_only,
         max_time=max_time,
         jobs=jobs,
         validate=validate,
         budget=budget,
     )
+    on_one_device = attrs.evolve(options, devices=devices[:1], budget=None)
+    on_one_device.require_consistent()
     own = ["--seed", str(seed), *["--max-programs", str(max_programs)] * bool(max_programs)]
+    own += ["--without", ",".join(names)] * bool(names)
     words = [*(fspath(path) for path in paths), *options.to_argv(), *own, "-o", fspath(output)]
     request = HuntRequest(
         shaders=tuple(map(Path, paths)),
@@ -118,9 +131,10 @@ def hunt(
         options=options,
         seed=seed,
         max_programs=max_programs,
+        without=names,
         command=shlex.join(["shrink", "hunt", *words]),
     )
-    with open_pool(options) as pool:
+    with open_pool(on_one_device) as pool:
         hunted = run_hunt(request, pool, HuntObserver())
     bugs = (
         Bug(
@@ -132,4 +146,7 @@ def hunt(
         )
         for group in hunted.document.groups
     )
-    return Hunt(programs=hunted.progress.programs, bugs=tuple(bugs))
+    lacks: dict[str, tuple[str, ...]] = {}
+    for each in hunted.document.hunt.lacks if hunted.document.hunt else ():
+        lacks[each.target] = (*lacks.get(each.target, ()), each.name)
+    return Hunt(programs=hunted.progress.programs, bugs=tuple(bugs), lacks=lacks)

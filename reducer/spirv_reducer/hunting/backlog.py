@@ -7,6 +7,7 @@ import attrs
 from attrs.validators import matches_re, optional
 
 from spirv_reducer.groups.grouping import Group
+from spirv_reducer.hunting.compile_times import SlowLimit
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.signatures.site import Site
 
@@ -33,6 +34,12 @@ class Finding:
     """How many of its reductions have run out of time."""
     target: str | None = None
     site: Site | None = None
+    device: str | None = None
+    """The `--device` that it failed on."""
+    without: list[str] = attrs.Factory(list)
+    digest: str = ""
+    """Of its program, since another release may make another one of its seed."""
+    slow_limit: SlowLimit | None = None
 
     @property
     def key(self) -> Hashable:
@@ -54,6 +61,8 @@ class Backlog:
         self.seconds_reducing = 0.0
         self.seconds_wasted = 0.0
         self.dismissals = Counter[Hashable]()
+        self.postponed: Container[str] = ()
+        """Signatures that wait for the last chance."""
         self._waiting = [f for f in self.failures if f.target is None or f.target in targets]
         self._taken = Counter[bool]()
         self._known: list[tuple[frozenset[str], Group]] = []
@@ -74,7 +83,9 @@ class Backlog:
             same.repeats += 1
             is_untouched = same in self._waiting and same.name is None
             if is_untouched and finding.instructions < same.instructions:
-                same.seed, same.instructions = finding.seed, finding.instructions
+                finding.repeats = same.repeats
+                for listed in (self.failures, self._waiting):
+                    listed[listed.index(same)] = finding
             return True
         self.failures.append(finding)
         self._waiting.append(finding)
@@ -102,6 +113,8 @@ class Backlog:
             self._waiting.remove(finding)
 
     def _is_worthwhile(self, finding: Finding, is_last_chance: bool) -> bool:
+        if finding.signature in self.postponed and not is_last_chance:
+            return False
         if self._is_doubtful(finding):
             return self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying
         if is_last_chance or not finding.is_wrong_result:

@@ -1,5 +1,6 @@
 """Ruling out false alarms: a wrong command, a flaky failure, and a program that is at fault."""
 
+import hashlib
 import textwrap
 from collections.abc import Sequence
 
@@ -8,16 +9,18 @@ import attrs
 from spirv_fuzzer.generation import MIN_SIZE, generate
 from spirv_ir import from_text, to_binary
 from spirv_reducer.case.loading import Case
-from spirv_reducer.checks.failure import Failure, NoFailure
+from spirv_reducer.checks.failure import Culprit, Failure, NoFailure
+from spirv_reducer.checks.slow_compile import SLOW_COMPILE
 from spirv_reducer.errors import UsageError
-from spirv_reducer.groups.reducing import possible_targets
-from spirv_reducer.hunting.constant_indices import is_fair_complaint
-from spirv_reducer.hunting.programs import Recipe, Shader
+from spirv_reducer.groups.reducing import check_fingerprint, failed_target, possible_targets
+from spirv_reducer.hunting.compile_times import SlowLimit
+from spirv_reducer.hunting.programs import Program, Recipe, Shader
+from spirv_reducer.hunting.seeded_options import options_for
 from spirv_reducer.hunting.tester import UNDEFINED, Tester, open_tester
 from spirv_reducer.options import Options
-from spirv_reducer.targets.target import Cause, Inconclusive, Phase
+from spirv_reducer.targets.target import LONGEST_HANG, Cause, Inconclusive, Phase
+from spirv_reducer.targets.tool import is_about_meaning
 
-CONSTANT_INDEX = "it has a constant index out of bounds, which a tool may refuse"
 _SIMPLEST_SHADER = """\
 ; Version: 1.0
 OpCapability Shader
@@ -57,6 +60,7 @@ OpReturn
 OpFunctionEnd"""
 _GENERATED_CONTROLS = 3
 _MOST_HANGS = 2
+_CPU_SECONDS_OF_A_HANG = LONGEST_HANG
 
 
 @attrs.frozen
@@ -69,6 +73,9 @@ class Control:
     is_generated: bool
     targets: list[str]
     """The names of what is under test, which only the machines that run it can tell."""
+    build: tuple[str, str]
+    """The name of all of that, and a digest that changes when it may come to support more."""
+    has_memory: bool
 
 
 @attrs.frozen
@@ -76,6 +83,8 @@ class Confirmed:
     files: dict[str, bytes]
     keeps_defined: bool
     """Whether a command's failure would mean nothing in an undefined module."""
+    needs_inputs: bool = False
+    """Whether its reduction must have the input file among `files`."""
 
 
 @attrs.frozen
@@ -86,6 +95,7 @@ class Dismissed:
 
 
 NOT_REPEATED = Dismissed("its failure did not come again in a new process")
+OTHER_PROGRAM = Dismissed("its program was not saved, and its seed no longer gives that program")
 
 
 def find_control(shaders: Sequence[Shader], options: Options) -> Control:
@@ -101,21 +111,35 @@ def find_control(shaders: Sequence[Shader], options: Options) -> Control:
             if isinstance(found, NoFailure) or (
                 isinstance(found, Inconclusive) and found.cause is Cause.NOT_COMPARED
             ):
-                targets = possible_targets(options, tester.device)
-                return Control(case, seed, tester.last.seconds, seed < len(simple), targets)
+                device, seconds = tester.device, tester.last.seconds
+                targets, build = possible_targets(options, device), _build_of(options, tester)
+                has_memory = device is None or device.has_memory
+                return Control(case, seed, seconds, seed < len(simple), targets, build, has_memory)
             problems.append(_explained("no shader passes, not even an empty one", found, tester))
             if (hangs := hangs + tester.last.timed_out) >= _MOST_HANGS:
                 break
     raise UsageError(problems[0])
 
 
+def _build_of(options: Options, tester: Tester) -> tuple[str, str]:
+    text = f"{check_fingerprint(options_for(options, 0))} {options.compile_only}"
+    name = failed_target(options, tester.device, Culprit.UNKNOWN)
+    return name, hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def confirm(
-    recipe: Recipe, signature: str, control: Control, options: Options
+    recipe: Recipe,
+    signature: str,
+    control: Control,
+    options: Options,
+    digest: str | None = None,
+    saved: Program | None = None,
 ) -> Confirmed | Dismissed:
-    program, earlier = recipe.make(), Failure(signature)
+    """Try the `saved` program, or else that of the recipe, if it still has this `digest`."""
+    program, earlier = saved or recipe.make(), Failure(signature)
+    if saved is None and digest not in (None, program.digest):
+        return OTHER_PROGRAM
     case = program.case
-    if is_fair_complaint(signature, case.module):
-        return Dismissed(CONSTANT_INDEX)
     with open_tester(options) as tester:
         if tester.validator and tester.validator(case.module):
             return Dismissed("spirv-val rejects it")
@@ -125,12 +149,48 @@ def confirm(
         if dismissed := _fault_of_command(tester, control, recipe.seed, earlier):
             return dismissed
         status = tester.references_for(case, recipe.seed, recipe.shader).interpreter.start.status
-    if status == "undefined":
-        return Dismissed(UNDEFINED.summary)
-    if status != "defined" and (found.phase is Phase.RUNNING or found.is_wrong_result):
-        return Dismissed("the interpreter cannot tell whether it is defined")
-    comes_from_running = options.run is not None and (found.is_wrong_result or found.is_hang)
-    return Confirmed(program.files(), comes_from_running and status == "defined")
+        if status == "undefined":
+            return Dismissed(UNDEFINED.summary)
+        if status != "defined" and (found.phase is Phase.RUNNING or found.is_wrong_result):
+            return Dismissed("the interpreter cannot tell whether it is defined")
+        comes_from_running = options.run is not None and (found.is_wrong_result or found.is_hang)
+        keeps_defined = comes_from_running and status == "defined"
+        needs_inputs = bool(program.inputs) and (
+            keeps_defined or _needs_inputs(found, tester, case, recipe.seed, options)
+        )
+    return Confirmed(program.files(), keeps_defined, needs_inputs)
+
+
+def is_only_slow(
+    recipe: Recipe, digest: str, limit: SlowLimit, options: Options
+) -> bool | Dismissed:
+    """Whether a compile that ran out of time is far too slow, but ends.
+
+    This goes by CPU time, so that a loaded machine does not turn it into a hang.
+    """
+    if (program := recipe.make()).digest != digest:
+        return OTHER_PROGRAM
+
+    def exceeds(limit: SlowLimit, timeout: float | None) -> bool:
+        with open_tester(attrs.evolve(limit.given_to(options), timeout=timeout)) as tester:
+            found = tester.attempt(program.case, recipe.seed, recipe.shader)
+        return isinstance(found, Failure) and found.signature == SLOW_COMPILE
+
+    return exceeds(limit.for_a_finding, LONGEST_HANG) and not exceeds(
+        SlowLimit(_CPU_SECONDS_OF_A_HANG, 0), None
+    )
+
+
+def _needs_inputs(found: Failure, tester: Tester, case: Case, seed: int, options: Options) -> bool:
+    """A pipeline may be built from its inputs too, as from their vertex shader."""
+    if options.keep_defined or found.phase is Phase.RUNNING or is_about_meaning(found.signature):
+        return True
+    if not options.has_executor or case.inputs is None:
+        return False
+    if not (case.inputs.vertex_shader or case.inputs.specialization):
+        return False
+    bare = tester.attempt(attrs.evolve(case, inputs=None), seed)
+    return not (isinstance(bare, Failure) and bare.same_as(found))
 
 
 def _fault_of_command(

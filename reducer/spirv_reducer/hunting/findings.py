@@ -15,8 +15,9 @@ from spirv_reducer.groups.triage_json import HuntTotals
 from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.hunting.case_folder import write_case_folder
 from spirv_reducer.hunting.confirming import Confirmed
+from spirv_reducer.hunting.programs import Program
 from spirv_reducer.hunting.request import HuntRequest
-from spirv_reducer.targets.template import with_seed
+from spirv_reducer.hunting.seeded_options import options_for
 
 FOUND = "found"
 MOST_CASES_IN_A_GROUP = 3
@@ -53,21 +54,29 @@ class Findings:
             reason = "other reasons"
         counts[reason] = counts.get(reason, 0) + count
 
+    def saved_program(self, finding: Finding) -> Program | None:
+        """Raises `UsageError` if its files are damaged."""
+        found = self._request.output / FOUND / (finding.name or "")
+        return Program.read(found) if finding.name and (found / results.VARIANT).exists() else None
+
     def keep(self, finding: Finding, confirmed: Confirmed) -> PlannedCase:
         """Save a failure's program, and plan its reduction. Each further one gets twice as long."""
         request, seed = self._request, finding.seed
         name = finding.name = finding.name or self._free_name(seed)
         found = request.output / FOUND / name
-        shutil.rmtree(found, ignore_errors=True)
-        write_case_folder(found, confirmed.files)
+        if not (found / results.VARIANT).exists():
+            shutil.rmtree(found, ignore_errors=True)
+            write_case_folder(found, confirmed.files)
         options = attrs.evolve(
-            with_seed(request.options, seed),
+            options_for(request.options_of(finding), seed),
             keep_defined=request.options.keep_defined or confirmed.keeps_defined,
+            inputs=(found / results.INPUTS).absolute() if confirmed.needs_inputs else None,
             max_time=_FIRST_REDUCTION_SECONDS * 2**finding.reductions,
-            jobs=None,
         )
         case = plan(Found(name, found / results.VARIANT), request.output, options)
-        entry = attrs.evolve(case.entry, seed=seed, origin=request.command_for(seed))
+        earlier = self._folder.entries.get(name)
+        origin = earlier.origin if earlier else request.command_for(finding)
+        entry = attrs.evolve(case.entry, seed=seed, origin=origin)
         self._folder.entries.setdefault(name, entry)
         return case._replace(entry=entry)
 

@@ -1,20 +1,26 @@
-"""The programs of a hunt. Each follows from its seed and the user's shaders alone."""
+"""The programs of a hunt. Each follows from its seed, the user's shaders and its options."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import attrs
 
+from spirv_execution.interface.input_file import parse_inputs
 from spirv_fuzzer.chance import Chance
 from spirv_fuzzer.fuzzing import Mix, fuzz
-from spirv_fuzzer.generation import generate
+from spirv_fuzzer.generation import MIN_SIZE, generate, generate_with_inputs
+from spirv_ir import count_instructions
 from spirv_reducer import results
-from spirv_reducer.case.loading import Case
+from spirv_reducer.case.loading import Case, load_case, read_file
 from spirv_transformations import Transformation
 from spirv_transformations.recording import to_binary_recording, to_json_facts
 
 GENERATED = "a generated shader"
 # Small programs come often: they are quick to try and to reduce, and seldom hold two faults.
 _SIZES = (150, 300, 300, 600, 600, 1200)
+# Each with the odds against it, for a hunt that runs programs and for one that only compiles them.
+_RARE_SIZES = (((10_000, 20_000), 250, 50), ((2_500, 5_000), 40, 12))
 _STEPS = (30, 60, 120, 250)
 _DONOR_SIZE = 300
 _ONE_FUZZED_IN = 4
@@ -33,22 +39,37 @@ class Program:
     original: Case
     steps: tuple[Transformation, ...]
     variant: bytes
+    inputs: bytes = b""
+    """The input file of a generated original."""
 
     @classmethod
     def fuzzed(cls, original: Case, seed: int, steps: int, donors: Sequence[bytes]) -> "Program":
         made = fuzz(original.module, seed, steps=steps, facts=original.facts, donors=donors)
         return cls(original, made.steps, made.variant)
 
+    @classmethod
+    def read(cls, folder: Path) -> "Program":
+        """The variant of a folder that has `files`, without its recording."""
+        case, inputs = load_case(folder / results.VARIANT), folder / results.INPUTS
+        return cls(case, (), case.module, read_file(inputs) if inputs.is_file() else b"")
+
     @property
     def case(self) -> Case:
         """The variant as a bare module."""
-        return Case(self.variant, facts=self.original.facts)
+        inputs = parse_inputs(self.inputs) if self.inputs else None
+        return Case(self.variant, facts=self.original.facts, inputs=inputs)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.variant + self.inputs).hexdigest()[:16]
 
     def files(self) -> dict[str, bytes]:
         """A case folder, with the recording if there are steps."""
         files, facts = {results.VARIANT: self.variant}, self.original.facts
         if facts.fact:
             files["variant.facts"] = to_json_facts(facts).encode()
+        if self.inputs:
+            files[results.INPUTS] = self.inputs
         return files | (self.recording_files() if self.steps else {})
 
     def recording_files(self) -> dict[str, bytes]:
@@ -68,15 +89,29 @@ class Recipe:
     """The original, unless that is generated."""
     size: int
     steps: int
+    without: tuple[str, ...] = ()
 
     @classmethod
-    def draw(cls, seed: int, shaders: Sequence[Shader]) -> "Recipe":
-        chance = Chance(seed, "hunt")
+    def draw(
+        cls,
+        seed: int,
+        shaders: Sequence[Shader],
+        without: Collection[str] = (),
+        only_compiles: bool = False,
+    ) -> "Recipe":
+        chance, names = Chance(seed, "hunt"), tuple(without)
         size, steps = chance.pick(_SIZES), chance.pick(_STEPS)
         is_fuzzed = chance.one_in(_ONE_FUZZED_IN)
         if shaders and chance.flip():
-            return cls(seed, chance.pick(shaders), _DONOR_SIZE, steps)
-        return cls(seed, None, size, steps if is_fuzzed else 0)
+            return cls(seed, chance.pick(shaders), _DONOR_SIZE, steps, names)
+        rare = (sizes for sizes, *odds in _RARE_SIZES if chance.one_in(odds[only_compiles]))
+        size = chance.pick(next(rare, (size,)))
+        return cls(seed, None, size, steps if is_fuzzed else 0, names)
+
+    @property
+    def instructions(self) -> int:
+        """Roughly, of its original."""
+        return count_instructions(self.shader.case.module) if self.shader else self.size
 
     @property
     def features(self) -> list[str]:
@@ -85,9 +120,21 @@ class Recipe:
         return [source, *(Mix.draw(self.seed).kinds if self.steps else ())]
 
     def make(self) -> Program:
-        generated = generate(self.seed, self.size)
-        original = self.shader.case if self.shader else Case(generated)
+        generated = generate_with_inputs(self.seed, self.size, self.without)
+        if self.shader:
+            original, inputs = self.shader.case, b""
+        else:
+            original, inputs = Case(generated.binary), generated.inputs
         if not self.steps:
-            return Program(original, (), original.module)
-        donors = [original.module, generated] if self.shader else []
-        return Program.fuzzed(original, self.seed, self.steps, donors)
+            return Program(original, (), original.module, inputs)
+        donors = [original.module, generated.binary] if self.shader else []
+        return attrs.evolve(Program.fuzzed(original, self.seed, self.steps, donors), inputs=inputs)
+
+
+def can_do_without(names: Collection[str]) -> bool:
+    """Whether a shader can be generated that has none of these."""
+    try:
+        generate(0, MIN_SIZE, tuple(names))
+    except ValueError:
+        return False
+    return True

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 
+from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.options import Options
 
 
@@ -17,12 +18,20 @@ class HuntRequest:
     """For each reduction, but `max_time` and `jobs` are for the whole hunt."""
     seed: int = 0
     max_programs: int | None = None
+    without: tuple[str, ...] = ()
     command: str = ""
 
-    def command_for(self, seed: int) -> str:
-        """The command that tries one seed's program, in a folder of its own."""
+    def options_of(self, finding: Finding) -> Options:
+        """Those of a hunt for just this finding's failure."""
+        devices = () if finding.device is None else (finding.device,)
+        options = attrs.evolve(self.options, devices=devices, max_time=None, jobs=None)
+        return finding.slow_limit.given_to(options) if finding.slow_limit else options
+
+    def command_for(self, finding: Finding) -> str:
+        """The command that tries just this finding's program, in a folder of its own."""
+        seed, flags = finding.seed, self.options_of(finding).to_argv()
         only = ["--seed", str(seed), "--max-programs", "1", "-o", f"seed-{seed}"]
-        flags = attrs.evolve(self.options, max_time=None, jobs=None).to_argv()
+        flags += ["--without", ",".join(finding.without)] * bool(finding.without)
         return shlex.join(["shrink", "hunt", *map(str, self.shaders), *flags, *only])
 
 

@@ -9,26 +9,43 @@ from typing import TypeVar
 
 import attrs
 
-from spirv_reducer.checks.failure import Failure
+from spirv_reducer.checks.slow_compile import SLOW_COMPILE
 from spirv_reducer.errors import ShrinkError
 from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.planning import PlannedCase
 from spirv_reducer.hunting.backlog import Backlog, Finding
 from spirv_reducer.hunting.batches import Tried, try_batch
-from spirv_reducer.hunting.confirming import NOT_REPEATED, Confirmed, Control, Dismissed, confirm
+from spirv_reducer.hunting.compile_times import SlowLimit
+from spirv_reducer.hunting.confirming import (
+    NOT_REPEATED,
+    OTHER_PROGRAM,
+    Confirmed,
+    Dismissed,
+    confirm,
+    is_only_slow,
+)
+from spirv_reducer.hunting.drawing import Drawing
 from spirv_reducer.hunting.findings import Findings
+from spirv_reducer.hunting.hunted_target import HuntedTarget
+from spirv_reducer.hunting.lacks import Wanted
+from spirv_reducer.hunting.outcomes import learn_from
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
 from spirv_reducer.hunting.state import HuntState
-from spirv_reducer.hunting.steering import is_chosen
+from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.signatures.signature import HANG
-from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive
+from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive, Phase
 from spirv_reducer.workers.pool import Pool
 from spirv_reducer.workers.task import Task
 
 _FIRST_BATCH, _LARGEST_BATCH = 4, 200
 _SHORTEST_TIMEOUT, _TIMEOUT_FACTOR = 10.0, 20
+_INSTRUCTIONS_PER_TIMEOUT = 2500
+_SHARE_FOR_SEARCHES = 2
+"""Searches for suspected names may take this many times as long as other programs."""
+_PROGRAMS_BEFORE_LACKS = 200
+"""The declines of what a target lacks are reduced only after so many, which find more."""
 _MOST_PASSED_OVER_IN_A_ROW = 300
 _DRIVER_BATCH_FACTOR = 3  # A driver's process is slow to start.
 
@@ -42,7 +59,7 @@ class Scheduler:
         self,
         request: HuntRequest,
         shaders: Sequence[Shader],
-        control: Control,
+        targets: Sequence[HuntedTarget],
         state: HuntState,
         findings: Findings,
         observer: HuntObserver,
@@ -50,14 +67,15 @@ class Scheduler:
     ) -> None:
         self.progress = HuntProgress(groups=len(findings.groups))
         self.fatal_error: str | None = None
-        self._request, self._shaders, self._control = request, shaders, control
+        self._request, self._targets = request, targets
+        self._drawing = Drawing(request, shaders, targets, state)
         self._state, self._findings, self._observer = state, findings, observer
-        self._backlog = Backlog(state.failures, control.targets)
+        self._backlog = Backlog(state.failures, state.targets)
         self._backlog.learn(findings.open_groups)
         state.failures = self._backlog.failures
-        options = request.options
-        timeout = options.timeout or max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * control.seconds)
-        self._options = attrs.evolve(options, timeout=timeout, jobs=1)
+        options, slowest = request.options, max(each.control.seconds for each in targets)
+        self._timeout = max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * slowest)
+        self._seconds_searching = 0.0
         self._pool, self._batch_size = pool, _FIRST_BATCH
         self._batch_seconds = pool.seconds_per_task * (
             _DRIVER_BATCH_FACTOR if options.vulkan else 1
@@ -65,6 +83,7 @@ class Scheduler:
         self._programs_left = request.max_programs or math.inf
         self._passed_over_in_a_row = 0
         self._confirmed = deque[tuple[Finding, PlannedCase]]()
+        self._to_confirm = deque[Finding]()
 
     def run(self, save: Callable[[bool], object]) -> None:
         """Keep the pool busy until nothing is left. `save` is told if it must not wait."""
@@ -81,22 +100,90 @@ class Scheduler:
             finding, case = self._confirmed.popleft()
             self.progress.reducing += 1
             self._submit(case.task(jobs=1), partial(self._reduced, finding, case))
+        elif self._to_confirm:
+            self._submit_confirmation(self._to_confirm.popleft())
+        elif self._programs_left and self._submit_search():
+            pass
         elif waiting := self._backlog.take(is_last_chance=not self._programs_left):
-            recipe = Recipe.draw(waiting.seed, self._shaders)
-            check = partial(confirm, recipe, waiting.signature, self._control)
-            self._submit(
-                Task(function=check, options=self._options), partial(self._checked, waiting)
-            )
+            self._submit_check(waiting)
         elif self._programs_left:
             weights = self._state.steering.weights()
             count = int(min(self._batch_size, self._programs_left))
-            self._programs_left -= count
-            recipes = [self._next_recipe(weights) for _ in range(count)]
-            task = Task(function=partial(try_batch, recipes, weights), options=self._options)
-            self._submit(task, partial(self._tried, recipes))
+            self._submit_batch(self._drawing.next_batch(count, weights), weights)
         else:
             return False
         return True
+
+    def _submit_search(self) -> bool:
+        """Try programs with a name that a target may lack, if there is one."""
+        others = self._backlog.seconds_trying - self._seconds_searching
+        if self._seconds_searching > _SHARE_FOR_SEARCHES * others:
+            return False
+        for target in self._targets:
+            if target.control.is_generated and (wanted := target.learner.take_wanted()):
+                wanted = wanted._replace(programs=int(min(wanted.programs, self._programs_left)))
+                recipes = self._drawing.next_search(target.lacks - {wanted.name})
+                self._submit_batch(recipes, {}, wanted)
+                return True
+        return False
+
+    def _submit_batch(
+        self,
+        recipes: list[Recipe],
+        weights: dict[str, float],
+        wanted: Wanted | None = None,
+    ) -> None:
+        count = wanted.programs if wanted else len(recipes)
+        self._programs_left -= count
+        lacks = {each.device: each.lacks - {wanted and wanted.name} for each in self._targets}
+        function = partial(try_batch, recipes, weights, lacks=lacks, wanted=wanted)
+        options = self._timed(self._request.options, max(each.instructions for each in recipes))
+        task = Task(function=function, options=options)
+        self._submit(task, partial(self._tried, recipes, count, wanted is not None))
+
+    def _submit_check(self, finding: Finding) -> None:
+        """A compile that has run out of time is first told from one that is slow."""
+        target = self._target_of(finding)
+        finding.device = target.device
+        is_new = finding.name is None and self._request.options.timeout is None
+        is_stuck = finding.signature in (HANG, f"{HANG} while {Phase.COMPILING}")
+        if not (is_new and is_stuck and (limit := target.times.limit_for(finding.instructions))):
+            self._submit_confirmation(finding)
+            return
+        recipe = self._drawing.recipe(finding.seed, finding.without)
+        function = partial(is_only_slow, recipe, finding.digest, limit)
+        task = Task(function=function, options=self._request.options_of(finding))
+        self._submit(task, partial(self._timed_again, finding, limit))
+
+    def _submit_confirmation(self, finding: Finding) -> None:
+        try:
+            saved = self._findings.saved_program(finding)
+        except ShrinkError as error:
+            self._checked(finding, error, 0)
+            return
+        recipe = self._drawing.recipe(finding.seed, finding.without)
+        options = self._timed(self._request.options_of(finding), finding.instructions)
+        if finding.slow_limit and not saved:
+            options = finding.slow_limit.for_a_finding.given_to(options)
+        if options.slow_after:  # That check sets its own.
+            options = attrs.evolve(options, timeout=self._request.options.timeout)
+        control = self._target_of(finding).control
+        check = partial(
+            confirm, recipe, finding.signature, control, digest=finding.digest, saved=saved
+        )
+        self._submit(Task(function=check, options=options), partial(self._checked, finding))
+
+    def _target_of(self, finding: Finding) -> HuntedTarget:
+        """An earlier run may have named its device in another way."""
+        return min(
+            self._targets,
+            key=lambda t: (finding.target not in t.control.targets, t.device != finding.device),
+        )
+
+    def _timed(self, options: Options, instructions: int) -> Options:
+        """The options of a task whose largest program has so many instructions."""
+        grown = min(LONGEST_HANG, self._timeout * instructions / _INSTRUCTIONS_PER_TIMEOUT)
+        return attrs.evolve(options, timeout=options.timeout or max(self._timeout, grown), jobs=1)
 
     def _submit(self, task: Task[T], learn: Callable[[T | ShrinkError, float], None]) -> None:
         began = time.monotonic()
@@ -109,42 +196,51 @@ class Scheduler:
 
         self._pool.submit(task, ended)
 
-    def _next_recipe(self, weights: dict[str, float]) -> Recipe:
-        seeds, first = self._state.next_seeds, self._request.seed
-        while True:
-            recipe = Recipe.draw(seeds.setdefault(first, first), self._shaders)
-            seeds[first] += 1
-            can_pass = recipe.shader is not None or self._control.is_generated
-            if can_pass and is_chosen(recipe.seed, recipe.features, weights):
-                return recipe
-
     def _tried(
-        self, recipes: list[Recipe], answer: list[Tried] | ShrinkError, seconds: float
+        self,
+        recipes: list[Recipe],
+        count: int,
+        is_search: bool,
+        answer: list[Tried] | ShrinkError,
+        seconds: float,
     ) -> None:
         if isinstance(answer, ShrinkError):
-            self._pass_over(str(answer).partition("\n")[0], len(recipes))
+            self._pass_over(str(answer).partition("\n")[0], count)
             return
         self._backlog.seconds_trying += seconds
-        fitting = int(len(recipes) * self._batch_seconds / seconds)
-        self._batch_size = max(1, min(fitting, 2 * self._batch_size, _LARGEST_BATCH))
-        self._programs_left += len(recipes) - len(answer)
-        self.progress.programs += len(answer)
-        self._findings.totals.programs += len(answer)
-        by_seed = {recipe.seed: recipe for recipe in recipes}
-        for tried in answer:
-            was_wasted = self._note(tried)
-            self._state.steering.note(by_seed[tried.seed].features + tried.operations, was_wasted)
+        if is_search:
+            self._seconds_searching += seconds
+        else:
+            fitting = int(count * self._batch_seconds / seconds)
+            self._batch_size = max(1, min(fitting, 2 * self._batch_size, _LARGEST_BATCH))
+        for recipe in recipes:
+            if own := [each for each in answer if each.seed == recipe.seed]:
+                count -= 1
+                self._note_program(recipe, own)
+        self._programs_left = max(0, self._programs_left + count)
+        is_early = self._findings.totals.programs < _PROGRAMS_BEFORE_LACKS
+        explained = (each for target in self._targets for each in target.learner.explained)
+        self._backlog.postponed = set(explained) if is_early else ()
 
-    def _note(self, tried: Tried) -> bool:
-        """Count or queue a program's failure. Returns whether it probably taught nothing."""
-        if isinstance(tried.found, Inconclusive):
-            self._pass_over(tried.found.summary, 1)
-            return True
-        self._passed_over_in_a_row = 0
-        if not isinstance(tried.found, Failure):
-            return False
-        finding = Finding(tried.seed, tried.found.signature, tried.operations, tried.instructions)
-        finding.target, finding.site = tried.target, tried.found.site
+    def _note_program(self, recipe: Recipe, on_each_device: list[Tried]) -> None:
+        self.progress.programs += 1
+        self._findings.totals.programs += 1
+        wasted, seen = [], set()
+        for tried in on_each_device:
+            target = next((t for t in self._targets if t.device == tried.device), None)
+            finding = learn_from(tried, recipe, target) if target and tried.digest else None
+            if finding is None and isinstance(tried.found, Inconclusive):
+                self._pass_over(tried.found.summary, 1)
+                wasted.append(True)
+                continue
+            self._passed_over_in_a_row = 0
+            if finding and finding.key not in seen:  # A tool fails alike beside any device.
+                seen.add(finding.key)
+                wasted.append(self._note(finding))
+        self._state.steering.note(recipe.features + on_each_device[0].operations, any(wasted))
+
+    def _note(self, finding: Finding) -> bool:
+        """Count or queue a failure. Returns whether it probably taught nothing."""
         if self._findings.count_if_known(finding):
             return True
         is_repeat = self._backlog.add(finding)
@@ -158,6 +254,22 @@ class Scheduler:
         self._passed_over_in_a_row += count
         if self._passed_over_in_a_row >= _MOST_PASSED_OVER_IN_A_ROW:
             self.fatal_error = f"none of the last programs could be judged: {reason}"
+
+    def _timed_again(
+        self,
+        finding: Finding,
+        limit: SlowLimit,
+        answer: bool | Dismissed | ShrinkError,
+        seconds: float,
+    ) -> None:
+        if not isinstance(answer, bool):
+            self._checked(finding, answer, seconds)
+        elif answer:
+            self._lengthen_timeout()
+            self._backlog.remove(finding)
+            self._note(attrs.evolve(finding, signature=SLOW_COMPILE, slow_limit=limit))
+        else:
+            self._to_confirm.append(finding)
 
     def _checked(
         self, finding: Finding, answer: Confirmed | Dismissed | ShrinkError, seconds: float
@@ -177,16 +289,14 @@ class Scheduler:
         self._findings.pass_over(why.reason.partition("\n")[0], 1 + finding.repeats)
         self._findings.forget(finding.name)
         self._backlog.remove(finding)
-        self._backlog.dismissals[finding.key] += 1
+        self._backlog.dismissals[finding.key] += why != OTHER_PROGRAM
         if finding.signature.startswith(HANG) and why == NOT_REPEATED:
             self._lengthen_timeout()
         self._backlog.seconds_wasted += seconds
 
     def _lengthen_timeout(self) -> None:
         """Double the timeout, up to the time after which a reduction sees a hang too."""
-        timeout = self._options.timeout
-        if self._request.options.timeout is None and timeout and timeout < LONGEST_HANG:
-            self._options = attrs.evolve(self._options, timeout=min(2 * timeout, LONGEST_HANG))
+        self._timeout = max(self._timeout, min(2 * self._timeout, LONGEST_HANG))
 
     def _reduced(
         self, finding: Finding, case: PlannedCase, answer: Entry | ShrinkError, seconds: float

@@ -1,8 +1,10 @@
 """Running programs on what is under test, and judging each as the start of a reduction."""
 
+import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import attrs
 
@@ -11,26 +13,32 @@ from spirv_execution.interface.plan import UnsupportedError
 from spirv_execution.interface.planning import Planned
 from spirv_reducer.case.loading import Case
 from spirv_reducer.case.variant import Candidate
-from spirv_reducer.checks.building import find_executor, find_target
+from spirv_reducer.checks.building import check_of, find_executor, find_target
 from spirv_reducer.checks.check import Check
-from spirv_reducer.checks.diagnosis import diagnose
+from spirv_reducer.checks.diagnosis import diagnose, only_compiles
 from spirv_reducer.checks.failure import Diagnosis, Failure, Reference
 from spirv_reducer.checks.failure_check import FailureCheck, is_traceable
 from spirv_reducer.errors import UndefinedError, UsageError
+from spirv_reducer.hunting.declines import is_decline
 from spirv_reducer.hunting.programs import Shader
+from spirv_reducer.hunting.seeded_options import options_for
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop, Stopped
-from spirv_reducer.process.trial import Finished, Supervisor
+from spirv_reducer.process.trial import Finished, Supervisor, Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.signatures.messages import generalise
 from spirv_reducer.targets.driver import Driver
-from spirv_reducer.targets.target import Cause, Inconclusive, Observation
-from spirv_reducer.targets.template import with_seed
+from spirv_reducer.targets.target import Cause, Inconclusive
 from spirv_reducer.targets.validator import Validator
 
 UNDEFINED = Inconclusive(Cause.UNDEFINED, "it is undefined on its inputs")
 _UNVERIFIED = Inconclusive(Cause.NOT_COMPARED, "the interpreter cannot tell its right result")
-_SECONDS_PER_PROGRAM = 0.5
+
+
+class Attempt(NamedTuple):
+    found: Diagnosis
+    cpu_seconds: float = 0.0
+    decline: str | None = None
 
 
 class Tester:
@@ -50,7 +58,10 @@ class Tester:
         references = References(self._options, case.facts, self._executor, self._second)
         references.start = case.module
         references.on_search = lambda _: Stop().raise_if_stopped()
-        references.turn = (shader.case.module, seed) if shader else None
+        if case.inputs is not None:
+            references.take_inputs(case.inputs, may_search=False)
+        elif shader:
+            references.turn = shader.case.module, seed
         return references
 
     def attempt(
@@ -58,11 +69,11 @@ class Tester:
     ) -> Diagnosis:
         """Run a program in a process of its own. With `traces`, a silent crash gets its site."""
         try:
-            target = find_target(with_seed(self._options, seed), self._executor, self.validator)
-            check = FailureCheck(target, self.references_for(case, seed, shader))
+            target = find_target(options_for(self._options, seed), self._executor, self.validator)
+            check = check_of(target, self.references_for(case, seed, shader))
             check.prepare(case.module, None, self.validator)
             with self._supervisor.trial(case.module, self._timeout, Stop()) as trial:
-                found = check.diagnose(trial)
+                found = self._diagnose(check, trial)
             self.last = trial.last
             if traces and self._gdb_ends and isinstance(found, Failure) and is_traceable(found):
                 with self._supervisor.trial(case.module, self._timeout, Stop()) as trial:
@@ -76,9 +87,10 @@ class Tester:
 
     def attempt_all(
         self, cases: Mapping[int, tuple[Case, Shader | None]]
-    ) -> Iterator[tuple[int, Diagnosis]]:
-        """Each seed with its diagnosis. A driver's process is kept while it stays healthy."""
-        driver = self._executor if self._options.through is None else None
+    ) -> Iterator[tuple[int, Attempt]]:
+        """Each seed with its attempt. A driver's process is kept while it stays healthy."""
+        is_batched = self._options.through is None and self._options.slow_after is None
+        driver = self._executor if is_batched else None
         batch = deque[tuple[int, References, Planned]]()
         for seed, (case, shader) in cases.items():
             Stop().raise_if_stopped()
@@ -87,28 +99,56 @@ class Tester:
                 if isinstance(driver, Driver) and (planned := _for_batch(driver, references)):
                     batch.append((seed, references, planned))
                 else:
-                    yield seed, self.attempt(case, seed, shader, traces=True)
+                    yield seed, self._alone(case, seed, shader)
             except Stopped:
                 raise
             except Exception as error:  # One faulty program must not end a night's hunt.
-                yield seed, our_fault(error)
+                yield seed, Attempt(our_fault(error))
         while batch:
             assert isinstance(driver, Driver)
-            timeout = self._timeout + _SECONDS_PER_PROGRAM * len(batch)
-            with self._supervisor.trial(b"", timeout, Stop()) as trial:
-                results: list[Observation] = [*driver.run_all(trial, [each[2] for each in batch])]
-                for seen in results:
+            with self._supervisor.trial(b"", self._timeout, Stop()) as trial:
+                for seen, cpu_seconds in list(driver.run_all(trial, [each[2] for each in batch])):
                     seed, references, _ = batch.popleft()
-                    start = Candidate(references.start)
-                    yield seed, _for_a_hunt(diagnose(driver, references, trial, start, seen=seen))
+                    found = diagnose(
+                        driver, references, trial, Candidate(references.start), seen=seen
+                    )
+                    yield seed, Attempt(_for_a_hunt(found), cpu_seconds)
             if batch:  # The process ended at this one, and a run alone gives its signature.
                 seed = batch.popleft()[0]
-                yield seed, self.attempt(cases[seed][0], seed, cases[seed][1])
+                yield seed, self._alone(cases[seed][0], seed, cases[seed][1])
+
+    def _alone(self, case: Case, seed: int, shader: Shader | None) -> Attempt:
+        before = _cpu_seconds_of_children()
+        found, decline = self.attempt(case, seed, shader, traces=True), None
+        if isinstance(found, Inconclusive) and found.cause is Cause.UNSUPPORTED:
+            decline = found.summary
+        if isinstance(found, Failure) and is_decline(
+            found, self.last, self._options, self._executor
+        ):
+            decline = found.signature
+        return Attempt(found, _cpu_seconds_of_children() - before, decline)
+
+    def _diagnose(self, check: FailureCheck, trial: Trial) -> Diagnosis:
+        references, start = check.references, Candidate(check.references.start)
+        if not only_compiles(references, start) or self._options.slow_after is not None:
+            return check.diagnose(trial)
+        seen = check.target.observe(trial, lambda: references.plan_to_compile(start))
+        return diagnose(check.target, references, trial, start, seen=seen)
+
+
+def _cpu_seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _for_batch(driver: Driver, references: References) -> Planned | None:
+    start = Candidate(references.start)
     try:
-        driver.jobs_for(planned := references.interpreter.safe_plan(Candidate(references.start)))
+        if only_compiles(references, start):
+            planned = references.plan_to_compile(start)
+        else:
+            planned = references.interpreter.safe_plan(start)
+        driver.jobs_for(planned)
     except UnsupportedError:
         return None
     return planned

@@ -22,6 +22,7 @@ import attrs
 from spirv_reducer.case.formats import is_archive
 from spirv_reducer.errors import UsageError, writing
 from spirv_reducer.process import watchdog
+from spirv_reducer.process.cpu_time import cpu_seconds_of_session
 from spirv_reducer.process.output import Capture, excerpt
 from spirv_reducer.process.stopping import Flag, Stop
 
@@ -53,6 +54,8 @@ class Finished:
     matched: bool = False
     seconds: float = 0.0
     timed_out: bool = False
+    is_over_cpu_limit: bool = False
+    """Whether it was ended for that, which is no timeout."""
 
     @property
     def signal_name(self) -> str | None:
@@ -199,12 +202,20 @@ class Trial:
         self.timeout = timeout
         self.latest_timeout: Callable[[], float] = lambda: math.inf
         """Another check may show, while this one runs, that a shorter timeout will do."""
+        self.cpu_limit = math.inf
+        """The CPU seconds after which a command is ended."""
         self.last = Finished(0)
         """What the latest command did."""
         self.seconds = 0.0
         """The longest that any command took. The timeout holds for each, so it is set from this."""
         self._stop = stop
         self._supervisor = supervisor
+        self._session: int | None = None
+
+    @property
+    def cpu_seconds(self) -> float:
+        """What the command that is running has used so far."""
+        return 0.0 if self._session is None else cpu_seconds_of_session(self._session)
 
     def run(
         self,
@@ -223,8 +234,11 @@ class Trial:
             assert process.stderr
             pipes = {process.stdout.fileno(): stdout, process.stderr.fileno(): stderr}
             with self._supervisor.session(process) as exited:
+                self._session = process.pid
                 in_time = self._read_until(exited, pipes, began)
                 seconds = time.monotonic() - began
+                is_over_cpu_limit = not in_time and self._is_over_cpu_limit()
+                self._session = None
             for pipe, capture in pipes.items():
                 # A daemon may hold the pipe for ever, so take only what is there already.
                 os.set_blocking(pipe, False)
@@ -238,7 +252,8 @@ class Trial:
             stdout_digest=stdout.digest(),
             matched=stdout.matched or stderr.matched,
             seconds=seconds,
-            timed_out=not in_time,
+            timed_out=not (in_time or is_over_cpu_limit),
+            is_over_cpu_limit=is_over_cpu_limit,
         )
         if self._ran_out_of_space():
             stderr_text = f"{self.last.stderr}\nThere is no space left in $TMPDIR.".lstrip()
@@ -255,6 +270,9 @@ class Trial:
             return error.errno in _NO_SPACE
         return False
 
+    def _is_over_cpu_limit(self) -> bool:
+        return self.cpu_limit < math.inf and self.cpu_seconds > self.cpu_limit
+
     def _read_until(self, exited: Flag, pipes: dict[int, Capture], began: float) -> bool:
         with self._stop.selector() as selector:
             selector.register(exited, selectors.EVENT_READ)
@@ -262,7 +280,7 @@ class Trial:
                 selector.register(pipe, selectors.EVENT_READ)
             while exited.reason is None:
                 now, deadline = time.monotonic(), began + min(self.timeout, self.latest_timeout())
-                if now >= deadline:
+                if now >= deadline or self._is_over_cpu_limit():
                     break
                 ready = self._stop.wait(selector, min(deadline, now + _SECONDS_BETWEEN_LOOKS))
                 for pipe in (key.fd for key in ready if key.fd in pipes):

@@ -10,11 +10,13 @@ from spirv_execution.interface.input_file import inputs_json, parse_inputs
 from spirv_execution.interface.inputs import Inputs
 from spirv_protos import pb
 from spirv_reducer.case.uniforms import uniforms_in
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.options import Options
 from spirv_reducer.targets.target import Executor, Observation
 
 if TYPE_CHECKING:  # These are slow to import, and the reduction of a tool's crash does without.
     from spirv_execution.interface.feed import Feed
+    from spirv_execution.interface.planning import Planned
     from spirv_reducer.references.choosing_inputs import InputSets
     from spirv_reducer.references.interpreter import Interpreter
 
@@ -75,6 +77,13 @@ class References:
     def interpreter(self) -> "Interpreter":
         """On the inputs that candidates are run on."""
         return self.input_sets.picked(self.turn[1]) if self.turn else self.input_sets.first
+
+    def plan_to_compile(self, candidate: Candidate) -> "Planned":
+        """A plan that runs nothing, and so needs no interpreting. It is for the given inputs."""
+        from spirv_execution.interface.planning import plan_for
+        from spirv_reducer.references.interpreter import unrun
+
+        return unrun(plan_for(candidate.module, self.feed))
 
     def on(self, interpreter: "Interpreter") -> "References":
         """The same references on other inputs."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
@@ -36,6 +36,11 @@ from spirv_reducer.targets.target import (
 
 if TYPE_CHECKING:
     from spirv_execution.pipelines.pipeline import Pipeline
+
+
+class Timed(NamedTuple):
+    seen: Observation
+    cpu_seconds: float
 
 
 def find_device(wanted: str | None) -> Device:
@@ -93,21 +98,8 @@ class Driver(Executor):
 
     def build_all(self, trial: Trial, builds: Sequence[Build]) -> list[Observation]:
         """Build pipelines in one process, until one fails. Each has the trial's whole timeout."""
-        timeout, latest, began = trial.timeout, trial.latest_timeout, time.monotonic()
-        last_began = began
-
-        def timed() -> Iterator[Build]:
-            nonlocal last_began
-            for number, each in enumerate(builds):
-                last_began = time.monotonic() if number else began
-                yield each
-
-        trial.timeout = math.inf
-        trial.latest_timeout = lambda: last_began - began + min(timeout, latest())
-        try:
-            replies, stack = _ask(trial, timed())
-        finally:
-            trial.timeout, trial.latest_timeout = timeout, latest
+        with _in_turn(trial, [[each] for each in builds]) as (requests, _):
+            replies, stack = _ask(trial, requests)
         seen: list[Observation] = [
             Inconclusive(Cause.UNSUPPORTED, each.lack) if each.lack else Compiled()
             for each in replies.answers
@@ -116,15 +108,19 @@ class Driver(Executor):
             raise UsageError(str(replies.unsupported))
         return seen + [_failure(trial.last, replies.phase, stack)] * (len(seen) < len(builds))
 
-    def run_all(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[Observation]:
-        """Run modules in one process, and give the results of those before the first failure."""
+    def run_all(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[Timed]:
+        """Run modules in one process, and give the results of those before the first failure.
+
+        Each has the trial's whole timeout.
+        """
         jobs = [self.jobs_for(planned) for planned in plans]
-        answers = iter(ask(trial.run, [job for each in jobs for job in each])[1].answers)
-        for planned, own in zip(plans, jobs, strict=True):
+        with _in_turn(trial, jobs) as (requests, cpu_seconds):
+            answers = iter(ask(trial.run, requests)[1].answers)
+        for planned, own, seconds in zip(plans, jobs, cpu_seconds, strict=False):
             if len(contents := list(islice(answers, len(own)))) < len(own):
                 return
             try:
-                yield self._result(planned, own, contents)
+                yield Timed(self._result(planned, own, contents), seconds)
             except UnsupportedError:
                 return
 
@@ -136,7 +132,7 @@ class Driver(Executor):
             with suppress(UnsupportedError):
                 self.jobs_for(planned)
                 taken.append(planned)
-        seen = self.run_all(trial, taken) if taken else ()
+        seen = (each.seen for each in self.run_all(trial, taken)) if taken else ()
         self._ahead = dict(zip((each.plan for each in taken), seen, strict=False))
         try:
             yield
@@ -198,6 +194,33 @@ class Driver(Executor):
         if not planned.plan.runs:
             return Compiled()
         return Produced(outputs_in(planned, contents_from(planned, jobs, answers), self._tolerance))
+
+
+@contextmanager
+def _in_turn(
+    trial: Trial, groups: Sequence[Sequence[Request]]
+) -> Iterator[tuple[Iterator[Request], list[float]]]:
+    """The requests for one process, in which each group has the trial's whole timeout.
+
+    The list gets the CPU seconds of each group that has been answered.
+    """
+    timeout, latest, began = trial.timeout, trial.latest_timeout, time.monotonic()
+    last_began, cpu_seconds = began, list[float]()
+
+    def requests() -> Iterator[Request]:
+        nonlocal last_began
+        used = 0.0
+        for group in groups:
+            yield from group
+            last_began, before, used = time.monotonic(), used, trial.cpu_seconds
+            cpu_seconds.append(max(0.0, used - before))
+
+    trial.timeout = math.inf
+    trial.latest_timeout = lambda: last_began - began + min(timeout, latest())
+    try:
+        yield requests(), cpu_seconds
+    finally:
+        trial.timeout, trial.latest_timeout = timeout, latest
 
 
 def _ask(trial: Trial, requests: Iterable[Request]) -> tuple[Replies, str]:

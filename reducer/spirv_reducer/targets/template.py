@@ -98,10 +98,22 @@ def filled(command: str, values: Mapping[str, str | list[str]]) -> str:
     return "".join(parts)
 
 
+def takes_options(options: Options) -> bool:
+    return _OPTIONS in placeholders_in(options.run or options.through or "")
+
+
 def with_seed(options: Options, seed: int) -> Options:
     """The options with this value for `{seed}` in their command."""
     run, through = (c and re.sub(_SEED, str(seed), c) for c in (options.run, options.through))
     return attrs.evolve(options, run=run, through=through)
+
+
+def as_hunted(options: Options, seed: int | None, then: Mapping[str, object] | None) -> Options:
+    """The options for a case again. A hunt's has its seed, and the tool's options that it drew."""
+    drawn = (then or {}).get("tool_options")
+    if seed is not None and isinstance(drawn, str) and takes_options(options):
+        options = attrs.evolve(options, tool_options=drawn)
+    return with_seed(options, seed or 0)
 
 
 def _scan(command: str) -> list[tuple[str, str]]:

@@ -1,14 +1,12 @@
-import re
 from pathlib import Path
 
 import pytest
 
-from spirv_ir import Op, from_binary, from_text, to_binary, to_text
+from spirv_ir import Op
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import NoFailure
 from spirv_reducer.hunting.batches import try_batch
 from spirv_reducer.hunting.confirming import (
-    CONSTANT_INDEX,
     Confirmed,
     Dismissed,
     confirm,
@@ -46,19 +44,6 @@ def test_only_a_valid_and_defined_program_is_a_finding():
     assert confirmed(module[:20] + module[28:]) == Dismissed("spirv-val rejects it")
 
 
-def test_a_tool_may_refuse_a_constant_index_out_of_bounds_in_dead_code():
-    def answer(index):
-        text = to_text(from_binary(compute("if (boom[0] < 0) boom[3] = 1;", BUFFER)))
-        module = to_binary(from_text(re.sub(r"(OpConstant %\w+) 3\n", rf"\1 {index}\n", text)))
-        recipe = Recipe(0, Shader("mine", Case(module)), 100, 0)
-        return confirm(recipe, "index out of range", control, CHOICE)
-
-    write_script(Path("tool.sh"), '! grep -q boom "$1" || ! echo "error: index out of range"')
-    control = find_control([], CHOICE)
-    assert isinstance(answer(3), Confirmed)
-    assert answer(4) == answer(-1) == Dismissed(CONSTANT_INDEX)
-
-
 def test_a_tool_that_takes_only_the_users_shaders_can_be_hunted():
     write_script(Path("tool.sh"), 'grep -q boom "$1"')
     mine = Shader("mine", Case(compute("boom[0] = 1;", BUFFER)))
@@ -92,7 +77,7 @@ def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
         1: False,
         2: True,
     }
-    assert [len(jobs) for jobs in asked] == [1, 3]  # The first lists the devices.
+    assert len(asked) == 2  # The first lists the devices.
 
 
 def tried_with_output(module, output):

@@ -19,12 +19,6 @@ pytestmark = pytest.mark.usefixtures("scratch")
 RUN = ("--run", "./tool.sh {} {seed}", "--no-validate")
 
 
-@pytest.fixture(autouse=True)
-def _small_programs(monkeypatch):
-    monkeypatch.setattr(programs, "_SIZES", (100,))
-    monkeypatch.setattr(programs, "_STEPS", (10,))
-
-
 def hunt(*words):
     return shrink("hunt", "-o", "out", "-j", "1", *words)
 
@@ -132,6 +126,9 @@ REFUSALS = {
     "a wrong command": (["--run", "ls --frobnicate {}"], "no shader passes"),
     "no target": ([], "say what to test"),
     "a missing shader": (["none.spv", "--run", "true"], "none.spv: cannot read it"),
+    "an unknown name": (["--run", "true", "--without", "Int64,OpNone"], "'OpNone' is no"),
+    "a needed name": (["--run", "true", "--without", "OpFunction"], "no shader can be generated"),
+    "no options to draw": (["--run", "true {options} {}"], "--tool-options and {options}"),
     "no shaders": ([".", "--run", "true"], "there is no valid .spv"),
 }
 

@@ -6,6 +6,8 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import attrs
+
 from spirv_reducer.cli.arguments import add_folder_arguments, at_least, make_parser
 from spirv_reducer.cli.display.groups import group_lines
 from spirv_reducer.cli.display.hunt_progress import hunt_display, rate_of
@@ -29,7 +31,8 @@ Generate and fuzz shaders, run them, and reduce one case of each distinct bug:
   shrink hunt --through 'spirv-opt -O {} -o {out}' -o bugs --max-time 600
   shrink hunt my-shaders --vulkan -o bugs
 
-{seed} in a command is the program's seed, by which a script can vary a tool's options.
+In a command, {options} is a few of --tool-options, or of spirv-opt's passes, that each program's
+seed picks, and {seed} is that seed. With --device repeated, each program is tried on each device.
 It runs until --max-time, --max-programs or Ctrl-C. Run it again to go on."""
 _EPILOG = """\
 exit status:
@@ -39,18 +42,22 @@ exit status:
 
 def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_intermixed_args(words)
+    # Unlike a reduction, a hunt needs no job for each device.
+    devices, arguments.devices = arguments.devices or (), (arguments.devices or [])[:1]
+    options = reduction_options(arguments)
     request = HuntRequest(
         shaders=tuple(map(Path, arguments.shaders)),
         output=arguments.output,
-        options=reduction_options(arguments),
+        options=attrs.evolve(options, devices=devices),
         seed=arguments.seed,
         max_programs=arguments.max_programs,
+        without=tuple(" ".join(arguments.without).replace(",", " ").split()),
         command=shlex.join(["shrink", "hunt", *words]),
     )
     with (
         stop_on_signals(),
         hunt_display(arguments.quiet) as observer,
-        open_pool(request.options, arguments.scheduler, observer.say) as pool,
+        open_pool(options, arguments.scheduler, observer.say) as pool,
     ):
         hunted = run_hunt(request, pool, observer)
     print(*_closing_lines(hunted, request.output), sep="\n")
@@ -73,6 +80,13 @@ def _parser() -> ArgumentParser:
         type=at_least(1),
         metavar="N",
         help="try this many, and end once their findings are reduced",
+    )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="leave these out of all programs, as in Int64,OpIAddCarry,FindSMsb,Fragment",
     )
     add_reduction_arguments(parser)
     return parser
