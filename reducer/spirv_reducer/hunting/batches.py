@@ -10,6 +10,7 @@ from spirv_execution.vulkan.needs import lacks_capability
 from spirv_fuzzer.generation import names_in
 from spirv_ir import count_instructions
 from spirv_reducer.checks.failure import Culprit, Diagnosis, Evidence, Failure
+from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.operations import operations_in
 from spirv_reducer.groups.reducing import failed_target
 from spirv_reducer.hunting.lacks import Wanted
@@ -86,6 +87,8 @@ def _make(recipe: Recipe) -> _Made | Inconclusive:
         if recipe.shader and (left_out := _left_out(names_in(recipe.shader.case.module), recipe)):
             return left_out
         program = recipe.make()
+    except UsageError as error:
+        return Inconclusive(Cause.UNSUPPORTED, str(error))
     except Exception as error:  # One faulty proposal must not end a night's hunt.
         return our_fault(error)
     names = frozenset(names_in(program.variant))

@@ -9,10 +9,11 @@ import attrs
 from spirv_execution.interface.input_file import parse_inputs
 from spirv_fuzzer.chance import Chance
 from spirv_fuzzer.fuzzing import Mix, fuzz
-from spirv_fuzzer.generation import MIN_SIZE, generate, generate_with_inputs
+from spirv_fuzzer.generation import generate, generate_with_inputs
 from spirv_ir import count_instructions
 from spirv_reducer import results
 from spirv_reducer.case.loading import Case, load_case, read_file
+from spirv_reducer.errors import UsageError
 from spirv_transformations import Transformation
 from spirv_transformations.recording import to_binary_recording, to_json_facts
 
@@ -120,7 +121,11 @@ class Recipe:
         return [source, *(Mix.draw(self.seed).kinds if self.steps else ())]
 
     def make(self) -> Program:
-        generated = generate_with_inputs(self.seed, self.size, self.without)
+        """Raises `UsageError` if the generator cannot do `without` for this seed."""
+        try:
+            generated = generate_with_inputs(self.seed, self.size, self.without)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
         if self.shader:
             original, inputs = self.shader.case, b""
         else:
@@ -132,9 +137,10 @@ class Recipe:
 
 
 def can_do_without(names: Collection[str]) -> bool:
-    """Whether a shader can be generated that has none of these."""
+    """Whether shaders of the usual sizes can be generated that have none of these."""
     try:
-        generate(0, MIN_SIZE, tuple(names))
+        for seed, size in enumerate(_SIZES[::2]):
+            generate(seed, size, names)
     except ValueError:
         return False
     return True

@@ -6,7 +6,7 @@ from functools import partial
 
 import attrs
 
-from spirv_fuzzer.generation.names import usual_name
+from spirv_fuzzer.generation import usual_name
 from spirv_reducer.errors import ShrinkError, UsageError
 from spirv_reducer.groups.folder import open_triage
 from spirv_reducer.groups.reducing import check_fingerprint
