@@ -10,6 +10,8 @@ from spirv_reducer.hunting import programs
 from tests.support.checks import write_script
 from tests.support.commands import ROOT, shrink
 from tests.support.crashing import NEEDS_GDB, build_tool
+from tests.support.glsl import compute
+from tests.support.hunts import generating
 from tests.support.triage import CRASHES_ON_XOR, members, triage_json, write_words
 
 pytestmark = [NEEDS_GDB, pytest.mark.usefixtures("scratch")]
@@ -22,6 +24,7 @@ ON_WORDS = 'if (has("boom")) first(0); if (has("bang")) second(0);'
 @pytest.fixture(autouse=True)
 def _small_programs(monkeypatch):
     monkeypatch.setattr(programs, "_SIZES", (100,))
+    monkeypatch.setattr(programs, "_RARE_SIZES", ())
     monkeypatch.setattr(programs, "_STEPS", (10,))
 
 
@@ -75,8 +78,10 @@ def test_triages_tell_silent_crashes_apart_across_a_rebuild():
     assert [group["id"] for group in triage_json()["groups"]] == ids
 
 
+@pytest.mark.needs("glslangValidator")
 @pytest.mark.parametrize("failure", ["kill -SEGV $$", "{ echo 'error: oops'; exit 1; }"])
-def test_each_tool_has_groups_of_its_own_whatever_its_flags(failure):
+def test_each_tool_has_groups_of_its_own_whatever_its_flags(failure, monkeypatch):
+    generating(monkeypatch, compute("data[0] ^= 5;"))
     for name in ("one", "two"):
         write_script(Path(name), CRASHES_ON_XOR.replace("kill -SEGV $$", failure))
     hunt("./one {}")

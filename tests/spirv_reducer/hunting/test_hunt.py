@@ -12,11 +12,14 @@ from spirv_reducer.hunting import findings, programs, scheduler
 from tests.support.checks import eventually, lines_of, write_script
 from tests.support.commands import finish, shrink, shrink_running, summary_of
 from tests.support.faulty_driver import plant_in_driver
+from tests.support.glsl import compute
+from tests.support.hunts import generating
 from tests.support.triage import CRASHES_ON_XOR, opcode_pattern, triage_json
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
 RUN = ("--run", "./tool.sh {} {seed}", "--no-validate")
+SUBTRACTS_LATER = "data[2] = 7; data[3] = data[0] * 3 - data[1];"
 
 
 def hunt(*words):
@@ -58,8 +61,9 @@ def test_reduces_a_crash_once_counts_it_after_that_and_finds_it_again_when_it_is
     assert min(set(map(int, lines_of("seeds")[1:])) - {case["seed"]}) >= 16
 
 
-@pytest.mark.needs("spirv-val", "perl")
-def test_a_miscompilation_makes_one_group_that_names_its_instruction():
+@pytest.mark.needs("glslangValidator", "spirv-val", "perl")
+def test_a_miscompilation_makes_one_group_that_names_its_instruction(monkeypatch):
+    generating(monkeypatch, compute("data[0] -= data[1];"), {1: compute(SUBTRACTS_LATER)})
     swap = f"s/{opcode_pattern(Op.ISub)}/{opcode_pattern(Op.IAdd)}/g"
     assert hunt("--through", f"perl -0777 -pe '{swap}' {{}} > {{out}}", "--max-programs", "8").out
     (group,) = triage_json()["groups"]
@@ -67,14 +71,18 @@ def test_a_miscompilation_makes_one_group_that_names_its_instruction():
     assert shrink("run", f"out/cases/{group['recommended']}/variant.spv").status == 0
 
 
-@pytest.mark.needs("spirv-val", "vulkan")
+@pytest.mark.needs("glslangValidator", "spirv-val", "vulkan")
 def test_a_drivers_wrong_result_is_reported(monkeypatch):
+    generating(monkeypatch, compute("data[0] = 1;"), {1: compute("data[0] -= data[1];")})
     plant_in_driver(monkeypatch, Op.ISub, Op.IAdd)
     assert hunt("--vulkan", "--device", "llvmpipe", "--max-programs", "4").status == 0
     assert [group["title"] for group in triage_json()["groups"]] == ["wrong result with OpISub"]
 
 
-def test_seeds_like_those_of_a_known_bug_are_skipped():
+@pytest.mark.needs("glslangValidator")
+def test_seeds_like_those_of_a_known_bug_are_skipped(monkeypatch):
+    failing = dict.fromkeys(range(0, 300, 2), compute("data[0] ^= 5;"))
+    generating(monkeypatch, compute("data[0] = 1;"), failing)
     write_script(Path("tool.sh"), CRASHES_ON_XOR)
     assert hunt(*RUN, "--max-programs", "60").status == 0
     assert triage_json()["hunt"]["programs"] == 60

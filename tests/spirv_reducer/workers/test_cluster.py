@@ -172,11 +172,12 @@ def test_a_case_that_kills_its_workers_does_not_take_its_neighbour_along(tmp_pat
 
 def test_a_hunt_runs_on_the_workers(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(programs, "_SIZES", (100,))
+    monkeypatch.setattr(programs, "_RARE_SIZES", ())
     places = tmp_path / "places"
     write_script(Path("tool.sh"), f'echo "$PWD" >> {places}\ncp "$1" "$2"\n{CRASHES_ON_XOR}')
     ran = shrink(
         *("hunt", "--through", "./tool.sh {} {out}", "-o", "out", "--no-validate"),
-        *("--max-programs", "4", "--scheduler", cluster.scheduler_address),
+        *("--max-programs", "16", "--scheduler", cluster.scheduler_address),
     )
     assert ran.status == 0, ran.err
     assert list(fates().values()) == ["reduced"]
