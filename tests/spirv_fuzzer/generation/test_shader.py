@@ -10,7 +10,7 @@ from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "62feb943a71ed614b829fbe73167b61fcdf7eb30c020680913cad12d58900311"
+DIGEST = "658817cf612ed96d20298195dc741169138d19f8fc3e612ff4f363b9214cbeea"
 
 
 @pytest.mark.needs("spirv-val")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spirv_fuzzer.generation import generate
+from spirv_fuzzer.generation import generate, generate_with_inputs
 from tests.support.commands import files_in, shrink, steps_in
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -17,6 +17,15 @@ def _original(scratch):
 
 def test_generate_writes_the_seeds_shader():
     assert Path("a.spv").read_bytes() == generate(5, 100)
+
+
+def test_generate_leaves_names_out_and_writes_new_inputs():
+    words = ("generate", "--seed", "5", "--without", "GLCompute,Int64", "--without", "Vertex")
+    assert shrink(*words, "-o", "b.spv", "--write-inputs", "b.json").status == 0
+    expected = generate_with_inputs(5, without=["GLCompute", "Int64", "Vertex"])
+    assert (Path("b.spv").read_bytes(), Path("b.json").read_bytes()) == expected
+    again = shrink(*words, "-o", "c.spv", "--write-inputs", "b.json")
+    assert (again.status, "b.json exists already" in again.err) == (2, True)
 
 
 @pytest.mark.needs("spirv-val")
@@ -43,6 +52,7 @@ def test_fuzz_writes_a_case_whose_recording_gives_its_variant():
         ((*FUZZ, "--donors", "none"), "none: cannot read it"),
         ((*FUZZ, "-o", "a.spv"), "a.spv exists"),
         (("generate", "--seed", "1", "--size", "9", "-o", "case"), "--size must be from 100"),
+        (("generate", "--seed", "1", "--without", "Int7", "-o", "case"), "'Int7' is no capability"),
     ],
 )
 def test_refuses(words, message):

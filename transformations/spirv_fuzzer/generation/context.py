@@ -29,7 +29,7 @@ Source = Callable[["Context", int], Value | None]
 
 MAX_REPEATS = 48
 """How often nested loops may run one statement."""
-_ROOM_FOR_A_FAMILY = 20
+_ROOM_FOR_A_FAMILY = 10
 _NO_VALUE = Value(0, UINT, 0, 0)
 
 
@@ -43,6 +43,7 @@ class Family:
     stages: tuple[int, ...] = ()  # empty for all
     needs_workgroups: bool = False  # of several invocations
     needs_convergence: bool = False
+    needs_one_row: bool = False  # drivers differ in how they split other workgroups
     suits_uniform_code: bool = False  # its forms heed `is_only_uniform`
 
 
@@ -213,7 +214,7 @@ class Context:
         may_nest = room >= 12 and function.nesting < 5 and not function.is_single_block
         for _ in range(3):
             size = self.choices.between(min(room, 20), min(room, 200))
-            if self.families and room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.3):
+            if self.families and room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.25):
                 self.grammar.family_statement(self, size)
             else:
                 self._core_statement(size, may_nest and self.choices.chance(self._compound_share))

@@ -127,6 +127,7 @@ FAMILIES = (
         ),
         (*[subgroups.reduce_to_total] * 3, subgroups.count_to_total),
         needs_workgroups=True,
+        needs_one_row=True,
         needs_convergence=True,
     ),
     Family(

@@ -46,7 +46,7 @@ _OPTIONAL_WIDTHS = {8: features.INT8, 16: features.INT16, 64: features.INT64}
 _MAX_GRAPHICS_SIZE = 2500
 _VERTEX_SHADER_SIZE = 150
 _MAX_DRAWS = 100
-_FAMILY_SHARE = 0.65
+_FAMILY_SHARES = (0.2, 0.5, 0.7, 0.85)  # of the outermost statements
 
 
 class Generated(NamedTuple):
@@ -109,7 +109,7 @@ def _choose_stage(choices: Choices, size: int) -> int:
 
 def _write(context: Context, size: int) -> bytes:
     families.choose(context, FAMILIES)
-    stages.choose_dispatch(context, needs_one_row=context.choices.has(features.SUBGROUPS))
+    stages.choose_dispatch(context)
     _choose_types(context)
     stages.declare_entry_point(context, _entry_point(context, size))
     return context.declarations.to_binary(context.finished_code)
@@ -174,12 +174,13 @@ def _entry_point(context: Context, size: int) -> int:
 
 def _body(context: Context, end: int) -> None:
     """Each family gets statements in the outermost block, where all invocations run them."""
+    share = context.choices.one_of(_FAMILY_SHARES)
     while (room := end - context.size - _size_of_ending(context)) > 0:
-        if context.families and context.choices.chance(_FAMILY_SHARE):
+        if context.families and context.choices.chance(share):
             context.families.append(family := context.families.pop(0))
             families.statement_of(context, family, context.choices.between(20, 20 + min(room, 100)))
         else:
-            context.statements(min(room, context.choices.between(10, 150)))
+            context.statements(min(room, context.choices.one_of((20, 60, 200, 200))))
 
 
 def _size_of_ending(context: Context) -> int:

@@ -22,13 +22,13 @@ _INTEGERS, _FLOATS = vector(INT, 4), vector(FLOAT, 4)
 _IDS = vector(UINT, 3)
 
 
-def choose_dispatch(context: Context, needs_one_row: bool) -> None:
+def choose_dispatch(context: Context) -> None:
     choices = context.choices
     if context.stage == ExecutionModel.Fragment:
         context.inputs |= {"size": [_IMAGE_SIDE] * 2, "attachments": "float32"}
     if context.stage != ExecutionModel.GLCompute or not choices.has(features.INVOCATIONS):
         return
-    is_one_row = needs_one_row or choices.chance(0.6)
+    is_one_row = any(family.needs_one_row for family in context.families) or choices.chance(0.6)
     size = (choices.one_of(_ROWS), 1, 1) if is_one_row else choices.one_of(_OTHER_SHAPES)
     context.workgroup_size = size
     if choices.has(features.WORKGROUPS):
