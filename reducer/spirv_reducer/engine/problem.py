@@ -124,7 +124,11 @@ class ReductionProblem:
         """What the check's message about the best variant speaks of."""
         if not (outcome := self.outcome(self.best)):
             return Mentions()
-        is_silent = any(map(is_silent_crash, (outcome.summary, reported_in(outcome.output))))
+        # A program says why it aborts, so a shell's bare "Aborted" means that a script hid that.
+        reported = reported_in(outcome.output)
+        is_silent = is_silent_crash(outcome.summary) or (
+            reported != "SIGABRT" and is_silent_crash(reported)
+        )
         return attrs.evolve(Mentions.in_output(outcome.output), is_silent_crash=is_silent)
 
     def _keep_if_gain(self, candidate: Variant) -> None:
