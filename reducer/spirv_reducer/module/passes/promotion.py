@@ -114,6 +114,9 @@ class _Promotion:
                 pending.append(block)
             elif first:
                 overwriting.add(block)
+        if not pending and not self._draft.keeps_meaning:
+            # A crash may need a store that nothing reads. Without phis, this would only delete it.
+            pending, overwriting = list(next(iter(accesses)).function.blocks), set()
         live: dict[Block, list[Block]] = {}
         for block in pending:
             if block not in live and block not in overwriting:
