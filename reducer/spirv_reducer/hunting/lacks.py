@@ -14,13 +14,20 @@ import attrs
 
 from spirv_ir.grammar import ENUMS
 
-_LEAST_DECLINES = 4
+_LEAST_DECLINES, _DECLINES_IF_STATED = 4, 2
 _MOST_CHANCE = 0.002
 """Of as many declines in a row, if the name had nothing to do with them."""
 _REMEMBERED = 300
 _MOST_SEARCHES = 4
 _PROGRAMS_BETWEEN_RETRIES = 200
 _BROADEST_FIRST = ("ExecutionModel", "Capability", "StorageClass")
+_KIND = r"(?:(?:capability|instruction|opcode|storage class|stage|execution model|shaders?)\W+)?"
+_UNSUPPORTED = "unsupported|unimplemented|not (?:support|implement)(?:ed)?"
+_STATEMENT = (
+    rf"(?:{_UNSUPPORTED}|lacks)\W+{_KIND}NAME\b(?! (?:with|of|on|for|in)\b)"
+    rf"|\bNAME\W+{_KIND}(?:is |are )?(?:{_UNSUPPORTED})\W*$"
+)
+"""A message that is about all uses of a name, and not some."""
 
 
 @attrs.define
@@ -53,6 +60,8 @@ class _Answer(NamedTuple):
 class _Suspicion:
     name: str
     decline: str
+    is_stated: bool
+    """Whether the message says that just this name is unsupported."""
     declined: dict[object, frozenset[str]] = attrs.Factory(dict)
     """The names of each later program that was declined, by its source."""
     searches: int = 0
@@ -96,7 +105,7 @@ class LackLearner:
         if proven := next(filter(self._is_proven, fitting), None):
             self.add_lack(proven.name, decline)
         elif not fitting and (name := self._suspect_in(answer)):
-            self._suspicions.append(_Suspicion(name, decline))
+            self._suspicions.append(_Suspicion(name, decline, _is_in(decline, name, _STATEMENT)))
 
     def add_lack(self, name: str, reason: str) -> None:
         support = self.support
@@ -119,9 +128,13 @@ class LackLearner:
             self._since_retry, self._retries = 0, self._retries + 1
             return Wanted(list(self.support.lacks)[self._retries % len(self.support.lacks)], 1)
         unsettled = (each for each in self._suspicions if each.searches < _MOST_SEARCHES)
-        if not (suspicion := min(unsettled, key=lambda each: each.searches, default=None)):
+        if not (
+            suspicion := min(unsettled, key=lambda s: (not s.is_stated, s.searches), default=None)
+        ):
             return None
         suspicion.searches += 1
+        if suspicion.is_stated:
+            return Wanted(suspicion.name, _DECLINES_IF_STATED - len(suspicion.declined))
         is_first = suspicion.searches == 1  # One program often clears a name.
         return Wanted(suspicion.name, 2 if is_first else _LEAST_DECLINES - 1)
 
@@ -129,24 +142,29 @@ class LackLearner:
         """A name that the message has, or else the one that most such declines share."""
         alike = {a.source: a.names for a in self._answers if a.decline == answer.decline}
         counts = Counter(name for names in alike.values() for name in names)
-        words = set(re.findall(r"\w+", (answer.decline or "").casefold()))
-
-        def is_mentioned(name: str) -> bool:
-            return not words.isdisjoint(map(str.casefold, (name, name.removeprefix("Op"))))
+        message = answer.decline or ""
 
         def rank(name: str) -> tuple[object, ...]:
             kinds = [name not in ENUMS[kind].numbers for kind in _BROADEST_FIRST]
-            return not is_mentioned(name), -counts[name], kinds, name
+            return not _is_in(message, name), -counts[name], kinds, name
 
         unproven = answer.names - self.support.accepted.keys() - self._needed
-        suspects = (name for name in unproven if counts[name] > 1 or is_mentioned(name))
-        return min(suspects, key=rank, default=None) if self.support.accepted else None
+        suspects = (name for name in unproven if counts[name] > 1 or _is_in(message, name))
+        return min(suspects, key=rank, default=None)
 
     def _is_proven(self, suspicion: _Suspicion) -> bool:
         """Whether programs without the name get that decline too seldom to explain its own."""
+        if suspicion.is_stated:
+            return len(suspicion.declined) >= _DECLINES_IF_STATED
         others = Counter(a.decline for a in self._answers if suspicion.name not in a.names)
         declined, accepted = others[suspicion.decline], others[None]
         count = len(suspicion.declined)
         # Laplace's rule of succession, which allows for there being few others.
         chance = math.prod((declined + n + 1) / (declined + accepted + n + 2) for n in range(count))
         return accepted > 0 and count >= _LEAST_DECLINES and chance < _MOST_CHANCE
+
+
+def _is_in(message: str, name: str, pattern: str = r"\bNAME\b") -> bool:
+    """A message may leave out an opcode's prefix, and a signature has N for some numbers."""
+    word = re.sub(r"\d+", r"(?:\g<0>|N)", re.sub(r"^Op(?=[A-Z])", "(?:Op)?", name))
+    return re.search(pattern.replace("NAME", word), message, re.IGNORECASE) is not None

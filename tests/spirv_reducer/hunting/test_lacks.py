@@ -64,6 +64,26 @@ def test_neither_one_shaders_variants_nor_what_every_shader_needs_make_a_lack():
     assert declining(learner(), "OpLoad", range(9)) == []
 
 
+MESSAGES = {
+    "unsupported capability StorageBufferNBitAccess": ("StorageBuffer16BitAccess", True),
+    "unsupported instruction ISubBorrow at Function": ("OpISubBorrow", True),
+    "the runner lacks fragment shaders": ("Fragment", True),
+    "OpKill is not supported": ("OpKill", True),
+    "OpKill is not supported in a loop": ("OpKill", False),
+    "unsupported OpIMul of vectors": ("OpIMul", False),
+    "Call to builtin Floor has incorrect arguments": ("Floor", False),
+}
+
+
+@pytest.mark.parametrize("message", MESSAGES)
+def test_three_programs_are_enough_if_the_target_states_its_lack(message):
+    (name, is_stated), learning = MESSAGES[message], learner()
+    for source in range(3):
+        assert not learning.support.lacks
+        learning.note_declined(frozenset({"OpStore", name}), message, source)
+    assert list(learning.support.lacks) == [name] * is_stated
+
+
 def test_a_lack_is_said_once_tried_again_later_and_taken_back_if_it_is_accepted():
     declining(learning := learner(said := []), "OpKill", range(20))
     assert (len(said), learning.take_wanted()) == (1, None)
