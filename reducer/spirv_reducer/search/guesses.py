@@ -1,6 +1,6 @@
 """The numbers that steer the searches. A wrong one costs checks, and never makes a result wrong.
 
-docs/internals/benchmarks.md says what each is worth.
+`python -m benchmarks.search --set NAME VALUE` shows what one is worth.
 """
 
 # Recordings
