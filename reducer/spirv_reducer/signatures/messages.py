@@ -30,19 +30,31 @@ _SUMMARY = (
     r"|\b(?:failed to|could not|unable to|cannot) (?:compile|build|validate|parse|link|translate"
     r"|convert|create)(?: [^\s:]+){0,5}$"
 )
+_TWO_WORDS = r"(?<!/)[A-Za-z]+/[A-Za-z]+(?:[ ,;]|\.?$|\. )"  # such as "load/store"
 _VARYING = (
     (r"\(OpType\w+\)", "(TYPE)"),
     (r"'\d+\[%.*?\]'|\b\d+\[%.*?\]|%[\w.]+", "%ID"),
     (r"'(?:<scratch>|\.*/)[^']*'|\"(?:<scratch>|\.*/)[^\"]*\"", "PATH"),
-    (r"(?<![\w.+~-])(?:<scratch>|[\w.+~-]*)(?:/[\w.+~@=-]+)+", "PATH"),
+    (rf"(?<![\w.+~-])(?!{_TWO_WORDS})(?:<scratch>|[\w.+~-]*)(?:/[\w.+~@=-]+)+", "PATH"),
     (r"(?<![\w.-])[\w.-]+\.(?:spv|spvasm|amber|frag|vert|comp|glsl|hlsl|metal|wgsl)\b", "PATH"),
     (r"\b0x[\da-fA-F]+|\b(?=[a-f]*\d)[\da-f]{6,}\b", "0"),
 )
+_WIDTH = r"(?:8|16|32|64)(?!\d)"
+# These numbers come from a language or from the tool, and not from the size of the shader.
+_MEANINGFUL_NUMBERS = (
+    r"\b(?:code|status|errno|VkResult)[ :=]+-?\d+|\bVUID-[\w-]+|\berror [A-Z]\d{4}\b",
+    r"\b(?i:opcode|capability|builtin|decoration|storage ?class)[ :=(]+\d+",
+    r"\b(?:SPIR-V|Vulkan|MSL) \d\.\d\b|\bstd(?:140|430)\b",
+    # operations: f2f16, v_add_f32, Log2, PackHalf2x16
+    rf"(?<![a-zA-Z])[biuf]2[biuf](?:{_WIDTH})?|(?<=[a-z]_)[biuf]{_WIDTH}|(?i:exp|log|atan)2\b",
+    r"(?i:mat|float|half|double|norm|int)[2348]x\d\d?(?!\d)",
+    # types: Int64, vec3, 16-bit, 2-component vector, image2D, Rgba8
+    rf"(?:Int|Float){_WIDTH}|(?:vec|mat|int|float|half|\b[iuf])(?:[234](?!\d)|{_WIDTH})",
+    rf"\b{_WIDTH}[- ]?bits?\b|\b[234]-component|\b[234]X[234] matrix",
+    rf"(?<!\d)[123]D(?![a-z])|\b(?i:rg?{_WIDTH}(?:f|u?i)\b|rgba{_WIDTH})",
+)
 _NUMBER = (
-    r"(?P<meaningful>\b(?:code|status|errno|VkResult)[ :=]+-?\d+"
-    r"|\b(?i:opcode|capability|builtin|decoration|storage ?class)[ :=(]+\d+"
-    r"|\bVUID-[\w-]+|\berror [A-Z]\d{4}\b|(?:Int|Float)(?:8|16|32|64)(?!\d)"
-    r"|(?:vec|mat|int|float|\b[iuf])(?:[234]|8|16|32|64)(?!\d))"
+    rf"(?P<meaningful>{'|'.join(_MEANINGFUL_NUMBERS)})"
     r"|(?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 )
 _POSITION = (

@@ -18,9 +18,16 @@ _MISSING_NAME = (
 )
 # Compilers add these to some names and not to others.
 _REMARKS = r"[;,]? \(?[Dd]id you mean .*?\?\)?| \(aka '[^']*'\)"
-_IDENTIFIER = r"[@%$#]?(?:\w[\w$]*(?:(?:\.|::|->|@)[\w$]+|\[\w*\])*(?:\([\w;-]*\)?)?)?"
+_IDENTIFIER = r"(?:[@%$#]?\w[\w$]*(?:(?:\.|::|->|@)[\w$]+|\[\w*\])*(?:\([\w;-]*\)?)?)?"
 _QUALIFIER = r"(?:const|device|thread|threadgroup|constant|temp|global|uniform|struct)"
-_TYPE = rf"(?:^| ){_QUALIFIER} |[*&>]$"
+_TYPE = rf"(?:^| ){_QUALIFIER} |[*&>]$|(?:structure|block){{"
+# glslang spells a type out, as in "layout( row_major) buffer 3X2 matrix of float".
+_PART_OF_A_TYPE = (
+    rf"layout\([^()]*\)|\b(?:{_QUALIFIER}|in|out|inout|buffer|shared|smooth|flat|noperspective|"
+    r"unsized|centroid|coherent|restrict|readonly|writeonly|noContraction|specialization-constant) "
+    r"|\b(?:structure|block){|\(read only\)"
+    r"|\b(?:(?:component|element|runtime-sized) )?(?:vector|matrix|array) of\b"
+)
 
 _SAYS_NAME = (
     r"(?i)\b(?:identifier|variable|member|field|named?|parameter|(?:re)?definition of) ?:? $"
@@ -36,6 +43,8 @@ _TERM = (
     r"|(?:packed_)?(?:bool|u?char|u?short|u?int|u?long|half|float|double)(?:\d+(?:x\d)?(?:_t)?)?"
     r"|(?:[biudf]\d*)?(?:vec|mat)\d(?:x\d)?[fhiu]?|[iuf](?:8|16|32|64)"
     r"|[iu]?(?:sampler|image|texture|depth)_?(?:[123][dD]|[cC]ube|Buffer)\w*"
+    r"|(?:subgroup|atomic|memoryBarrier|(?:un)?pack|bitfield|dFd[xy]|interpolateAt)[A-Z]\w*"
+    r"|image(?:Load|Store|Size|Atomic\w+)|texelFetch\w*|texture(?:Lod|Grad|Gather|Proj|Size)\w*"
     r"|void|const|constant|device|thread|threadgroup|uniform|struct|unsigned|volatile|metal"
     r"|highp|mediump|lowp|assign|constructor|layout|return|break|continue|discard|switch|case"
 )
@@ -52,7 +61,7 @@ def _replace_quoted(found: re.Match[str]) -> str:
     if not re.fullmatch(f"{_IDENTIFIER}|{_MISSING_NAME}", text):
         if not re.search(_TYPE, text):
             return quoted
-        return re.sub(rf"%?\b(?!{_QUALIFIER} |structure{{)[^\W\d]\w*", _replace_word, quoted)
+        return re.sub(rf"{_PART_OF_A_TYPE}|(?P<word>%?\b[^\W\d]\w*)", _replace_word, quoted)
     before = before[-40:]
     if re.search(_SAYS_NAME, before) or re.match(_SAYS_NAME_AFTER, after):
         return quoted if text.startswith("gl_") else ID
@@ -61,7 +70,7 @@ def _replace_quoted(found: re.Match[str]) -> str:
 
 
 def _replace_word(found: re.Match[str]) -> str:
-    return found[0] if _is_term(found[0]) else ID
+    return ID if found["word"] and not _is_term(found[0]) else found[0]
 
 
 def _is_term(word: str) -> bool:
