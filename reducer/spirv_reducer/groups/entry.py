@@ -23,6 +23,20 @@ class CaseState(StrEnum):
         return self in (CaseState.REDUCED, CaseState.NOT_FAILING, CaseState.ORIGINAL_FAILS)
 
 
+@attrs.frozen
+class Cause:
+    """What edits of a reduced module have shown its failure to need."""
+
+    needs: list[str]
+    """Operations, and traits such as a width, a decoration or a loop. They are sorted."""
+    cures: list[str]
+    """Those of the operations in whose place a harmless one makes the failure go away."""
+    options: list[str]
+    """The options of the tool, each of which brings the failure about without the others."""
+    is_telling: bool
+    """Whether it needs more than control flow and what any shader has."""
+
+
 @attrs.frozen(kw_only=True)
 class Reduced:
     """What grouping and the index need to know of a result."""
@@ -50,6 +64,11 @@ class Reduced:
     """Where a silent crash was, in the latest build that it was seen in."""
     tool_options: list[str] | None = None
     """Those of the tool's options that it needs, if they were reduced."""
+    cause: Cause | None = None
+    left: list[str] = attrs.Factory(list)
+    """The operations of the smallest module, whatever its failure, with supporting ones aside."""
+    rules_version: int | None = None
+    """That of the rules by which its signature is worded."""
 
 
 @attrs.frozen(kw_only=True)

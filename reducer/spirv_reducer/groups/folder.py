@@ -22,6 +22,7 @@ from spirv_reducer.groups.triage_json import (
     read_triage_json,
     to_triage_json,
 )
+from spirv_reducer.groups.upgrading import upgraded
 from spirv_reducer.results.files import ResultFolder
 
 # The index grows with the cases, so it waits this many times as long as its last save took.
@@ -60,7 +61,7 @@ def read_triage(path: Path) -> Document:
 class TriageFolder:
     def __init__(self, files: ResultFolder, earlier: Document, command: str | None) -> None:
         self.path = files.path
-        self.entries = {entry.name: entry for entry in earlier.cases}
+        self.entries = {entry.name: upgraded(entry, self.path) for entry in earlier.cases}
         self.hunt = earlier.hunt
         self.earlier_groups = [self._group(record) for record in earlier.groups]
         """These keep their ids, their cases and the case to file."""
@@ -119,7 +120,7 @@ class TriageFolder:
             self.entries[name] for name in dict.fromkeys([record.recommended, *record.cases])
         )
         members = [(entry, entry.result) for entry in entries if entry.result]
-        return Group(record.id, record.signature, record.kinds, record.operations, members)
+        return Group(record.id, members[0][1].signature, record.kinds, record.operations, members)
 
     def _record(self, group: Group) -> GroupRecord:
         earlier = self._records.get(group.id)
@@ -130,6 +131,7 @@ class TriageFolder:
             signature=group.signature,
             kinds=group.kinds,
             operations=group.operations,
+            needs=group.needs,
             recommended=names[0],
             cases=names,
             times_seen=group.times_seen,

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import attrs
 
-from spirv_reducer.groups.entry import CaseState, Entry, Reduced
+from spirv_reducer.groups.entry import CaseState, Cause, Entry, Reduced
 from spirv_reducer.groups.operations import structural, telling
 from spirv_reducer.signatures.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.signatures.site import Site, differ, is_silent_crash
-from spirv_reducer.targets.tool import is_about_output
+from spirv_reducer.targets.tool import is_about_meaning, is_about_output
 
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
@@ -55,6 +55,8 @@ class Group:
     site: Site | None = None
     option: str | None = None
     """The tool's option that is to blame, where the failure alone does not tell the fault."""
+    cause: Cause | None = None
+    """That of its first case."""
     distinction: str = ""
     """What its title needs in order to differ from those of the folder's other groups."""
 
@@ -62,13 +64,23 @@ class Group:
     def title(self) -> str:
         first = self.members[0][0]
         failure = self.signature or "failure"
-        if self.kinds or self.operations:
-            failure += f" with {', '.join(self.kinds or self.operations)}"
+        if blamed := self.needs or self.kinds or self.operations:
+            failure += f" with {', '.join(blamed)}"
         elif not self.signature:
             return f"{failure} of {first.name}"
         if first.own_check and not _is_specific(self.signature):
             failure += f", by the check of {first.name}"
         return failure + f" after {self.option}" * bool(self.option) + self.distinction
+
+    @property
+    def needs(self) -> list[str]:
+        """What its failure needs, if the group is based on that."""
+        return self.cause.needs if self.cause and _names_fault(self.cause, self.signature) else []
+
+    @property
+    def signatures(self) -> set[str | None]:
+        """All the ways in which its fault has shown."""
+        return {result.signature for _, result in self.members}
 
     @property
     def times_seen(self) -> int:
@@ -87,36 +99,51 @@ class Group:
 def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Group]:
     """Larger groups first. A result that says too little about its bug is in none.
 
-    A case joins the first group all of whose kinds it has, and otherwise starts one. The `earlier`
-    groups keep their ids, their cases and the case to file, for as long as those fit them.
+    A case joins the group that it fits best, and otherwise starts one. The `earlier` groups keep
+    their ids, their cases and the case to file, for as long as those fit them.
     """
     homes = {entry.name: group.id for group in earlier for entry, _ in group.members}
     to_file = {group.members[0][0].name: group.id for group in earlier}
     taken = {group.id for group in earlier}
     lasting = frozenset(taken)
-    groups: defaultdict[_Key, list[Group]] = defaultdict(list)
-    members = sorted(filter(_can_be_grouped, _members(entries)), key=_by_simplicity)
+    members = [each for each in _members(entries) if _can_be_grouped(each, each[0].name in homes)]
+    members.sort(key=_by_simplicity)
     results = {entry.name: result for entry, result in members}
+    groups: list[Group] = []
+    by_key: defaultdict[_Key, list[Group]] = defaultdict(list)
+    by_needs: defaultdict[tuple[str, ...], list[Group]] = defaultdict(list)
+
+    def add(group: Group, first: Member) -> Group:
+        groups.append(group)
+        taken.add(group.id)
+        by_key[_key(first)].append(group)
+        if group.cause:
+            by_needs[_cause_key(first[0], group.cause)].append(group)
+        return group
+
     for group in earlier:
-        groups[_key(group.members[0])].append(_emptied(group, results))
+        add(*_emptied(group, results))
     for member in members:
         entry, result = member
-        key, blamed, home = _key(member), set(_blamed(member)), homes.get(entry.name)
+        key, cause, home = _key(member), result.cause, homes.get(entry.name)
+        alike = by_needs[_cause_key(entry, cause)] if cause else []
+        fitting = [group for group in alike if _has_same_fault(result, group)]
+        fitting += (group for group in by_key[key] if _fits(member, group, group.id in lasting))
+        if cause and result.signature:  # Earlier releases grouped undefined outputs by signature.
+            fitting += (each for each in by_key[_Key(*key[:2])] if each.cause is None)
         fitting = [
             group
-            for group in groups[key]
-            if _fits(blamed, group, group.id in lasting)
-            and group.admits(result.target, result.site, group.id == home)
-            and len({group.option, _blamed_option(result)} - {None}) < 2
+            for group in fitting
+            if group.admits(result.target, result.site, group.id == home)
+            and _blames_same_option(result, group)
         ]
-        if not fitting:
-            fitting.append(new_group(member, taken))
-            groups[key] += fitting
-            taken.add(fitting[0].id)
-        chosen = min(fitting, key=lambda group: group.id != home)
+        chosen = min(fitting, key=lambda group: group.id != home, default=None)
+        chosen = chosen or add(new_group(member, taken), member)
         chosen.members.append(member)
         chosen.option = chosen.option or _blamed_option(result)
-    filled = [group for each in groups.values() for group in each if group.members]
+        if _signature_names_bug(member) and not any(each is chosen for each in by_key[key]):
+            by_key[key].append(chosen)
+    filled = [group for group in groups if group.members]
     for group in filled:
         group.members.sort(
             key=lambda m: (m[0].state is not CaseState.REDUCED, to_file.get(m[0].name) != group.id)
@@ -127,25 +154,31 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
 
 def new_group(first: Member, taken: set[str]) -> Group:
     """An empty group for the likes of `first`. Its id is the same in any folder, unless taken."""
-    key, blamed = _key(first), _blamed(first)
-    digest = json.dumps([key, blamed])
+    key, blamed, result = _key(first), _blamed(first), first[1]
+    is_by_cause = result.cause and not _signature_names_bug(first)
+    digest = json.dumps(
+        [key[:2], result.cause.needs] if result.cause and is_by_cause else [key, blamed]
+    )
     while (digest := hashlib.sha256(digest.encode()).hexdigest())[:_ID_DIGITS] in taken:
         pass
     kinds, operations = ([], blamed) if key.is_bare else (blamed, [])
-    return Group(
-        digest[:_ID_DIGITS], key.signature, kinds, operations, [], first[1].target, first[1].site
-    )
+    if result.cause:  # A hunt looks for these in its programs, and the others are there by chance.
+        operations = [each for each in operations if each in result.cause.needs] or operations
+    group = Group(digest[:_ID_DIGITS], key.signature, kinds, operations, [])
+    return attrs.evolve(group, target=result.target, site=result.site, cause=result.cause)
 
 
-def _emptied(group: Group, results: Mapping[str, Reduced]) -> Group:
-    """An earlier group without members. Its first case may have a later site or target by now."""
+def _emptied(group: Group, results: Mapping[str, Reduced]) -> tuple[Group, Member]:
+    """An earlier group without members, and its first case, of which more may be known by now."""
     entry, then = group.members[0]
     group = attrs.evolve(group, members=[], target=then.target, site=then.site, distinction="")
-    group.option = _blamed_option(results.get(entry.name, then))
+    group.option, group.cause = _blamed_option(results.get(entry.name, then)), then.cause
     now = results.get(entry.name)
     if now and now.signature == then.signature and group.admits(now.target, now.site, True):
         group.target, group.site = now.target or then.target, now.site or then.site
-    return group
+        if now.cause and (then.cause is None or now.module_digest == then.module_digest):
+            group.cause, then = now.cause, now
+    return group, (entry, then)
 
 
 def _distinguish(groups: Sequence[Group]) -> None:
@@ -162,15 +195,19 @@ def _members(entries: Iterable[Entry]) -> Iterable[Member]:
     return ((entry, entry.result) for entry in entries if entry.result)
 
 
-def _can_be_grouped(member: Member) -> bool:
+def _can_be_grouped(member: Member, has_group: bool) -> bool:
     """Most of what an unfinished case has left is innocent."""
-    return _signature_names_bug(member) or member[0].state is CaseState.REDUCED
+    entry, result = member
+    awaits_cause = bool(result.operations) and is_about_meaning(result.signature or "")
+    is_placed = _signature_names_bug(member) and (has_group or not awaits_cause)
+    return is_placed or entry.state is CaseState.REDUCED
 
 
 def _signature_names_bug(member: Member) -> bool:
     entry, result = member
     is_named = bool(result.signature) or entry.check_names_bug
-    return is_named and result.signature not in WRONG_OUTPUTS
+    is_of_run = result.cause is not None and is_about_meaning(result.signature or "")
+    return is_named and not is_of_run and result.signature not in WRONG_OUTPUTS
 
 
 def _key(member: Member) -> _Key:
@@ -210,14 +247,50 @@ def _blamed_option(result: Reduced) -> str | None:
     return None
 
 
-def _fits(blamed: set[str], group: Group, is_earlier: bool) -> bool:
-    """A simpler case would have started the group, had it come in time."""
-    shared = set(group.kinds or group.operations)
+def _blames_same_option(result: Reduced, group: Group) -> bool:
+    if len({group.option, _blamed_option(result)} - {None}) < 2:
+        return True
+    return bool(result.cause and group.cause and {*result.cause.options} & {*group.cause.options})
+
+
+def _cause_key(entry: Entry, cause: Cause) -> tuple[str, ...]:
+    return entry.own_check or "", *cause.needs
+
+
+def _names_fault(cause: Cause, signature: str | None) -> bool:
+    """Without a cure, a complaint says more about its fault than the module does."""
+    return bool(cause.cures) or signature is None or is_about_meaning(signature)
+
+
+def _has_same_fault(result: Reduced, group: Group) -> bool:
+    """For a case and a group with the same needs. Only a cure joins a complaint to another."""
+    assert result.cause
+    assert group.cause
+    if {*result.cause.cures} & {*group.cause.cures}:
+        return True
+    signatures = {result.signature, group.signature}
+    are_of_runs = all(is_about_meaning(each or "") for each in signatures)
+    are_alike = len(signatures) == 1 or signatures == set(WRONG_OUTPUTS)
+    return are_alike or (are_of_runs and result.cause.is_telling)
+
+
+def _fits(member: Member, group: Group, is_earlier: bool) -> bool:
+    """For a case and a group with the same key, but perhaps not the same needs."""
+    if (cause := member[1].cause) and group.cause:
+        are_cured_apart = (
+            cause.cures and group.cause.cures and not {*cause.cures} & {*group.cause.cures}
+        )
+        return _signature_names_bug(member) and not are_cured_apart
+    # A simpler case would have started the group, had it come in time.
+    blamed, shared = set(_blamed(member)), set(group.kinds or group.operations)
     return shared <= blamed or (is_earlier and blamed <= shared)
 
 
 def _by_simplicity(member: Member) -> tuple[int, int, int, str]:
+    """A wrong result comes before a complaint of the same fault, as the better case to file."""
     entry, result = member
+    if result.cause and _names_fault(result.cause, result.signature):
+        return -2, result.signature not in WRONG_OUTPUTS, result.instructions, entry.name
     if _signature_names_bug(member):
         return -1 if result.site else 0, result.instructions, result.steps or 0, entry.name
     return len(_blamed(member)), result.steps or 0, result.instructions, entry.name

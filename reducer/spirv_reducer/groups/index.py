@@ -11,7 +11,6 @@ import attrs
 
 from spirv_reducer.groups.entry import CaseState, Entry, Reduced
 from spirv_reducer.groups.grouping import GroupState, Member
-from spirv_reducer.groups.operations import telling
 from spirv_reducer.groups.triage_json import TRIAGE_JSON, Document, GroupRecord, HuntTotals
 from spirv_reducer.report.escaping import html_text, shortened
 from spirv_reducer.report.markup import (
@@ -181,8 +180,12 @@ def _row(entry: Entry, result: Reduced) -> tuple[Inline, ...]:
         "" if result.steps is None else f"{result.start_steps:,} → {result.steps:,}",
         f"{result.start_instructions:,} → {result.instructions:,}",
         f"{result.checks:,}",
-        shortened(", ".join(result.telling_kinds or telling(result.operations)), _LONGEST_KINDS),
+        shortened(", ".join(_what_is_left(result)), _LONGEST_KINDS),
     )
+
+
+def _what_is_left(result: Reduced) -> list[str]:
+    return result.telling_kinds or sorted(set(result.kinds)) or result.left
 
 
 def _left_out(entry: Entry) -> Iterator[Markup]:

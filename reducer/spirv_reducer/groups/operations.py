@@ -6,13 +6,12 @@ from spirv_ir import Instruction, Module, Op, Section, from_binary
 from spirv_ir.enums import ExecutionMode, LoopControl
 from spirv_ir.grammar import extended_vocabulary, op_name
 from spirv_ir.literals import string_value
+from spirv_reducer.case.formats import modules_in
 
-_LOOP, _UNROLL, _DEPENDENT_PHIS = "OpLoopMerge", "Unroll", "dependent phis"
-_INVOCATIONS = "several invocations"
+_LOOP, _UNROLL = "OpLoopMerge", "Unroll"
+DEPENDENT_PHIS, INVOCATIONS = "dependent phis", "several invocations"
 # A reduction removes these wherever it can, so a fault that keeps one is not a fault that does not.
-_STRUCTURAL = frozenset(
-    [_LOOP, _UNROLL, _DEPENDENT_PHIS, _INVOCATIONS, "OpSwitch", "OpFunctionCall"]
-)
+_STRUCTURAL = frozenset([_LOOP, _UNROLL, DEPENDENT_PHIS, INVOCATIONS, "OpSwitch", "OpFunctionCall"])
 _NOTHING_ELSE = "only loads and stores"
 # No shader with an output can do without most of these.
 _IN_ANY_SHADER = frozenset(
@@ -42,14 +41,36 @@ _NOTABLE_CONSTANTS = (Op.SpecConstantOp, Op.ConstantNull)
 
 def operations_in(binary: bytes) -> list[str]:
     """The sorted names of a module's instructions, without those that any shader has."""
-    module = from_binary(binary)
+    return sorted(operations_of(from_binary(binary)) - _IN_ANY_SHADER) or [_NOTHING_ELSE]
+
+
+def what_is_left(binary: bytes) -> list[str]:
+    """The operations of a module or a pipeline, and only the telling ones if it has any."""
+    names = sorted({name for each in modules_in(binary).values() for name in operations_in(each)})
+    return telling(names) or names
+
+
+def operations_of(module: Module) -> set[str]:
     blocks = (block for function in module.functions for block in function.blocks)
     instructions = [each for block in blocks for each in block.instructions]
     instructions += (i for i in module.section(Section.GLOBALS) if i.opcode in _NOTABLE_CONSTANTS)
     names = {name for each in instructions for name in _names(module, each)}
     if any(map(_has_several_invocations, module.section(Section.EXECUTION_MODES))):
-        names.add(_INVOCATIONS)
-    return sorted(names - _IN_ANY_SHADER) or [_NOTHING_ELSE]
+        names.add(INVOCATIONS)
+    return names
+
+
+def name_of(module: Module, instruction: Instruction) -> str:
+    """Its opcode's name or, for a known extended instruction, its own."""
+    if instruction.opcode == Op.ExtInst and (imported := module.get(instruction.operands[0])):
+        vocabulary = extended_vocabulary(string_value(imported.operands[0]))
+        if vocabulary and (entry := vocabulary.get(instruction.operands[1])):
+            return entry.name
+    return op_name(instruction.opcode)
+
+
+def is_supporting(name: str) -> bool:
+    return name in _SUPPORTING
 
 
 def telling(operations: list[str]) -> list[str]:
@@ -69,12 +90,7 @@ def _has_several_invocations(mode: Instruction) -> bool:
 
 def _names(module: Module, instruction: Instruction) -> Iterator[str]:
     opcode, operands = instruction.opcode, instruction.operands
-    if opcode == Op.ExtInst and (imported := module.get(operands[0])):
-        vocabulary = extended_vocabulary(string_value(imported.operands[0]))
-        if vocabulary and (entry := vocabulary.get(operands[1])):
-            yield entry.name
-            return
-    yield op_name(opcode)
+    yield name_of(module, instruction)
     if opcode == Op.SpecConstantOp:
         yield op_name(operands[0])
     if opcode == Op.LoopMerge and operands[2] & LoopControl.Unroll:
@@ -82,4 +98,4 @@ def _names(module: Module, instruction: Instruction) -> Iterator[str]:
     if opcode == Op.Phi:
         sources = (module.get(value) for value in operands[::2] if value != instruction.result_id)
         if any(s and s.opcode == Op.Phi and s.block is instruction.block for s in sources):
-            yield _DEPENDENT_PHIS
+            yield DEPENDENT_PHIS

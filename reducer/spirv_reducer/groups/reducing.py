@@ -7,7 +7,9 @@ import attrs
 
 from spirv_execution.interface.inputs import InputsError
 from spirv_execution.vulkan.protocol import Device
+from spirv_reducer.case.formats import is_archive
 from spirv_reducer.checks.building import build_check
+from spirv_reducer.checks.check import RULES_VERSION
 from spirv_reducer.checks.failure import Culprit
 from spirv_reducer.errors import (
     NotInterestingError,
@@ -15,8 +17,8 @@ from spirv_reducer.errors import (
     ShrinkError,
     UndefinedError,
 )
-from spirv_reducer.groups.entry import CaseState, Entry, Reduced
-from spirv_reducer.groups.operations import operations_in
+from spirv_reducer.groups.entry import CaseState, Cause, Entry, Reduced
+from spirv_reducer.groups.operations import operations_in, what_is_left
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped
 from spirv_reducer.reduction.best import Best
@@ -24,8 +26,10 @@ from spirv_reducer.reduction.choosing import Given, choose_case
 from spirv_reducer.reduction.observer import Observer
 from spirv_reducer.reduction.run import run_reduction
 from spirv_reducer.results.summary import State
-from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_reducer.signatures.signature import WRONG_OUTPUTS, is_complaint
 from spirv_reducer.targets.naming import command_name
+from spirv_reducer.targets.tool import is_about_meaning
+from spirv_reducer.targets.tool_options import parse_options
 from spirv_reducer.workers.task import CasePaths
 
 RESULTS = "cases"
@@ -87,7 +91,37 @@ def _reduce(entry: Entry, options: Options, path: Path, output: Path) -> Entry:
         return attrs.evolve(entry, message=entry.message or note)
     entry = entry.ended(_STATES[best.summary.state], best.summary.stop_reason or "")
     result = _reduced(best, f"{RESULTS}/{entry.name}")
-    return attrs.evolve(entry, stop_reason=best.stop_reason, result=result)
+    entry = attrs.evolve(entry, stop_reason=best.stop_reason, result=result)
+    if entry.state is not CaseState.REDUCED or not _may_have_cause(entry, result, best):
+        return entry
+    try:
+        return attrs.evolve(entry, result=attrs.evolve(result, cause=_cause(best)))
+    except Stopped as stop:
+        return attrs.evolve(entry.ended(CaseState.STOPPED, stop), stop_reason=stop.reason)
+    except Exception as error:  # The result is sound, and can be grouped by what is left of it.
+        message = f"grouped without its cause: shrink failed with {type(error).__name__}: {error}"
+        return attrs.evolve(entry, message=message)
+
+
+def _may_have_cause(entry: Entry, result: Reduced, best: Best) -> bool:
+    """A crash's place, or a script that is written for one bug, tells the fault without one."""
+    check = best.oracle.check
+    if best.start.steps is not None or is_archive(best.smallest.binary):
+        return False
+    if check.failure is None:
+        return check.keeps_defined and not (entry.check_names_bug or result.signature)
+    signature = check.failure.signature
+    return check.keeps_defined if is_about_meaning(signature) else is_complaint(signature)
+
+
+def _cause(best: Best) -> Cause:
+    from spirv_reducer.groups.causes.finding import cause_of  # Most triages never need it.
+    from spirv_reducer.groups.causes.probing import Prober
+
+    needed = best.summary.tool_options
+    options = None if needed is None else parse_options(" ".join(needed))
+    probe = Prober(best.oracle, best.smallest.candidate._replace(tool_options=options))
+    return cause_of(probe, best.oracle.check.template)
 
 
 def _reduced(result: Best, folder: str) -> Reduced:
@@ -114,4 +148,6 @@ def _reduced(result: Best, folder: str) -> Reduced:
         target=target,
         tool_options=summary.tool_options,
         site=result.oracle.sites.of_start,
+        left=what_is_left(smallest.binary),
+        rules_version=RULES_VERSION,
     )

@@ -32,6 +32,7 @@ class GroupRecord:
     signature: str | None
     kinds: list[str]
     operations: list[str] = attrs.Factory(list)
+    needs: list[str] = attrs.Factory(list)
     recommended: str
     cases: list[str]
     times_seen: int = 0

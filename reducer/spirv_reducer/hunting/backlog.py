@@ -8,8 +8,8 @@ from attrs.validators import matches_re, optional
 
 from spirv_reducer.groups.grouping import Group
 from spirv_reducer.hunting.compile_times import SlowLimit
-from spirv_reducer.signatures.signature import WRONG_OUTPUTS
 from spirv_reducer.signatures.site import Site
+from spirv_reducer.targets.tool import is_about_meaning
 
 MOST_WRONG_RESULTS = 200
 # Reductions may take this many times as long as has been spent on trying programs.
@@ -48,8 +48,8 @@ class Finding:
 
     @property
     def is_wrong_result(self) -> bool:
-        """Whether it is a wrong result, of which only a reduction tells if it is known."""
-        return self.signature in WRONG_OUTPUTS
+        """Whether it is a wrong or undefined result. Only a reduction tells if that is known."""
+        return is_about_meaning(self.signature)
 
 
 class Backlog:

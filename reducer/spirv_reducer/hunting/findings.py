@@ -42,7 +42,7 @@ class Findings:
         """Count a failure for its group, if it has one that is not thought fixed."""
         if finding.is_wrong_result:
             return False
-        alike = (each for each in self.open_groups if each.signature == finding.signature)
+        alike = (each for each in self.open_groups if finding.signature in each.signatures)
         group = next((each for each in alike if each.admits(finding.target, finding.site)), None)
         if group:
             self._add_repeats(group, 1)
@@ -97,7 +97,10 @@ class Findings:
             return None
         if group.id not in known:
             return group, folder.states.get(group.id) is GroupState.BACK
-        if len(group.members) > MOST_CASES_IN_A_GROUP and group.members[0][0] != entry:
+        # The first case of each signature stays, so that later ones are only counted.
+        signatures = [result.signature for _, result in group.members]
+        is_spare = entry.result and signatures.count(entry.result.signature) > 1
+        if len(signatures) > MOST_CASES_IN_A_GROUP and is_spare and group.members[0][0] != entry:
             self._add_repeats(group, 1 + entry.repeats)
             self._delete(entry.name)
             self.groups = folder.settle_groups()

@@ -33,6 +33,11 @@ _SIGNAL_DESCRIBED = (
     rf"(?m)^(?:\*\*\* |\S.*: +\d+ | +\d+ )?({'|'.join(_SIGNALS_DESCRIBED)})"
     r"(?:: \d+)?(?: +\(core dumped\).*|  .*)?$"
 )
+_NO_COMPLAINT = (
+    r"SIG[A-Z]|hang\b|status \d|no output|output matches|crash in|assertion failed|panic in|abort:"
+    r"|internal compiler error|uncaught |\w+Sanitizer|undefined behaviour at|unreachable code"
+    r"|pure virtual|LLVM |NIR validation|bad machine code|.* while (?:compiling|running)$"
+)
 _COMPARISON_FAILED = r"is greater th[ae]n tolerance|Buffers have different values|Probe failed at"
 
 
@@ -57,6 +62,11 @@ def signature_of(finished: Finished) -> str | None:
     errors, printed = significant_lines(stderr), significant_lines(stdout)
     message = first_error(errors + printed) or _last_message(errors) or _last_message(printed)
     return generalise(message) if message else finished.ending
+
+
+def is_complaint(signature: str) -> bool:
+    """Whether it is a message about the module. Any other tells where or how a program gave up."""
+    return re.match(_NO_COMPLAINT, signature) is None
 
 
 def reported_in(output: str) -> str | None:

@@ -1,5 +1,6 @@
 """What lasts from one run to the next: ids, the cases to file, marks and fixes."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -98,3 +99,31 @@ def test_refuses(released, words, message):
     ran = shrink(*words)
     assert (ran.status, message in ran.err) == (2, True), ran.err
     assert not Path("elsewhere").exists()
+
+
+def test_a_group_outlasts_a_change_in_the_wording_of_its_signature():
+    """The folder is given the signature and the fields that an earlier release stored."""
+    message = "'=' : cannot convert from ' temp 2-component vector of uint' to ' temp int'"
+    write_compiler(f'grep -q bang "$1" && {{ echo "error: {message}"; exit 1; }}')
+    write_words("monday/a", "bang")
+    first = triage("monday")[message]["id"]
+    assert shrink("mark", "out", first).status == 0
+    for path in [Path("out/triage.json"), *Path("out/cases/a").glob("*.json*")]:
+        worded = re.sub(
+            r'((?:signature|title)": ".*)2-component vector of', r"\1N-%ID", path.read_text()
+        )
+        path.write_text(re.sub(r',\s*"rules_version": \d+', "", worded))
+    assert list(groups()) == [message.replace("2-component vector of", "N-%ID")]
+
+    assert "1 still fails" in shrink("recheck", "out", "-j", "1").out
+    write_words("tuesday/b", "bang")
+    (group,) = triage("tuesday").values()
+    assert (group["id"], group["known"], group["cases"]) == (first, True, ["a", "b"])
+    assert group["signature"] == message
+
+
+def test_the_index_of_an_earlier_release_gains_what_is_left_of_a_crash():
+    shutil.copytree(ROOT / "tests/data/released/edf4d32/hunted", "out")
+    assert "OpBitwiseXor" not in Path("out/triage.json").read_text()
+    assert shrink("mark", "out", "d707cb").status == 0
+    assert "OpBitwiseXor" in Path("out/index.md").read_text()

@@ -318,3 +318,24 @@ def test_a_name_that_the_tool_quotes_leaves_the_result():
     assert b"acme_secret" in Path("in.spv").read_bytes()
     assert shrink("-j1", "--run", f"sh '{fault}/tool.sh' {{}}", "in.spv").status == 0
     assert b"acme_secret" not in Path("in-reduced/variant.spv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "'=' : cannot convert from ' temp highp 2-component vector of uint' to ' temp int64_t'",
+        "'assign' : cannot convert from 'layout( row_major std430) temp 3X2 matrix of float'",
+        "no operation '%' exists that takes an operand of type ' global unsized array of float'",
+        "'subgroupAdd' : argument must be a 32-bit scalar/vector",
+        "no format R32ui for Dim 3D before SPIR-V 1.4",
+        "cannot select f2f16, v_add_f32, Log2 or PackHalf2x16 for a mat2x3",
+    ],
+)
+def test_the_words_and_numbers_of_a_language_stay(message):
+    assert signature(f"error: {message}") == message
+
+
+def test_names_and_sizes_within_a_type_go():
+    given = "error: bad 'layout( binding=3) buffer block{ temp 12-element array of int tally}'"
+    expected = "bad 'layout( binding=N) buffer block{ temp N-element array of int %ID}'"
+    assert signature(given) == expected

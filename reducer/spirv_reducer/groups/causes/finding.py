@@ -1,0 +1,81 @@
+"""Finding a reduced module's cause: cut it at its first wrong value, and test what is left."""
+
+import attrs
+
+from spirv_reducer.groups.causes import cuts, siblings, traits
+from spirv_reducer.groups.causes.blamed_options import options_to_blame
+from spirv_reducer.groups.causes.converting import can_be_word
+from spirv_reducer.groups.causes.needed_memory import needed_memory
+from spirv_reducer.groups.causes.needed_operations import NeededOperations
+from spirv_reducer.groups.causes.probing import Answer, Prober
+from spirv_reducer.groups.causes.subject import Subject
+from spirv_reducer.groups.entry import Cause
+from spirv_reducer.groups.operations import INVOCATIONS
+from spirv_reducer.targets.template import Template
+
+_MOST_CUTS = 12
+
+
+def cause_of(probe: Prober, template: Template | None) -> Cause:
+    whole = Subject(probe.result.module, probe.runs)
+    if probe.runs and traits.has_many_live_values(whole.dependence):
+        # Any operation would do to hold the registers.
+        loop = traits.of_control_flow(whole.dependence) & {traits.LOOP}
+        return Cause(sorted({traits.MANY_LIVE_VALUES, *loop}), [], [], is_telling=True)
+    right: set[int] = set()
+    part = _first_failing_part(whole, probe, right)
+    found = NeededOperations(part or whole, probe, right)
+    cause = _cause(found, probe)
+    # A wrong value explains a later one, but a cut may meet another fault of control flow.
+    stands = (
+        _has_same_cure(whole, found, probe)
+        if part and found.cured
+        else probe.runs and cause.is_telling
+    )
+    if part and not stands:
+        of_whole = NeededOperations(whole, probe, right)
+        if found.cured or of_whole.cured or not probe.runs:
+            found, cause = of_whole, _cause(of_whole, probe)
+    options = options_to_blame(found.subject.binary, template, probe) if found.cured else []
+    return attrs.evolve(cause, options=options)
+
+
+def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subject | None:
+    """The module up to its earliest wrong value. Those seen to be `right` are added to that."""
+    module, dependence = whole.module, whole.dependence
+    operations = [i for i in whole.operations if not (probe.runs and whole.only_carries(i))]
+    operands = (module[n] for each in operations for n in each.operand_ids)
+    values = [
+        each
+        for each in dict.fromkeys([*operations, *operands])
+        if each.block and each.type_id and can_be_word(module, each.type_id)
+    ]
+    values.sort(key=lambda each: len(dependence.slice_of(each)))
+    for value in values[:_MOST_CUTS]:
+        for cut in cuts.ending_at(whole.binary, value.result_id, probe.runs):
+            if (answer := probe(cut)) is Answer.FAILS:
+                return Subject(cut, probe.runs, whole)
+            right |= {value.result_id} if answer is Answer.PASSES else set()
+    return None
+
+
+def _has_same_cure(whole: Subject, of_part: NeededOperations, probe: Prober) -> bool:
+    """If what cures a part leaves the whole failing, the part fails for a reason of its own."""
+    ids = (each.result_id for each in of_part.cured)
+    return not probe.all_fail(cure for n in ids for cure in siblings.harmless(whole.binary, n))
+
+
+def _cause(found: NeededOperations, probe: Prober) -> Cause:
+    """A reduction leaves some things by chance, so the less telling count only without others."""
+    subject, needs = found.subject, set(found.names)
+    flow = traits.of_control_flow(subject.dependence)
+    untested: set[str] = set()
+    if probe.runs:
+        memory = needed_memory(subject, probe)
+        needs |= memory.needed if found.cured else memory.needed | memory.storage
+        untested = memory.untested
+    if is_telling := bool(needs):
+        flow &= traits.CONSTRUCTS | ({INVOCATIONS} if needs & traits.UNIFORM_STORAGE else set())
+    elif flow <= {INVOCATIONS}:
+        needs, flow = untested or subject.remainder(), set()
+    return Cause(sorted(needs | flow), sorted(found.cures), [], is_telling)

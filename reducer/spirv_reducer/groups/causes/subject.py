@@ -1,0 +1,52 @@
+"""A reduced module, or a part of one, with its instructions sorted by the part that they play."""
+
+from spirv_ir import Instruction, Op, from_binary
+from spirv_ir.grammar import INSTRUCTIONS
+from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS
+from spirv_reducer.groups.causes import traits
+from spirv_reducer.groups.causes.dependence import Dependence
+from spirv_reducer.groups.operations import is_supporting, name_of
+
+_GROUPS = ("Arithmetic", "Bit", "Conversion", "Relational_and_Logical")
+_ARITHMETIC = frozenset[int]().union(*map(INSTRUCTIONS.in_group, _GROUPS), [Op.ExtInst]) - {
+    Op.Select
+}
+# These move values or control about, and `traits` tells what is notable in how they do.
+_MOVING = {
+    *(Op.Variable, Op.Load, Op.Store, Op.AccessChain, Op.InBoundsAccessChain, Op.Undef),
+    *(Op.FunctionCall, Op.Unreachable, Op.SampledImage, Op.Image, Op.ConvertUToPtr),
+    *(BRANCHES | MERGES | RETURNS),
+}
+_CARRYING = (Op.ISub, Op.VectorShuffle, Op.CopyMemory)
+
+
+class Subject:
+    def __init__(self, binary: bytes, runs: bool, whole: "Subject | None" = None) -> None:
+        """What a part has beyond its `whole` only takes a value to an output, and is left out."""
+        self.binary, self.module = binary, from_binary(binary)
+        self.dependence = Dependence(self.module, is_all_live=not runs)
+        self.operations: list[Instruction] = [
+            each
+            for each in self.dependence.code
+            if each in self.dependence.live
+            and each.opcode not in _MOVING
+            and each.result_id < (whole or self).module.bound
+        ]
+
+    def name(self, instruction: Instruction) -> str:
+        return name_of(self.module, instruction)
+
+    def only_carries(self, instruction: Instruction) -> bool:
+        """Whether most reduced modules have its like, so that it counts only with a cure."""
+        return instruction.opcode in _CARRYING or is_supporting(self.name(instruction))
+
+    def remainder(self) -> set[str]:
+        """What carries the value and where that comes from, for want of anything more telling."""
+        data = self.dependence.data
+        names = {self.name(each) for each in self.operations if each in data}
+        sources = {name for each in data for name in traits.of_source(self.module, each)}
+        return names | sources | set(traits.stage_of(self.module))
+
+
+def is_arithmetic(instruction: Instruction) -> bool:
+    return instruction.opcode in _ARITHMETIC

@@ -1,0 +1,246 @@
+"""Cases of made-up faults, each reduced as far as it goes, and the groups that they make."""
+
+from pathlib import Path
+
+import attrs
+import pytest
+
+from spirv_ir import Op, Section, from_binary, from_text, to_binary
+from spirv_ir.enums import Decoration
+from spirv_reducer.groups.causes.probing import Prober
+from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.grouping import grouped
+from spirv_reducer.groups.reducing import reduce_case
+from spirv_reducer.options import Options
+from spirv_reducer.process.stopping import Stopped, StopReason
+from spirv_reducer.reduction import reporting, searching
+from spirv_reducer.targets.tool import OUTPUT_FILE, Tool
+from spirv_reducer.workers.task import CasePaths
+from tests.support.miscompiling import mistaking
+
+pytestmark = [pytest.mark.needs("spirv-val"), pytest.mark.usefixtures("scratch")]
+
+SHADER = """; Version: 1.3
+OpCapability Shader
+OpCapability Int64
+OpCapability GroupNonUniformArithmetic
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block Block
+OpMemberDecorate %block 0 Offset 0
+OpMemberDecorate %block 1 Offset 16
+OpMemberDecorate %block 1 MatrixStride 8
+OpMemberDecorate %block 1 RowMajor
+OpDecorate %buffer DescriptorSet 0
+OpDecorate %buffer Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%bool = OpTypeBool
+%uint = OpTypeInt 32 0
+%int = OpTypeInt 32 1
+%long = OpTypeInt 64 0
+%float = OpTypeFloat 32
+%vec2 = OpTypeVector %float 2
+%mat2 = OpTypeMatrix %vec2 2
+%block = OpTypeStruct %uint %mat2
+%to_block = OpTypePointer StorageBuffer %block
+%to_uint = OpTypePointer StorageBuffer %uint
+%to_float = OpTypePointer StorageBuffer %float
+%buffer = OpVariable %to_block StorageBuffer
+%u0 = OpConstant %uint 0
+%u1 = OpConstant %uint 1
+%u3 = OpConstant %uint 3
+%u7 = OpConstant %uint 7
+%u40 = OpConstant %uint 40
+%l3 = OpConstant %long 3
+%l7 = OpConstant %long 7
+%scale = OpConstant %float 128
+%main = OpFunction %void None %function
+%entry = OpLabel
+%out = OpAccessChain %to_uint %buffer %u0
+{}
+OpStore %out %x
+OpReturn
+OpFunctionEnd"""
+PRODUCT = "%x = OpIMul %uint %u7 %u3"
+LONG_PRODUCT = "%p = OpIMul %long %l7 %l3; %x = OpUConvert %uint %p"
+
+
+@pytest.fixture
+def reduced(monkeypatch):
+    """Gives a case's entry under some faults. The compiler runs in this process."""
+    monkeypatch.setattr(searching, "_reduce_module", lambda *_: None)
+    monkeypatch.setattr(reporting, "write_report", lambda *_: None)
+
+    def reduce(name, code, *faults, options=None, **settings):
+        def command(_, trial):
+            module = from_binary(trial.module.read_bytes())
+            given = options if trial.tool_options is None else [o[0] for o in trial.tool_options]
+            for fault in faults:
+                if getattr(fault, "passes", None) is None or fault.passes & set(given):
+                    fault(module)
+            trial.tmp.with_name(OUTPUT_FILE).write_bytes(to_binary(module))
+            return ":"
+
+        monkeypatch.setattr(Tool, "_command", command)
+        path = Path(f"{name}.spv")
+        path.write_bytes(to_binary(from_text(SHADER.format(code.replace("; ", "\n")))))
+        settings |= {"tool_options": " ".join(options)} if options else {}
+        through = "true {} {out}" + " {options}" * bool(options)
+        chosen = Options(through=through, jobs=1, repeat_time=0, **settings)
+        return reduce_case(
+            Entry(name=name, input=name), chosen, CasePaths((path,), Path(name), True)
+        )
+
+    return reduce
+
+
+def groups(*entries):
+    assert [(each.state, each.message) for each in entries] == [("reduced", "")] * len(entries)
+    return {group.title: sorted(e.name for e, _ in group.members) for group in grouped(entries)}
+
+
+def is_long(module, instruction):
+    return module[instruction.type_id].operands[0] == 64
+
+
+def test_a_wrong_value_is_one_fault_whatever_it_leads_to(reduced):
+    fault = mistaking(Op.UDiv, Op.IMul)
+    quotient = "%q = OpUDiv %uint %u40 %u7"
+    tails = {
+        "stored": "%x = OpCopyObject %uint %q",
+        "reversed": "%n = OpBitReverse %uint %q; %x = OpNot %uint %n",
+        "shift": "%x = OpShiftLeftLogical %uint %u1 %q",
+        "branch": """%c = OpULessThan %bool %q %u7; OpSelectionMerge %end None
+            OpBranchConditional %c %then %end; %then = OpLabel; OpBranch %end; %end = OpLabel
+            %x = OpPhi %uint %u1 %entry %u3 %then""",
+    }
+    cases = [reduced(name, f"{quotient}; {tail}", fault) for name, tail in tails.items()]
+    assert cases[2].result.signature == "undefined output: shift"
+    assert groups(*cases) == {"wrong result with OpUDiv": sorted(tails)}
+
+
+def test_two_faults_with_one_signature_or_one_operation_stay_apart(reduced):
+    def negates_quotient(module, instruction):
+        return module[instruction.operands[0]].opcode == Op.UDiv
+
+    faults = (
+        mistaking(Op.UDiv, Op.IMul, lambda _, i: i.operands[0] != i.operands[1]),
+        mistaking(Op.SNegate, Op.Not, negates_quotient),
+        mistaking(Op.UMod, Op.IMul),
+    )
+    shift = "; %x = OpShiftLeftLogical %uint %u1 %q"
+    assert groups(
+        reduced("a", f"%q = OpUDiv %uint %u40 %u7{shift}", *faults),
+        reduced("b", f"%q = OpUMod %uint %u40 %u7{shift}", faults[2]),
+        reduced("c", "%q = OpUDiv %uint %u7 %u7; %x = OpSNegate %uint %q", *faults[:2]),
+    ) == {
+        "undefined output: shift with OpUDiv": ["a"],
+        "undefined output: shift with OpUMod": ["b"],
+        "wrong result with OpSNegate, OpUDiv": ["c"],
+    }
+
+
+def test_a_width_counts_only_if_the_fault_needs_it(reduced):
+    of_any, of_long = mistaking(Op.IMul, Op.IAdd), mistaking(Op.IMul, Op.IAdd, is_long)
+    assert groups(
+        reduced("narrow", PRODUCT, of_any),
+        reduced("wide", LONG_PRODUCT, of_any),
+        reduced("only wide", LONG_PRODUCT, of_long),
+    ) == {
+        "wrong result with OpIMul": ["narrow", "wide"],
+        "wrong result with 64-bit, OpIMul": ["only wide"],
+    }
+
+
+def test_complaints_about_the_users_of_one_ill_typed_value_meet(reduced):
+    def drops_product_by_one(module):
+        for each in [i for i in module.walk() if i.opcode == Op.IMul]:
+            for user in module.users(each.result_id):
+                module.update(
+                    user, operands=user.renamed_operands({each.result_id: each.operands[0]})
+                )
+
+    product = "%s = OpBitcast %int %u7; %p = OpIMul %uint %s %u1"
+    cases = [
+        reduced("a", f"{product}; %x = OpUDiv %uint %p %u3", drops_product_by_one),
+        reduced("b", f"{product}; %x = OpBitReverse %uint %p", drops_product_by_one),
+    ]
+    assert len({each.result.signature for each in cases}) == 2
+    assert list(groups(*cases).values()) == [["a", "b"]]
+    assert cases[0].result.cause.needs == ["OpIMul", "signedness"]
+    assert cases[0].result.left == ["OpIMul", "OpUDiv"]
+
+
+def test_a_scan_is_told_from_a_reduction_and_its_operation_counts_only_if_needed(reduced):
+    def exclusive_is_inclusive(module):
+        for each in module.walk():
+            if Op.GroupNonUniformIAdd <= each.opcode <= Op.GroupNonUniformBitwiseXor:
+                module.set_operand(each, 1, min(each.operands[1], 1))
+
+    def reduction_is_exclusive(module):
+        for each in module.walk():
+            if each.opcode == Op.GroupNonUniformIAdd and each.operands[1] == 0:
+                module.set_operand(each, 1, 2)
+
+    scan = "%x = OpGroupNonUniform{} %uint %u3 {} %u7".format
+    assert groups(
+        reduced("sum", scan("IAdd", "ExclusiveScan"), exclusive_is_inclusive),
+        reduced("least", scan("UMin", "ExclusiveScan"), exclusive_is_inclusive),
+        reduced("total", scan("IAdd", "Reduce"), reduction_is_exclusive),
+    ) == {
+        "wrong result with ExclusiveScan, subgroup arithmetic": ["least", "sum"],
+        "wrong result with OpGroupNonUniformIAdd, Reduce": ["total"],
+    }
+
+
+def test_a_layout_is_the_cause_and_the_arithmetic_on_its_float_is_not(reduced):
+    def ignores_row_major(module):
+        for each in module.section(Section.ANNOTATIONS):
+            if each.operands[2:] == (Decoration.RowMajor,) and each.opcode == Op.MemberDecorate:
+                module.set_operand(each, 2, Decoration.ColMajor)
+
+    code = """%p = OpAccessChain %to_float %buffer %u1 %u0 %u1; %f = OpLoad %float %p
+        %g = OpFMul %float %f %scale; %x = OpConvertFToU %uint %g"""
+    assert list(groups(reduced("a", code, ignores_row_major))) == ["wrong result with RowMajor"]
+
+
+def test_passes_that_share_a_fault_meet_and_others_do_not(reduced):
+    shared, own = mistaking(Op.IMul, Op.IAdd), mistaking(Op.IMul, Op.ISub)
+    shared.passes, own.passes = {"--fold", "--propagate"}, {"--hoist"}
+    assert sorted(
+        groups(
+            reduced("a", PRODUCT, shared, options=["--fold", "--hoist", "--propagate"]),
+            reduced("b", PRODUCT, shared, options=["--propagate"]),
+            reduced("c", PRODUCT, shared, options=["--hoist", "--propagate", "--fold"]),
+            reduced("d", PRODUCT, own, options=["--fold", "--hoist"]),
+        ).values()
+    ) == [["a", "b", "c"], ["d"]]
+
+
+def test_a_case_of_an_earlier_release_keeps_its_group_for_later_ones(reduced):
+    fault, code = mistaking(Op.UDiv, Op.IMul), "%q = OpUDiv %uint %u40 %u7"
+    tails = ("%x = OpCopyObject %uint %q", "%x = OpShiftLeftLogical %uint %u1 %q")
+    for number, tail in enumerate(tails):
+        new = reduced(f"new{number}", f"{code}; {tail}", fault)
+        old = attrs.evolve(new, name="old", result=attrs.evolve(new.result, cause=None))
+        (earlier,) = grouped([old])
+        (group,) = grouped([new, old], [earlier])
+        assert (group.id, group.members[0][0]) == (earlier.id, old)
+
+
+def test_a_signal_while_the_cause_is_sought_leaves_the_case_unfinished(reduced, monkeypatch):
+    def interrupted(*_):
+        raise Stopped(StopReason.SIGINT)
+
+    monkeypatch.setattr(Prober, "_run", interrupted)
+    entry = reduced("a", PRODUCT, mistaking(Op.IMul, Op.IAdd))
+    assert (entry.state, entry.result.cause, grouped([entry])) == (CaseState.STOPPED, None, [])
+
+
+def test_the_search_for_a_cause_keeps_to_the_budget_of_checks(reduced):
+    runs = []
+    entry = reduced("a", LONG_PRODUCT, mistaking(Op.IMul, Op.IAdd), runs.append, max_checks=4)
+    assert (entry.state, len(runs)) == (CaseState.REDUCED, 4)
