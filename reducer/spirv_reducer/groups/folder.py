@@ -131,7 +131,6 @@ class TriageFolder:
             signature=group.signature,
             kinds=group.kinds,
             operations=group.operations,
-            needs=group.needs,
             recommended=names[0],
             cases=names,
             times_seen=group.times_seen,

@@ -32,7 +32,6 @@ class GroupRecord:
     signature: str | None
     kinds: list[str]
     operations: list[str] = attrs.Factory(list)
-    needs: list[str] = attrs.Factory(list)
     recommended: str
     cases: list[str]
     times_seen: int = 0

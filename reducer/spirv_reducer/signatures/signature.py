@@ -36,7 +36,8 @@ _SIGNAL_DESCRIBED = (
 _NO_COMPLAINT = (
     r"SIG[A-Z]|hang\b|status \d|no output|output matches|crash in|assertion failed|panic in|abort:"
     r"|internal compiler error|uncaught |\w+Sanitizer|undefined behaviour at|unreachable code"
-    r"|slow compile|pure virtual|LLVM |NIR validation|bad machine code|.* while (?:compiling|running)$"
+    r"|pure virtual|LLVM |NIR validation|bad machine code|.* while (?:compiling|running)$"
+    r"|slow compile"
 )
 _COMPARISON_FAILED = r"is greater th[ae]n tolerance|Buffers have different values|Probe failed at"
 
