@@ -10,7 +10,7 @@ from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "658817cf612ed96d20298195dc741169138d19f8fc3e612ff4f363b9214cbeea"
+DIGEST = "cd730353329b07fdf5f510b01f15b4fe786a291428f6042300f6c2c95e783794"
 
 
 @pytest.mark.needs("spirv-val")

@@ -1,7 +1,7 @@
 """Values that pass between the invocations of a workgroup.
 
-Each statement has memory of its own, and a barrier before its first write as well as after its
-last. So no uniform jump out of it, and no loop around it, can make a race.
+Each statement has memory of its own, and a barrier after its last write. Where it may run again, it
+has another before its first write, or else at its end, with no jump past that.
 """
 
 import attrs
@@ -35,13 +35,21 @@ _COMBINING: tuple[Operation, ...] = (Op.IAdd, Op.IAdd, Op.BitwiseXor, Op.ISub, "
 
 def exchange(context: Context, size: int) -> None:
     """Each invocation writes its own element of an array, and then all read any."""
-    if context.choices.sometimes(features.COHERENT) and (shared := _coherent_array(context)):
-        type_ = UINT
-    else:
-        type_ = context.choices.one_of([t for t in context.types if t.scalar_count <= 4])
-        if not (shared := _shared(context, array(type_, context.invocations_per_workgroup))):
-            return
-    own = _fill(context, shared)
+    type_ = context.choices.one_of([t for t in context.types if t.scalar_count <= 4])
+    shared = _coherent_array(context) if context.choices.sometimes(features.COHERENT) else None
+    shared = shared or _shared(context, array(type_, context.invocations_per_workgroup))
+    if not shared:
+        return
+    if context.choices.chance(0.5):
+        _write_and_read(context, shared, _fill(context, shared), size)
+        return
+    with context.without_jumps():
+        _write_and_read(context, shared, _fill(context, shared, has_barrier=False), size)
+    if context.code.block:
+        _barrier_if_repeated(context, shared)
+
+
+def _write_and_read(context: Context, shared: Variable, own: Variable, size: int) -> None:
     if context.choices.chance(0.4):
         with outputs.scope(context):
             context.function.variables.append(own)
@@ -50,7 +58,7 @@ def exchange(context: Context, size: int) -> None:
         return
     _barrier(context, shared)
     for _ in range(context.choices.between(1, 2)):
-        place = Place(shared, type_, (_other_invocation(context),))
+        place = Place(shared, own.type, (_other_invocation(context),))
         outputs.output(context, places.load(context, place))
     with outputs.scope(context):
         context.function.variables.append(attrs.evolve(shared, is_writable=False))
@@ -111,11 +119,12 @@ def _publish(context: Context, place: Place) -> None:
         places.name_value(context, value).is_unread = False
 
 
-def _fill(context: Context, shared: Variable) -> Variable:
+def _fill(context: Context, shared: Variable, has_barrier: bool = True) -> Variable:
     """Stores to this invocation's element, and gives that."""
     own = buffer.part_of(shared, context.function.local_index.id)
     value = context.expression(own.type, context.depth)
-    _barrier_if_repeated(context, shared)
+    if has_barrier:
+        _barrier_if_repeated(context, shared)
     places.store(context, places.whole(own), value)
     return own
 

@@ -125,6 +125,8 @@ class Context:
         self.stage: int = ExecutionModel.GLCompute
         self.workgroup_size = self.workgroups = (1, 1, 1)
         self.families: list[Family] = []
+        self.awaited: Family | None = None  # that of the next statement, if it fits there
+        self.packing: tuple[int, ...] = ()  # the lengths of the varyings that share a location
         self.inputs: dict[str, Any] = {"version": 1}  # the input file that suits the shader
         self.declared: dict[Hashable, object] = {}  # by `once`
         self.shared_bytes = 0
@@ -166,16 +168,16 @@ class Context:
         return self.inside(is_only_uniform=function.is_only_uniform or function.steers_uniformly)
 
     def diverging(self) -> AbstractContextManager[None]:
-        """For a construct in which invocations may part. It lets none leave before its end."""
+        """For a construct in which invocations may part, and at whose end they must all meet."""
         if not self.function.is_converged:
             return nullcontext()
+        count = len(self.function.variables)
+        return self.without_jumps(is_converged=False, first_since_divergence=count)
+
+    def without_jumps(self, **changes: object) -> AbstractContextManager[None]:
+        """For code that nothing may leave before its end."""
         return self.inside(
-            is_converged=False,
-            may_return=False,
-            break_targets=(),
-            loop_merge=None,
-            continue_target=None,
-            first_since_divergence=len(self.function.variables),
+            may_return=False, break_targets=(), loop_merge=None, continue_target=None, **changes
         )
 
     def expression(self, type_: Type, depth: int) -> Value:
@@ -214,7 +216,7 @@ class Context:
         may_nest = room >= 12 and function.nesting < 5 and not function.is_single_block
         for _ in range(3):
             size = self.choices.between(min(room, 20), min(room, 200))
-            if self.families and room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.25):
+            if self.awaited or (room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.25)):
                 self.grammar.family_statement(self, size)
             else:
                 self._core_statement(size, may_nest and self.choices.chance(self._compound_share))

@@ -1,14 +1,17 @@
 """Chooses a seed's families, and fits their forms into expressions and statements."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
-from spirv_fuzzer.generation import arithmetic, features, outputs
+from spirv_fuzzer.generation import arithmetic, branches, features, functions, loops, outputs
 from spirv_fuzzer.generation.context import Context, Family
 from spirv_fuzzer.generation.values import Type, Value
 from spirv_ir import Op
 from spirv_ir.enums import ExecutionModel
 
 _MAX_NESTING = 5
+_NESTING = (loops.loop, loops.loop, branches.if_else, functions.call_statement)
+_ROOM_FOR_A_CONSTRUCT = 20
 
 
 def choose(context: Context, families: Sequence[Family]) -> None:
@@ -43,8 +46,22 @@ def expression(context: Context, type_: Type, depth: int) -> Value | None:
 
 
 def statement(context: Context, size: int) -> None:
-    if families := _fitting(context):
-        statement_of(context, context.choices.one_of(families), size)
+    families, awaited, context.awaited = _fitting(context), context.awaited, None
+    if families:
+        family = awaited if awaited in families else context.choices.one_of(families)
+        statement_of(context, family, size)
+
+
+def nested_statement_of(context: Context, family: Family, size: int) -> None:
+    """A loop, a selection or a function that starts with a statement of this family."""
+    is_uniform = family.needs_convergence or context.choices.chance(0.3)
+    context.awaited = family
+    with (
+        nullcontext() if is_uniform else context.diverging(),
+        context.inside(steers_uniformly=is_uniform),
+    ):
+        context.choices.one_of(_NESTING)(context, size + _ROOM_FOR_A_CONSTRUCT)
+    context.awaited = None
 
 
 def statement_of(context: Context, family: Family, size: int) -> None:

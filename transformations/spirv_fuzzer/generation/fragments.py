@@ -10,7 +10,7 @@ from spirv_ir.grammar import INSTRUCTIONS
 _FINE = (Op.DPdxFine, Op.DPdyFine, Op.FwidthFine)
 # These may be taken in either row or column of the quad.
 _COARSE = (Op.DPdx, Op.DPdy, Op.Fwidth, Op.DPdxCoarse, Op.DPdyCoarse, Op.FwidthCoarse)
-_ENDINGS = (Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation)
+_ENDINGS = (Op.Kill, Op.Kill, Op.TerminateInvocation, Op.DemoteToHelperInvocation)
 _INTERPOLATIONS = ("InterpolateAtCentroid", "InterpolateAtSample", "InterpolateAtOffset")
 
 
@@ -57,13 +57,13 @@ def discard(context: Context, size: int) -> None:
     """Ends a few fragments. Only one that is demoted still serves the derivatives of its quad."""
     code, choices, declarations = context.code, context.choices, context.declarations
     has_derivatives = any(family.needs_convergence for family in context.families)
-    opcode = Op.DemoteToHelperInvocation if has_derivatives else choices.from_subset(_ENDINGS)
+    opcode = Op.DemoteToHelperInvocation if has_derivatives else choices.one_of(_ENDINGS)
     may_demote = choices.allows("DemoteToHelperInvocation")
     if not choices.allows(opcode) or (opcode == Op.DemoteToHelperInvocation and not may_demote):
         return
     # The pixel takes part, so that no condition holds for the whole image.
     value = code.emit(Op.IAdd, INT, context.expression(INT, 1), context.function.index)
-    mask = 16 * code.repeats * max(1, context.size // 500) - 1
+    mask = 16 * max(1, context.size // 500) - 1
     low_bits = guards.within(context, value, 0, mask)
     condition = code.emit(Op.IEqual, BOOL, low_bits, context.constant(INT, choices.between(0, 15)))
     with branches.only_if(context, condition):

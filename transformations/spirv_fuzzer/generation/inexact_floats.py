@@ -114,7 +114,7 @@ def _output_term(context: Context, depth: int) -> None:
     choices = context.choices
     widths = [32, *[16] * 2 * choices.has(features.FLOAT16), *[64] * choices.has(features.FLOAT64)]
     scalar = floating(choices.one_of(widths))
-    type_ = vector(scalar, choices.between(2, 4)) if choices.chance(0.25) else scalar
+    type_ = vector(scalar, choices.between(2, 4)) if choices.chance(0.35) else scalar
     _add_to_outputs(context, _fitted(context, _term(context, type_, depth), type_, _UNIT))
 
 
@@ -254,9 +254,17 @@ def _fitted(context: Context, term: _Term, type_: Type, interval: Interval) -> V
             value = parts[0]
     if interval[0] <= low and high <= interval[1]:
         return value
-    scale = (interval[1] - interval[0]) / (high - low)
-    value = emit(Op.FMul, type_, value, context.constant(type_, scale))
-    return emit(Op.FAdd, type_, value, context.constant(type_, interval[0] - low * scale))
+    # Components get maps of their own, so that a mix-up between them shows.
+    shares = context.choices.shuffled((1, 0.5, 0.75, 0.25))[: len(type_.members)] or [1]
+    scales = [share * (interval[1] - interval[0]) / (high - low) for share in shares]
+    starts = [interval[0] - low * scale for scale in scales]
+    value = emit(Op.FMul, type_, value, _constants(context, type_, scales))
+    return emit(Op.FAdd, type_, value, _constants(context, type_, starts))
+
+
+def _constants(context: Context, type_: Type, numbers: list[float]) -> Value:
+    parts = [context.constant(type_.scalar, number) for number in numbers]
+    return context.declarations.composite(type_, parts) if type_.members else parts[0]
 
 
 def _components(context: Context, value: Value) -> list[Value]:

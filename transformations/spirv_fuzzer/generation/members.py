@@ -130,16 +130,23 @@ def _declare(context: Context, storage: int, block: Type, is_read_only: bool = F
     declarations, type_id = context.declarations, context.declarations.distinct_type_id(block)
     declarations.add(Op.Decorate, type_id, Decoration.Block)
     binding = () if storage == _PUSHED else declarations.next_binding()
+    _choose_patterns(context, {"binding": binding[1][1]} if binding else {"push_constants": True})
     return declarations.variable(
         storage, type_id, *binding, *[(Decoration.NonWritable,)] * is_read_only
     )
 
 
+def _choose_patterns(context: Context, place: dict[str, int]) -> None:
+    """The default ones would set no sign bit."""
+    context.inputs["buffers"].append({**place, "integers": "bits", "floats": "signed"})
+
+
 def _record(context: Context, storage: int) -> Type:
     """A structure that fits, with the capabilities for its narrow scalars."""
     choices, widths = context.choices, [32, 32]
-    for width, feature in ((8, features.INT8), (16, features.INT16), (64, features.INT64)):
-        widths += [width] * 2 * choices.has(feature)
+    for width in (8, 16, 64):
+        if choices.sometimes(features.OTHER_WIDTHS, 0.6) and choices.allows(f"Int{width}"):
+            widths += [width] * 2
     scalars = [integer(width, choices.chance(0.5)) for width in widths] + [FLOAT]
     for width, feature in ((16, features.FLOAT16), (64, features.FLOAT64)):
         scalars += [floating(width)] * choices.has(feature)
@@ -185,7 +192,7 @@ class _Region(NamedTuple):
 def _region(context: Context) -> _Region:
     declarations, record = context.declarations, _record(context, _STORAGE)
     declarations.require(Capability.PhysicalStorageBufferAddresses)
-    ways = ["index", "step", *["add"] * 2 * context.choices.has(features.INT64)]
+    ways = ["index", "step", *["add"] * context.choices.allows("Int64", Op.ConvertUToPtr)]
     way, pointee = context.choices.one_of(ways), record
     if way == "index":
         pointee = structure(array(record, context.invocations, PACKED), layout=PACKED)

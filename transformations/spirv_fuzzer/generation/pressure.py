@@ -61,19 +61,23 @@ def carried_values(context: Context, size: int) -> None:
     for variable in variables:
         value = code.ssa[variable] = code.emit(Op.IAdd, INT, value, context.constant(INT, 77))
 
-    def body() -> None:
-        previous = context.expression(INT, 1)
-        for variable in variables:
-            opcode = context.choices.one_of((Op.IAdd, Op.BitwiseXor))
-            old = code.ssa[variable]
-            code.ssa[variable], previous = code.emit(opcode, INT, old, previous), old
+    before: list[Value] = []
 
+    def body() -> None:
+        before.extend(code.ssa[variable] for variable in variables)
+        sources = [context.expression(INT, 1), *before]
+        for variable, old, source in zip(variables, before, sources, strict=False):
+            opcode = context.choices.one_of((Op.IAdd, Op.BitwiseXor))
+            code.ssa[variable] = code.emit(opcode, INT, old, source)
+
+    shape = context.choices.one_of(("header", "do", "single block"))
     counting = Counting(INT, (0, 0), Op.IAdd, 1, Op.SLessThan, (1, trips))
-    loop = CountedLoop(counting, trips, (0, trips - 1))
+    loop = CountedLoop(counting._replace(tests_last=shape != "header"), trips, (0, trips - 1))
     with context.diverging(), context.inside(steers_uniformly=context.choices.chance(0.4)):
-        code.ssa.pop(write_loop(context, "header", loop, body, always_carried=variables), None)
-    for variable in variables:
-        value = outputs.mix(context, value, code.ssa.pop(variable))
+        code.ssa.pop(write_loop(context, shape, loop, body, always_carried=variables), None)
+    # A phi that outlives its successor cannot share that one's register.
+    for last in (*before[:2], *map(code.ssa.pop, variables)):
+        value = outputs.mix(context, value, last)
     outputs.output(context, value)
 
 

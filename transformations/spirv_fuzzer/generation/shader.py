@@ -46,6 +46,7 @@ _OPTIONAL_WIDTHS = {8: features.INT8, 16: features.INT16, 64: features.INT64}
 _MAX_GRAPHICS_SIZE = 2500
 _VERTEX_SHADER_SIZE = 150
 _MAX_DRAWS = 100
+_ROOM_FOR_NESTING = 60
 _FAMILY_SHARES = (0.2, 0.5, 0.7, 0.85)  # of the outermost statements
 
 
@@ -75,13 +76,17 @@ def generate_with_inputs(
 
 
 def _draw(
-    seed: str, size: int, without: frozenset[str], stage: int | None = None
+    seed: str, size: int, without: frozenset[str], fed: Context | None = None
 ) -> tuple[bytes, Context]:
-    """Forms heed `without` where that is likely to matter. For the rest, it is drawn again."""
+    """Forms heed `without` where that is likely to matter. For the rest, it is drawn again.
+
+    With `fed`, it is a vertex shader for that fragment shader.
+    """
     unavoidable = without
     for number in range(_MAX_DRAWS):
         context = Context(Choices(f"{seed} {number}", without), GRAMMAR)
-        context.stage = _choose_stage(context.choices, size) if stage is None else stage
+        context.stage = ExecutionModel.Vertex if fed else _choose_stage(context.choices, size)
+        context.packing = fed.packing if fed else stages.choose_packing(context.choices)
         binary = _write(context, size)
         if not without or not (present := without & names_in(binary)):
             break
@@ -89,7 +94,7 @@ def _draw(
     else:
         raise ValueError(f"no shader was found without {', '.join(sorted(unavoidable or without))}")
     if context.stage == ExecutionModel.Fragment and context.choices.has(features.LINKED):
-        module, own = _draw(f"{seed} before", _VERTEX_SHADER_SIZE, without, ExecutionModel.Vertex)
+        module, own = _draw(f"{seed} before", _VERTEX_SHADER_SIZE, without, context)
         context.inputs["vertex_shader"] = {
             "base64": base64.b64encode(module).decode(),
             "inputs": own.inputs,
@@ -173,12 +178,14 @@ def _entry_point(context: Context, size: int) -> int:
 
 
 def _body(context: Context, end: int) -> None:
-    """Each family gets statements in the outermost block, where all invocations run them."""
+    """The families take turns, in or near the outermost block, which all invocations run."""
     share = context.choices.one_of(_FAMILY_SHARES)
     while (room := end - context.size - _size_of_ending(context)) > 0:
         if context.families and context.choices.chance(share):
             context.families.append(family := context.families.pop(0))
-            families.statement_of(context, family, context.choices.between(20, 20 + min(room, 100)))
+            nests = room > _ROOM_FOR_NESTING and context.choices.chance(0.4)
+            write = families.nested_statement_of if nests else families.statement_of
+            write(context, family, context.choices.between(20, 20 + min(room, 100)))
         else:
             context.statements(min(room, context.choices.one_of((20, 60, 200, 200))))
 

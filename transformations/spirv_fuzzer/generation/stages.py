@@ -2,7 +2,8 @@
 
 import math
 
-from spirv_fuzzer.generation import buffer, features, guards, places
+from spirv_fuzzer.generation import buffer, features, guards, outputs, places
+from spirv_fuzzer.generation.choices import Choices
 from spirv_fuzzer.generation.code import Variable
 from spirv_fuzzer.generation.context import Context, once
 from spirv_fuzzer.generation.values import FLOAT, INT, PACKED, UINT, Type, Value, array, vector
@@ -16,16 +17,21 @@ MAX_INVOCATIONS = 256
 _ROWS = (64, 64, 64, 32, 128, 128, 96, 48, 33, 12, 7, 4)
 _OTHER_SHAPES = ((8, 8, 1), (8, 8, 1), (16, 4, 1), (4, 4, 4), (32, 2, 2), (1, 16, 2), (5, 3, 2))
 _DISPATCHES = ((2, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1), (1, 2, 1), (1, 1, 2), (2, 1, 2))
+_PACKINGS = ((1, 2, 1), (2, 2), (1, 3), (3, 1), (1, 1, 2), (2, 1))
 _IMAGE_SIDE = 16
 _FLOAT_OUTPUTS = 8  # for each invocation of a compute shader
 _INTEGERS, _FLOATS = vector(INT, 4), vector(FLOAT, 4)
 _IDS = vector(UINT, 3)
 
 
+def choose_packing(choices: Choices) -> tuple[int, ...]:
+    return choices.one_of(_PACKINGS) if choices.has(features.PACKED_VARYINGS) else ()
+
+
 def choose_dispatch(context: Context) -> None:
     choices = context.choices
     if context.stage == ExecutionModel.Fragment:
-        context.inputs |= {"size": [_IMAGE_SIDE] * 2, "attachments": "float32"}
+        context.inputs |= {"size": [_IMAGE_SIDE] * 2, "attachments": "float32", "varyings": "mixed"}
     if context.stage != ExecutionModel.GLCompute or not choices.has(features.INVOCATIONS):
         return
     is_one_row = any(family.needs_one_row for family in context.families) or choices.chance(0.6)
@@ -63,9 +69,31 @@ def _located(context: Context, storage: int, type_: Type) -> Variable:
     return Variable(type_, pointer, storage, is_writable=not is_input, is_borrowed=True)
 
 
+@once
+def _packed(context: Context, scalar: Type) -> list[Variable]:
+    """Further varyings, which share a location for each type."""
+    is_input, declarations, variables = (
+        context.stage == ExecutionModel.Fragment,
+        context.declarations,
+        [],
+    )
+    storage = StorageClass.Input if is_input else StorageClass.Output
+    for number, length in enumerate(context.packing):
+        type_ = vector(scalar, length) if length > 1 else scalar
+        decorations = (
+            (Decoration.Location, 2 + (scalar == FLOAT)),
+            (Decoration.Component, sum(context.packing[:number])),
+            *[(Decoration.Flat,)] * (is_input and scalar == INT),
+        )
+        pointer = declarations.variable(storage, declarations.type_id(type_), *decorations)
+        variables.append(Variable(type_, pointer, storage, is_writable=False, is_borrowed=True))
+    return variables
+
+
 def float_inputs(context: Context) -> Variable:
-    """The attribute or the interpolated input of a graphics stage."""
-    return _located(context, StorageClass.Input, _FLOATS)
+    """An attribute or an interpolated input of a graphics stage."""
+    packed = _packed(context, FLOAT) if context.stage == ExecutionModel.Fragment else []
+    return context.choices.one_of([_located(context, StorageClass.Input, _FLOATS), *packed])
 
 
 def float_outputs(context: Context) -> Variable:
@@ -95,6 +123,9 @@ def bring_into_scope(context: Context) -> None:
         (function.inputs,) = buffer.members_of_part(context, function.index.id)
         function.outputs = _located(context, StorageClass.Output, _INTEGERS)
         function.variables.append(_located(context, StorageClass.Input, _INTEGERS))
+        function.variables += (
+            _packed(context, INT) if context.stage == ExecutionModel.Fragment else []
+        )
     # No invocation writes its inputs, so all may read those of the first.
     function.uniform_inputs = buffer.members_of_part(context, context.constant(INT, 0).id)[0]
     function.uniform_inputs.is_uniform = True
@@ -153,6 +184,16 @@ def start_outputs(context: Context) -> None:
         )
         value = places.load(context, places.whole(float_inputs(context)))
         context.code.add(Op.Store, position, value.id)
+        for output in (*_packed(context, INT), *_packed(context, FLOAT)):
+            value = context.expression(output.type, 1)
+            if not output.type.is_integer:
+                value = context.code.emit(
+                    Op.FMul, value.type, value, context.constant(value.type, 1 / 64)
+                )
+            places.store(context, places.whole(output), value)
+    else:
+        for each in _packed(context, INT):
+            outputs.output(context, places.load(context, places.whole(each)))
 
 
 def declare_entry_point(context: Context, main: int) -> None:

@@ -6,7 +6,7 @@ operations that must agree, and to give a value only if they do. Subgroups need 
 
 from typing import NamedTuple
 
-from spirv_fuzzer.generation import atomics, branches, guards, stages
+from spirv_fuzzer.generation import arithmetic, atomics, branches, guards, stages
 from spirv_fuzzer.generation.code import Operation
 from spirv_fuzzer.generation.constants import constant
 from spirv_fuzzer.generation.context import Context
@@ -106,7 +106,9 @@ def move(context: Context, depth: int) -> Value | None:
     opcode, emit = context.choices.from_subset(_MOVES), context.code.emit
     if not _allows(context, opcode, Op.GroupNonUniformShuffle):
         return None
-    value = _operand(context, context.choices.one_of((_integers(context), FLOAT, BOOL)), depth)
+    value = _operand(
+        context, context.choices.one_of((*[_integers(context)] * 3, FLOAT, BOOL)), depth
+    )
     source, operands = _source_of(context, opcode)
     moved = _group(context, opcode, value.type, value, *operands)
     source, is_active = _active_source(context, source)
@@ -118,15 +120,21 @@ def move(context: Context, depth: int) -> Value | None:
 
 
 def shuffle(context: Context, depth: int) -> Value | None:
-    """A shuffle of each invocation's number gives the number that was asked for."""
+    """A shuffle of what each invocation makes of its number gives that of the one asked for."""
     if not _allows(context, Op.GroupNonUniformShuffle):
         return None
-    emit, key = context.code.emit, context.constant(UINT, context.choices.between(1, 1 << 20))
-    wanted = context.expression(UINT, depth)
+    emit, type_ = context.code.emit, _integers(context)
+    keys, wanted = constant(context, type_), context.expression(UINT, depth)
     source, _ = _active_source(context, emit(Op.BitwiseAnd, UINT, wanted, _last_lane(context)))
-    own = emit(Op.IMul, UINT, _lane(context), key)
-    found = _group(context, Op.GroupNonUniformShuffle, UINT, own, source)
-    return _if_agreed(context, _equal(context, found, emit(Op.IMul, UINT, source, key)), wanted)
+
+    def made_from(lane: Value) -> Value:
+        spread = _splat(context, arithmetic.convert(context, lane, type_.scalar), type_)
+        return emit(Op.BitwiseXor, type_, emit(Op.IMul, type_, spread, factor), keys)
+
+    factor = context.constant(type_, 0x9E3779B97F4A7C15)
+    found = _group(context, Op.GroupNonUniformShuffle, type_, made_from(_lane(context)), source)
+    agreed = _equal(context, found, made_from(source))
+    return _if_agreed(context, agreed, context.expression(type_, 0))
 
 
 def pairs(context: Context, depth: int) -> Value | None:
@@ -235,7 +243,9 @@ def _operand(context: Context, type_: Type, depth: int) -> Value:
 
 
 def _integers(context: Context) -> Type:
-    return context.choices.one_of([type_ for type_ in context.types if type_.is_integer])
+    """Back ends split what is wider than a register."""
+    scalar = context.integer_type()
+    return vector(scalar, context.choices.between(2, 4)) if context.choices.chance(0.4) else scalar
 
 
 def _suiting(opcode: int, type_: Type) -> Type:
@@ -257,11 +267,11 @@ def _if_agreed(context: Context, agreed: Value, value: Value) -> Value:
     return emit(Op.Select, value.type, agreed, value, other)
 
 
-def _splat(context: Context, condition: Value, type_: Type) -> Value:
-    if not type_.members:
-        return condition
-    parts = [condition] * len(type_.members)
-    return context.code.emit(Op.CompositeConstruct, type_.with_scalar(BOOL), *parts)
+def _splat(context: Context, scalar: Value, shape: Type) -> Value:
+    if not shape.members:
+        return scalar
+    parts = [scalar] * len(shape.members)
+    return context.code.emit(Op.CompositeConstruct, shape.with_scalar(scalar.type), *parts)
 
 
 def _lane(context: Context) -> Value:
