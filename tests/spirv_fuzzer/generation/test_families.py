@@ -49,7 +49,7 @@ MARKS = {
 def with_only(monkeypatch, feature, count, size=300):
     """Shaders that have this family and no other."""
     (family,) = (each for each in FAMILIES if each.feature.name == feature.name)
-    certain = attrs.evolve(family, feature=feature._replace(share_of_seeds=1))
+    certain = attrs.evolve(family, feature=feature._replace(share_of_seeds=1, part_of=None))
     monkeypatch.setattr(shader, "FAMILIES", [certain])
     monkeypatch.setattr(features, "INVOCATIONS", features.INVOCATIONS._replace(share_of_seeds=1))
     without = ["Fragment", "Vertex"] if family.needs_workgroups else []
@@ -125,7 +125,9 @@ def test_no_block_of_a_skeleton_runs_out_of_turn(monkeypatch):
 
 def test_all_of_glsl_std_450_is_used(monkeypatch):
     for name in ("FLOAT64", "PACKING", "INTERPOLATION"):
-        monkeypatch.setattr(features, name, getattr(features, name)._replace(share_of_seeds=0.5))
+        monkeypatch.setattr(
+            features, name, getattr(features, name)._replace(share_of_seeds=0.5, part_of=None)
+        )
     monkeypatch.setattr(features, "FRAGMENT", features.FRAGMENT._replace(share_of_seeds=0.5))
     shaders = with_only(monkeypatch, features.INEXACT_FLOATS, 90, 900)
     shaders += with_only(monkeypatch, features.PACKING, 50)

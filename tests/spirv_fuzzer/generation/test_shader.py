@@ -10,7 +10,7 @@ from spirv_ir import Op, count_instructions, from_binary
 from tests.support.shaders import complaint
 from tests.support.tools import use_current_spirv_tools
 
-DIGEST = "cd730353329b07fdf5f510b01f15b4fe786a291428f6042300f6c2c95e783794"
+DIGEST = "2d6767a7b485906a9cf545aff707af8c4f284bc266d3bc61064fba01d896b963"
 
 
 @pytest.mark.needs("spirv-val")

@@ -18,6 +18,7 @@ class Feature(NamedTuple):
     name: str
     share_of_seeds: float
     needs: tuple[str, ...] = ()  # in the terms of `names_in`
+    part_of: "Feature | None" = None  # the share is of the seeds that have this one
 
 
 class Choices:
@@ -50,7 +51,8 @@ class Choices:
         """Whether this seed uses the feature. The first call decides."""
         if feature not in self._features:
             is_drawn = self.chance(feature.share_of_seeds)
-            self._features[feature] = is_drawn and self.allows(*feature.needs)
+            is_possible = feature.part_of is None or self.has(feature.part_of)
+            self._features[feature] = is_drawn and is_possible and self.allows(*feature.needs)
         return self._features[feature]
 
     def allows(self, *names: Hashable) -> bool:

@@ -6,11 +6,12 @@ their tables. A feature that makes some tool reject the whole shader has a small
 
 from spirv_fuzzer.generation.choices import Feature
 
-INT8 = Feature("8-bit integers", 0.05, ("Int8",))
-INT16 = Feature("16-bit integers", 0.08, ("Int16",))
-INT64 = Feature("64-bit integers", 0.12, ("Int64",))
-FLOAT16 = Feature("half floats", 0.15, ("Float16",))
-FLOAT64 = Feature("doubles", 0.08, ("Float64",))
+OPTIONAL = Feature("types and addresses that a device may lack", 0.33)
+INT8 = Feature("8-bit integers", 0.15, ("Int8",), OPTIONAL)
+INT16 = Feature("16-bit integers", 0.25, ("Int16",), OPTIONAL)
+INT64 = Feature("64-bit integers", 0.35, ("Int64",), OPTIONAL)
+FLOAT16 = Feature("half floats", 0.5, ("Float16",), OPTIONAL)
+FLOAT64 = Feature("doubles", 0.25, ("Float64",), OPTIONAL)
 FLOATS = Feature("exact floats", 0.25)
 MATRICES = Feature("matrices, where there are floats", 0.4)
 VECTORS = Feature("vectors", 0.6)
@@ -69,8 +70,9 @@ SUBGROUPS = Feature("subgroup operations", 0.3, ("GroupNonUniform", "GroupNonUni
 PRESSURE = Feature("many values that live long", 0.2)
 LARGE_ARRAYS = Feature("large private arrays", 0.12, ("OpLoopMerge",))
 LAYOUTS = Feature("buffers and push constants of any layout", 0.3)
-OTHER_WIDTHS = Feature("integers of other widths in those, whatever the rest uses", 0.5)
-ADDRESSES = Feature("buffer addresses", 0.1, ("PhysicalStorageBufferAddresses", "StorageBuffer"))
+ADDRESSES = Feature(
+    "buffer addresses", 0.3, ("PhysicalStorageBufferAddresses", "StorageBuffer"), OPTIONAL
+)
 STORAGE_IMAGES = Feature("storage images", 0.15, ("UniformConstant", "OpTypeImage"))
 TEXTURES = Feature("sampled images", 0.18, ("UniformConstant", "OpTypeImage", "OpTypeSampledImage"))
 MIPMAPS = Feature("several levels, where there are sampled images", 0.4, ("ImageQuery",))

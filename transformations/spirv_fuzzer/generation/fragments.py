@@ -31,12 +31,12 @@ def exact_derivative(context: Context, depth: int) -> Value:
 
 
 def derivative(context: Context, value: Value) -> Value | None:
-    """That of any single, where it is defined."""
+    """A fine one of any single, where that is defined. A coarse one would have wide bounds."""
     is_fragment = context.stage == ExecutionModel.Fragment
     if not (is_fragment and context.function.is_converged and value.type.width == 32):
         return None
     context.declarations.require(Capability.DerivativeControl)
-    return context.code.emit(context.choices.from_subset(_FINE + _COARSE), value.type, value)
+    return context.code.emit(context.choices.from_subset(_FINE), value.type, value)
 
 
 def interpolated(context: Context) -> Value:

@@ -145,7 +145,7 @@ def _record(context: Context, storage: int) -> Type:
     """A structure that fits, with the capabilities for its narrow scalars."""
     choices, widths = context.choices, [32, 32]
     for width in (8, 16, 64):
-        if choices.sometimes(features.OTHER_WIDTHS, 0.6) and choices.allows(f"Int{width}"):
+        if choices.sometimes(features.OPTIONAL, 0.7) and choices.allows(f"Int{width}"):
             widths += [width] * 2
     scalars = [integer(width, choices.chance(0.5)) for width in widths] + [FLOAT]
     for width, feature in ((16, features.FLOAT16), (64, features.FLOAT64)):
