@@ -1,5 +1,6 @@
 """Making and trying a batch of programs. This runs in the pool's processes."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from spirv_reducer.checks.failure import Culprit, Diagnosis, Evidence, Failure
 from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.operations import operations_in
 from spirv_reducer.groups.reducing import failed_target
+from spirv_reducer.hunting.compile_times import CompileTimes
 from spirv_reducer.hunting.lacks import Wanted
 from spirv_reducer.hunting.programs import Program, Recipe
 from spirv_reducer.hunting.steering import is_chosen
@@ -42,6 +44,13 @@ class Tried:
     """Those of the program's for which the device has no feature."""
 
 
+class Known(NamedTuple):
+    """What a hunt has learnt of a device's target."""
+
+    lacks: Collection[str] = ()
+    times: CompileTimes | None = None
+
+
 class _Made(NamedTuple):
     recipe: Recipe
     program: Program
@@ -53,12 +62,12 @@ def try_batch(
     recipes: Sequence[Recipe],
     weights: Mapping[str, float],
     options: Options,
-    lacks: Mapping[str | None, Collection[str]] | None = None,
+    known: Mapping[str | None, Known] | None = None,
     wanted: Wanted | None = None,
 ) -> list[Tried]:
     """Try the programs that `weights` chooses, or just the `wanted` ones, on each device.
 
-    A device gets none that has one of its `lacks`. A signal leaves the rest untried.
+    A device gets none that has one of its lacks. A signal leaves the rest untried.
     """
     tried: list[Tried] = []
     made: list[_Made] = []
@@ -74,10 +83,9 @@ def try_batch(
                 if len(made) == wanted.programs:
                     break
         for device in options.devices or (None,):
-            fitting = [
-                each for each in made if each.names.isdisjoint((lacks or {}).get(device, ()))
-            ]
-            for answer in _try_on(device, fitting, options) if fitting else ():
+            lacks, times = (known or {}).get(device, Known())
+            fitting = [each for each in made if each.names.isdisjoint(lacks)]
+            for answer in _try_on(device, fitting, options, times) if fitting else ():
                 tried.append(answer)
     return tried
 
@@ -100,11 +108,18 @@ def _left_out(names: Collection[str], recipe: Recipe) -> Inconclusive | None:
     return Inconclusive(Cause.UNSUPPORTED, f"it has {name}, which is left out") if name else None
 
 
-def _try_on(device: str | None, made: Sequence[_Made], options: Options) -> Iterator[Tried]:
+def _try_on(
+    device: str | None, made: Sequence[_Made], options: Options, times: CompileTimes | None
+) -> Iterator[Tried]:
     by_seed = {each.recipe.seed: each for each in made}
     cases = {seed: (each.program.case, each.recipe.shader) for seed, each in by_seed.items()}
+
+    def cpu_limit(seed: int) -> float:
+        instructions = count_instructions(by_seed[seed].program.variant)
+        return times.seconds_of_a_finding(instructions) if times else math.inf
+
     with open_tester(attrs.evolve(options, devices=() if device is None else (device,))) as tester:
-        for seed, (found, cpu_seconds, decline) in tester.attempt_all(cases):
+        for seed, (found, cpu_seconds, decline) in tester.attempt_all(cases, cpu_limit):
             _, program, operations, names = by_seed[seed]
             culprit, gpu = Culprit.TOOL, tester.device
             if isinstance(found, Failure):

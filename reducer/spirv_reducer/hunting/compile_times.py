@@ -1,11 +1,11 @@
 """How long a target usually takes for a program of some size, and so what is far too long."""
 
 import math
-from collections import defaultdict, deque
 from statistics import median
 
 import attrs
 
+from spirv_reducer.checks.slow_compile import seconds_allowed
 from spirv_reducer.options import Options
 
 _FACTOR = 10
@@ -33,16 +33,25 @@ class SlowLimit:
         return SlowLimit(*(_FACTOR_FOR_A_FINDING * each for each in (self.seconds, self.per_1000)))
 
 
+@attrs.define
 class CompileTimes:
     """Medians of programs of like size, so that the slow ones do not count as usual."""
 
-    def __init__(self) -> None:
-        self._by_size = defaultdict[int, deque[tuple[int, float]]](
-            lambda: deque(maxlen=_KEPT_OF_A_SIZE)
-        )
+    _by_size: dict[int, tuple[tuple[int, float], ...]] = attrs.Factory(dict)
+
+    def copy(self) -> "CompileTimes":
+        return CompileTimes(dict(self._by_size))
 
     def note(self, instructions: int, cpu_seconds: float) -> None:
-        self._by_size[instructions.bit_length()].append((instructions, cpu_seconds))
+        size = instructions.bit_length()
+        kept = (*self._by_size.get(size, ()), (instructions, cpu_seconds))
+        self._by_size[size] = kept[-_KEPT_OF_A_SIZE:]
+
+    def seconds_of_a_finding(self, instructions: int) -> float:
+        """The CPU time past which a program is worth confirming as slow."""
+        if (limit := self.limit_for(instructions)) is None:
+            return math.inf
+        return seconds_allowed(limit.for_a_finding.given_to(Options()), instructions)
 
     def limit_for(self, instructions: int) -> SlowLimit | None:
         """None while too few programs have been timed."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import attrs
 
 from spirv_fuzzer.generation import MIN_SIZE, generate
-from spirv_ir import from_text, to_binary
+from spirv_ir import count_instructions, from_text, to_binary
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Culprit, Failure, NoFailure
 from spirv_reducer.checks.slow_compile import SLOW_COMPILE
@@ -61,6 +61,8 @@ OpFunctionEnd"""
 _GENERATED_CONTROLS = 3
 _MOST_HANGS = 2
 _CPU_SECONDS_OF_A_HANG = LONGEST_HANG
+_LARGEST_HANGING = 2000
+"""In instructions. That time does not show that a larger program's compile never ends."""
 
 
 @attrs.frozen
@@ -164,7 +166,7 @@ def confirm(
 def is_only_slow(
     recipe: Recipe, digest: str, limit: SlowLimit, options: Options
 ) -> bool | Dismissed:
-    """Whether a compile that ran out of time is far too slow, but ends.
+    """Whether a compile that was cut short is far too slow, and is not to be called a hang.
 
     This goes by CPU time, so that a loaded machine does not turn it into a hang.
     """
@@ -176,9 +178,10 @@ def is_only_slow(
             found = tester.attempt(program.case, recipe.seed, recipe.shader)
         return isinstance(found, Failure) and found.signature == SLOW_COMPILE
 
-    return exceeds(limit.for_a_finding, LONGEST_HANG) and not exceeds(
-        SlowLimit(_CPU_SECONDS_OF_A_HANG, 0), None
-    )
+    if not exceeds(limit.for_a_finding, LONGEST_HANG):
+        return False
+    is_large = count_instructions(program.variant) > _LARGEST_HANGING
+    return is_large or not exceeds(SlowLimit(_CPU_SECONDS_OF_A_HANG, 0), None)
 
 
 def _needs_inputs(found: Failure, tester: Tester, case: Case, seed: int, options: Options) -> bool:

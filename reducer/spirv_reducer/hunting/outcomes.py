@@ -1,12 +1,11 @@
 """What a hunt learns from a program that it has tried."""
 
 from spirv_reducer.checks.failure import Failure, NoFailure
-from spirv_reducer.checks.slow_compile import SLOW_COMPILE, seconds_allowed
+from spirv_reducer.checks.slow_compile import SLOW_COMPILE
 from spirv_reducer.hunting.backlog import Finding
 from spirv_reducer.hunting.batches import Tried
 from spirv_reducer.hunting.hunted_target import HuntedTarget
 from spirv_reducer.hunting.programs import Recipe
-from spirv_reducer.options import Options
 from spirv_reducer.targets.target import Cause
 from spirv_reducer.targets.tool import is_about_output
 
@@ -27,14 +26,12 @@ def learn_from(tried: Tried, recipe: Recipe, target: HuntedTarget) -> Finding | 
         return finding
     if not _was_accepted(tried):
         return None
-    limit = target.times.limit_for(tried.instructions)
+    slow = None
+    if tried.cpu_seconds > target.times.seconds_of_a_finding(tried.instructions):
+        slow = _finding(tried, recipe, SLOW_COMPILE)
+        slow.slow_limit = target.times.limit_for(tried.instructions)
     target.times.note(tried.instructions, tried.cpu_seconds)
-    if limit is None:
-        return None
-    finding = _finding(tried, recipe, SLOW_COMPILE)
-    finding.slow_limit = limit
-    allowed = seconds_allowed(limit.for_a_finding.given_to(Options()), tried.instructions)
-    return finding if tried.cpu_seconds > allowed else None
+    return slow
 
 
 def _was_accepted(tried: Tried) -> bool:

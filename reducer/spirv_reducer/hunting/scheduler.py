@@ -14,7 +14,7 @@ from spirv_reducer.errors import ShrinkError
 from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.planning import PlannedCase
 from spirv_reducer.hunting.backlog import Backlog, Finding
-from spirv_reducer.hunting.batches import Tried, try_batch
+from spirv_reducer.hunting.batches import Known, Tried, try_batch
 from spirv_reducer.hunting.compile_times import SlowLimit
 from spirv_reducer.hunting.confirming import (
     NOT_REPEATED,
@@ -32,10 +32,11 @@ from spirv_reducer.hunting.outcomes import learn_from
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
 from spirv_reducer.hunting.state import HuntState
+from spirv_reducer.hunting.tester import HANG_WHILE_COMPILING
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.signatures.signature import HANG
-from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive, Phase
+from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive
 from spirv_reducer.workers.pool import Pool
 from spirv_reducer.workers.task import Task
 
@@ -135,8 +136,15 @@ class Scheduler:
     ) -> None:
         count = wanted.programs if wanted else len(recipes)
         self._programs_left -= count
-        lacks = {each.device: each.lacks - {wanted and wanted.name} for each in self._targets}
-        function = partial(try_batch, recipes, weights, lacks=lacks, wanted=wanted)
+        # With a --timeout, the user has said how long to wait.
+        is_timed = self._request.options.timeout is None
+        known = {
+            t.device: Known(
+                t.lacks - {wanted and wanted.name}, t.times.copy() if is_timed else None
+            )
+            for t in self._targets
+        }
+        function = partial(try_batch, recipes, weights, known=known, wanted=wanted)
         options = self._timed(self._request.options, max(each.instructions for each in recipes))
         task = Task(function=function, options=options)
         self._submit(task, partial(self._tried, recipes, count, wanted is not None))
@@ -146,7 +154,7 @@ class Scheduler:
         target = self._target_of(finding)
         finding.device = target.device
         is_new = finding.name is None and self._request.options.timeout is None
-        is_stuck = finding.signature in (HANG, f"{HANG} while {Phase.COMPILING}")
+        is_stuck = finding.signature in (HANG, HANG_WHILE_COMPILING)
         if not (is_new and is_stuck and (limit := target.times.limit_for(finding.instructions))):
             self._submit_confirmation(finding)
             return

@@ -1,8 +1,9 @@
 """Running programs on what is under test, and judging each as the start of a reduction."""
 
+import math
 import os
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.checks.building import check_of, find_executor, find_target
 from spirv_reducer.checks.check import Check
 from spirv_reducer.checks.diagnosis import diagnose, only_compiles
-from spirv_reducer.checks.failure import Diagnosis, Failure, Reference
+from spirv_reducer.checks.failure import Culprit, Diagnosis, Failure, Reference
 from spirv_reducer.checks.failure_check import FailureCheck, is_traceable
 from spirv_reducer.errors import UndefinedError, UsageError
 from spirv_reducer.hunting.declines import is_decline
@@ -27,10 +28,12 @@ from spirv_reducer.process.stopping import Stop, Stopped
 from spirv_reducer.process.trial import Finished, Supervisor, Trial
 from spirv_reducer.references.references import References
 from spirv_reducer.signatures.messages import generalise
+from spirv_reducer.signatures.signature import HANG
 from spirv_reducer.targets.driver import Driver
-from spirv_reducer.targets.target import Cause, Inconclusive
+from spirv_reducer.targets.target import Cause, Inconclusive, Phase
 from spirv_reducer.targets.validator import Validator
 
+HANG_WHILE_COMPILING = f"{HANG} while {Phase.COMPILING}"
 UNDEFINED = Inconclusive(Cause.UNDEFINED, "it is undefined on its inputs")
 _UNVERIFIED = Inconclusive(Cause.NOT_COMPARED, "the interpreter cannot tell its right result")
 
@@ -86,9 +89,12 @@ class Tester:
         return _for_a_hunt(found)
 
     def attempt_all(
-        self, cases: Mapping[int, tuple[Case, Shader | None]]
+        self, cases: Mapping[int, tuple[Case, Shader | None]], cpu_limit: Callable[[int], float]
     ) -> Iterator[tuple[int, Attempt]]:
-        """Each seed with its attempt. A driver's process is kept while it stays healthy."""
+        """Each seed with its attempt. A driver's process is kept while it stays healthy.
+
+        If that only compiles, a seed that reaches its `cpu_limit` is not waited for.
+        """
         is_batched = self._options.through is None and self._options.slow_after is None
         driver = self._executor if is_batched else None
         batch = deque[tuple[int, References, Planned]]()
@@ -106,14 +112,21 @@ class Tester:
                 yield seed, Attempt(our_fault(error))
         while batch:
             assert isinstance(driver, Driver)
+            plans = [planned for _, _, planned in batch]
+            limits = [math.inf if each.plan.runs else cpu_limit(seed) for seed, _, each in batch]
             with self._supervisor.trial(b"", self._timeout, Stop()) as trial:
-                for seen, cpu_seconds in list(driver.run_all(trial, [each[2] for each in batch])):
+                results = list(driver.run_all(trial, plans, limits))
+                is_over_limit = trial.last.is_over_cpu_limit
+                for seen, cpu_seconds in results:
                     seed, references, _ = batch.popleft()
                     found = diagnose(
                         driver, references, trial, Candidate(references.start), seen=seen
                     )
                     yield seed, Attempt(_for_a_hunt(found), cpu_seconds)
-            if batch:  # The process ended at this one, and a run alone gives its signature.
+            if batch and is_over_limit:
+                stuck = Failure(HANG_WHILE_COMPILING, Culprit.DRIVER, phase=Phase.COMPILING)
+                yield batch.popleft()[0], Attempt(stuck)
+            elif batch:  # The process ended at this one, and a run alone gives its signature.
                 seed = batch.popleft()[0]
                 yield seed, self._alone(cases[seed][0], seed, cases[seed][1])
 

@@ -108,13 +108,15 @@ class Driver(Executor):
             raise UsageError(str(replies.unsupported))
         return seen + [_failure(trial.last, replies.phase, stack)] * (len(seen) < len(builds))
 
-    def run_all(self, trial: Trial, plans: Sequence[Planned]) -> Iterator[Timed]:
+    def run_all(
+        self, trial: Trial, plans: Sequence[Planned], cpu_limits: Iterable[float] = ()
+    ) -> Iterator[Timed]:
         """Run modules in one process, and give the results of those before the first failure.
 
-        Each has the trial's whole timeout.
+        Each has the trial's whole timeout, and its own of `cpu_limits`.
         """
         jobs = [self.jobs_for(planned) for planned in plans]
-        with _in_turn(trial, jobs) as (requests, cpu_seconds):
+        with _in_turn(trial, jobs, cpu_limits) as (requests, cpu_seconds):
             answers = iter(ask(trial.run, requests)[1].answers)
         for planned, own, seconds in zip(plans, jobs, cpu_seconds, strict=False):
             if len(contents := list(islice(answers, len(own)))) < len(own):
@@ -198,19 +200,20 @@ class Driver(Executor):
 
 @contextmanager
 def _in_turn(
-    trial: Trial, groups: Sequence[Sequence[Request]]
+    trial: Trial, groups: Sequence[Sequence[Request]], cpu_limits: Iterable[float] = ()
 ) -> Iterator[tuple[Iterator[Request], list[float]]]:
     """The requests for one process, in which each group has the trial's whole timeout.
 
     The list gets the CPU seconds of each group that has been answered.
     """
     timeout, latest, began = trial.timeout, trial.latest_timeout, time.monotonic()
-    last_began, cpu_seconds = began, list[float]()
+    last_began, cpu_limit, cpu_seconds = began, trial.cpu_limit, list[float]()
 
     def requests() -> Iterator[Request]:
         nonlocal last_began
-        used = 0.0
+        used, limits = 0.0, iter(cpu_limits)
         for group in groups:
+            trial.cpu_limit = min(cpu_limit, used + next(limits, math.inf))
             yield from group
             last_began, before, used = time.monotonic(), used, trial.cpu_seconds
             cpu_seconds.append(max(0.0, used - before))
@@ -220,7 +223,7 @@ def _in_turn(
     try:
         yield requests(), cpu_seconds
     finally:
-        trial.timeout, trial.latest_timeout = timeout, latest
+        trial.timeout, trial.latest_timeout, trial.cpu_limit = timeout, latest, cpu_limit
 
 
 def _ask(trial: Trial, requests: Iterable[Request]) -> tuple[Replies, str]:

@@ -1,10 +1,12 @@
 """Hunts that fit their programs and options to a target, and go on from what they have stored."""
 
 import json
+import math
 import shlex
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +15,7 @@ from spirv_fuzzer.generation import MIN_SIZE, generate, names_in
 from spirv_ir import Op
 from spirv_ir.grammar import op_name
 from spirv_reducer.case.loading import Case
-from spirv_reducer.hunting.batches import try_batch
+from spirv_reducer.hunting.batches import Known, try_batch
 from spirv_reducer.hunting.confirming import OTHER_PROGRAM
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.options import Options
@@ -141,6 +143,18 @@ def test_a_batch_that_is_only_compiled_has_one_process_and_is_not_interpreted(mo
     tried = try_batch(recipes, {}, Options(vulkan=True, devices=["llvmpipe"], compile_only=True))
     assert ["nothing was run" in each.found.summary for each in tried] == [True] * 3
     assert len(asked) == 2  # The first lists the devices.
+
+
+@pytest.mark.needs("glslangValidator", "spirv-val", "vulkan")
+def test_a_batch_does_not_wait_for_a_compile_past_its_limit(monkeypatch):
+    fail_in_driver(monkeypatch, Op.BitwiseXor, "vkCreateComputePipelines", "while True: pass")
+    generating(monkeypatch, compute("data[0] = 1;"), {1: compute("data[0] ^= 5;")})
+    limits = iter([math.inf, 0.2, math.inf, math.inf])
+    known = {"llvmpipe": Known(times=SimpleNamespace(seconds_of_a_finding=lambda _: next(limits)))}
+    options = Options(vulkan=True, devices=["llvmpipe"], compile_only=True, timeout=math.inf)
+    tried = try_batch([Recipe(seed, None, 100, 0) for seed in range(3)], {}, options, known)
+    signatures = [getattr(each.found, "signature", None) for each in tried]
+    assert signatures == [None, "hang while compiling", None]
 
 
 @pytest.mark.needs("glslangValidator", "spirv-val", "vulkan")
