@@ -180,3 +180,14 @@ def test_an_alias_stands_for_its_name():
 def test_it_says_what_it_cannot_do_without(name, cause):
     with pytest.raises(ValueError, match=cause):
         generate(0, 100, ["Int64", name])
+
+
+def test_the_largest_dispatch_stays_within_its_region(monkeypatch):
+    def choose_dispatch(context):
+        context.workgroup_size, context.workgroups = (128, 1, 1), (2, 1, 1)
+        context.inputs["workgroups"] = [2, 1, 1]
+
+    monkeypatch.setattr(shader.stages, "choose_dispatch", choose_dispatch)
+    shaders = with_only(monkeypatch, features.ADDRESSES, 40, 200)
+    adding = [each for each in shaders if "OpConvertUToPtr" in names_in(each.binary)]
+    assert {interpret(planned(each)).status for each in adding} == {"defined"}

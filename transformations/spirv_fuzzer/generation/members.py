@@ -197,7 +197,7 @@ def _region(context: Context) -> _Region:
     if way == "index":
         pointee = structure(array(record, context.invocations, PACKED), layout=PACKED)
         declarations.add(Op.Decorate, declarations.type_id(pointee), Decoration.Block)
-    elif way == "step":
+    else:  # This also tells whoever allocates the region how far apart the records lie.
         stride = Decoration.ArrayStride, layouts.size_of(record)
         declarations.add(Op.Decorate, declarations.type_id(address_of(record)), *stride)
     block = structure(address_of(pointee), layout=PACKED)
