@@ -7,6 +7,9 @@ import attrs
 from spirv_reducer.process.stopping import StopReason
 from spirv_reducer.signatures.site import Site
 
+EITHER = " or "
+"""It joins two operations of which a failure needs only one."""
+
 
 class CaseState(StrEnum):
     REDUCED = "reduced"

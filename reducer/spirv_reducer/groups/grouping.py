@@ -6,11 +6,12 @@ import signal
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from itertools import islice, product
 from typing import NamedTuple
 
 import attrs
 
-from spirv_reducer.groups.entry import CaseState, Cause, Entry, Reduced
+from spirv_reducer.groups.entry import EITHER, CaseState, Cause, Entry, Reduced
 from spirv_reducer.groups.operations import structural, telling
 from spirv_reducer.signatures.signature import HANG, WRONG_OUTPUTS
 from spirv_reducer.signatures.site import Site, differ, is_silent_crash
@@ -18,6 +19,7 @@ from spirv_reducer.targets.tool import is_about_meaning, is_about_output
 
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
+_MOST_CAUSE_KEYS = 16
 
 
 class GroupState(StrEnum):
@@ -117,8 +119,8 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
         groups.append(group)
         taken.add(group.id)
         by_key[_key(first)].append(group)
-        if group.cause:
-            by_needs[_cause_key(first[0], group.cause)].append(group)
+        for each in _cause_keys(first[0], group.cause):
+            by_needs[each].append(group)
         return group
 
     for group in earlier:
@@ -126,7 +128,7 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
     for member in members:
         entry, result = member
         key, cause, home = _key(member), result.cause, homes.get(entry.name)
-        alike = by_needs[_cause_key(entry, cause)] if cause else []
+        alike = (group for each in _cause_keys(entry, cause) for group in by_needs[each])
         fitting = [group for group in alike if _has_same_fault(result, group)]
         fitting += (group for group in by_key[key] if _fits(member, group, group.id in lasting))
         if cause and result.signature:  # Earlier releases grouped undefined outputs by signature.
@@ -253,8 +255,12 @@ def _blames_same_option(result: Reduced, group: Group) -> bool:
     return bool(result.cause and group.cause and {*result.cause.options} & {*group.cause.options})
 
 
-def _cause_key(entry: Entry, cause: Cause) -> tuple[str, ...]:
-    return entry.own_check or "", *cause.needs
+def _cause_keys(entry: Entry, cause: Cause | None) -> list[tuple[str, ...]]:
+    """A need for either of two operations is met by a need for one of them."""
+    if cause is None:
+        return []
+    choices = islice(product(*(each.split(EITHER) for each in cause.needs)), _MOST_CAUSE_KEYS)
+    return [(entry.own_check or "", *sorted(each)) for each in choices]
 
 
 def _names_fault(cause: Cause, signature: str | None) -> bool:

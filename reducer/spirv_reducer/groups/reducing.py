@@ -120,7 +120,9 @@ def _cause(best: Best) -> Cause:
 
     needed = best.summary.tool_options
     options = None if needed is None else parse_options(" ".join(needed))
-    probe = Prober(best.oracle, best.smallest.candidate._replace(tool_options=options))
+    result = best.smallest.candidate
+    inputs = result.inputs or best.oracle.check.saved_inputs(result)
+    probe = Prober(best.oracle, result._replace(inputs=inputs, tool_options=options))
     return cause_of(probe, best.oracle.check.template)
 
 

@@ -5,9 +5,13 @@ from pathlib import Path
 import attrs
 import pytest
 
+from spirv_execution.interface.input_file import parse_inputs
 from spirv_ir import Op, Section, from_binary, from_text, to_binary
 from spirv_ir.enums import Decoration
+from spirv_reducer.case.variant import Candidate
 from spirv_reducer.groups.causes.probing import Prober
+from spirv_reducer.groups.causes.refitting import refitted
+from spirv_reducer.groups.causes.retyping import with_one_signedness
 from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.grouping import grouped
 from spirv_reducer.groups.reducing import reduce_case
@@ -244,3 +248,37 @@ def test_the_search_for_a_cause_keeps_to_the_budget_of_checks(reduced):
     runs = []
     entry = reduced("a", LONG_PRODUCT, mistaking(Op.IMul, Op.IAdd), runs.append, max_checks=4)
     assert (entry.state, len(runs)) == (CaseState.REDUCED, 4)
+
+
+def test_wrong_comparisons_are_told_apart_though_they_only_select(reduced):
+    select = "%c = Op{} %bool %u3 %u7; %x = OpSelect %uint %c %u1 %u3".format
+    assert groups(
+        reduced("a", select("ULessThan"), mistaking(Op.ULessThan, Op.UGreaterThan)),
+        reduced("b", select("SLessThan"), mistaking(Op.SLessThan, Op.SGreaterThan)),
+        reduced("c", select("IEqual"), mistaking(Op.IEqual, Op.INotEqual)),
+    ) == {
+        "wrong result with OpULessThan": ["a"],
+        "wrong result with OpSLessThan": ["b"],
+        "wrong result with OpIEqual, OpSelect": ["c"],
+    }
+
+
+def test_a_fault_of_a_minimum_and_its_maximum_takes_a_case_that_shows_only_one(reduced):
+    def ignores_sign(module):
+        for each in module.walk():
+            if each.opcode in (Op.AtomicSMin, Op.AtomicSMax):
+                module.update(each, opcode=each.opcode + 1)
+
+    code = """OpStore %out %u1; %n = OpNot %uint %u0; %old = OpAtomicSMin %uint %out %u1 %u0 %n
+        %x = OpLoad %uint %out"""
+    both = reduced("both", code, ignores_sign)
+    one = reduced("one", code, mistaking(Op.AtomicSMin, Op.AtomicUMin))
+    assert list(groups(both, one).values()) == [["both", "one"]]
+    assert both.result.cause.needs == ["OpAtomicSMax or OpAtomicSMin"]
+
+
+def test_an_input_keeps_its_bits_when_its_type_changes():
+    binary = to_binary(from_text(SHADER.format("%x = OpLoad %uint %out")))
+    inputs = b'{"buffers": [{"set": 0, "binding": 0, "values": [4294967295, 0.5]}]}'
+    fitted = refitted(with_one_signedness(binary, True), Candidate(binary, inputs))
+    assert parse_inputs(fitted).buffers == {(0, 0, 0): (-1, 0.5)}

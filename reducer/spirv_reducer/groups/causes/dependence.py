@@ -27,12 +27,16 @@ _FROM_ANOTHER_LANE = ("Shuffle", "Broadcast", "Rotate")
 class Dependence:
     """It takes no account of order: a load depends on each store to its variable."""
 
-    def __init__(self, module: Module, is_all_live: bool = False) -> None:
-        """With `is_all_live`, unused values count as outputs, since a compiler reads them too."""
+    def __init__(self, module: Module, is_all_live: bool = False, shown: int = 0) -> None:
+        """With `is_all_live`, unused values count as outputs, since a compiler reads them too.
+
+        The value that is `shown` counts as one however it gets there, as by a selection.
+        """
         self.module = module
         self.code = code_of(module)
         self._writes = [each for each in self.code if each.opcode in _WRITES]
         outputs = [each for each in self.code if is_output(module, each)]
+        outputs += [module[shown]] if shown else []
         if is_all_live:
             outputs += (i for i in self.code if i.opcode in _WRITES or self._is_unused(i))
         self.data = closure(outputs, lambda each: self._sources(each, is_data_only=True))

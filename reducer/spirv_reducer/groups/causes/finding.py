@@ -54,7 +54,7 @@ def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subje
     for value in values[:_MOST_CUTS]:
         for cut in cuts.ending_at(whole.binary, value.result_id, probe.runs):
             if (answer := probe(cut)) is Answer.FAILS:
-                return Subject(cut, probe.runs, whole)
+                return Subject(cut, probe.runs, whole, value.result_id)
             right |= {value.result_id} if answer is Answer.PASSES else set()
     return None
 
@@ -77,5 +77,7 @@ def _cause(found: NeededOperations, probe: Prober) -> Cause:
     if is_telling := bool(needs):
         flow &= traits.CONSTRUCTS | ({INVOCATIONS} if needs & traits.UNIFORM_STORAGE else set())
     elif flow <= {INVOCATIONS}:
-        needs, flow = untested or subject.remainder(), set()
+        needs, flow = (untested or subject.remainder()) | subject.deciding(), set()
+    elif not flow & (traits.CONSTRUCTS | {INVOCATIONS}):
+        needs = subject.deciding()
     return Cause(sorted(needs | flow), sorted(found.cures), [], is_telling)

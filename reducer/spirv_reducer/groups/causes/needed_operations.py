@@ -9,6 +9,7 @@ from spirv_ir.grammar import op_name
 from spirv_reducer.groups.causes import layouts, retyping, siblings, traits
 from spirv_reducer.groups.causes.probing import Answer, Prober
 from spirv_reducer.groups.causes.subject import Subject, is_arithmetic
+from spirv_reducer.groups.entry import EITHER
 
 SIGNEDNESS, VECTOR = "signedness", "vector"
 _SIGNED = r"(Op)?S(?!Negate)[A-Z]|.*(SToF|SExtract|SMsb|RightArithmetic)"
@@ -38,11 +39,11 @@ class NeededOperations:
             if self._only_steers(each) or self._only_supplies(each, needed):
                 continue
             answers = self._without(each) if is_arithmetic(each) else set()
-            if Answer.FAILS in answers and (
-                Answer.PASSES not in answers or subject.only_carries(each)
-            ):
+            if Answer.FAILS in answers and Answer.PASSES not in answers:
                 continue
-            if Answer.PASSES in answers:
+            if answers == {Answer.PASSES} or (
+                Answer.PASSES in answers and not subject.only_carries(each)
+            ):
                 self.cured.append(each)
                 needed.append(each)
             elif not subject.only_carries(each):
@@ -85,7 +86,7 @@ class NeededOperations:
         if SIGNEDNESS in found and re.fullmatch(_BOUNDING, name):
             name = siblings.BOUNDING
         self.names |= {name, *found}
-        self.cures |= {name} if is_cured else set()
+        self.cures |= {*name.split(EITHER)} if is_cured else set()
 
     def _widest_name(self, instruction: Instruction) -> str:
         """Its family's if two others fail in its place, since one might have a fault of its own."""
@@ -96,7 +97,7 @@ class NeededOperations:
             failing += [each] * (self._probe(edited) is Answer.FAILS)
             if len(failing) == 2:
                 return family
-        return " or ".join(sorted([name, *(e for e in failing if siblings.are_twins(name, e))]))
+        return EITHER.join(sorted([name, *(e for e in failing if siblings.are_twins(name, e))]))
 
     def _operands_needed(self, instruction: Instruction) -> set[str]:
         module, binary = self.subject.module, self.subject.binary

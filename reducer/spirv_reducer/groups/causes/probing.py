@@ -10,6 +10,7 @@ from spirv_reducer.checks.failure import Diagnosis, Failure, NoFailure
 from spirv_reducer.checks.failure_check import FailureCheck
 from spirv_reducer.engine.oracle import Oracle
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.causes.refitting import refitted
 from spirv_reducer.process.trial import Trial, lone_trial
 from spirv_reducer.signatures.signature import is_complaint
 from spirv_reducer.targets.target import Cause as Doubt
@@ -50,7 +51,8 @@ class Prober:
         candidate = Candidate(module, self.result.inputs, chosen)
         if candidate not in self._answers:
             try:
-                self._answers[candidate] = self._answer(candidate)
+                inputs = refitted(module, self.result)
+                self._answers[candidate] = self._answer(candidate._replace(inputs=inputs))
             except (InputsError, UnsupportedError, UsageError):
                 self._answers[candidate] = Answer.UNKNOWN
         return self._answers[candidate]

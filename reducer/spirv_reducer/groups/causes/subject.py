@@ -1,6 +1,7 @@
 """A reduced module, or a part of one, with its instructions sorted by the part that they play."""
 
 from spirv_ir import Instruction, Op, from_binary
+from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS
 from spirv_reducer.groups.causes import traits
@@ -21,10 +22,12 @@ _CARRYING = (Op.ISub, Op.VectorShuffle, Op.CopyMemory)
 
 
 class Subject:
-    def __init__(self, binary: bytes, runs: bool, whole: "Subject | None" = None) -> None:
-        """What a part has beyond its `whole` only takes a value to an output, and is left out."""
+    def __init__(
+        self, binary: bytes, runs: bool, whole: "Subject | None" = None, last: int = 0
+    ) -> None:
+        """A part of a `whole` ends at its `last` value. What it adds after that is left out."""
         self.binary, self.module = binary, from_binary(binary)
-        self.dependence = Dependence(self.module, is_all_live=not runs)
+        self.dependence = Dependence(self.module, not runs, last)
         self.operations: list[Instruction] = [
             each
             for each in self.dependence.code
@@ -40,12 +43,25 @@ class Subject:
         """Whether most reduced modules have its like, so that it counts only with a cure."""
         return instruction.opcode in _CARRYING or is_supporting(self.name(instruction))
 
+    def deciding(self) -> set[str]:
+        """The arithmetic that steers all invocations alike. A reduction folds it unless needed."""
+        steering = (i for i in self.operations if i in self.dependence.control and is_arithmetic(i))
+        return {
+            self.name(each)
+            for each in steering
+            if not any(map(_is_input, self.dependence.slice_of(each)))
+        }
+
     def remainder(self) -> set[str]:
         """What carries the value and where that comes from, for want of anything more telling."""
         data = self.dependence.data
         names = {self.name(each) for each in self.operations if each in data}
         sources = {name for each in data for name in traits.of_source(self.module, each)}
         return names | sources | set(traits.stage_of(self.module))
+
+
+def _is_input(instruction: Instruction) -> bool:
+    return instruction.opcode == Op.Variable and instruction.operands[0] == StorageClass.Input
 
 
 def is_arithmetic(instruction: Instruction) -> bool:

@@ -67,7 +67,8 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         "continue": any(map(_has_continue, loops)),
         "fall-through": any(_falls_through(block) for block in blocks if block.ends_in_switch),
         "OpSwitch": has_switch,
-        "early return": any(
+        "early return": not is_selection
+        and any(
             each.opcode in RETURNS and each.home.flow.nesting(each.home.id).construct in headers
             for each in dependence.code
         ),
