@@ -279,6 +279,6 @@ def test_a_fault_of_a_minimum_and_its_maximum_takes_a_case_that_shows_only_one(r
 
 def test_an_input_keeps_its_bits_when_its_type_changes():
     binary = to_binary(from_text(SHADER.format("%x = OpLoad %uint %out")))
-    inputs = b'{"buffers": [{"set": 0, "binding": 0, "values": [4294967295, 0.5]}]}'
+    inputs = b'{"version": 1, "buffers": [{"set": 0, "binding": 0, "values": [4294967295, 0.5]}]}'
     fitted = refitted(with_one_signedness(binary, True), Candidate(binary, inputs))
     assert parse_inputs(fitted).buffers == {(0, 0, 0): (-1, 0.5)}
