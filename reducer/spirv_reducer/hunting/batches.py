@@ -99,7 +99,7 @@ def _make(recipe: Recipe) -> _Made | Inconclusive:
         return Inconclusive(Cause.UNSUPPORTED, str(error))
     except Exception as error:  # One faulty proposal must not end a night's hunt.
         return our_fault(error)
-    names = frozenset(names_in(program.variant))
+    names = program.names
     return _left_out(names, recipe) or _Made(recipe, program, operations_in(program.variant), names)
 
 

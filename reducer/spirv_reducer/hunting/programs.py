@@ -9,7 +9,7 @@ import attrs
 from spirv_execution.interface.input_file import parse_inputs
 from spirv_fuzzer.chance import Chance
 from spirv_fuzzer.fuzzing import Mix, fuzz
-from spirv_fuzzer.generation import generate, generate_with_inputs
+from spirv_fuzzer.generation import generate, generate_with_inputs, names_in
 from spirv_ir import count_instructions
 from spirv_reducer import results
 from spirv_reducer.case.loading import Case, load_case, read_file
@@ -59,6 +59,13 @@ class Program:
         """The variant as a bare module."""
         inputs = parse_inputs(self.inputs) if self.inputs else None
         return Case(self.variant, facts=self.original.facts, inputs=inputs)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """All that a target must support, in the vertex shader of its inputs too."""
+        inputs, names = self.case.inputs, names_in(self.variant)
+        vertex = inputs.vertex_shader if inputs else None
+        return frozenset(names | names_in(vertex.module) if vertex else names)
 
     @property
     def digest(self) -> str:

@@ -174,6 +174,12 @@ def test_each_device_has_its_own_groups_and_lacks(monkeypatch):
     assert (target[:11], name) == ("SwiftShader", "Int64")
 
 
+def test_a_program_has_the_names_of_its_vertex_shader():
+    made = (Recipe(seed, None, 100, 0).make() for seed in range(500))
+    linked = next(each for each in made if each.case.inputs.vertex_shader)
+    assert {"Vertex", "Fragment"} <= linked.names
+
+
 def test_the_api_takes_options_to_draw_and_names_to_leave_out():
     name = write_tool("exit 1")
     given = {"tool_options": "--a --b", "without": [name], "validate": False, "jobs": 1}
