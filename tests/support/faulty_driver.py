@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from spirv_reducer.targets import driver
+
 _PATCH = """\
 import sys
 if "spirv_execution.vulkan.serve" in sys.orig_argv:
@@ -42,3 +44,16 @@ def _install(monkeypatch, opcode, effect, failure="pass"):
     patch = _PATCH.format(opcode=int(opcode), effect=effect, failure=failure)
     (folder / "sitecustomize.py").write_text(patch)
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+
+def answers_of_each_process(monkeypatch):
+    """A list that gets, for each process of a driver, how many requests it has answered."""
+    counts, ask = [], driver.ask
+
+    def counted(run, requests):
+        finished, replies = ask(run, requests)
+        counts.append(len(replies.answers))
+        return finished, replies
+
+    monkeypatch.setattr(driver, "ask", counted)
+    return counts

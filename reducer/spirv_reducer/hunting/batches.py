@@ -74,7 +74,7 @@ def try_batch(
     with suppress(Stopped):
         for recipe in recipes:
             Stop().raise_if_stopped()
-            if isinstance(each := _make(recipe), Inconclusive):
+            if isinstance(each := _make(recipe, options.has_executor), Inconclusive):
                 tried.append(Tried(recipe.seed, each))
             elif wanted is None and is_chosen(recipe.seed, each.operations, weights):
                 made.append(each)
@@ -90,7 +90,7 @@ def try_batch(
     return tried
 
 
-def _make(recipe: Recipe) -> _Made | Inconclusive:
+def _make(recipe: Recipe, is_linked: bool) -> _Made | Inconclusive:
     try:
         if recipe.shader and (left_out := _left_out(names_in(recipe.shader.case.module), recipe)):
             return left_out
@@ -99,7 +99,7 @@ def _make(recipe: Recipe) -> _Made | Inconclusive:
         return Inconclusive(Cause.UNSUPPORTED, str(error))
     except Exception as error:  # One faulty proposal must not end a night's hunt.
         return our_fault(error)
-    names = program.names
+    names = frozenset(names_in(program.variant).union(program.linked_names if is_linked else ()))
     return _left_out(names, recipe) or _Made(recipe, program, operations_in(program.variant), names)
 
 

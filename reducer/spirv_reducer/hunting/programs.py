@@ -61,11 +61,10 @@ class Program:
         return Case(self.variant, facts=self.original.facts, inputs=inputs)
 
     @property
-    def names(self) -> frozenset[str]:
-        """All that a target must support, in the vertex shader of its inputs too."""
-        inputs, names = self.case.inputs, names_in(self.variant)
-        vertex = inputs.vertex_shader if inputs else None
-        return frozenset(names | names_in(vertex.module) if vertex else names)
+    def linked_names(self) -> set[str]:
+        """Those of the vertex shader in its inputs, which an executor gets and a tool does not."""
+        vertex = inputs.vertex_shader if (inputs := self.case.inputs) else None
+        return names_in(vertex.module) if vertex else set()
 
     @property
     def digest(self) -> str:

@@ -14,11 +14,10 @@ from spirv_reducer.checks.failure import Failure
 from spirv_reducer.hunting.programs import Shader
 from spirv_reducer.hunting.tester import open_tester
 from spirv_reducer.options import Options
-from spirv_reducer.targets import driver
 from tests.support import plant
 from tests.support.checks import lines_of
 from tests.support.commands import shrink, summary_of
-from tests.support.faulty_driver import plant_in_driver
+from tests.support.faulty_driver import answers_of_each_process, plant_in_driver
 from tests.support.glsl import compute, fragment, write_inputs
 from tests.support.tools import DRIVERS, icd_file
 
@@ -146,8 +145,7 @@ def test_a_drivers_fault_behind_a_constant_is_found(monkeypatch):
 
 
 def test_the_search_costs_a_driver_one_process(monkeypatch):
-    asked, ask = [], driver.ask
-    monkeypatch.setattr(driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
+    asked = answers_of_each_process(monkeypatch)
     module = saved(compute(f"{GUARDED} {BY_CONSTANT}", BLOCKS))
     assert (
         shrink(
@@ -158,7 +156,7 @@ def test_the_search_costs_a_driver_one_process(monkeypatch):
     without, asked[:] = len(asked), []
     assert shrink(*lavapipe(), module).status == 3
     assert len(asked) == without + 1
-    assert len(asked[-1]) > 1
+    assert asked[-1] > 1
 
 
 def test_a_hunt_gives_a_shader_inputs_on_which_it_is_defined():

@@ -15,8 +15,8 @@ from spirv_reducer.hunting.confirming import (
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.tester import UNDEFINED
 from spirv_reducer.options import Options
-from spirv_reducer.targets import driver
 from tests.support.checks import write_script
+from tests.support.faulty_driver import answers_of_each_process
 from tests.support.glsl import compute
 from tests.support.triage import opcode_pattern
 
@@ -66,8 +66,7 @@ def test_a_tool_whose_bug_is_frequent_can_be_hunted(command):
 
 @pytest.mark.needs("vulkan")
 def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
-    asked, ask = [], driver.ask
-    monkeypatch.setattr(driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
+    asked = answers_of_each_process(monkeypatch)
     bodies = ["boom[0] = 1;", "int x; boom[0] = x;", "boom[1] += 2;"]
     shaders = [Shader(body, Case(compute(body, BUFFER))) for body in bodies]
     recipes = [Recipe(seed, shader, 100, 0) for seed, shader in enumerate(shaders)]
@@ -77,7 +76,7 @@ def test_one_process_of_a_driver_runs_a_whole_batch(monkeypatch):
         1: False,
         2: True,
     }
-    assert len(asked) == 2  # The first lists the devices.
+    assert asked == [1, 3]  # The first lists the devices.
 
 
 def tried_with_output(module, output):

@@ -20,10 +20,9 @@ from spirv_reducer.hunting.confirming import OTHER_PROGRAM
 from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.options import Options
 from spirv_reducer.references import interpreter
-from spirv_reducer.targets import driver
 from tests.support.checks import write_script
 from tests.support.commands import shrink, summary_of
-from tests.support.faulty_driver import fail_in_driver
+from tests.support.faulty_driver import answers_of_each_process, fail_in_driver
 from tests.support.glsl import compute
 from tests.support.hunts import generating, hunting_in_this_process
 from tests.support.tools import icd_file
@@ -134,15 +133,14 @@ def test_a_saved_program_outlasts_a_change_of_the_generator(monkeypatch, digest)
 
 @pytest.mark.needs("glslangValidator", "spirv-val", "vulkan")
 def test_a_batch_that_is_only_compiled_has_one_process_and_is_not_interpreted(monkeypatch):
-    asked, ask = [], driver.ask
-    monkeypatch.setattr(driver, "ask", lambda run, jobs: asked.append(jobs) or ask(run, jobs))
+    asked = answers_of_each_process(monkeypatch)
     monkeypatch.setattr(interpreter, "execution_of", None)
     fail_in_driver(monkeypatch, Op.Store, "vkQueueSubmit")
     generating(monkeypatch, compute("data[0] = 1;"))
     recipes = [Recipe(seed, None, 100, 0) for seed in range(3)]
     tried = try_batch(recipes, {}, Options(vulkan=True, devices=["llvmpipe"], compile_only=True))
     assert ["nothing was run" in each.found.summary for each in tried] == [True] * 3
-    assert len(asked) == 2  # The first lists the devices.
+    assert asked == [1, 3]  # The first lists the devices.
 
 
 @pytest.mark.needs("glslangValidator", "spirv-val", "vulkan")
@@ -174,10 +172,12 @@ def test_each_device_has_its_own_groups_and_lacks(monkeypatch):
     assert (target[:11], name) == ("SwiftShader", "Int64")
 
 
-def test_a_program_has_the_names_of_its_vertex_shader():
-    made = (Recipe(seed, None, 100, 0).make() for seed in range(500))
-    linked = next(each for each in made if each.case.inputs.vertex_shader)
-    assert {"Vertex", "Fragment"} <= linked.names
+@pytest.mark.needs("spirv-val")
+def test_only_an_executor_is_given_the_names_of_a_linked_vertex_shader():
+    recipes = (Recipe(seed, None, 100, 0) for seed in range(500))
+    linked = next(each for each in recipes if each.make().case.inputs.vertex_shader)
+    targets = Options(run="true"), Options(runner="true {job}", compile_only=True)
+    assert ["Vertex" in try_batch([linked], {}, each)[0].names for each in targets] == [False, True]
 
 
 def test_the_api_takes_options_to_draw_and_names_to_leave_out():
