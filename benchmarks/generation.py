@@ -14,9 +14,11 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 
 from spirv_fuzzer.generation import DEFAULT_SIZE, generate_with_inputs
 from spirv_ir import count_instructions
+from spirv_reducer.hunting.case_folder import write_case_folder
 from spirv_reducer.hunting.seeded_options import options_for
 from spirv_reducer.options import Options
 from tests.support.generated import driver_failures, tool_failure, why_undefined
@@ -61,6 +63,7 @@ def main():
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE)
+    parser.add_argument("-o", "--output", type=Path, help="keep the failures here, for a triage")
     arguments = parser.parse_args()
 
     without = ("Fragment", "Vertex") if arguments.measure == "cross" else ()
@@ -74,6 +77,9 @@ def main():
     seeds_by_failure = defaultdict(list)
     for seed, failure in zip(seeds, failures(arguments.measure, shaders), strict=True):
         seeds_by_failure[failure].append(seed)
+        if arguments.output and failure and "device lacks" not in failure:
+            files = {"variant.spv": shaders[seed].binary, "inputs.json": shaders[seed].inputs}
+            write_case_folder(arguments.output / f"seed-{seed}", files)
     print(f"{len(seeds_by_failure.pop('', []))} pass")
     for failure, failing in sorted(seeds_by_failure.items()):
         print(f"{len(failing)} {failure}\n    seeds", *failing[:20])
