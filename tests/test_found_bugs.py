@@ -18,7 +18,14 @@ from spirv_reducer.signatures.signature import HANG
 from tests.support.commands import ROOT
 from tests.support.drivers import device_of
 from tests.support.interpreting import on_driver
-from tests.support.tools import DRIVERS, icd_file, use_current_spirv_tools, use_wgpu_on_lavapipe
+from tests.support.tools import (
+    DRIVERS,
+    RADV,
+    icd_file,
+    use_current_spirv_tools,
+    use_radv,
+    use_wgpu_on_lavapipe,
+)
 from tests.support.variants import vulkan_complaint
 
 FOUND = ROOT / "bugs/found"
@@ -72,6 +79,15 @@ def test_the_tool_fails(monkeypatch, name):
 def test_the_runner_fails(monkeypatch, name):
     use_wgpu_on_lavapipe(monkeypatch)  # uv.lock has the version with the fault.
     assert signature_with(name, runner=CASES[name]["runner"]) == CASES[name]["signature"]
+
+
+@pytest.mark.needs("vulkan")
+@pytest.mark.parametrize("name", sorted(name for name in CASES if "radv" in CASES[name]))
+def test_radv_fails_to_compile(monkeypatch, name):
+    use_radv(monkeypatch, CASES[name]["radv"])
+    if CASES[name]["version"] not in str(device_of("debian-lavapipe")):  # One package has both.
+        pytest.skip(f"the fault is in {CASES[name]['version']}, and another version is installed")
+    assert signature_with(name, vulkan=True, devices=[str(RADV)]) == CASES[name]["signature"]
 
 
 @pytest.mark.needs("vulkan")

@@ -17,6 +17,8 @@ DRIVERS = {
     "swiftshader": Path("/usr/lib/chromium/vk_swiftshader_icd.json"),
 }
 """The ICD file of each driver."""
+RADV = Path(f"/usr/share/vulkan/icd.d/radeon_icd.{platform.machine()}.json")
+"""Debian's, which compiles for a GPU that is not there."""
 
 
 def missing(what):
@@ -48,3 +50,9 @@ def use_lavapipe(monkeypatch):
 def use_wgpu_on_lavapipe(monkeypatch):
     use_lavapipe(monkeypatch)
     monkeypatch.setenv("WGPU_BACKEND_TYPE", "Vulkan")
+
+
+def use_radv(monkeypatch, family):
+    if not RADV.exists():
+        missing("Debian's RADV")
+    monkeypatch.setenv("RADV_FORCE_FAMILY", family)

@@ -18,7 +18,7 @@ from tests.support.archives import HEADER, SOURCES, Recording, entry, module
 from tests.support.checks import write_script
 from tests.support.commands import files_in, shrink, summary_of
 from tests.support.shim import faulty_driver
-from tests.support.tools import icd_file, missing, use_current_spirv_tools
+from tests.support.tools import RADV, icd_file, use_current_spirv_tools, use_radv
 
 pytestmark = [
     pytest.mark.needs("vulkan", "glslangValidator", "cc"),
@@ -27,7 +27,6 @@ pytestmark = [
 
 GAME = Path("my game.foz")
 DAMAGED_FILES = int(os.environ.get("DAMAGED_FILES", "100"))
-RADV = Path("/usr/share/vulkan/icd.d/radeon_icd.x86_64.json")
 
 
 @pytest.fixture
@@ -207,9 +206,7 @@ def test_a_stage_that_no_device_runs_is_compiled_and_reduced(failing):
 
 
 def test_a_device_without_memory_only_compiles(monkeypatch):
-    if not RADV.exists():
-        missing("Debian's RADV")
-    monkeypatch.setenv("RADV_FORCE_FAMILY", "navi21")
+    use_radv(monkeypatch, "navi21")
     flags = ("--vulkan", "--device", RADV)
     for path in write_stages("comp", "frag", "vert", "geom", "tese"):
         status, out, _ = shrink("run", path, *flags)
