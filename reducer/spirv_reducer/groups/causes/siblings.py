@@ -31,7 +31,7 @@ def _named(prefix: str, names: str) -> tuple[str, ...]:
     return tuple(prefix + name for name in names.split())
 
 
-BOUNDING = "minimum or maximum"
+BOUNDING = "minimum and maximum"
 _ORDERS = "LessThan GreaterThanEqual GreaterThan LessThanEqual"
 FAMILIES = {
     "integer division": _named("Op", "SDiv SRem SMod UDiv UMod"),
