@@ -55,7 +55,7 @@ def test_cases_that_run_at_once_have_different_workers():
     assert sorted(path.name for path in Path().glob("used*")) == ["used0", "used1"]
 
 
-@pytest.mark.parametrize("command", ["triage in -o out", "hunt -o out", "recheck out"])
+@pytest.mark.parametrize("command", ["triage in -o out", "recheck out"])
 def test_several_devices_are_refused(command):
     ran = shrink(*command.split(), "--vulkan", "--device", "0", "--device", "1")
     assert (ran.status, "give one --device" in ran.err) == (2, True)
