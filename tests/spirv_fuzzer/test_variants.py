@@ -10,7 +10,7 @@ from spirv_ir import Op, from_binary
 from spirv_transformations.memory.mutate_pointer import MutatePointer
 from spirv_transformations.registry import KINDS
 from tests.support.conformance import MODULES
-from tests.support.glsl import compute
+from tests.support.glsl import compile_glsl, compute
 from tests.support.modules import stage_module
 from tests.support.variants import (
     Original,
@@ -93,3 +93,13 @@ def test_a_donated_function_has_no_constant_index_out_of_bounds():
             indices |= {index.operands[0]} if index.opcode == Op.Constant else set()
     assert len(indices) > 3
     assert max(indices) < 16
+
+
+def test_the_component_of_a_gather_stays_a_constant():
+    declarations = "layout(binding = 1) uniform isampler2D image;"
+    body = "a[0] = textureGather(image, vec2(0.25), 1).x;"
+    source = f"#version 450\n{declarations} layout(binding = 0) buffer B {{ int a[1]; }};"
+    original = compile_glsl("comp", f"{source}\nvoid main() {{ {body} }}")
+    mix = Mix({"add_synonym": 1, "replace_id_with_synonym": 3})
+    for seed in range(6):
+        assert vulkan_complaint(fuzz(original, seed, steps=60, mix=mix).variant) == "", seed

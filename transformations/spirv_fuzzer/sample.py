@@ -128,6 +128,10 @@ def use_of(builder: Builder, value_id: int) -> IdUseDescriptor:
 
 
 def describe_use(user: Instruction, position: int) -> IdUseDescriptor:
+    """For an operand that is to be replaced."""
+    # Only Vulkan wants a constant there, so a recording from spirv-fuzz may replace it.
+    is_gather = user.opcode in (Op.ImageGather, Op.ImageSparseGather)
+    require(not (is_gather and position == 2), "the operand is the component of a gather")
     return IdUseDescriptor(user.operands[position], InstructionDescriptor.of(user), position)
 
 
