@@ -148,6 +148,11 @@ def confirm(
         found = tester.attempt(case, recipe.seed, recipe.shader)
         if not (isinstance(found, Failure) and found.same_as(earlier)):
             return Dismissed(found.summary) if isinstance(found, Inconclusive) else NOT_REPEATED
+        if options.has_executor and (vertex := program.linked):
+            # Else its fault would be reported as that of an empty fragment shader.
+            alone = tester.attempt(vertex.case, recipe.seed)
+            if isinstance(alone, Failure) and alone.same_as(earlier):
+                program, case, found = vertex, vertex.case, alone
         if dismissed := _fault_of_command(tester, control, recipe.seed, earlier):
             return dismissed
         status = tester.references_for(case, recipe.seed, recipe.shader).interpreter.start.status

@@ -61,10 +61,14 @@ class Program:
         return Case(self.variant, facts=self.original.facts, inputs=inputs)
 
     @property
-    def linked_names(self) -> set[str]:
-        """Those of the vertex shader in its inputs, which an executor gets and a tool does not."""
+    def linked(self) -> "Program | None":
+        """The vertex shader in its inputs, which an executor gets and a tool does not."""
         vertex = inputs.vertex_shader if (inputs := self.case.inputs) else None
-        return names_in(vertex.module) if vertex else set()
+        return vertex and Program(Case(vertex.module), (), vertex.module, vertex.inputs)
+
+    @property
+    def linked_names(self) -> set[str]:
+        return names_in(linked.variant) if (linked := self.linked) else set()
 
     @property
     def digest(self) -> str:

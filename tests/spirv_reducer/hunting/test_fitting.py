@@ -15,6 +15,8 @@ from spirv_fuzzer.generation import MIN_SIZE, generate, names_in
 from spirv_ir import Op
 from spirv_ir.grammar import op_name
 from spirv_reducer.case.loading import Case
+from spirv_reducer.checks.failure import Evidence, Failure, NoFailure
+from spirv_reducer.hunting import confirming, tester
 from spirv_reducer.hunting.batches import Known, try_batch
 from spirv_reducer.hunting.confirming import OTHER_PROGRAM
 from spirv_reducer.hunting.programs import Recipe, Shader
@@ -187,3 +189,22 @@ def test_the_api_takes_options_to_draw_and_names_to_leave_out():
         run="./tool.sh {} {options}", output="out", max_programs=12, **given
     )
     assert (hunted.programs, hunted.bugs, hunted.lacks) == (12, (), {})
+
+
+@pytest.mark.parametrize("faulty", ["Vertex", "Fragment"])
+def test_a_finding_is_the_vertex_shader_if_that_fails_alone(monkeypatch, faulty):
+    recipes = (Recipe.draw(seed, ()) for seed in range(1000))
+    recipe = next(each for each in recipes if each.make().case.inputs.vertex_shader)
+    program = recipe.make()
+    stages = {"Fragment": program.variant, "Vertex": program.case.inputs.vertex_shader.module}
+
+    def attempt(self, case, seed, shader=None):
+        vertex = case.inputs and case.inputs.vertex_shader
+        is_given = stages[faulty] in (case.module, vertex and vertex.module)
+        return Failure("SIGSEGV while compiling") if is_given else NoFailure(Evidence())
+
+    monkeypatch.setattr(tester.Tester, "attempt", attempt)
+    control = confirming.Control(Case(b""), 0, 0, True, [], ("", ""), True)
+    options = Options(runner="true {job}", validate=False)
+    confirmed = confirming.confirm(recipe, "SIGSEGV while compiling", control, options)
+    assert confirmed.files["variant.spv"] == stages[faulty]
