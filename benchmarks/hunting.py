@@ -1,8 +1,13 @@
 """Distinct faults per CPU hour, beside spirv-fuzz's: `python -m benchmarks.hunting -o FOLDER`.
 
-`shrink hunt` starts from no corpus, and its time includes its reductions. With `--reference`,
-spirv-fuzz gets as long on those of the hunt's generated shaders that the target passes, so that a
-failure is its own find. It is charged only for making and running its variants.
+`shrink hunt` starts from no corpus, and is charged for all that it does, reductions included. With
+`--reference`, spirv-fuzz gets as long in each of two settings:
+
+- on those of the hunt's generated shaders that the target passes;
+- with `--tests`, on the shaders of those Amber tests, whose uniforms are its facts. A shader that
+  fails as it is counts as its find.
+
+It is charged only for making and running its variants, which are judged as a hunt's programs are.
 
 One fault can make several groups, so hunting_faults.json names the fault of each group that a model
 has read. A group that it lacks counts as a fault for spirv-fuzz, and as none for `shrink`. A side
@@ -13,6 +18,7 @@ import argparse
 import itertools
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -21,26 +27,43 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import attrs
+
 from benchmarks.bugs import SHRINK
+from spirv_execution.interface.feed import Feed
+from spirv_execution.interface.input_file import inputs_json
+from spirv_execution.interface.plan import UnsupportedError
+from spirv_execution.interface.planning import plan_for
+from spirv_execution.interface.shapes import leaves
+from spirv_ir import from_binary
+from spirv_protos import pb
 from spirv_reducer import hunt
+from spirv_reducer.amber.cases import runs_of
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Failure, NoFailure
+from spirv_reducer.errors import UsageError
 from spirv_reducer.groups.triage_json import TRIAGE_JSON, read_triage_json
 from spirv_reducer.hunting.programs import Recipe
 from spirv_reducer.hunting.tester import open_tester
 from spirv_reducer.options import Options
 from spirv_reducer.signatures.signature import WRONG_OUTPUTS
+from spirv_transformations.recording import to_json_facts
 
+# glslang calls the stages comp, frag and vert.
+STAGE = r"$(spirv-dis {} | sed -nE '/OpEntryPoint/ {s/.*OpEntryPoint (GL)?(....).*/\L\2/p; q}')"
 TARGETS = {
     "opt": "spirv-opt -O {} -o {out}",
-    "cross": "spirv-cross -V {} --output $TMPDIR/out.comp"
-    " && glslangValidator -V --target-env vulkan1.1 $TMPDIR/out.comp -o {out}",
+    "cross": f"stage={STAGE} && "
+    "spirv-cross -V {} --output $TMPDIR/out.glsl"
+    " && glslangValidator -V --target-env vulkan1.1 -S $stage $TMPDIR/out.glsl -o {out}",
 }
 FAULTS = Path(__file__).with_name("hunting_faults.json")
 FALSE_ALARM = "false alarm"
 LEAST_FAULTS, LEAST_WRONG_RESULTS, LEAST_RATIO = 8, 2, 2
 DONORS, MOST_WRONG_RESULTS = 20, 20
 SECONDS_FOR_A_VARIANT, SECONDS_FOR_A_REDUCTION = 30, 120
+LONGEST_SIDE = 32
+LATEST_VERSION = (1, 3)  # that spirv-fuzz reads
 
 
 def cpu_seconds():
@@ -56,16 +79,62 @@ def run_shrink(command, seconds, first_seed, output):
     return {"programs": programs, "seconds": cpu_seconds() - began}
 
 
-def passing_shaders(tester, first_seed):
-    for seed in itertools.count(first_seed):
-        original = Recipe.draw(seed, ()).make().original
-        if isinstance(tester.attempt(original, seed), NoFailure):
-            yield seed, original.module
+def generated_originals(tester, first_seed, _failing):
+    """The donors, and the originals without end."""
+    seeds = itertools.count(first_seed)
+    made = ((seed, attrs.evolve(Recipe.draw(seed, ()), steps=0).make().case) for seed in seeds)
+    passing = (case for seed, case in made if isinstance(tester.attempt(case, seed), NoFailure))
+    donors = list(itertools.islice(passing, DONORS))
+    return donors, itertools.chain(donors, passing)
 
 
-def reference_variant(program, seed, original, folder):
+def originals_in(tests, tester, first_seed, failing):
+    """The same for a folder of Amber tests, whose shaders are all tried first."""
+    originals, modules = [], set()
+    for path in sorted(tests.rglob("*.amber")):
+        for number, case in enumerate(cases_of(path)):
+            if case.module not in modules and not tester.validator(case.module):
+                modules.add(case.module)
+                if isinstance(found := tester.attempt(case, 0, traces=True), Failure):
+                    failing.add(f"{path.stem}-{number}", case, found)
+                elif from_binary(case.module).version <= LATEST_VERSION:
+                    originals.append(case)
+    if not originals:
+        sys.exit(f"{tests}: no Amber test under it has a shader that the target passes")
+    print(f"spirv-fuzz gets {len(originals)} of {len(modules)} shaders", flush=True)
+    random.Random(first_seed).shuffle(originals)
+    return originals, itertools.cycle(originals)
+
+
+def cases_of(test):
+    """Each RUN, on a small image. A test that cannot be read has none."""
+    with suppress(UsageError):
+        for _, module, inputs in runs_of(test):
+            size = tuple(min(side, LONGEST_SIDE) for side in inputs.size)
+            yield Case(module, inputs=attrs.evolve(inputs, size=size))
+
+
+def uniform_facts(case):
+    """The value of each scalar of 32 bits in a uniform buffer."""
+    facts = pb.FactSequence()
+    with suppress(UnsupportedError):
+        planned = plan_for(case.module, Feed({}, case.inputs))
+        for each in planned.plan.resources:
+            if each.kind != "UNIFORM_BUFFER" or len(each.contents) > 1:
+                continue
+            for leaf in leaves(planned.shapes[each.name(0)]):
+                if leaf.scalar.size == 4:
+                    where = {"descriptor_set": each.set, "binding": each.binding}
+                    fact = pb.FactConstantUniform(
+                        uniform_buffer_element_descriptor={**where, "index": leaf.path},
+                        constant_word=[int.from_bytes(each.contents[0][leaf.span], "little")],
+                    )
+                    facts.fact.add(constant_uniform_fact=fact)
+    return facts
+
+
+def reference_variant(program, seed, folder):
     """None if spirv-fuzz crashes or hangs."""
-    (folder / "in.spv").write_bytes(original)
     words = [program, "in.spv", "-o", "out.spv", "--donors=donors.txt", f"--seed={seed}"]
     with suppress(subprocess.SubprocessError):
         subprocess.run(
@@ -75,42 +144,59 @@ def reference_variant(program, seed, original, folder):
     return None
 
 
-def run_reference(program, command, seconds, first_seed, output):
-    totals, failing = Counter(programs=0), defaultdict(list)
+def run_reference(program, find_originals, command, seconds, first_seed, output):
+    totals, failing = Counter(programs=0), Failing()
     options = Options(through=command, timeout=SECONDS_FOR_A_VARIANT)
     with open_tester(options) as tester, tempfile.TemporaryDirectory() as name:
-        folder, shaders = Path(name), passing_shaders(tester, first_seed)
-        donors = list(itertools.islice(shaders, DONORS))
-        for seed, donor in donors:
-            (folder / f"{seed}.spv").write_bytes(donor)
-        (folder / "donors.txt").write_text("".join(f"{seed}.spv\n" for seed, _ in donors))
-        for seed, original in itertools.chain(donors, shaders):
+        folder = Path(name)
+        donors, originals = find_originals(tester, first_seed, failing)
+        for number, donor in enumerate(donors):
+            (folder / f"{number}.spv").write_bytes(donor.module)
+        (folder / "donors.txt").write_text("".join(f"{n}.spv\n" for n in range(len(donors))))
+        for seed, original in enumerate(originals, first_seed):
+            (folder / "in.spv").write_bytes(original.module)
+            (folder / "in.facts").write_text(to_json_facts(uniform_facts(original)))
             began = cpu_seconds()
-            variant = reference_variant(program, seed, original, folder)
+            variant = reference_variant(program, seed, folder)
+            totals["seconds in spirv-fuzz itself"] += cpu_seconds() - began
             totals["programs" if variant else "failures of spirv-fuzz itself"] += 1
-            if variant and isinstance(found := tester.attempt(Case(variant), seed), Failure):
-                if tester.validator(variant):
-                    totals["invalid variants that fail"] += 1
-                else:
-                    failing[found.signature].append((len(variant), seed, variant))
+            case = attrs.evolve(original, module=variant)
+            found = tester.attempt(case, seed) if variant else None
             totals["seconds"] += cpu_seconds() - began
+            if isinstance(found, Failure) and tester.validator(variant):
+                totals["invalid variants that fail"] += 1
+            elif isinstance(found, Failure):
+                failing.add(f"seed-{seed}", case, tester.attempt(case, seed, traces=True))
+            elif variant and not isinstance(found, NoFailure):
+                totals["variants that cannot be judged"] += 1
             if totals["seconds"] >= seconds:
                 break
-    reduce_failures(failing, command, output)
+    failing.reduce(command, output)
     return totals
 
 
-def reduce_failures(failing, command, output):
-    """The smallest variant of each signature, and more of those with wrong results."""
-    found = output.with_name(f"{output.name}-failures")
-    found.mkdir(parents=True, exist_ok=True)
-    for signature, variants in failing.items():
-        count = MOST_WRONG_RESULTS if signature in WRONG_OUTPUTS else 1
-        for _, seed, variant in sorted(variants)[:count]:
-            (found / f"seed-{seed}.spv").write_bytes(variant)
-    if failing:
+class Failing:
+    """The programs of spirv-fuzz that fail, by the way in which they do."""
+
+    def __init__(self):
+        self.cases = defaultdict(list)
+
+    def add(self, name, case, found):
+        if isinstance(found, Failure):
+            self.cases[found.signature, found.site].append((name, case))
+
+    def reduce(self, command, output):
+        """The smallest of each way, and more of those with wrong results."""
         flags = ["-q", "-j1", f"--max-time={SECONDS_FOR_A_REDUCTION}", "--through", command]
-        subprocess.run([SHRINK, "triage", found, "-o", output, *flags])
+        for (signature, _), cases in self.cases.items():
+            print(f"{len(cases):7}  programs fail with {signature}", flush=True)
+            count = MOST_WRONG_RESULTS if signature in WRONG_OUTPUTS else 1
+            for name, case in sorted(cases, key=lambda each: len(each[1].module))[:count]:
+                folder = output.with_name(f"{output.name}-failures") / name
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / f"{name}.spv").write_bytes(case.module)
+                (inputs := folder / "inputs.json").write_bytes(inputs_json(case.inputs))
+                subprocess.run([SHRINK, "triage", folder, "-o", output, "--inputs", inputs, *flags])
 
 
 class Side:
@@ -153,24 +239,32 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--reference", type=Path, metavar="SPIRV_FUZZ", help="the program to run")
-    parser.add_argument("--seconds", type=float, default=600, help="of CPU time for each target")
+    parser.add_argument("--tests", type=Path, metavar="FOLDER", help="of Amber, for spirv-fuzz")
+    parser.add_argument("--seconds", type=float, default=300, help="of CPU time for each target")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     given = parser.parse_args()
+    if given.tests and not given.reference:
+        parser.error("--tests needs --reference")
     given.output.mkdir(parents=True, exist_ok=True)
 
-    ours, theirs = Side("shrink"), Side("spirv-fuzz")
-    for target, command in TARGETS.items():
-        terms = (command, given.seconds, given.seed)
-        ours.add(target, partial(run_shrink, *terms), given.output)
-        if given.reference:
-            run = partial(run_reference, given.reference.resolve(), *terms)
-            theirs.add(target, run, given.output)
+    def measure(name, run):
+        side = Side(name)
+        for target, command in TARGETS.items():
+            side.add(target, partial(run, command, given.seconds, given.seed), given.output)
+        return side
+
+    ours, ratios = measure("shrink", run_shrink), []
     our_rate = ours.per_hour(len(ours.faults))
-    their_rate = theirs.per_hour(len(theirs.faults) + theirs.unread) if given.reference else 0
-    if their_rate:
-        print(f"ratio: {our_rate / their_rate:.1f}")
+    settings = {"spirv-fuzz-generated": generated_originals} if given.reference else {}
+    if given.tests:
+        settings["spirv-fuzz-tests"] = partial(originals_in, given.tests)
+    for name, originals in settings.items():
+        theirs = measure(name, partial(run_reference, given.reference.resolve(), originals))
+        if their_rate := theirs.per_hour(len(theirs.faults) + theirs.unread):
+            print(f"ratio: {(ratio := our_rate / their_rate):.1f}")
+            ratios += [ratio] if theirs.name == list(settings)[-1] else []
     is_enough = len(ours.faults) >= LEAST_FAULTS and len(ours.wrong_results) >= LEAST_WRONG_RESULTS
-    return 0 if is_enough and not ours.false_alarms and our_rate >= LEAST_RATIO * their_rate else 1
+    return 0 if is_enough and not ours.false_alarms and all(r >= LEAST_RATIO for r in ratios) else 1
 
 
 if __name__ == "__main__":
