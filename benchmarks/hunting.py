@@ -10,8 +10,9 @@
 It is charged only for making and running its variants, which are judged as a hunt's programs are.
 
 One fault can make several groups, so hunting_faults.json names the fault of each group that a model
-has read. A group that it lacks counts as a fault for spirv-fuzz, and as none for `shrink`. A side
-that already has its totals in FOLDER is not run again.
+has read. It does so for each run, since one title can stand for different faults. A group that it
+lacks, or a case that is in no group, counts as a fault for spirv-fuzz, and as none for `shrink`.
+A run that already has its totals in FOLDER is not repeated.
 """
 
 import argparse
@@ -42,6 +43,7 @@ from spirv_reducer.amber.cases import runs_of
 from spirv_reducer.case.loading import Case
 from spirv_reducer.checks.failure import Failure, NoFailure
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.entry import CaseState
 from spirv_reducer.groups.triage_json import TRIAGE_JSON, read_triage_json
 from spirv_reducer.hunting.programs import Recipe
 from spirv_reducer.hunting.tester import open_tester
@@ -59,6 +61,7 @@ TARGETS = {
 }
 FAULTS = Path(__file__).with_name("hunting_faults.json")
 FALSE_ALARM = "false alarm"
+STATED_LIMIT = "stated limit"  # The tool says what it cannot translate, which is no fault.
 LEAST_FAULTS, LEAST_WRONG_RESULTS, LEAST_RATIO = 8, 2, 2
 DONORS, MOST_WRONG_RESULTS = 20, 20
 SECONDS_FOR_A_VARIANT, SECONDS_FOR_A_REDUCTION = 30, 120
@@ -213,23 +216,30 @@ class Side:
         totals = json.loads(saved.read_text())
         self.seconds += totals["seconds"]
         print(f"{self.name} on {target}:", ", ".join(f"{n:,.0f} {k}" for k, n in totals.items()))
-        path, known = output / TRIAGE_JSON, json.loads(FAULTS.read_text())[target]
+        path, known = output / TRIAGE_JSON, json.loads(FAULTS.read_text()).get(output.name, {})
+        if not path.exists():
+            return
         faults = {title: fault for fault, titles in known.items() for title in titles}
-        for group in read_triage_json(path).groups if path.exists() else ():
+        triage = read_triage_json(path)
+        for case in triage.cases:
+            if case.result is None and case.state is not CaseState.NOT_FAILING:
+                print(f"      1  {case.name} is in no group: {case.message}")
+                self.unread += 1
+        for group in triage.groups:
             fault = faults.get(group.title)
             print(f"  {group.times_seen:5}  {group.title}\n         {fault or 'NOT READ'}")
             if fault is None:
                 self.unread += 1
             elif fault == FALSE_ALARM:
                 self.false_alarms += 1
-            else:
+            elif fault != STATED_LIMIT:
                 self.faults.add(fault)
                 self.wrong_results |= {fault} if group.signature in WRONG_OUTPUTS else set()
 
     def per_hour(self, faults):
         print(
             f"{self.name}: {len(self.faults)} faults, {len(self.wrong_results)} of them wrong "
-            f"results; {self.false_alarms} false alarms; {self.unread} groups not read; "
+            f"results; {self.false_alarms} false alarms; {self.unread} not read; "
             f"{(rate := 3600 * faults / self.seconds):.0f} faults per CPU hour"
         )
         return rate
@@ -253,18 +263,17 @@ def main():
             side.add(target, partial(run, command, given.seconds, given.seed), given.output)
         return side
 
-    ours, ratios = measure("shrink", run_shrink), []
-    our_rate = ours.per_hour(len(ours.faults))
+    ours = measure("shrink", run_shrink)
+    our_rate, their_rate = ours.per_hour(len(ours.faults)), 0
     settings = {"spirv-fuzz-generated": generated_originals} if given.reference else {}
     if given.tests:
         settings["spirv-fuzz-tests"] = partial(originals_in, given.tests)
-    for name, originals in settings.items():
+    for name, originals in settings.items():  # The last one decides the status.
         theirs = measure(name, partial(run_reference, given.reference.resolve(), originals))
         if their_rate := theirs.per_hour(len(theirs.faults) + theirs.unread):
-            print(f"ratio: {(ratio := our_rate / their_rate):.1f}")
-            ratios += [ratio] if theirs.name == list(settings)[-1] else []
+            print(f"ratio: {our_rate / their_rate:.1f}")
     is_enough = len(ours.faults) >= LEAST_FAULTS and len(ours.wrong_results) >= LEAST_WRONG_RESULTS
-    return 0 if is_enough and not ours.false_alarms and all(r >= LEAST_RATIO for r in ratios) else 1
+    return 0 if is_enough and not ours.false_alarms and our_rate >= LEAST_RATIO * their_rate else 1
 
 
 if __name__ == "__main__":
