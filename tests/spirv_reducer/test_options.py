@@ -25,7 +25,7 @@ OTHER_VALUES = {
     "strategy": "ddmin",
     "skipped_passes": ("hints", "stage"),
     "timeout": math.inf,
-    "max_time": 1.5,
+    **dict.fromkeys(("max_time", "slow_after", "slow_per_1000"), 1.5),
     "validator_flags": ("--scalar-block-layout", "--max-id-bound", "9"),
     "target_env": "vulkan1.1",
 }

@@ -114,7 +114,8 @@ class _Promotion:
                 pending.append(block)
             elif first:
                 overwriting.add(block)
-        if not pending and not self._draft.keeps_meaning:
+        is_read = any(each.opcode == Op.Load for each in self._uses.paths)
+        if not (is_read or self._draft.keeps_meaning):
             # A crash may need a store that nothing reads. Without phis, this would only delete it.
             pending, overwriting = list(next(iter(accesses)).function.blocks), set()
         live: dict[Block, list[Block]] = {}
