@@ -8,6 +8,7 @@ from spirv_fuzzer.generation import layouts
 from spirv_fuzzer.generation.names import GLSL
 from spirv_fuzzer.generation.values import UINT, Type, Value, hull
 from spirv_ir import Module, Op, to_binary
+from spirv_ir.analysis.types import ARITHMETIC_CAPABILITIES
 from spirv_ir.building import ModuleBuilder
 from spirv_ir.enums import AddressingModel, Capability, Decoration, MemoryModel, StorageClass
 from spirv_ir.grammar import ENUMS, Entry
@@ -16,13 +17,6 @@ from spirv_ir.literals import Literal, string_literal
 # Opcode, result type, result id and operands. An OpPhi in a loop header gains operands later.
 Record = tuple[int, int, int, list[int]]
 
-_CAPABILITIES: dict[tuple[int, int], int] = {
-    (Op.TypeInt, 8): Capability.Int8,
-    (Op.TypeInt, 16): Capability.Int16,
-    (Op.TypeInt, 64): Capability.Int64,
-    (Op.TypeFloat, 16): Capability.Float16,
-    (Op.TypeFloat, 64): Capability.Float64,
-}
 _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 _LATEST_MINOR_VERSION = 3  # that Vulkan 1.1 takes
 
@@ -98,7 +92,7 @@ class Declarations:
     def distinct_type_id(self, type_: Type) -> int:
         """Declares a type anew, as a block must be if it is to have decorations of its own."""
         result = self.define(type_.opcode, 0, *self._operands(type_))
-        if capability := _CAPABILITIES.get((type_.opcode, type_.width)):
+        if capability := ARITHMETIC_CAPABILITIES.get((type_.opcode, type_.width)):
             self.require(capability)
         for decoration in layouts.decorations(result, type_) if type_.in_buffer else ():
             self.add(*decoration)

@@ -3,13 +3,22 @@
 from collections.abc import Iterable
 
 from spirv_ir.analysis.declarations import decoration, decorations
-from spirv_ir.enums import Decoration, Op
+from spirv_ir.enums import Capability, Decoration, Op
 from spirv_ir.module import Module
 from spirv_ir.opcodes import SCALAR_TYPES, TYPES
 
 # Types that a module may declare more than once.
 _REPEATABLE = frozenset({Op.TypeStruct, Op.TypeArray, Op.TypeRuntimeArray, Op.TypePointer})
 _FIXED_CONSTANTS = frozenset({Op.Constant, Op.ConstantTrue, Op.ConstantFalse, Op.ConstantNull})
+
+# By opcode and width, what allows a number outside buffers and interfaces.
+ARITHMETIC_CAPABILITIES: dict[tuple[int, int], int] = {
+    (Op.TypeInt, 8): Capability.Int8,
+    (Op.TypeInt, 16): Capability.Int16,
+    (Op.TypeInt, 64): Capability.Int64,
+    (Op.TypeFloat, 16): Capability.Float16,
+    (Op.TypeFloat, 64): Capability.Float64,
+}
 
 
 def find_type(module: Module, opcode: int, *operands: int) -> int:

@@ -3,20 +3,11 @@
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
 from spirv_ir.analysis.graphs import closure
-from spirv_ir.analysis.types import member_count
+from spirv_ir.analysis.types import ARITHMETIC_CAPABILITIES, member_count
 from spirv_ir.enums import Capability
 from spirv_ir.literals import word_count
 
 _HOLDERS = frozenset({Op.TypeVector, Op.TypeMatrix, Op.TypeArray, Op.TypeRuntimeArray})
-
-# By opcode and width, what allows a number outside buffers and interfaces.
-ARITHMETIC_CAPABILITIES: dict[tuple[int, int], int] = {
-    (Op.TypeInt, 8): Capability.Int8,
-    (Op.TypeInt, 16): Capability.Int16,
-    (Op.TypeInt, 64): Capability.Int64,
-    (Op.TypeFloat, 16): Capability.Float16,
-    (Op.TypeFloat, 64): Capability.Float64,
-}
 
 
 def part_types(declaration: Instruction) -> tuple[int, ...]:

@@ -2,12 +2,11 @@
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.declarations import has_capability
-from spirv_ir.analysis.types import find_type, is_block
+from spirv_ir.analysis.types import ARITHMETIC_CAPABILITIES, find_type, is_block
 from spirv_ir.limits import MAX_TYPE_NESTING
 from spirv_ir.opcodes import TYPES
 from spirv_transformations import Context, Inapplicable, require
 from spirv_transformations.common.type_parts import (
-    ARITHMETIC_CAPABILITIES,
     holds_storage_only_numbers,
     part_types,
 )
