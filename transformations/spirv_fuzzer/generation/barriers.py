@@ -102,7 +102,7 @@ def shared_total(context: Context, size: int) -> None:
     with branches.only_if(context, emit(Op.IEqual, BOOL, context.function.local_index, chosen)):
         places.store(context, places.whole(word), constant(context, type_))
     _barrier(context, word)
-    with context.diverging(), context.inside(steers_uniformly=False):
+    with context.steered(is_uniform=False):
         condition = booleans.condition(context)
         with branches.only_if(context, condition):
             value = context.expression(type_, context.depth)

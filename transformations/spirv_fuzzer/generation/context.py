@@ -29,6 +29,7 @@ Source = Callable[["Context", int], Value | None]
 
 MAX_REPEATS = 48
 """How often nested loops may run one statement."""
+_MAX_NESTING = 5
 _ROOM_FOR_A_FAMILY = 10
 _NO_VALUE = Value(0, UINT, 0, 0)
 
@@ -100,6 +101,10 @@ class Function:
     first_since_divergence: int = 0  # the uniform variables before this one must not change
 
     @property
+    def may_nest(self) -> bool:
+        return self.nesting < _MAX_NESTING and not self.is_single_block
+
+    @property
     def readable(self) -> list[Variable]:
         return [v for v in self.variables if v.is_uniform or not self.is_only_uniform]
 
@@ -162,6 +167,15 @@ class Context:
         yield
         self.function = outer
 
+    @contextmanager
+    def steered(self, is_uniform: bool) -> Iterator[None]:
+        """For a statement whose conditions are uniform, or else may diverge."""
+        with (
+            nullcontext() if is_uniform else self.diverging(),
+            self.inside(steers_uniformly=is_uniform),
+        ):
+            yield
+
     def steering(self) -> AbstractContextManager[None]:
         """For the expressions that decide where the current statement goes."""
         function = self.function
@@ -212,8 +226,7 @@ class Context:
             self._statement(end - self.size)
 
     def _statement(self, room: int) -> None:
-        start, function = self.size, self.function
-        may_nest = room >= 12 and function.nesting < 5 and not function.is_single_block
+        start, may_nest = self.size, room >= 12 and self.function.may_nest
         for _ in range(3):
             size = self.choices.between(min(room, 20), min(room, 200))
             if self.awaited or (room >= _ROOM_FOR_A_FAMILY and self.choices.chance(0.25)):
@@ -230,10 +243,7 @@ class Context:
             is_uniform = not nests or self.function.is_only_uniform or self.choices.chance(0.5)
         else:
             is_uniform = self.choices.sometimes(features.UNIFORM_BRANCHES)
-        with (
-            nullcontext() if is_uniform else self.diverging(),
-            self.inside(steers_uniformly=is_uniform),
-        ):
+        with self.steered(is_uniform):
             self.choices.from_subset(table)(self, size)
 
 

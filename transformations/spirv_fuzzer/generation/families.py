@@ -1,7 +1,6 @@
 """Chooses a seed's families, and fits their forms into expressions and statements."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from spirv_fuzzer.generation import arithmetic, branches, features, functions, loops, outputs
 from spirv_fuzzer.generation.context import Context, Family
@@ -9,7 +8,6 @@ from spirv_fuzzer.generation.values import Type, Value
 from spirv_ir import Op
 from spirv_ir.enums import ExecutionModel
 
-_MAX_NESTING = 5
 _NESTING = (loops.loop, loops.loop, branches.if_else, functions.call_statement)
 _ROOM_FOR_A_CONSTRUCT = 20
 
@@ -56,19 +54,15 @@ def nested_statement_of(context: Context, family: Family, size: int) -> None:
     """A loop, a selection or a function that starts with a statement of this family."""
     is_uniform = family.needs_convergence or context.choices.chance(0.3)
     context.awaited = family
-    with (
-        nullcontext() if is_uniform else context.diverging(),
-        context.inside(steers_uniformly=is_uniform),
-    ):
+    with context.steered(is_uniform):
         context.choices.one_of(_NESTING)(context, size + _ROOM_FOR_A_CONSTRUCT)
     context.awaited = None
 
 
 def statement_of(context: Context, family: Family, size: int) -> None:
-    choices, function = context.choices, context.function
-    may_nest = function.nesting < _MAX_NESTING and not function.is_single_block
+    choices, may_nest = context.choices, context.function.may_nest
     if family.statements and may_nest and not (family.sources and choices.chance(0.6)):
-        with context.inside(steers_uniformly=True):
+        with context.steered(is_uniform=True):
             choices.from_subset(family.statements)(context, size)
     elif family.sources and (value := choices.from_subset(family.sources)(context, 1)):
         outputs.output(context, value)
