@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from spirv_ir import Instruction, Module, Op, Section, from_binary
+from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.binary import shared_module
 from spirv_ir.enums import ExecutionMode, LoopControl
 from spirv_ir.grammar import extended_vocabulary, op_name
 from spirv_ir.literals import string_value
@@ -41,7 +42,7 @@ _NOTABLE_CONSTANTS = (Op.SpecConstantOp, Op.ConstantNull)
 
 def operations_in(binary: bytes) -> list[str]:
     """The sorted names of a module's instructions, without those that any shader has."""
-    return sorted(operations_of(from_binary(binary)) - _IN_ANY_SHADER) or [_NOTHING_ELSE]
+    return sorted(operations_of(shared_module(binary)) - _IN_ANY_SHADER) or [_NOTHING_ELSE]
 
 
 def what_is_left(binary: bytes) -> list[str]:

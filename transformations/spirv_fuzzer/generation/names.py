@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from spirv_ir import Op, from_binary
+from spirv_ir import Op
+from spirv_ir.binary import shared_module
 from spirv_ir.building import extended_set_name
 from spirv_ir.grammar import ENUMS, EXTENDED_SETS, INSTRUCTIONS, op_name
 
@@ -17,7 +18,7 @@ _NAMED_OPERANDS: dict[int, str] = {
 
 def names_in(binary: bytes) -> set[str]:
     """A module's capabilities, stages, storage classes, opcodes and GLSL.std.450 instructions."""
-    module, names = from_binary(binary), set()
+    module, names = shared_module(binary), set()
     for instruction in module.walk():
         opcode, operands, entry = instruction.opcode, instruction.operands, None
         names.add(op_name(opcode))
