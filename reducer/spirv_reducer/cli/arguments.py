@@ -78,6 +78,17 @@ def add_stages_argument(parser: ArgumentParser) -> None:
     )
 
 
+def add_without_argument(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument(
+        "--without",
+        action="extend",
+        type=lambda names: names.replace(",", " ").split(),
+        default=[],
+        metavar="NAMES",
+        help=meaning,
+    )
+
+
 def pipeline_hash(text: str) -> int:
     """argparse names this function when it raises ValueError."""
     return int(text, 16)

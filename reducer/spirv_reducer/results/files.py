@@ -29,6 +29,12 @@ def require_not_input(output: Path, inputs: Iterable[Path]) -> None:
         raise UsageError(f"{output} is an input and would be overwritten; choose another -o")
 
 
+def require_new(path: Path) -> None:
+    """For a file that the user is meant to edit, and that may hold hours of that."""
+    if path.exists():
+        raise UsageError(f"{path} exists already; remove it, or choose another name")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Give `path` the contents `data`, or leave it as it was."""
     with writing(path):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spirv_fuzzer.generation import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, generate_with_inputs
-from spirv_reducer.cli.arguments import make_parser
+from spirv_reducer.cli.arguments import add_without_argument, make_parser
 from spirv_reducer.errors import Status, UsageError
-from spirv_reducer.results.files import write_atomically
+from spirv_reducer.results.files import require_new, write_atomically
 
 _DESCRIPTION = """\
 Write a new shader that is valid for Vulkan, and has one right result:
@@ -27,13 +27,8 @@ def main(words: Sequence[str]) -> int:
         metavar="N",
         help=f"about how many instructions, {MIN_SIZE} to {MAX_SIZE:,} (default: %(default)s)",
     )
-    parser.add_argument(
-        "--without",
-        action="extend",
-        type=lambda names: names.replace(",", " ").split(),
-        default=[],
-        metavar="NAMES",
-        help="capabilities, stages, storage classes and instructions to leave out",
+    add_without_argument(
+        parser, "capabilities, stages, storage classes and instructions to leave out"
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.spv")
     parser.add_argument(
@@ -46,10 +41,10 @@ def main(words: Sequence[str]) -> int:
     if not MIN_SIZE <= arguments.size <= MAX_SIZE:
         raise UsageError(f"--size must be from {MIN_SIZE} to {MAX_SIZE:,}")
     inputs = arguments.write_inputs
-    if inputs and inputs.exists():  # It may hold hours of edits.
-        raise UsageError(f"{inputs} exists already; remove it, or choose another name")
-    if inputs and inputs.resolve() == arguments.output.resolve():
-        raise UsageError("-o and --write-inputs name the same file")
+    if inputs:
+        require_new(inputs)
+        if inputs.resolve() == arguments.output.resolve():
+            raise UsageError("-o and --write-inputs name the same file")
     try:
         generated = generate_with_inputs(arguments.seed, arguments.size, arguments.without)
     except ValueError as error:

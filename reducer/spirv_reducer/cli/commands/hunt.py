@@ -8,7 +8,12 @@ from pathlib import Path
 
 import attrs
 
-from spirv_reducer.cli.arguments import add_folder_arguments, at_least, make_parser
+from spirv_reducer.cli.arguments import (
+    add_folder_arguments,
+    add_without_argument,
+    at_least,
+    make_parser,
+)
 from spirv_reducer.cli.display.groups import group_lines
 from spirv_reducer.cli.display.hunt_progress import hunt_display, rate_of
 from spirv_reducer.cli.reduction_arguments import (
@@ -51,7 +56,7 @@ def main(words: Sequence[str]) -> int:
         options=attrs.evolve(options, devices=devices),
         seed=arguments.seed,
         max_programs=arguments.max_programs,
-        without=tuple(" ".join(arguments.without).replace(",", " ").split()),
+        without=tuple(arguments.without),
         command=shlex.join(["shrink", "hunt", *words]),
     )
     with (
@@ -81,12 +86,8 @@ def _parser() -> ArgumentParser:
         metavar="N",
         help="try this many, and end once their findings are reduced",
     )
-    parser.add_argument(
-        "--without",
-        action="append",
-        default=[],
-        metavar="NAMES",
-        help="leave these out of all programs, as in Int64,OpIAddCarry,FindSMsb,Fragment",
+    add_without_argument(
+        parser, "leave these out of all programs, as in Int64,OpIAddCarry,FindSMsb,Fragment"
     )
     add_reduction_arguments(parser)
     return parser

@@ -26,7 +26,7 @@ from spirv_reducer.errors import Status, UsageError
 from spirv_reducer.process.stopping import stop_on_signals
 from spirv_reducer.references.run_json import Run, Values
 from spirv_reducer.results import VARIANT
-from spirv_reducer.results.files import write_atomically
+from spirv_reducer.results.files import require_new, write_atomically
 from spirv_reducer.results.saving import saved_inputs_beside
 from spirv_reducer.running import errors_as_json, feed_for, filled_in, run_case, save_pictures
 
@@ -99,8 +99,7 @@ def main(words: Sequence[str]) -> int:
 
 
 def _write_inputs(path: Path, text: bytes) -> int:
-    if path.exists():  # It may hold hours of edits.
-        raise UsageError(f"{path} exists already; remove it, or choose another name")
+    require_new(path)
     write_atomically(path, text)
     return Status.DONE
 
