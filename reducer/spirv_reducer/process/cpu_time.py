@@ -2,7 +2,8 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
+
+from spirv_reducer.process.watchdog import process_ids, stat_fields
 
 _TIMES = slice(11, 15)
 """In /proc/PID/stat, after the name: user and system time, and those of children that ended."""
@@ -12,9 +13,8 @@ def cpu_seconds_of_session(leader: int) -> float:
     """0 on a system without Linux's /proc."""
     ticks = 0
     with suppress(OSError):
-        for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208 (speed)
+        for pid in process_ids():
             with suppress(OSError):
-                if os.getsid(int(pid)) == leader:
-                    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-                    ticks += sum(map(int, fields[_TIMES]))
+                if os.getsid(pid) == leader:
+                    ticks += sum(map(int, stat_fields(pid)[_TIMES]))
     return ticks / os.sysconf("SC_CLK_TCK")

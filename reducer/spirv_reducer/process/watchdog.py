@@ -8,7 +8,7 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,7 +40,7 @@ def _kill_all(is_ours: Callable[[int], bool]) -> None:
     killed: set[int] = set()
     while True:  # A process may fork between the listing and its death.
         count = len(killed)
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208 (speed)
+        for pid in process_ids():
             try:
                 if pid not in killed and is_ours(pid):
                     os.kill(pid, signal.SIGKILL)
@@ -51,14 +51,25 @@ def _kill_all(is_ours: Callable[[int], bool]) -> None:
             return
 
 
-def _start_time(pid: int) -> int:
+def process_ids() -> Iterator[int]:
+    """Raises OSError if there is no /proc."""
+    return map(int, filter(str.isdigit, os.listdir("/proc")))  # noqa: PTH208 (speed)
+
+
+def stat_fields(pid: int) -> list[bytes]:
+    """Those of /proc/PID/stat that follow the name. Raises OSError if the process is gone."""
     descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
     try:
-        return int(os.read(descriptor, 4096).rpartition(b")")[2].split()[19])
-    except IndexError:
-        raise ProcessLookupError from None
+        return os.read(descriptor, 4096).rpartition(b")")[2].split()
     finally:
         os.close(descriptor)
+
+
+def _start_time(pid: int) -> int:
+    try:
+        return int(stat_fields(pid)[19])
+    except IndexError:
+        raise ProcessLookupError from None
 
 
 def clear_up(scratch: Path) -> None:
