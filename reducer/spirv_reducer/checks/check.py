@@ -26,7 +26,7 @@ from spirv_reducer.targets.validator import NEWEST_VULKAN, Validator
 if TYPE_CHECKING:
     from spirv_execution.vulkan.protocol import Device
 
-RULES_VERSION = 5
+RULES_VERSION = 6
 """Raise it when a built-in check may judge a module otherwise. Logged verdicts are then void."""
 INPUTS_VARIABLE, EXPECTED_VARIABLE = "SHRINK_INPUTS", "SHRINK_EXPECTED"
 

@@ -20,6 +20,7 @@ from spirv_reducer.targets.tool import is_about_meaning, is_about_output
 Member = tuple[Entry, Reduced]
 _ID_DIGITS = 6
 _MOST_CAUSE_KEYS = 16
+_NARROW = {"8-bit": "16-bit"}  # A compiler widens both to its registers in one place.
 
 
 class GroupState(StrEnum):
@@ -259,7 +260,8 @@ def _cause_keys(entry: Entry, cause: Cause | None) -> list[tuple[str, ...]]:
     """A need for either of two operations is met by a need for one of them."""
     if cause is None:
         return []
-    choices = islice(product(*(each.split(EITHER) for each in cause.needs)), _MOST_CAUSE_KEYS)
+    needs = {_NARROW.get(each, each) for each in cause.needs}
+    choices = islice(product(*(each.split(EITHER) for each in sorted(needs))), _MOST_CAUSE_KEYS)
     return [(entry.own_check or "", *sorted(each)) for each in choices]
 
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
-from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir import Block, Instruction, Module, Op, Section
+from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.binary import shared_module
 from spirv_ir.enums import ExecutionMode, LoopControl
 from spirv_ir.grammar import extended_vocabulary, op_name
 from spirv_ir.literals import string_value
 from spirv_reducer.case.formats import modules_in
 
-_LOOP, _UNROLL = "OpLoopMerge", "Unroll"
+_LOOP, UNROLL = "OpLoopMerge", "Unroll"
 DEPENDENT_PHIS, INVOCATIONS = "dependent phis", "several invocations"
+FALL_THROUGH, JOINED_ARMS, EMPTY_CASE = "fall-through", "joined arms", "empty case"
+RARE_SHAPES = frozenset([FALL_THROUGH, JOINED_ARMS, EMPTY_CASE])
 # A reduction removes these wherever it can, so a fault that keeps one is not a fault that does not.
-_STRUCTURAL = frozenset([_LOOP, _UNROLL, DEPENDENT_PHIS, INVOCATIONS, "OpSwitch", "OpFunctionCall"])
+_STRUCTURAL = frozenset([_LOOP, UNROLL, DEPENDENT_PHIS, INVOCATIONS, "OpSwitch", "OpFunctionCall"])
 _NOTHING_ELSE = "only loads and stores"
 # No shader with an output can do without most of these.
 _IN_ANY_SHADER = frozenset(
@@ -70,6 +73,21 @@ def name_of(module: Module, instruction: Instruction) -> str:
     return op_name(instruction.opcode)
 
 
+def rare_shapes(module: Module, header: Block) -> Iterator[str]:
+    """The unusual ways in which the arms of a selection or the cases of a switch lead on."""
+    if not header.is_selection_header:
+        return
+    first, *others = header.successors
+    if any(is_join(module, each) for each in {first, *others} - {header.merge_target}):
+        yield FALL_THROUGH if header.ends_in_switch else JOINED_ARMS
+    if header.ends_in_switch and first != header.merge_target and header.merge_target in others:
+        yield EMPTY_CASE
+
+
+def is_join(module: Module, label: int) -> bool:
+    return len(set(predecessors(module, label))) > 1
+
+
 def is_supporting(name: str) -> bool:
     return name in _SUPPORTING
 
@@ -95,7 +113,7 @@ def _names(module: Module, instruction: Instruction) -> Iterator[str]:
     if opcode == Op.SpecConstantOp:
         yield op_name(operands[0])
     if opcode == Op.LoopMerge and operands[2] & LoopControl.Unroll:
-        yield _UNROLL
+        yield UNROLL
     if opcode == Op.Phi:
         sources = (module.get(value) for value in operands[::2] if value != instruction.result_id)
         if any(s and s.opcode == Op.Phi and s.block is instruction.block for s in sources):

@@ -17,6 +17,7 @@ from spirv_reducer.groups.operations import telling, what_is_left
 from spirv_reducer.process.trial import Finished
 from spirv_reducer.results.saving import summary_in
 from spirv_reducer.signatures.messages import generalise
+from spirv_reducer.signatures.quoted_names import without_incidentals
 from spirv_reducer.signatures.signature import signature_of
 
 _PLACEHOLDER = r"%ID|PATH|N"
@@ -28,6 +29,7 @@ def upgraded(entry: Entry, triage: Path) -> Entry:
     if result is None or result.rules_version == RULES_VERSION:
         return entry
     folder, signature = triage / result.folder, result.signature
+    signature = signature and without_incidentals(signature)
     if signature and (summary := summary_in(folder)):
         fuller = (each for each in _wordings(signature, summary.output) if _fits(each, signature))
         signature = next(fuller, signature)

@@ -1,13 +1,16 @@
 """The failures that wait to be confirmed and reduced, and which of them is worth the time."""
 
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Collection, Container, Hashable, Iterable
 
 import attrs
 from attrs.validators import matches_re, optional
 
+from spirv_reducer.groups.causes.visible import signs_of
 from spirv_reducer.groups.grouping import Group
 from spirv_reducer.hunting.compile_times import SlowLimit
+from spirv_reducer.signatures.messages import outline
+from spirv_reducer.signatures.signature import is_complaint
 from spirv_reducer.signatures.site import Site
 from spirv_reducer.targets.tool import is_about_meaning
 
@@ -17,6 +20,8 @@ _SHARE_FOR_ALL = 3
 # The same for those that find no new group.
 _SHARE_IF_UNLIKE_ANY_GROUP = 1.5
 _SHARE_OTHERWISE = 0.5
+_LARGE, _INSTRUCTIONS_PER_SECOND = 2000, 50
+"""A large wrong result waits so long, since a small program may soon show its fault for less."""
 
 
 @attrs.define(eq=False)
@@ -26,6 +31,7 @@ class Finding:
     seed: int
     signature: str
     operations: list[str]
+    """With the other needs that are visible in its program."""
     instructions: int
     repeats: int = 0
     name: str | None = attrs.field(default=None, validator=optional(matches_re(r"seed-[-~\d]+")))
@@ -65,15 +71,22 @@ class Backlog:
         """Signatures that wait for the last chance."""
         self._waiting = [f for f in self.failures if f.target is None or f.target in targets]
         self._taken = Counter[bool]()
-        self._known: list[tuple[frozenset[str], Group]] = []
+        self._known: list[tuple[list[frozenset[str]], Group]] = []
+        self._outlines: set[tuple[str, str | None]] = set()
 
-    def learn(self, groups: Iterable[Group]) -> None:
-        self._known = [(frozenset(g.operations), g) for g in groups if g.operations]
+    def learn(self, groups: Collection[Group]) -> None:
+        self._known = [(_signs(group), group) for group in groups if group.operations]
+        self._outlines = {
+            (outline(each), group.target)
+            for group in groups
+            for each in group.signatures
+            if each and is_complaint(each)
+        }
 
     def groups_matched(self, finding: Finding) -> int:
         """How many known wrong results of its target need nothing that a program lacks."""
         present = set(finding.operations)
-        matched = (group for needed, group in self._known if needed <= present)
+        matched = (g for signs, g in self._known if not any(map(present.isdisjoint, signs)))
         return sum(group.times_seen for group in matched if group.admits(finding.target, None))
 
     def add(self, finding: Finding) -> bool:
@@ -115,11 +128,22 @@ class Backlog:
     def _is_worthwhile(self, finding: Finding, is_last_chance: bool) -> bool:
         if finding.signature in self.postponed and not is_last_chance:
             return False
-        if self._is_doubtful(finding):
+        if self._is_large_and_early(finding) and not is_last_chance:
+            return False
+        if self._is_doubtful(finding) or (self._is_familiar(finding) and not is_last_chance):
             return self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying
         if is_last_chance or not finding.is_wrong_result:
             return True
         return self.seconds_wasted <= _SHARE_IF_UNLIKE_ANY_GROUP * self.seconds_trying
+
+    def _is_large_and_early(self, finding: Finding) -> bool:
+        seconds = (finding.instructions - _LARGE) / _INSTRUCTIONS_PER_SECOND
+        return finding.is_wrong_result and self.seconds_trying < seconds
+
+    def _is_familiar(self, finding: Finding) -> bool:
+        """Whether a known complaint differs from it only in a type, a name or an opcode."""
+        is_alike = (outline(finding.signature), finding.target) in self._outlines
+        return is_alike and not finding.is_wrong_result
 
     def _is_doubtful(self, finding: Finding) -> bool:
         if finding.is_wrong_result:
@@ -129,9 +153,13 @@ class Backlog:
     def _rank(self, finding: Finding) -> tuple[bool, int, bool, int, int]:
         """Wrong results and other failures take turns. Small programs are quick to reduce."""
         return (
-            self._is_doubtful(finding),
+            self._is_doubtful(finding) or self._is_familiar(finding),
             self._taken[finding.is_wrong_result],
             finding.name is None,
             self.groups_matched(finding) if finding.is_wrong_result else 0,
             finding.instructions,
         )
+
+
+def _signs(group: Group) -> list[frozenset[str]]:
+    return signs_of(group.needs) or [frozenset([each]) for each in group.operations]

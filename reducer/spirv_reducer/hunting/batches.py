@@ -12,7 +12,7 @@ from spirv_fuzzer.generation import names_in
 from spirv_ir import count_instructions
 from spirv_reducer.checks.failure import Culprit, Diagnosis, Evidence, Failure
 from spirv_reducer.errors import UsageError
-from spirv_reducer.groups.operations import operations_in
+from spirv_reducer.groups.causes.visible import visible_in
 from spirv_reducer.groups.reducing import failed_target
 from spirv_reducer.hunting.compile_times import CompileTimes
 from spirv_reducer.hunting.lacks import Wanted
@@ -100,7 +100,7 @@ def _make(recipe: Recipe, is_linked: bool) -> _Made | Inconclusive:
     except Exception as error:  # One faulty proposal must not end a night's hunt.
         return our_fault(error)
     names = frozenset(names_in(program.variant).union(program.linked_names if is_linked else ()))
-    return _left_out(names, recipe) or _Made(recipe, program, operations_in(program.variant), names)
+    return _left_out(names, recipe) or _Made(recipe, program, visible_in(program.variant), names)
 
 
 def _left_out(names: Collection[str], recipe: Recipe) -> Inconclusive | None:

@@ -33,16 +33,14 @@ from spirv_reducer.hunting.programs import Recipe, Shader
 from spirv_reducer.hunting.request import HuntObserver, HuntProgress, HuntRequest
 from spirv_reducer.hunting.state import HuntState
 from spirv_reducer.hunting.tester import HANG_WHILE_COMPILING
-from spirv_reducer.options import Options
+from spirv_reducer.hunting.timeouts import HuntTimeout
 from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.signatures.signature import HANG
-from spirv_reducer.targets.target import LONGEST_HANG, Inconclusive
+from spirv_reducer.targets.target import Inconclusive
 from spirv_reducer.workers.pool import Pool
 from spirv_reducer.workers.task import Task
 
 _FIRST_BATCH, _LARGEST_BATCH = 4, 200
-_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR = 10.0, 20
-_INSTRUCTIONS_PER_TIMEOUT = 2500
 _SHARE_FOR_SEARCHES = 2
 """Searches for suspected names may take this many times as long as other programs."""
 _PROGRAMS_BEFORE_LACKS = 200
@@ -75,7 +73,7 @@ class Scheduler:
         self._backlog.learn(findings.open_groups)
         state.failures = self._backlog.failures
         options, slowest = request.options, max(each.control.seconds for each in targets)
-        self._timeout = max(_SHORTEST_TIMEOUT, _TIMEOUT_FACTOR * slowest)
+        self._timeout = HuntTimeout(slowest)
         self._seconds_searching = 0.0
         self._pool, self._batch_size = pool, _FIRST_BATCH
         self._batch_seconds = pool.seconds_per_task * (
@@ -145,7 +143,9 @@ class Scheduler:
             for t in self._targets
         }
         function = partial(try_batch, recipes, weights, known=known, wanted=wanted)
-        options = self._timed(self._request.options, max(each.instructions for each in recipes))
+        options = self._timeout.given_to(
+            self._request.options, max(each.instructions for each in recipes)
+        )
         task = Task(function=function, options=options)
         self._submit(task, partial(self._tried, recipes, count, wanted is not None))
 
@@ -170,7 +170,7 @@ class Scheduler:
             self._checked(finding, error, 0)
             return
         recipe = self._drawing.recipe(finding.seed, finding.without)
-        options = self._timed(self._request.options_of(finding), finding.instructions)
+        options = self._timeout.given_to(self._request.options_of(finding), finding.instructions)
         if finding.slow_limit and not saved:
             options = finding.slow_limit.for_a_finding.given_to(options)
         if options.slow_after:  # That check sets its own.
@@ -187,11 +187,6 @@ class Scheduler:
             self._targets,
             key=lambda t: (finding.target not in t.control.targets, t.device != finding.device),
         )
-
-    def _timed(self, options: Options, instructions: int) -> Options:
-        """The options of a task whose largest program has so many instructions."""
-        grown = min(LONGEST_HANG, self._timeout * instructions / _INSTRUCTIONS_PER_TIMEOUT)
-        return attrs.evolve(options, timeout=options.timeout or max(self._timeout, grown), jobs=1)
 
     def _submit(self, task: Task[T], learn: Callable[[T | ShrinkError, float], None]) -> None:
         began = time.monotonic()
@@ -273,7 +268,7 @@ class Scheduler:
         if not isinstance(answer, bool):
             self._checked(finding, answer, seconds)
         elif answer:
-            self._lengthen_timeout()
+            self._timeout.lengthen()
             self._backlog.remove(finding)
             self._note(attrs.evolve(finding, signature=SLOW_COMPILE, slow_limit=limit))
         else:
@@ -299,12 +294,8 @@ class Scheduler:
         self._backlog.remove(finding)
         self._backlog.dismissals[finding.key] += why != OTHER_PROGRAM
         if finding.signature.startswith(HANG) and why == NOT_REPEATED:
-            self._lengthen_timeout()
+            self._timeout.lengthen()
         self._backlog.seconds_wasted += seconds
-
-    def _lengthen_timeout(self) -> None:
-        """Double the timeout, up to the time after which a reduction sees a hang too."""
-        self._timeout = max(self._timeout, min(2 * self._timeout, LONGEST_HANG))
 
     def _reduced(
         self, finding: Finding, case: PlannedCase, answer: Entry | ShrinkError, seconds: float

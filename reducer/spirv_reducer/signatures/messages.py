@@ -1,8 +1,10 @@
 """Finding the line of a tool's output that says what went wrong, and removing what varies."""
 
 import re
+from functools import cache
 
-from spirv_reducer.signatures.quoted_names import without_names
+from spirv_ir.grammar import INSTRUCTIONS
+from spirv_reducer.signatures.quoted_names import QUOTED, without_names
 
 _NOISE = (
     r"(?i)^\s*+(?:(?!\W*error)\S+ ){0,3}\W{0,4}(?:warn(?:ing)?\b|(?:note|info|debug|hint)[:\]])"
@@ -115,6 +117,14 @@ def _is_heading(line: str, following: str) -> bool:
         return True
     is_explained = following[:1].isspace() or following.endswith(":") or _is_error(following)
     return is_explained and re.search(_SUMMARY, line) is not None
+
+
+@cache
+def outline(signature: str) -> str:
+    """A signature without what one fault often varies: quoted text, opcodes and all numbers."""
+    words = re.split(r"(\w+)", re.sub(rf"{QUOTED}|\d+", "", signature))
+    opcodes = INSTRUCTIONS.numbers
+    return "".join(each for each in words if each not in opcodes and f"Op{each}" not in opcodes)
 
 
 def generalise(message: str) -> str:

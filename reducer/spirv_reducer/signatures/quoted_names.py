@@ -11,13 +11,15 @@ from spirv_ir.grammar import ENUMS, INSTRUCTIONS
 ID = "%ID"
 """What stands in a signature for an id, its name, or a tool's word for a missing name."""
 
-_QUOTED = r"""(?<![\w'"`])(?:'[^']*'|"[^"]*"|`[^`']*[`']|\u2018.*?\u2019|\u201c.*?\u201d)"""
+QUOTED = r"""(?<![\w'"`])(?:'[^']*'|"[^"]*"|`[^`']*[`']|\u2018.*?\u2019|\u201c.*?\u201d)"""
 _MISSING_NAME = (
     r"(?i:[<(\[](?:un-?named|anonymous|anon|unknown|no ?name|null|nil)(?: \w+){0,2}[>)\]])"
     r"|(?<![\w%])_m?\d+\b|(?<=name: )(?:None|Some\(%ID\))"
 )
 # Compilers add these to some names and not to others.
 _REMARKS = r"[;,]? \(?[Dd]id you mean .*?\?\)?| \(aka '[^']*'\)"
+# glslang names a function without quotes, and any type that happens to need an extension.
+_INCIDENTAL = r"(?<=function does not return a value: )\w+|' [^']*'(?= : required extension not)"
 _IDENTIFIER = r"(?:[@%$#]?\w[\w$]*(?:(?:\.|::|->|@)[\w$]+|\[\w*\])*(?:\([\w;-]*\)?)?)?"
 _QUALIFIER = r"(?:const|device|thread|threadgroup|constant|temp|global|uniform|struct)"
 _TYPE = rf"(?:^| ){_QUALIFIER} |[*&>]$|(?:structure|block){{"
@@ -51,8 +53,12 @@ _TERM = (
 
 
 def without_names(message: str) -> str:
-    message = re.sub(_QUOTED, _replace_quoted, re.sub(_REMARKS, "", message))
-    return re.sub(_MISSING_NAME, ID, message)
+    message = re.sub(QUOTED, _replace_quoted, re.sub(_REMARKS, "", message))
+    return without_incidentals(re.sub(_MISSING_NAME, ID, message))
+
+
+def without_incidentals(message: str) -> str:
+    return re.sub(_INCIDENTAL, ID, message)
 
 
 def _replace_quoted(found: re.Match[str]) -> str:

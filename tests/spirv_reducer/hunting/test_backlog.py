@@ -1,13 +1,22 @@
+from types import SimpleNamespace
+
 import pytest
 
 from spirv_reducer.errors import UsageError
-from spirv_reducer.groups.entry import Entry
+from spirv_reducer.groups.entry import Cause, Entry
 from spirv_reducer.groups.grouping import Group
 from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Finding
 from spirv_reducer.hunting.state import HUNT_JSON, HuntState
 from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
 
-KNOWN = Group("id", "wrong result", [], ["OpSMod"], [(Entry(name="a", input="a"), None)])
+
+def group(signature, operations=(), needs=None):
+    cause = needs and Cause(needs, [], [], is_telling=True)
+    member = Entry(name="a", input="a"), SimpleNamespace(signature=signature)
+    return Group("id", signature, [], list(operations), [member], cause=cause)
+
+
+KNOWN = group("wrong result", ["OpSMod"])
 
 
 def wrong(seed, *operations, size=100):

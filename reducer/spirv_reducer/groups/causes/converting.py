@@ -1,9 +1,13 @@
-"""Carrying a value over to another type through 32-bit words, so that a wrong one stays wrong."""
+"""Carrying a value over to another type by words or by floats, so that a wrong one stays wrong."""
 
+from collections.abc import Iterable
 from functools import reduce
 
-from spirv_ir import Module, Op
+from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.types import scalar_type, vector_size
+from spirv_ir.editing import declare_global_variable
+from spirv_ir.enums import StorageClass
+from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import SCALAR_TYPES
 from spirv_reducer.module.rewrite.building import Builder, constant, member_types
 from spirv_reducer.module.rewrite.replacements import declare
@@ -12,6 +16,19 @@ from spirv_reducer.module.rewrite.replacements import declare
 def is_number(module: Module, type_id: int) -> bool:
     """Whether it is a scalar or a vector. Booleans count."""
     return type_id in module and module[scalar_type(module, type_id)].opcode in SCALAR_TYPES
+
+
+def data_operands(module: Module, instruction: Instruction) -> list[int]:
+    """Its operands that are values, other than scopes and the semantics of memory."""
+    kinds = INSTRUCTIONS[instruction.opcode].operands
+    fixed = {n for n, kind in enumerate(kinds) if kind in ("IdScope", "IdMemorySemantics")}
+    ids = (instruction.operands[n] for n in instruction.id_positions if n not in fixed)
+    return [each for each in ids if module[each].type_id]
+
+
+def value_operands(module: Module, instruction: Instruction) -> list[int]:
+    """Those that are numbers."""
+    return [n for n in data_operands(module, instruction) if is_number(module, module[n].type_id)]
 
 
 def width_of(module: Module, type_id: int) -> int:
@@ -33,6 +50,15 @@ def splat(module: Module, type_id: int, bits: int) -> int:
     return constant(module, type_id, [bits] * vector_size(module, type_id))
 
 
+def new_variable(module: Module, storage: int, type_id: int) -> int:
+    pointer = declare(module, Op.TypePointer, 0, storage, type_id)
+    declare_global_variable(module, variable := module.bound, pointer)
+    for entry in module.section(Section.ENTRY_POINTS) if storage == StorageClass.Input else ():
+        if variable not in entry.operand_ids:
+            module.update(entry, operands=(*entry.operands, variable))
+    return variable
+
+
 def can_be_word(module: Module, type_id: int) -> bool:
     declaration = module[type_id]
     if declaration.opcode in (Op.TypeStruct, Op.TypeMatrix):
@@ -45,9 +71,7 @@ def as_word(builder: Builder, value: int) -> int:
     module, word = builder.module, _word(builder.module)
     own = module.type_of(value)
     if own.opcode not in SCALAR_TYPES:
-        members = enumerate(member_types(module, own.result_id))
-        parts = [builder.value(Op.CompositeExtract, each, value, n) for n, each in members]
-        words = [as_word(builder, part) for part in parts]
+        words = [as_word(builder, part) for part in _parts(builder, value)]
         return reduce(lambda left, right: builder.value(Op.IAdd, word, left, right), words)
     if own.opcode == Op.TypeFloat:
         return _float_as_word(builder, value)
@@ -58,6 +82,33 @@ def as_word(builder: Builder, value: int) -> int:
     if width < 32:
         return builder.value(Op.UConvert, word, value)
     return builder.reinterpreted(value, word)
+
+
+def are_floats(module: Module, type_ids: Iterable[int]) -> bool:
+    """Whether all are scalars, vectors or matrices of floats."""
+    columns = (module[t].operands[0] if module[t].opcode == Op.TypeMatrix else t for t in type_ids)
+    return all(module[scalar_type(module, each)].opcode == Op.TypeFloat for each in columns)
+
+
+def as_float(builder: Builder, value: int, type_id: int) -> int:
+    """The sum of a value's floats in each component. An inexact float has no certain word."""
+    module, scalar = builder.module, scalar_type(builder.module, type_id)
+    if (own := module.type_of(value)).opcode != Op.TypeFloat:
+        parts = [as_float(builder, each, scalar) for each in _parts(builder, value)]
+        value = reduce(lambda left, right: builder.value(Op.FAdd, scalar, left, right), parts)
+    elif own.result_id != scalar:
+        value = builder.value(Op.FConvert, scalar, value)
+    return _in_each_component(builder, value, type_id)
+
+
+def _parts(builder: Builder, value: int) -> list[int]:
+    members = enumerate(member_types(builder.module, builder.module[value].type_id))
+    return [builder.value(Op.CompositeExtract, each, value, n) for n, each in members]
+
+
+def _in_each_component(builder: Builder, scalar: int, type_id: int) -> int:
+    size = vector_size(builder.module, type_id)
+    return scalar if size == 1 else builder.value(Op.CompositeConstruct, type_id, *[scalar] * size)
 
 
 def _float_as_word(builder: Builder, value: int) -> int:
@@ -90,8 +141,7 @@ def from_word(builder: Builder, word: int, type_id: int) -> int:
         value = builder.reinterpreted(word, scalar)
     else:
         value = builder.value(Op.SConvert, scalar, word)
-    size = vector_size(module, type_id)
-    return value if size == 1 else builder.value(Op.CompositeConstruct, type_id, *[value] * size)
+    return _in_each_component(builder, value, type_id)
 
 
 def _power_of_two(exponent: int) -> int:

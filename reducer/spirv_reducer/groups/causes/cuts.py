@@ -1,31 +1,46 @@
 """Cutting a module off after one value, so that what only uses that value is gone."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
+
+import networkx as nx
 
 from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.availability import dominates
+from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.graphs import closure
-from spirv_ir.analysis.types import is_plain_data
-from spirv_ir.editing import declare_global_variable, strip_annotations
+from spirv_ir.analysis.types import is_plain_data, storage_class
+from spirv_ir.editing import phi_pairs, strip_annotations
 from spirv_ir.enums import StorageClass
-from spirv_reducer.groups.causes.converting import as_word, can_be_word, from_word, is_number
-from spirv_reducer.groups.causes.dependence import code_of, is_output
+from spirv_reducer.groups.causes.converting import (
+    are_floats,
+    as_float,
+    as_word,
+    can_be_word,
+    from_word,
+    is_number,
+    new_variable,
+)
+from spirv_reducer.groups.causes.dependence import code_of, is_in_loop, is_output
+from spirv_reducer.module.defined.local_size import set_size_modes
 from spirv_reducer.module.rewrite.building import Builder, point_after
-from spirv_reducer.module.rewrite.replacements import declare
 
 _BOUND_TO_CONTROL_FLOW = (Op.Phi, Op.FunctionParameter, Op.FunctionCall)
 
 
-def ending_at(binary: bytes, value_id: int, runs: bool) -> Iterator[bytes]:
+class Cut(NamedTuple):
+    binary: bytes
+    has_same_value: bool = True
+    """If not, its passing does not show that the value was right."""
+
+
+def ending_at(binary: bytes, value_id: int, runs: bool) -> Iterator[Cut]:
     """The forms of a module that end at this value, the plainest first."""
     if plainest := _alone(binary, value_id, runs):
         yield plainest
-    if (
-        runs
-        and not (plainest and _is_one_expression(binary))
-        and (cut := _stored(binary, value_id))
-    ):
-        yield cut
+    is_done = not runs or (plainest and _is_one_expression(binary))
+    if not is_done and (cut := _stored(binary, value_id)):
+        yield Cut(cut)
 
 
 def _is_one_expression(binary: bytes) -> bool:
@@ -34,7 +49,7 @@ def _is_one_expression(binary: bytes) -> bool:
     return effects == [Op.Store, Op.Return]
 
 
-def _alone(binary: bytes, value_id: int, runs: bool) -> bytes | None:
+def _alone(binary: bytes, value_id: int, runs: bool) -> Cut | None:
     """A module of one block that computes only this value, and stores it.
 
     If the module `runs`, the value goes to an output. Else it keeps its type, as a conversion could
@@ -47,21 +62,50 @@ def _alone(binary: bytes, value_id: int, runs: bool) -> bytes | None:
         if not _store_instead(module, store, value):
             return None
     elif not runs and is_plain_data(module, value.type_id):
-        store = Builder(module, value.home.tail).store(_private(module, value.type_id), value_id)
+        variable = new_variable(module, StorageClass.Private, value.type_id)
+        store = Builder(module, value.home.tail).store(variable, value_id)
     else:
         return None
-    needed = _needed_by(module, store)
-    for each in [each for each in needed if each.opcode in _BOUND_TO_CONTROL_FLOW]:
-        if runs or not is_plain_data(module, each.type_id):
+    replaced: list[Instruction] = []
+    while True:
+        needed = _needed_by(module, store)
+        bound = next((each for each in needed if each.opcode in _BOUND_TO_CONTROL_FLOW), None)
+        if bound is None:
+            break
+        if bound in replaced or not (other := _stand_in(module, bound, runs)):
             return None
-        # A complaint seldom depends on a value, so any unknown one can stand in.
-        variable = _private(module, each.type_id)
-        load = Builder(module, point_after(each)).value(Op.Load, each.type_id, variable)
+        replaced.append(bound)
         for user in needed:
-            module.update(user, operands=user.renamed_operands({each.result_id: load}))
-    needed = _needed_by(module, store)
-    _keep_only(module, [each for each in code_of(module) if each in needed])
-    return to_binary(module)
+            module.update(user, operands=user.renamed_operands({bound.result_id: other}))
+    address = _needed_by(module, module[store.operands[0]])
+    if not any(each.opcode == Op.Load for each in address):
+        set_size_modes(module, (1, 1, 1))  # A branch may have kept the others from that place.
+    _keep_only(module, _in_order_of_use(module, needed))
+    return Cut(to_binary(module), has_same_value=not (runs and replaced))
+
+
+def _stand_in(module: Module, value: Instruction, runs: bool) -> int | None:
+    """What takes the place of a phi, a parameter or a call."""
+    if not runs:  # A complaint seldom depends on a value, so any unknown one will do.
+        if not is_plain_data(module, value.type_id):
+            return None
+        variable = new_variable(module, StorageClass.Private, value.type_id)
+        return Builder(module, point_after(value)).value(Op.Load, value.type_id, variable)
+    if value.opcode == Op.Phi:
+        return min(phi_pairs(value), key=lambda pair: module.block(pair[1]).position)[0]
+    if value.opcode == Op.FunctionParameter and value.function:
+        number = 1 + value.function.parameters.index(value)
+        return next((call.operands[number] for call in calls_to(module, value.function.id)), None)
+    return None
+
+
+def _in_order_of_use(module: Module, needed: dict[Instruction, None]) -> list[Instruction]:
+    """They may come from several functions, whose order says nothing."""
+    ranks = {i: (i.opcode != Op.Variable, n) for n, i in enumerate(code_of(module)) if i in needed}
+    users: nx.DiGraph[Instruction] = nx.DiGraph()
+    users.add_nodes_from(ranks)
+    users.add_edges_from((module[n], i) for i in ranks for n in i.operand_ids if module[n] in ranks)
+    return list(nx.lexicographical_topological_sort(users, key=ranks.__getitem__))
 
 
 def _stored(binary: bytes, value_id: int) -> bytes | None:
@@ -74,8 +118,9 @@ def _stored(binary: bytes, value_id: int) -> bytes | None:
     address = _needed_by(module, module[store.operands[0]])
     is_after = store.function is value.function and dominates(value, store)
     # A store that moves within a loop could meet another fault.
-    is_in_loop = value.home.is_loop_header or value.home.flow.nesting(value.home.id).loop
-    if is_in_loop or (is_after and store.home.flow.post_dominates(store.home.id, value.home.id)):
+    if is_in_loop(value) or (
+        is_after and store.home.flow.post_dominates(store.home.id, value.home.id)
+    ):
         return to_binary(module) if is_after and _store_instead(module, store, value) else None
     if any(each.opcode in _BOUND_TO_CONTROL_FLOW for each in address):
         return None
@@ -99,12 +144,6 @@ def _needed_by(module: Module, last: Instruction) -> dict[Instruction, None]:
     return closure([last], operands)
 
 
-def _private(module: Module, type_id: int) -> int:
-    pointer = declare(module, Op.TypePointer, 0, StorageClass.Private, type_id)
-    declare_global_variable(module, variable := module.bound, pointer)
-    return variable
-
-
 def _output_stores(module: Module) -> list[Instruction]:
     return [i for i in code_of(module) if i.opcode == Op.Store and is_output(module, i)]
 
@@ -115,7 +154,11 @@ def _store_instead(module: Module, store: Instruction, value: Instruction) -> bo
         if not (is_number(module, wanted) and can_be_word(module, value.type_id)):
             return False
         builder = Builder(module, store)
-        result = from_word(builder, as_word(builder, result), wanted)
+        may_clamp = storage_class(module, module[store.operands[0]].type_id) == StorageClass.Output
+        if are_floats(module, (wanted, value.type_id)) and not may_clamp:
+            result = as_float(builder, result, wanted)
+        else:
+            result = from_word(builder, as_word(builder, result), wanted)
     module.set_operand(store, 1, result)
     return True
 

@@ -100,6 +100,11 @@ def is_output(module: Module, instruction: Instruction) -> bool:
     return storage_class(module, module[instruction.operands[0]].type_id) not in _INTERNAL
 
 
+def is_in_loop(instruction: Instruction) -> bool:
+    block = instruction.home
+    return bool(block.is_loop_header or block.flow.nesting(block.id).loop)
+
+
 def variable_of(module: Module, pointer: int) -> Instruction:
     """The variable that a pointer leads into, or else the parameter or value that it is from."""
     found = module[pointer]

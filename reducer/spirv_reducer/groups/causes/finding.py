@@ -2,26 +2,27 @@
 
 import attrs
 
+from spirv_execution.interpreter.rules import Rule
 from spirv_reducer.groups.causes import cuts, siblings, traits
 from spirv_reducer.groups.causes.blamed_options import options_to_blame
+from spirv_reducer.groups.causes.canonical import canonical
 from spirv_reducer.groups.causes.converting import can_be_word
 from spirv_reducer.groups.causes.needed_memory import needed_memory
 from spirv_reducer.groups.causes.needed_operations import NeededOperations
 from spirv_reducer.groups.causes.probing import Answer, Prober
 from spirv_reducer.groups.causes.subject import Subject
 from spirv_reducer.groups.entry import Cause
-from spirv_reducer.groups.operations import INVOCATIONS
+from spirv_reducer.groups.operations import INVOCATIONS, RARE_SHAPES
 from spirv_reducer.targets.template import Template
 
 _MOST_CUTS = 12
 
 
 def cause_of(probe: Prober, template: Template | None) -> Cause:
-    whole = Subject(probe.result.module, probe.runs)
-    if probe.runs and traits.has_many_live_values(whole.dependence):
+    whole = Subject(canonical(probe.result.module, probe), probe.runs)
+    if probe.runs and (pressure := traits.of_register_pressure(whole.dependence)):
         # Any operation would do to hold the registers.
-        loop = traits.of_control_flow(whole.dependence) & {traits.LOOP}
-        return Cause(sorted({traits.MANY_LIVE_VALUES, *loop}), [], [], is_telling=True)
+        return Cause(sorted(pressure), [], [], is_telling=True)
     right: set[int] = set()
     part = _first_failing_part(whole, probe, right)
     found = NeededOperations(part or whole, probe, right)
@@ -30,11 +31,11 @@ def cause_of(probe: Prober, template: Template | None) -> Cause:
     stands = (
         _has_same_cure(whole, found, probe)
         if part and found.cured
-        else probe.runs and cause.is_telling
+        else probe.runs and cause.is_telling and not found.is_undecided
     )
     if part and not stands:
         of_whole = NeededOperations(whole, probe, right)
-        if found.cured or of_whole.cured or not probe.runs:
+        if found.cured or found.is_undecided or of_whole.cured or not probe.runs:
             found, cause = of_whole, _cause(of_whole, probe)
     options = options_to_blame(found.subject.binary, template, probe) if found.cured else []
     return attrs.evolve(cause, options=options)
@@ -53,26 +54,29 @@ def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subje
     values.sort(key=lambda each: len(dependence.slice_of(each)))
     for value in values[:_MOST_CUTS]:
         for cut in cuts.ending_at(whole.binary, value.result_id, probe.runs):
-            if (answer := probe(cut)) is Answer.FAILS:
-                return Subject(cut, probe.runs, whole, value.result_id)
-            right |= {value.result_id} if answer is Answer.PASSES else set()
+            if (answer := probe(cut.binary)) is Answer.FAILS:
+                return Subject(cut.binary, probe.runs, whole, value.result_id)
+            if answer is Answer.PASSES and cut.has_same_value:
+                right.add(value.result_id)
     return None
 
 
 def _has_same_cure(whole: Subject, of_part: NeededOperations, probe: Prober) -> bool:
     """If what cures a part leaves the whole failing, the part fails for a reason of its own."""
-    ids = (each.result_id for each in of_part.cured)
+    ids = (each.result_id for each in of_part.replaceable)
     return not probe.all_fail(cure for n in ids for cure in siblings.harmless(whole.binary, n))
 
 
 def _cause(found: NeededOperations, probe: Prober) -> Cause:
     """A reduction leaves some things by chance, so the less telling count only without others."""
-    subject, needs = found.subject, set(found.names)
+    subject, barriers = found.subject, found.names & traits.BARRIERS
     flow = traits.of_control_flow(subject.dependence)
-    untested: set[str] = set()
+    needs, untested = found.names - barriers | flow & RARE_SHAPES, set[str]()
     if probe.runs:
         memory = needed_memory(subject, probe)
-        needs |= memory.needed if found.cured else memory.needed | memory.storage
+        # A lost barrier makes a race of whatever memory it has guarded.
+        is_explained = found.cured or (barriers and Rule.DATA_RACE in (probe.signature or ""))
+        needs |= memory.needed if is_explained else memory.needed | memory.storage
         untested = memory.untested
     if is_telling := bool(needs):
         flow &= traits.CONSTRUCTS | ({INVOCATIONS} if needs & traits.UNIFORM_STORAGE else set())
@@ -80,4 +84,9 @@ def _cause(found: NeededOperations, probe: Prober) -> Cause:
         needs, flow = (untested or subject.remainder()) | subject.deciding(), set()
     elif not flow & (traits.CONSTRUCTS | {INVOCATIONS}):
         needs = subject.deciding()
-    return Cause(sorted(needs | flow), sorted(found.cures), [], is_telling)
+    elif barriers:
+        flow &= traits.CONSTRUCTS
+    needs |= flow | barriers
+    if found.cured and not found.needs_surroundings:
+        needs -= traits.SURROUNDINGS
+    return Cause(sorted(needs), sorted(found.cures), [], is_telling)

@@ -1,6 +1,6 @@
 """Giving buffers and images a plainer form, to see whether a failure needs their own."""
 
-from spirv_ir import Instruction, Op, Section, from_binary, to_binary
+from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.declarations import decoration, has_extension
 from spirv_ir.analysis.types import scalar_type, vector_size
 from spirv_ir.enums import Decoration, StorageClass
@@ -29,20 +29,25 @@ def in_storage_buffers(binary: bytes, storage: int) -> bytes:
     module = from_binary(binary)
     if module.version < (1, 3) and not has_extension(module, _STORAGE_BUFFERS):
         module.declare(Instruction(Op.Extension, operands=(string_literal(_STORAGE_BUFFERS),)))
-    bindings = [-1]
     for each in module.section(Section.ANNOTATIONS):
-        if each.opcode == Op.Decorate and each.operands[1] == Decoration.Binding:
-            bindings.append(each.operands[2])
-        elif each.operands[1:] == (Decoration.BufferBlock,) and storage == StorageClass.Uniform:
+        if each.operands[1:] == (Decoration.BufferBlock,) and storage == StorageClass.Uniform:
             module.set_operand(each, 1, Decoration.Block)  # Its pointers change their class too.
     for each in list(module.section(Section.GLOBALS)):
         if each.opcode in (Op.TypePointer, Op.Variable) and each.operands[0] == storage:
             module.set_operand(each, 0, StorageClass.StorageBuffer)
             is_unbound = decoration(module, each.result_id, Decoration.Binding) is None
             if each.opcode == Op.Variable and is_unbound:
-                for words in (Decoration.DescriptorSet, 0), (Decoration.Binding, max(bindings) + 1):
-                    module.declare(Instruction(Op.Decorate, operands=(each.result_id, *words)))
+                bind_to_free_place(module, each.result_id)
     return to_binary(module)
+
+
+def bind_to_free_place(module: Module, variable: int) -> None:
+    decorations = (
+        i.operands for i in module.section(Section.ANNOTATIONS) if i.opcode == Op.Decorate
+    )
+    last = max((each[2] for each in decorations if each[1] == Decoration.Binding), default=-1)
+    for words in (Decoration.DescriptorSet, 0), (Decoration.Binding, last + 1):
+        module.declare(Instruction(Op.Decorate, operands=(variable, *words)))
 
 
 def without_padding(binary: bytes) -> bytes:

@@ -40,4 +40,6 @@ def needed_memory(subject: Subject, probe: Prober) -> Memory:
             found.needed.add(name)
         elif answer is not Answer.FAILS:
             (found.untested if name in _OF_ANY_DATA else found.storage).add(name)
+    if traits.UNIFORM in found.needed:  # The padding goes only in a storage buffer.
+        found.needed.discard(traits.PADDED_ARRAY)
     return found

@@ -7,8 +7,10 @@ from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.types import scalar_type, vector_size
 from spirv_ir.grammar import op_name
 from spirv_reducer.groups.causes import layouts, retyping, siblings, traits
+from spirv_reducer.groups.causes.converting import value_operands
+from spirv_reducer.groups.causes.dependence import is_in_loop
 from spirv_reducer.groups.causes.probing import Answer, Prober
-from spirv_reducer.groups.causes.subject import Subject, is_arithmetic
+from spirv_reducer.groups.causes.subject import Subject, has_sibling, is_arithmetic
 from spirv_reducer.groups.entry import EITHER
 
 SIGNEDNESS, VECTOR = "signedness", "vector"
@@ -22,7 +24,11 @@ class NeededOperations:
         """`right` holds the ids of the values that were seen to be computed rightly."""
         self.subject, self._probe, self._right = subject, probe, right
         self.cured: list[Instruction] = []
-        """The instructions in whose place a harmless one is compiled rightly."""
+        """The instructions in whose place a sibling is compiled rightly, or shares the fault."""
+        self.replaceable: list[Instruction] = []
+        """The former alone."""
+        self.is_undecided = False
+        """Whether its one operation is named only because no sibling gave an answer."""
         self.names, self.cures = set[str](), set[str]()
         for each in self._needed():
             self._name(each)
@@ -38,19 +44,37 @@ class NeededOperations:
         for each in reversed(subject.operations):
             if self._only_steers(each) or self._only_supplies(each, needed):
                 continue
-            answers = self._without(each) if is_arithmetic(each) else set()
-            if Answer.FAILS in answers and Answer.PASSES not in answers:
+            # A complaint about a rare operation is often about all its kind, as for an extension.
+            is_testable = has_sibling(each) if self._probe.runs else is_arithmetic(each)
+            answers = self._without(each) if is_testable else set()
+            is_culprit = answers == {Answer.FAILS} and self._is_first_wrong(each)
+            is_cured = Answer.PASSES in answers and not (
+                Answer.FAILS in answers and self._may_pass_by_chance(each)
+            )
+            if Answer.FAILS in answers and not (is_cured or is_culprit):
                 continue
-            if answers == {Answer.PASSES} or (
-                Answer.PASSES in answers and not subject.only_carries(each)
-            ):
+            is_sure = answers == {Answer.PASSES} or not subject.only_carries(each)
+            if is_sure and (is_cured or is_culprit):
                 self.cured.append(each)
+                self.replaceable += [each] * is_cured
                 needed.append(each)
             elif not subject.only_carries(each):
                 needed.append(each)
                 undecided += [each] * bool(answers)
         # What no sibling can replace is probably there to keep the module defined.
+        self.is_undecided = bool(needed) and needed == undecided
         return [each for each in needed if each not in undecided] or needed[:1]
+
+    @property
+    def needs_surroundings(self) -> bool:
+        """Whether an operation that has a cure was seen to be right in a module of one block."""
+        return any(each.result_id in self._right for each in self.cured)
+
+    def _is_first_wrong(self, each: Instruction) -> bool:
+        """Whether it makes a wrong value of right ones. Its siblings then share its fault."""
+        module = self.subject.module
+        computed = (n for n in each.operand_ids if module[n].function)
+        return each.result_id == self.subject.last and all(n in self._right for n in computed)
 
     def _only_steers(self, each: Instruction) -> bool:
         """Arithmetic that decides a branch or an address is there for its value, as to diverge."""
@@ -73,14 +97,18 @@ class NeededOperations:
         answers = set()
         for module in siblings.harmless(self.subject.binary, value.result_id):
             answers.add(answer := self._probe(module))
-            if answer is (Answer.FAILS if self.subject.only_carries(value) else Answer.PASSES):
+            if answer is (Answer.FAILS if self._may_pass_by_chance(value) else Answer.PASSES):
                 break
         return answers
+
+    def _may_pass_by_chance(self, value: Instruction) -> bool:
+        """Whether both siblings must pass. In a loop, one may hide a wrong number of trips."""
+        return self.subject.only_carries(value) or is_in_loop(value)
 
     def _name(self, instruction: Instruction) -> None:
         """Add an operation, and those of its traits that the failure cannot lose."""
         name, is_cured = self._widest_name(instruction), instruction in self.cured
-        if name in siblings.FAMILIES and self.cured and not is_cured:
+        if name in (*siblings.FAMILIES, siblings.DERIVATIVE) and self.cured and not is_cured:
             return  # It carries the value, as any of its family would.
         found = self._operands_needed(instruction) | self._types_needed(instruction)
         if SIGNEDNESS in found and re.fullmatch(_BOUNDING, name):
@@ -90,14 +118,24 @@ class NeededOperations:
 
     def _widest_name(self, instruction: Instruction) -> str:
         """Its family's if two others fail in its place, since one might have a fault of its own."""
-        name, failing = self.subject.name(instruction), []
+        name, failing, twins = self.subject.name(instruction), list[str](), list[str]()
         family, relatives = siblings.family_of(name)
         for each in relatives:
-            edited = siblings.renamed(self.subject.binary, instruction.result_id, each)
-            failing += [each] * (self._probe(edited) is Answer.FAILS)
-            if len(failing) == 2:
-                return family
-        return EITHER.join(sorted([name, *(e for e in failing if siblings.are_twins(name, e))]))
+            failing += [each] * self._fails_as(instruction, each)
+            twins = [each for each in failing if siblings.are_twins(name, each)]
+            if len(failing) == 2 and twins != failing:
+                return self._widest_family(instruction, family)
+        return EITHER.join(sorted([name, *twins]))
+
+    def _widest_family(self, instruction: Instruction, family: str) -> str:
+        others = (siblings.FAMILIES[each][0] for each in siblings.DERIVATIVES if each != family)
+        if family in siblings.DERIVATIVES and any(self._fails_as(instruction, e) for e in others):
+            return siblings.DERIVATIVE
+        return family
+
+    def _fails_as(self, instruction: Instruction, relative: str) -> bool:
+        edited = siblings.renamed(self.subject.binary, instruction.result_id, relative)
+        return self._probe(edited) is Answer.FAILS
 
     def _operands_needed(self, instruction: Instruction) -> set[str]:
         module, binary = self.subject.module, self.subject.binary
@@ -110,7 +148,7 @@ class NeededOperations:
 
     def _types_needed(self, instruction: Instruction) -> set[str]:
         module, own = self.subject.module, instruction.result_id
-        operands = retyping.value_operands(module, instruction)
+        operands = value_operands(module, instruction)
         types = [instruction.type_id] * bool(own) + [module[each].type_id for each in operands]
         found = traits.widths(module, types)
         if self._still_fails(found, retyping.all_at_32_bits, lambda b: retyping.at_32_bits(b, own)):

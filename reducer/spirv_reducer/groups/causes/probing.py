@@ -35,8 +35,8 @@ class Prober:
     def __init__(self, oracle: Oracle, result: Candidate) -> None:
         self.result = result
         check, options = oracle.check, oracle.options
-        signature = check.failure.signature if check.failure else None
-        self.runs = signature is None or is_about_meaning(signature)
+        self.signature = check.failure.signature if check.failure else None
+        self.runs = self.signature is None or is_about_meaning(self.signature)
         """Whether the failure shows only when the module runs."""
         self._oracle, self._check = oracle, check
         budget = (options.max_checks or float("inf")) - oracle.statistics.checks

@@ -19,7 +19,7 @@ def refitted(module: bytes, result: Candidate) -> bytes:
     earlier = {(each.set, each.binding) for each in before.bindings}
     buffers, pushed = dict(inputs.buffers), inputs.push_constants
     for binding in (each for each in now.bindings if each.block):
-        if (binding.set, binding.binding) not in earlier and not now.push_constants:
+        if (binding.set, binding.binding) not in earlier and pushed and not now.push_constants:
             buffers[binding.set, binding.binding, 0], pushed = pushed, ()
         for element, shape in enumerate(feed.shapes(binding)):
             if shape and (slot := (binding.set, binding.binding, element)) in buffers:

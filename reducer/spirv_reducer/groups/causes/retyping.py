@@ -5,8 +5,7 @@ import struct
 from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.types import scalar_type, vector_size
 from spirv_ir.enums import StorageClass
-from spirv_ir.grammar import INSTRUCTIONS
-from spirv_reducer.groups.causes.converting import is_number, width_of, with_scalar
+from spirv_reducer.groups.causes.converting import is_number, value_operands, width_of, with_scalar
 from spirv_reducer.groups.causes.dependence import code_of
 from spirv_reducer.groups.causes.siblings import put_in_place
 from spirv_reducer.module.rewrite.building import Builder, constant
@@ -16,14 +15,6 @@ from spirv_reducer.module.rewrite.retyping import merge_types, replace_declarati
 
 _FLOAT_FORMATS = {16: "<e", 64: "<d"}
 _LARGEST_SINGLE = 3.4e38
-
-
-def value_operands(module: Module, instruction: Instruction) -> list[int]:
-    """Its operands that are numbers, other than scopes and the semantics of memory."""
-    kinds = INSTRUCTIONS[instruction.opcode].operands
-    fixed = {n for n, kind in enumerate(kinds) if kind in ("IdScope", "IdMemorySemantics")}
-    ids = (instruction.operands[n] for n in instruction.id_positions if n not in fixed)
-    return [each for each in ids if is_number(module, module[each].type_id)]
 
 
 def with_one_signedness(binary: bytes, is_signed: bool) -> bytes:

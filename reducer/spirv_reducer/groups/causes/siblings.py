@@ -8,8 +8,11 @@ from spirv_ir import Instruction, Module, Op, from_binary, to_binary
 from spirv_ir.analysis.types import scalar_type, vector_size
 from spirv_ir.grammar import ENUMS, EXTENDED_SETS, INSTRUCTIONS
 from spirv_reducer.groups.causes.converting import (
+    are_floats,
+    as_float,
     as_word,
     can_be_word,
+    data_operands,
     from_word,
     is_number,
     splat,
@@ -21,6 +24,7 @@ from spirv_reducer.module.rewrite.replacements import FLOAT_ONES, declare
 
 # Each result of these depends on every bit of both operands, so they hide no wrong value.
 _FOR_INTEGERS = (Op.BitwiseXor, Op.IAdd, Op.ISub)
+_FOR_ATOMICS = (Op.AtomicXor, Op.AtomicIAdd, Op.AtomicISub)
 _FOR_FLOATS = (Op.FAdd, Op.FSub, Op.FMul)
 _FOR_BOOLEANS = (Op.LogicalNotEqual, Op.LogicalEqual, Op.LogicalOr)
 _SECOND_OPERAND = 5
@@ -32,6 +36,8 @@ def _named(prefix: str, names: str) -> tuple[str, ...]:
 
 
 BOUNDING = "minimum and maximum"
+_BETWEEN_TWINS = r"((?<=OpF)(Add|Sub|Mul)|Min|Max|Fine|Coarse|\dx\d+)$"
+_SHUFFLE = "OpGroupNonUniformShuffle"
 _ORDERS = "LessThan GreaterThanEqual GreaterThan LessThanEqual"
 FAMILIES = {
     "integer division": _named("Op", "SDiv SRem SMod UDiv UMod"),
@@ -41,19 +47,28 @@ FAMILIES = {
     "ordered comparison": _named("OpFOrd", f"{_ORDERS} Equal NotEqual"),
     "unordered comparison": _named("OpFUnord", f"{_ORDERS} Equal NotEqual"),
     BOUNDING: ("SMin", "UMax", "SMax", "UMin"),
+    "float arithmetic": _named("OpF", "Add Mul Sub"),
     "rounding": ("Floor", "Ceil", "Trunc", "RoundEven", "Round"),
     "subgroup arithmetic": _named(
         "OpGroupNonUniform", "IAdd BitwiseXor UMax BitwiseOr SMin IMul SMax UMin BitwiseAnd"
     ),
     "subgroup arithmetic on floats": _named("OpGroupNonUniformF", "Add Max Min Mul"),
     "subgroup logic": _named("OpGroupNonUniformLogical", "Xor Or And"),
+    "subgroup shuffle": (_SHUFFLE, *_named(_SHUFFLE, "Xor Up Down")),
     "subgroup vote": _named("OpGroupNonUniform", "All Any AllEqual"),
     "atomic arithmetic": _named("OpAtomic", "IAdd Xor UMax Or SMin ISub SMax UMin And"),
     "derivative in x": ("OpDPdx", "OpDPdxFine", "OpDPdxCoarse"),
     "derivative in y": ("OpDPdy", "OpDPdyFine", "OpDPdyCoarse"),
     "width of a derivative": ("OpFwidth", "OpFwidthFine", "OpFwidthCoarse"),
+    "signed packing": _named("PackSnorm", "4x8 2x16"),
+    "unsigned packing": _named("PackUnorm", "4x8 2x16"),
 }
 """Operations that take the same operands, and that a compiler tends to handle in one place."""
+DERIVATIVE, DERIVATIVES = (
+    "derivative",
+    ("derivative in x", "derivative in y", "width of a derivative"),
+)
+ATOMIC_ARITHMETIC = frozenset(map(INSTRUCTIONS.numbers.__getitem__, FAMILIES["atomic arithmetic"]))
 SCANS = ("Reduce", "InclusiveScan", "ExclusiveScan")
 
 
@@ -62,13 +77,21 @@ def harmless(binary: bytes, value_id: int) -> Iterator[bytes]:
     for choice in range(2):
         module = from_binary(binary)
         value = module[value_id]
-        operands = [n for n in value.operand_ids if module[n].type_id]
+        if value.opcode in ATOMIC_ARITHMETIC:
+            module.update(value, opcode=[op for op in _FOR_ATOMICS if op != value.opcode][choice])
+            yield to_binary(module)
+            continue
+        # A phi comes first, since `c - x` would undo itself on every second trip of a loop.
+        operands = sorted(data_operands(module, value), key=lambda n: module[n].opcode != Op.Phi)
         operands = [n for n in operands if can_be_word(module, module[n].type_id)]
         if not (operands and is_number(module, value.type_id)):
             return
         builder = Builder(module, value)
         if all(_is_alike(module, module[each].type_id, value.type_id) for each in operands):
             result = _combined(builder, value, operands, value.type_id, choice)
+        elif are_floats(module, [value.type_id, *(module[each].type_id for each in operands)]):
+            floats = [as_float(builder, each, value.type_id) for each in operands]
+            result = _combined(builder, value, floats, value.type_id, choice)
         else:
             words = [as_word(builder, each) for each in operands]
             word = _combined(builder, value, words, module[words[0]].type_id, choice)
@@ -83,6 +106,8 @@ def renamed(binary: bytes, value_id: int, name: str) -> bytes:
     value = module[value_id]
     if value.opcode == Op.ExtInst:
         module.set_operand(value, 1, EXTENDED_SETS["GLSL.std.450"].numbers[name])
+        if packed := re.fullmatch(r"Pack.norm(\d)x\d+", name):
+            module.set_operand(value, 2, _resized(module, value, int(packed[1])))
     else:
         module.update(value, opcode=INSTRUCTIONS.numbers[name])
     return to_binary(module)
@@ -117,7 +142,7 @@ def family_of(name: str) -> tuple[str, list[str]]:
 
 def are_twins(one: str, other: str) -> bool:
     """Whether two relatives differ so little that one piece of code is sure to handle both."""
-    return len({re.sub("Min$|Max$|Fine$|Coarse$", "*", each) for each in (one, other)}) == 1
+    return re.sub(_BETWEEN_TWINS, "*", one) == re.sub(_BETWEEN_TWINS, "*", other)
 
 
 def with_other_group_operations(binary: bytes, value_id: int) -> Iterator[bytes]:
@@ -135,6 +160,14 @@ def put_in_place(module: Module, old: Instruction, new_id: int) -> None:
     new = module[new_id]
     module.update(old, opcode=new.opcode, operands=new.operands)
     module.remove(new)
+
+
+def _resized(module: Module, packing: Instruction, size: int) -> int:
+    """Its vector, cut or repeated to so many components."""
+    vector = module[packing.operands[2]]
+    type_id = declare(module, Op.TypeVector, 0, scalar_type(module, vector.type_id), size)
+    both, components = [vector.result_id] * 2, range(size)
+    return Builder(module, packing).value(Op.VectorShuffle, type_id, *both, *components)
 
 
 def _is_alike(module: Module, one: int, other: int) -> bool:

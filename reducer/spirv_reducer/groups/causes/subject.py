@@ -4,7 +4,7 @@ from spirv_ir import Instruction, Op, from_binary
 from spirv_ir.enums import StorageClass
 from spirv_ir.grammar import INSTRUCTIONS
 from spirv_ir.opcodes import BRANCHES, MERGES, RETURNS
-from spirv_reducer.groups.causes import traits
+from spirv_reducer.groups.causes import siblings, traits
 from spirv_reducer.groups.causes.dependence import Dependence
 from spirv_reducer.groups.operations import is_supporting, name_of
 
@@ -12,6 +12,11 @@ _GROUPS = ("Arithmetic", "Bit", "Conversion", "Relational_and_Logical")
 _ARITHMETIC = frozenset[int]().union(*map(INSTRUCTIONS.in_group, _GROUPS), [Op.ExtInst]) - {
     Op.Select
 }
+_WITH_SIBLINGS = _ARITHMETIC.union(
+    *map(INSTRUCTIONS.in_group, ("Derivative", "Non-Uniform")),
+    siblings.ATOMIC_ARITHMETIC,
+    [Op.VectorExtractDynamic, Op.VectorInsertDynamic],
+)
 # These move values or control about, and `traits` tells what is notable in how they do.
 _MOVING = {
     *(Op.Variable, Op.Load, Op.Store, Op.AccessChain, Op.InBoundsAccessChain, Op.Undef),
@@ -26,7 +31,7 @@ class Subject:
         self, binary: bytes, runs: bool, whole: "Subject | None" = None, last: int = 0
     ) -> None:
         """A part of a `whole` ends at its `last` value. What it adds after that is left out."""
-        self.binary, self.module = binary, from_binary(binary)
+        self.binary, self.module, self.last = binary, from_binary(binary), last
         self.dependence = Dependence(self.module, not runs, last)
         self.operations: list[Instruction] = [
             each
@@ -66,3 +71,8 @@ def _is_input(instruction: Instruction) -> bool:
 
 def is_arithmetic(instruction: Instruction) -> bool:
     return instruction.opcode in _ARITHMETIC
+
+
+def has_sibling(instruction: Instruction) -> bool:
+    """Whether its value comes from its operands alone, if perhaps those of other invocations."""
+    return instruction.opcode in _WITH_SIBLINGS

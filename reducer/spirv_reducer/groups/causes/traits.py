@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spirv_ir import Block, Instruction, Module, Op, Section
+from spirv_ir import Instruction, Module, Op, Section
 from spirv_ir.analysis.declarations import decoration, decorations
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import is_fixed_constant, pointee_type, storage_class, vector_size
@@ -11,7 +11,13 @@ from spirv_ir.grammar import ENUMS, OperandCursor
 from spirv_ir.opcodes import ACCESS_CHAINS, ATOMICS, RETURNS
 from spirv_reducer.groups.causes.converting import is_number, width_of
 from spirv_reducer.groups.causes.dependence import Dependence, variable_of
-from spirv_reducer.groups.operations import DEPENDENT_PHIS, INVOCATIONS, operations_of
+from spirv_reducer.groups.operations import (
+    DEPENDENT_PHIS,
+    INVOCATIONS,
+    is_join,
+    operations_of,
+    rare_shapes,
+)
 
 ROW_MAJOR, MATRIX, PADDED_ARRAY = "RowMajor", "matrix", "padded array"
 UNIFORM, PUSHED = "uniform buffer", "PushConstant"
@@ -21,6 +27,9 @@ WIDTHS = ("8-bit", "16-bit", "64-bit")
 LOOP, MANY_LIVE_VALUES = "loop", "many live values"
 CONSTRUCTS = frozenset([LOOP, "Unroll", "OpSwitch", "OpFunctionCall", DEPENDENT_PHIS])
 """The traits of control flow that count beside a telling operation too."""
+BARRIERS = frozenset(["OpControlBarrier", "OpMemoryBarrier"])
+SURROUNDINGS = BARRIERS | {LOOP, "OpSwitch", "OpFunctionCall"}
+"""These often stay only because they supply an operation with its value."""
 _LEAST_LIVE_VALUES, _LEAST_LIVE_SCALARS = 8, 32
 _TELLING_ENUMS = ("GroupOperation", "ImageOperands", "PackedVectorFormat")
 # Any block or interface has these.
@@ -49,9 +58,8 @@ def of_control_flow(dependence: Dependence) -> set[str]:
     loops = [block for block in blocks if block.is_loop_header]
     is_nested = any(block.flow.nesting(block.id).loop for block in loops)
     hints = [block.merge.operands[2] for block in loops if block.merge]
-    conditions = [
-        b.terminator.operands[0] for b in blocks if b.terminator.opcode == Op.BranchConditional
-    ]
+    branches = (b.terminator for b in blocks if b.is_selection_header or not loops)
+    conditions = [each.operands[0] for each in branches if each.opcode == Op.BranchConditional]
     has_switch = any(block.ends_in_switch for block in blocks)
     is_selection = bool(conditions) and not (loops or has_switch)
     headers = {block.id for block in blocks}
@@ -62,10 +70,11 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         "Unroll": any(hint & LoopControl.Unroll for hint in hints),
         "selection": is_selection,
         "phi": is_selection and any(each.opcode == Op.Phi for each in dependence.data),
-        "branch on a phi": is_selection and any(module[c].opcode == Op.Phi for c in conditions),
-        "break": any(map(_has_several_exits, loops)),
-        "continue": any(map(_has_continue, loops)),
-        "fall-through": any(_falls_through(block) for block in blocks if block.ends_in_switch),
+        "branch on a phi": any(module[each].opcode == Op.Phi for each in conditions),
+        "break": any(is_join(module, each.merge_target) for each in loops),
+        "continue": any(
+            b.continue_target != b.id and is_join(module, b.continue_target) for b in loops
+        ),
         "OpSwitch": has_switch,
         "early return": not is_selection
         and any(
@@ -74,7 +83,8 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         ),
     }
     whole = operations_of(module) & {"OpFunctionCall", DEPENDENT_PHIS, INVOCATIONS}
-    return whole | {name for name, holds in found.items() if holds}
+    shapes = {name for block in blocks for name in rare_shapes(module, block)}
+    return whole | shapes | {name for name, holds in found.items() if holds}
 
 
 def of_operands(module: Module, instruction: Instruction) -> Iterator[str]:
@@ -107,17 +117,20 @@ def image_of(module: Module, access: Instruction) -> Instruction | None:
     return own if own and own.opcode == Op.TypeImage else None
 
 
-def has_many_live_values(dependence: Dependence) -> bool:
-    """An estimate, which takes the code for one straight line."""
-    module, live = dependence.module, set[int]()
+def of_register_pressure(dependence: Dependence) -> set[str]:
+    """Many live values, and a loop if they are live at its header.
+
+    This is an estimate, which takes the code for one straight line.
+    """
+    module, live, found = dependence.module, set[int](), set[str]()
     numbers = {i.result_id: i.type_id for i in dependence.code if is_number(module, i.type_id)}
     for each in reversed(dependence.code):
         live.discard(each.result_id)
         live.update(numbers.keys() & each.operand_ids if each.opcode != Op.Phi else ())
         scalars = sum(vector_size(module, numbers[value]) for value in live)
         if len(live) >= _LEAST_LIVE_VALUES and scalars >= _LEAST_LIVE_SCALARS:
-            return True
-    return False
+            found |= {MANY_LIVE_VALUES, LOOP} if each.opcode == Op.LoopMerge else {MANY_LIVE_VALUES}
+    return found
 
 
 def unpadded_stride(module: Module, array: Instruction) -> int | None:
@@ -227,20 +240,3 @@ def _chains(module: Module, pointer: int) -> list[Instruction]:
 
 def _has_element(chain: Instruction) -> bool:
     return chain.opcode in (Op.PtrAccessChain, Op.InBoundsPtrAccessChain)
-
-
-def _predecessors(block: Block, label: int) -> int:
-    return sum(label in each.successors for each in block.function.blocks)
-
-
-def _has_several_exits(header: Block) -> bool:
-    return _predecessors(header, header.merge_target) > 1
-
-
-def _has_continue(header: Block) -> bool:
-    return header.continue_target != header.id and _predecessors(header, header.continue_target) > 1
-
-
-def _falls_through(header: Block) -> bool:
-    cases = set(header.successors) - {header.merge_target}
-    return any(_predecessors(header, each) > 1 for each in cases)
