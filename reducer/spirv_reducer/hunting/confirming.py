@@ -61,7 +61,7 @@ OpFunctionEnd"""
 _GENERATED_CONTROLS = 3
 _MOST_HANGS = 2
 _CPU_SECONDS_OF_A_HANG = LONGEST_HANG
-_LARGEST_HANGING = 2000
+LARGEST_HANGING = 2000
 """In instructions. That time does not show that a larger program's compile never ends."""
 
 
@@ -97,6 +97,7 @@ class Dismissed:
 
 
 NOT_REPEATED = Dismissed("its failure did not come again in a new process")
+TOO_LARGE_FOR_A_HANG = Dismissed("it ran out of time, and is so large that it may only be slow")
 OTHER_PROGRAM = Dismissed("its program was not saved, and its seed no longer gives that program")
 
 
@@ -185,7 +186,7 @@ def is_only_slow(
 
     if not exceeds(limit.for_a_finding, LONGEST_HANG):
         return False
-    is_large = count_instructions(program.variant) > _LARGEST_HANGING
+    is_large = count_instructions(program.variant) > LARGEST_HANGING
     return is_large or not exceeds(SlowLimit(_CPU_SECONDS_OF_A_HANG, 0), None)
 
 

@@ -17,8 +17,10 @@ from spirv_reducer.hunting.backlog import Backlog, Finding
 from spirv_reducer.hunting.batches import Known, Tried, try_batch
 from spirv_reducer.hunting.compile_times import SlowLimit
 from spirv_reducer.hunting.confirming import (
+    LARGEST_HANGING,
     NOT_REPEATED,
     OTHER_PROGRAM,
+    TOO_LARGE_FOR_A_HANG,
     Confirmed,
     Dismissed,
     confirm,
@@ -164,6 +166,11 @@ class Scheduler:
         self._submit(task, partial(self._timed_again, finding, limit))
 
     def _submit_confirmation(self, finding: Finding) -> None:
+        # A driver may compile a shader only once it is run, so that holds for any hang.
+        is_large = finding.instructions > LARGEST_HANGING and finding.name is None
+        if is_large and finding.signature.startswith(HANG) and not self._request.options.timeout:
+            self._checked(finding, TOO_LARGE_FOR_A_HANG, 0)
+            return
         try:
             saved = self._findings.saved_program(finding)
         except ShrinkError as error:
@@ -292,7 +299,7 @@ class Scheduler:
         self._findings.pass_over(why.reason.partition("\n")[0], 1 + finding.repeats)
         self._findings.forget(finding.name)
         self._backlog.remove(finding)
-        self._backlog.dismissals[finding.key] += why != OTHER_PROGRAM
+        self._backlog.dismissals[finding.key] += why not in (OTHER_PROGRAM, TOO_LARGE_FOR_A_HANG)
         if finding.signature.startswith(HANG) and why == NOT_REPEATED:
             self._timeout.lengthen()
         self._backlog.seconds_wasted += seconds
@@ -310,7 +317,11 @@ class Scheduler:
             self._dismiss(finding, Dismissed(f"its reduction ended as {entry.state}"), seconds)
             return
         is_out_of_time = entry.stop_reason is StopReason.OUT_OF_TIME
-        if entry.stop_reason not in (None, StopReason.OUT_OF_CHECKS, StopReason.DEVICE_LOST):
+        if is_out_of_time and finding.signature == SLOW_COMPILE:
+            # It needs its size, so further checks cost seconds each and gain little.
+            entry, is_out_of_time = attrs.evolve(entry, message="a later hunt goes on"), False
+            finding.reductions += 1
+        elif entry.stop_reason not in (None, StopReason.OUT_OF_CHECKS, StopReason.DEVICE_LOST):
             entry = attrs.evolve(entry, message="the hunt will come back to it")
         news = self._findings.add(entry, finding.repeats)
         finding.repeats = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spirv_ir import Op, from_binary
-from spirv_reducer.hunting import findings, programs, scheduler
+from spirv_reducer.hunting import findings, programs, scheduler, timeouts
 from tests.support.checks import eventually, lines_of, write_script
 from tests.support.commands import finish, shrink, shrink_running, summary_of
 from tests.support.faulty_driver import plant_in_driver
@@ -99,13 +99,25 @@ def test_a_reduction_that_runs_out_of_time_is_taken_up_again(monkeypatch):
 
 
 def test_the_timeout_grows_when_a_hang_proves_to_be_only_slow(monkeypatch):
-    monkeypatch.setattr(scheduler, "_SHORTEST_TIMEOUT", 0.5)
-    monkeypatch.setattr(scheduler, "_TIMEOUT_FACTOR", 0)
+    monkeypatch.setattr(timeouts, "_SHORTEST", 0.5)
+    monkeypatch.setattr(timeouts, "_FACTOR", 0)
     write_script(Path("tool.sh"), '[ "$(wc -c < "$1")" -lt 300 ] || sleep 0.55')
     assert hunt(*RUN, "--max-programs", "7").status == 0
     document = triage_json()
     assert document["groups"] == []
     assert 0 < sum(document["hunt"]["passed_over"].values()) < 7
+
+
+@pytest.mark.parametrize("given", [(), ("--timeout", "0.3")])
+def test_a_large_program_that_runs_out_of_time_hangs_only_by_the_users_timeout(monkeypatch, given):
+    monkeypatch.setattr(timeouts, "_SHORTEST", 0.3)
+    monkeypatch.setattr(timeouts, "_FACTOR", 0)
+    monkeypatch.setattr(scheduler, "LARGEST_HANGING", 20)
+    write_script(Path("tool.sh"), '[ "$(wc -c < "$1")" -lt 300 ] || sleep 100')
+    assert hunt(*RUN, *given, "--max-programs", "1", "--max-checks", "1").status == 0
+    document = triage_json()
+    assert [group["signature"] for group in document["groups"]] == ["hang"] * bool(given)
+    assert any("only be slow" in each for each in document["hunt"]["passed_over"]) != bool(given)
 
 
 FALSE_ALARMS = {
