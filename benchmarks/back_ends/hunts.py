@@ -1,6 +1,5 @@
 """Hunts through the stand-in compiler for a given CPU time, and says what is behind each case."""
 
-import json
 import os
 import shlex
 import subprocess
@@ -12,8 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
+
 from benchmarks.back_ends.compiler import miscompile
 from benchmarks.costs import SHRINK
+from spirv_reducer.groups.entry import Entry
+from spirv_reducer.groups.grouping import grouped
+from spirv_reducer.groups.triage_json import TRIAGE_JSON, Document, read_triage_json
 
 _ROOT = Path(__file__).parents[2]
 _POLLING_SECONDS = 0.5
@@ -26,6 +30,7 @@ class Case(NamedTuple):
     name: str
     faults: frozenset[str]
     """Those that show on it alone."""
+    entry: Entry | None = None
 
 
 class Hunt(NamedTuple):
@@ -39,32 +44,38 @@ class Hunt(NamedTuple):
     """The findings that were still being reduced at the end."""
 
 
-def hunt(faults: Sequence[str], folder: Path, seed: int, limit: float, after: float) -> Hunt:
-    """It ends after `limit` CPU seconds, or `after` so many from its first group."""
+def hunt(faults: Sequence[str], folder: Path, seed: int, limit: float) -> Hunt:
+    """It ends after `limit` CPU seconds."""
     words = ["hunt", "--through", _command(faults), "-o", folder, "-j", "1", f"--seed={seed}", "-q"]
     first, seconds = None, 0.0
     with subprocess.Popen([*SHRINK, *words], stdout=subprocess.DEVNULL) as process:
         try:
-            while seconds < (limit if first is None else min(limit, first + after)):
+            while seconds < limit:
                 time.sleep(_POLLING_SECONDS)
                 if process.poll() is not None:
                     raise SystemExit(f"{folder}: the hunt ended with status {process.returncode}")
                 # The groups are read before it stops, since it then saves unfinished reductions.
                 state, seconds = _triage_json(folder), max(seconds, _cpu_seconds(process.pid))
-                first = seconds if first is None and state["groups"] else first
+                first = seconds if first is None and state.groups else first
         finally:
             process.terminate()
-    cases = {case["name"]: case["result"] for case in state["cases"]}
-    groups = [
-        (
-            group["title"],
-            [Case(n, faults_behind(folder / cases[n]["folder"], faults)) for n in group["cases"]],
-        )
-        for group in state["groups"]
-    ]
+    entries = {entry.name: entry for entry in state.cases if entry.result}
+
+    def case(name: str) -> Case:
+        entry = attrs.evolve(entries[name], name=f"{folder.name}/{name}")
+        return Case(name, faults_behind(folder / entry.result.folder, faults), entry)
+
+    groups = [(group.title, [*map(case, group.cases)]) for group in state.groups]
     last = _triage_json(folder)
-    unfinished = sum(bool(c["result"] and not cases.get(c["name"])) for c in last["cases"])
-    return Hunt(first, seconds, (last["hunt"] or {}).get("programs", 0), groups, unfinished)
+    unfinished = sum(bool(entry.result and entry.name not in entries) for entry in last.cases)
+    return Hunt(first, seconds, last.hunt.programs if last.hunt else 0, groups, unfinished)
+
+
+def pooled(hunts: Sequence[Hunt]) -> list[tuple[str, list[Case]]]:
+    """The groups that all the cases would make if one compiler had every fault."""
+    cases = {c.entry.name: c for each in hunts for _, cases in each.groups for c in cases}
+    groups = grouped(case.entry for case in cases.values())
+    return [(group.title, [cases[entry.name] for entry, _ in group.members]) for group in groups]
 
 
 def faults_behind(result: Path, faults: Sequence[str]) -> frozenset[str]:
@@ -96,10 +107,9 @@ def _command(faults: Sequence[str]) -> str:
     return f"PYTHONPATH={shlex.quote(path)} {shlex.join(words)} {{}} {{out}}"
 
 
-def _triage_json(folder: Path) -> dict:
-    if not (path := folder / "triage.json").exists():
-        return {"groups": [], "cases": [], "hunt": None}
-    return json.loads(path.read_text())
+def _triage_json(folder: Path) -> Document:
+    path = folder / TRIAGE_JSON
+    return read_triage_json(path) if path.exists() else Document(cases=[])
 
 
 def _cpu_seconds(root: int) -> float:

@@ -37,7 +37,7 @@ class Cause:
     options: list[str]
     """The options of the tool, each of which brings the failure about without the others."""
     is_telling: bool
-    """Whether it needs more than control flow and what any shader has."""
+    """Whether it needs more than control flow, barriers and what any shader has."""
 
 
 @attrs.frozen(kw_only=True)

@@ -27,6 +27,7 @@ pytestmark = [pytest.mark.needs("spirv-val"), pytest.mark.usefixtures("scratch")
 SHADER = """; Version: 1.3
 OpCapability Shader
 OpCapability Int64
+OpCapability Float16
 OpCapability GroupNonUniformArithmetic
 %glsl = OpExtInstImport "GLSL.std.450"
 OpMemoryModel Logical GLSL450
@@ -46,21 +47,29 @@ OpDecorate %buffer Binding 0
 %int = OpTypeInt 32 1
 %long = OpTypeInt 64 0
 %float = OpTypeFloat 32
+%half = OpTypeFloat 16
 %vec2 = OpTypeVector %float 2
 %mat2 = OpTypeMatrix %vec2 2
 %block = OpTypeStruct %uint %mat2
 %to_block = OpTypePointer StorageBuffer %block
 %to_uint = OpTypePointer StorageBuffer %uint
 %to_float = OpTypePointer StorageBuffer %float
+%to_shared = OpTypePointer Workgroup %uint
 %buffer = OpVariable %to_block StorageBuffer
+%shared = OpVariable %to_shared Workgroup
 %u0 = OpConstant %uint 0
 %u1 = OpConstant %uint 1
+%u2 = OpConstant %uint 2
+%u264 = OpConstant %uint 264
 %u3 = OpConstant %uint 3
 %u7 = OpConstant %uint 7
 %u40 = OpConstant %uint 40
 %l3 = OpConstant %long 3
 %l7 = OpConstant %long 7
 %scale = OpConstant %float 128
+%third = OpConstant %half 0.333
+%negative = OpConstant %float -1
+%true = OpConstantTrue %bool
 %main = OpFunction %void None %function
 %entry = OpLabel
 %out = OpAccessChain %to_uint %buffer %u0
@@ -78,7 +87,7 @@ def reduced(monkeypatch):
     monkeypatch.setattr(searching, "_reduce_module", lambda *_: None)
     monkeypatch.setattr(reporting, "write_report", lambda *_: None)
 
-    def reduce(name, code, *faults, options=None, **settings):
+    def reduce(name, code, *faults, options=None, stores=True, **settings):
         def command(_, trial):
             module = from_binary(trial.module.read_bytes())
             given = options if trial.tool_options is None else [o[0] for o in trial.tool_options]
@@ -90,7 +99,8 @@ def reduced(monkeypatch):
 
         monkeypatch.setattr(Tool, "_command", command)
         path = Path(f"{name}.spv")
-        path.write_bytes(to_binary(from_text(SHADER.format(code.replace("; ", "\n")))))
+        shader = SHADER if stores else SHADER.replace("OpStore %out %x", "")
+        path.write_bytes(to_binary(from_text(shader.format(code.replace("; ", "\n")))))
         settings |= {"tool_options": " ".join(options)} if options else {}
         through = "true {} {out}" + " {options}" * bool(options)
         chosen = Options(through=through, jobs=1, repeat_time=0, **settings)
@@ -275,6 +285,132 @@ def test_a_fault_of_a_minimum_and_its_maximum_takes_a_case_that_shows_only_one(r
     one = reduced("one", code, mistaking(Op.AtomicSMin, Op.AtomicUMin))
     assert list(groups(both, one).values()) == [["both", "one"]]
     assert both.result.cause.needs == ["OpAtomicSMax or OpAtomicSMin"]
+
+
+LOOP = """OpBranch %loop; %loop = OpLabel; %n = OpPhi %uint %u0 %entry %next %loop
+    {}; %next = OpIAdd %uint %n %u1; %more = OpULessThan %bool %next %u3
+    OpLoopMerge %end %loop None; OpBranchConditional %more %loop %end; %end = OpLabel"""
+
+
+def test_a_loop_counts_only_if_the_fault_needs_it(reduced):
+    def is_of_nonzero(module, instruction):
+        return module[instruction.operands[0]].operands != (0,)
+
+    in_loop = LOOP.format("%x = OpIMul %uint %n %u7")
+    anywhere = mistaking(Op.IMul, Op.IAdd, is_of_nonzero)
+    in_loops = mistaking(Op.IMul, Op.IAdd, lambda _, each: each.home.is_loop_header)
+    assert groups(
+        reduced("plain", PRODUCT, anywhere),
+        reduced("supplied", in_loop, anywhere),
+        reduced("needed", in_loop, in_loops),
+    ) == {
+        "wrong result with OpIMul": ["plain", "supplied"],
+        "wrong result with OpIMul, loop": ["needed"],
+    }
+
+
+def test_an_operation_that_would_hide_a_wrong_number_of_trips_is_no_cause(reduced):
+    def runs_longer(module):
+        for each in module.walk():
+            if each.opcode == Op.ULessThan and each.home.is_loop_header:
+                bound = module[each.operands[1]]
+                module.set_operand(bound, 0, bound.operands[0] + 2)
+
+    code = LOOP.format("%p = OpPhi %uint %u1 %entry %x %loop; %x = OpIMul %uint %p %u7")
+    assert list(groups(reduced("a", code, runs_longer))) == ["wrong result with loop"]
+
+
+def swaps_phis(module):
+    for each in module.walk():
+        if each.opcode == Op.Phi:
+            one, first, other, second = each.operands
+            module.update(each, operands=(other, first, one, second))
+
+
+def test_a_switch_with_two_targets_counts_only_if_a_branch_would_not_do(reduced):
+    def of_switches(module):
+        if any(each.opcode == Op.Switch for each in module.walk()):
+            swaps_phis(module)
+
+    code = """OpSelectionMerge %end None; {}; %then = OpLabel; OpBranch %end; %end = OpLabel
+        %x = OpPhi %uint %u1 %entry %u3 %then""".format
+    switch = code("OpSwitch %u7 %end 7 %then")
+    assert groups(
+        reduced("branch", code("OpBranchConditional %true %then %end"), swaps_phis),
+        reduced("switch", switch, swaps_phis),
+        reduced("only switch", switch, of_switches),
+        reduced("empty", code("OpSwitch %u7 %then 7 %end"), of_switches),
+    ) == {
+        "wrong result with phi, selection": ["branch", "switch"],
+        "wrong result with OpSwitch": ["only switch"],
+        "wrong result with OpSwitch, empty case": ["empty"],
+    }
+
+
+def test_joined_arms_are_one_cause_whatever_decides_them(reduced):
+    code = """%c = {}; OpSelectionMerge %end None; OpBranchConditional %true %one %other
+        %one = OpLabel; OpBranchConditional %c %end %other; %other = OpLabel; OpBranch %end
+        %end = OpLabel; %x = OpPhi %uint %u1 %one %u3 %other""".format
+    assert groups(
+        reduced("a", code("OpCopyObject %bool %true"), swaps_phis),
+        reduced("b", code("OpULessThan %bool %u1 %u3"), swaps_phis),
+    ) == {"wrong result with joined arms": ["a", "b"]}
+
+
+def test_shared_memory_that_only_carries_a_value_out_is_no_cause(reduced):
+    code = """OpStore %shared %u0; OpSelectionMerge %end None; OpBranchConditional %true %then %end
+        %then = OpLabel; %old = OpAtomicUMax %uint %shared %u2 %u0 %u7; OpBranch %end
+        %end = OpLabel; OpControlBarrier %u2 %u2 %u264; %x = OpLoad %uint %shared"""
+
+    def swaps_arms(module):
+        for each in module.walk():
+            if each.opcode == Op.BranchConditional:
+                module.update(each, operands=(each.operands[0], *each.operands[:0:-1]))
+
+    assert groups(
+        reduced("branch", code, swaps_arms),
+        reduced("atomic", code, mistaking(Op.AtomicUMax, Op.AtomicAnd)),
+    ) == {
+        "wrong result with selection": ["branch"],
+        "wrong result with OpAtomicUMax, Workgroup": ["atomic"],
+    }
+
+
+def test_a_fault_that_all_float_arithmetic_shares_is_found_at_its_first_wrong_value(reduced):
+    def ignores_second_half(module):
+        for each in module.walk():
+            if each.opcode in (Op.FAdd, Op.FSub, Op.FMul) and module[each.type_id].operands == (
+                16,
+            ):
+                module.update(each, opcode=Op.FNegate, operands=each.operands[:1])
+
+    code = """%h = Op{} %half %third %third; %f = OpFConvert %float %h
+        %p = OpAccessChain %to_float %buffer %u1 %u0 %u0; OpStore %p %f""".format
+    cases = [
+        reduced(each, code(each), ignores_second_half, stores=False) for each in ("FAdd", "FMul")
+    ]
+    assert list(groups(*cases)) == ["wrong result with 16-bit, OpFAdd or OpFMul or OpFSub"]
+
+
+def test_both_sizes_of_a_packing_are_one_cause(reduced):
+    def ignores_sign(module):
+        for each in module.walk():
+            if each.opcode == Op.ExtInst and each.operands[1] in (54, 56):
+                module.set_operand(each, 1, each.operands[1] + 1)
+
+    code = """%v = OpCompositeConstruct %vec2 %negative %negative
+        %x = OpExtInst %uint %glsl PackSnorm2x16 %v"""
+    assert reduced("a", code, ignores_sign).result.cause.needs == ["PackSnorm2x16 or PackSnorm4x8"]
+
+
+def test_the_two_narrow_widths_meet_and_the_wide_one_does_not(reduced):
+    case = reduced("64", LONG_PRODUCT, mistaking(Op.IMul, Op.IAdd, is_long))
+
+    def at(width):
+        cause = attrs.evolve(case.result.cause, needs=[f"{width}-bit", "OpIMul"])
+        return attrs.evolve(case, name=width, result=attrs.evolve(case.result, cause=cause))
+
+    assert sorted(groups(case, at("8"), at("16")).values()) == [["16", "8"], ["64"]]
 
 
 def test_an_input_keeps_its_bits_when_its_type_changes():

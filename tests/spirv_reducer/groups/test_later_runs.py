@@ -101,19 +101,27 @@ def test_refuses(released, words, message):
     assert not Path("elsewhere").exists()
 
 
-def test_a_group_outlasts_a_change_in_the_wording_of_its_signature():
+@pytest.mark.parametrize(
+    ("message", "words", "earlier"),
+    [
+        (
+            "'=' : cannot convert from ' temp 2-component vector of uint' to ' temp int'",
+            "2-component vector of",
+            "N-%ID",
+        ),
+        ("function does not return a value: %ID", "value: %ID", "value: shade"),
+    ],
+)
+def test_a_group_outlasts_a_change_in_the_wording_of_its_signature(message, words, earlier):
     """The folder is given the signature and the fields that an earlier release stored."""
-    message = "'=' : cannot convert from ' temp 2-component vector of uint' to ' temp int'"
     write_compiler(f'grep -q bang "$1" && {{ echo "error: {message}"; exit 1; }}')
     write_words("monday/a", "bang")
     first = triage("monday")[message]["id"]
     assert shrink("mark", "out", first).status == 0
     for path in [Path("out/triage.json"), *Path("out/cases/a").glob("*.json*")]:
-        worded = re.sub(
-            r'((?:signature|title)": ".*)2-component vector of', r"\1N-%ID", path.read_text()
-        )
+        worded = re.sub(rf'((?:signature|title)": ".*){words}', rf"\1{earlier}", path.read_text())
         path.write_text(re.sub(r',\s*"rules_version": \d+', "", worded))
-    assert list(groups()) == [message.replace("2-component vector of", "N-%ID")]
+    assert list(groups()) == [message.replace(words, earlier)]
 
     assert "1 still fails" in shrink("recheck", "out", "-j", "1").out
     write_words("tuesday/b", "bang")

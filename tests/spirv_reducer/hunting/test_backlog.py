@@ -2,12 +2,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from spirv_ir import from_text, to_binary
 from spirv_reducer.errors import UsageError
+from spirv_reducer.groups.causes.visible import visible_in
 from spirv_reducer.groups.entry import Cause, Entry
 from spirv_reducer.groups.grouping import Group
 from spirv_reducer.hunting.backlog import MOST_WRONG_RESULTS, Backlog, Finding
 from spirv_reducer.hunting.state import HUNT_JSON, HuntState
 from spirv_reducer.hunting.steering import LEAST_WEIGHT, Steering, is_chosen
+from tests.support.commands import ROOT
 
 
 def group(signature, operations=(), needs=None):
@@ -46,6 +49,38 @@ def test_a_frequent_wrong_result_gets_a_bounded_share_of_time_and_room():
     assert backlog.take(is_last_chance=False) is None
     backlog.seconds_trying = 200
     assert "OpSMod" in backlog.take(is_last_chance=False).operations
+
+
+def test_a_program_is_like_a_known_cause_only_if_it_shows_each_of_its_needs():
+    needs = ["8-bit", "OpKill", "RowMajor", "integer division", "signedness"]
+    backlog = Backlog([])
+    backlog.learn([group("wrong result", ["OpSDiv"], needs)])
+    shown = {"16-bit", "OpTerminateInvocation", "RowMajor", "OpUMod"}
+    assert backlog.groups_matched(wrong(0, *shown)) == 1
+    assert not any(backlog.groups_matched(wrong(0, *shown - {each})) for each in shown)
+
+
+def test_what_a_cause_can_need_is_visible_before_any_reduction():
+    text = (ROOT / "bugs/found/lavapipe-joined-arms/shader.spvasm").read_text()
+    assert {"joined arms", "OpPhi", "DescriptorSet"} <= set(visible_in(to_binary(from_text(text))))
+
+
+def test_a_complaint_like_a_known_one_waits_for_spare_time_or_the_last_chance():
+    message = "'{}' : Expected operands of ' temp {}': {} operand index N".format
+    like, other = Finding(1, message("=", "int", "UMod"), [], 10), Finding(2, "no type", [], 99)
+    backlog = Backlog([like, other])
+    backlog.learn([group(message("assign", "3-component vector of uint", "UDiv"))])
+    backlog.seconds_trying, backlog.seconds_wasted = 100, 100
+    assert [backlog.take(is_last_chance=False) for _ in range(2)] == [other, None]
+    assert backlog.take(is_last_chance=True) is like
+
+
+def test_a_large_wrong_result_waits_for_a_small_one_but_a_crash_does_not():
+    backlog = Backlog([large := wrong(1, size=7000), crash := Finding(2, "SIGSEGV", [], 7000)])
+    backlog.seconds_trying = 50
+    assert [backlog.take(is_last_chance=False) for _ in range(2)] == [crash, None]
+    backlog.seconds_trying = 150
+    assert backlog.take(is_last_chance=False) is large
 
 
 def test_a_feature_that_keeps_finding_a_known_bug_loses_weight_but_is_not_given_up():

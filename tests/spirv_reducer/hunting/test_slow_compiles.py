@@ -5,10 +5,11 @@ import pytest
 
 from spirv_ir import Op, from_binary
 from spirv_reducer.checks.slow_compile import seconds_allowed
-from spirv_reducer.hunting import compile_times, confirming
+from spirv_reducer.hunting import backlog, compile_times, confirming, findings
 from spirv_reducer.hunting.compile_times import CompileTimes, SlowLimit
 from spirv_reducer.hunting.confirming import is_only_slow
 from spirv_reducer.hunting.programs import Recipe
+from spirv_reducer.hunting.state import HuntState
 from spirv_reducer.options import Options
 from tests.support.checks import write_script
 from tests.support.commands import shrink
@@ -68,6 +69,19 @@ def test_a_hunt_reports_the_program_that_works_too_long_and_not_the_one_that_wai
     assert "found with --slow-after" in shrink("recheck", "out", *RUN).out
     write_script(Path("tool.sh"), "true")
     assert "1 fixed" in shrink("recheck", "out").out
+
+
+@pytest.mark.needs("glslangValidator")
+def test_a_slow_compile_that_is_set_aside_is_left_to_a_later_hunt(monkeypatch):
+    generating(monkeypatch, compute("data[0] = 1;"), {16: compute("data[0] ^= 5;")})
+    monkeypatch.setattr(compile_times, "_LEAST_SECONDS", 0.1)
+    monkeypatch.setattr(compile_times, "_FACTOR", 1)
+    monkeypatch.setattr(findings, "_FIRST_REDUCTION_SECONDS", 0.01)
+    monkeypatch.setattr(backlog, "_SHARE_OTHERWISE", 10**6)
+    write_script(Path("tool.sh"), f"{HAS_XOR} || exit 0\n{BUSY.format(100)}")
+    assert shrink("hunt", *RUN, "--max-programs", "17", "-j", "1", "-o", "out").status == 0
+    (waiting,) = HuntState.read(Path("out")).failures
+    assert (waiting.signature, waiting.reductions) == ("slow compile", 1)
 
 
 @pytest.mark.parametrize(("hundredths", "ends"), [(45, True), (1000, False)])

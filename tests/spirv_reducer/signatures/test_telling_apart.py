@@ -201,6 +201,11 @@ LOGS = {
         "textureGather",
         "bitCount",
     ),
+    "glslang, a name without quotes": (
+        "ERROR: 0:@N@: '' : @X@",
+        "function does not return a value: @NAME@",
+        "non-void function must return a value",
+    ),
     "glslang, types": (
         "ERROR: 0:@N@: 'assign' :  cannot convert from ' temp @X@' to "
         "' temp structure{ global int @NAME@}'",
@@ -339,3 +344,12 @@ def test_names_and_sizes_within_a_type_go():
     given = "error: bad 'layout( binding=3) buffer block{ temp 12-element array of int tally}'"
     expected = "bad 'layout( binding=N) buffer block{ temp N-element array of int %ID}'"
     assert signature(given) == expected
+
+
+def test_a_missing_extension_is_told_by_its_name_and_not_by_the_type_that_needs_it():
+    def signature(type_name, bits):
+        error = f"ERROR: 0:9: ' temp {type_name}' : required extension not requested: GL_int{bits}"
+        return signature_of(Finished(1, stderr=error))
+
+    assert signature("int8_t", 8) == signature("3-component vector of uint8_t", 8)
+    assert signature("int8_t", 8) != signature("int8_t", 64)

@@ -1,6 +1,6 @@
 """Cutting a module off after one value, so that what only uses that value is gone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import networkx as nx
@@ -9,7 +9,7 @@ from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.availability import dominates
 from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.graphs import closure
-from spirv_ir.analysis.types import is_plain_data, storage_class
+from spirv_ir.analysis.types import is_plain_data, scalar_type, storage_class
 from spirv_ir.editing import phi_pairs, strip_annotations
 from spirv_ir.enums import StorageClass
 from spirv_reducer.groups.causes.converting import (
@@ -20,12 +20,16 @@ from spirv_reducer.groups.causes.converting import (
     from_word,
     is_number,
     new_variable,
+    splat,
 )
 from spirv_reducer.groups.causes.dependence import code_of, is_in_loop, is_output
 from spirv_reducer.module.defined.local_size import set_size_modes
 from spirv_reducer.module.rewrite.building import Builder, point_after
+from spirv_reducer.module.rewrite.replacements import FLOAT_ONES
 
 _BOUND_TO_CONTROL_FLOW = (Op.Phi, Op.FunctionParameter, Op.FunctionCall)
+_StandIn = Callable[[Module, Instruction], int | None]
+"""Gives what takes the place of one of those."""
 
 
 class Cut(NamedTuple):
@@ -36,8 +40,11 @@ class Cut(NamedTuple):
 
 def ending_at(binary: bytes, value_id: int, runs: bool) -> Iterator[Cut]:
     """The forms of a module that end at this value, the plainest first."""
-    if plainest := _alone(binary, value_id, runs):
+    if plainest := _alone(binary, value_id, _earliest if runs else _unknown, runs):
         yield plainest
+        # A counter often starts at 0, which hides many a fault.
+        if not plainest.has_same_value and (other := _alone(binary, value_id, _one, runs)):
+            yield other
     is_done = not runs or (plainest and _is_one_expression(binary))
     if not is_done and (cut := _stored(binary, value_id)):
         yield Cut(cut)
@@ -49,7 +56,7 @@ def _is_one_expression(binary: bytes) -> bool:
     return effects == [Op.Store, Op.Return]
 
 
-def _alone(binary: bytes, value_id: int, runs: bool) -> Cut | None:
+def _alone(binary: bytes, value_id: int, stand_in: _StandIn, runs: bool) -> Cut | None:
     """A module of one block that computes only this value, and stores it.
 
     If the module `runs`, the value goes to an output. Else it keeps its type, as a conversion could
@@ -72,7 +79,7 @@ def _alone(binary: bytes, value_id: int, runs: bool) -> Cut | None:
         bound = next((each for each in needed if each.opcode in _BOUND_TO_CONTROL_FLOW), None)
         if bound is None:
             break
-        if bound in replaced or not (other := _stand_in(module, bound, runs)):
+        if bound in replaced or not (other := stand_in(module, bound)):
             return None
         replaced.append(bound)
         for user in needed:
@@ -84,13 +91,24 @@ def _alone(binary: bytes, value_id: int, runs: bool) -> Cut | None:
     return Cut(to_binary(module), has_same_value=not (runs and replaced))
 
 
-def _stand_in(module: Module, value: Instruction, runs: bool) -> int | None:
-    """What takes the place of a phi, a parameter or a call."""
-    if not runs:  # A complaint seldom depends on a value, so any unknown one will do.
-        if not is_plain_data(module, value.type_id):
-            return None
-        variable = new_variable(module, StorageClass.Private, value.type_id)
-        return Builder(module, point_after(value)).value(Op.Load, value.type_id, variable)
+def _unknown(module: Module, value: Instruction) -> int | None:
+    """A complaint seldom depends on a value."""
+    if not is_plain_data(module, value.type_id):
+        return None
+    variable = new_variable(module, StorageClass.Private, value.type_id)
+    return Builder(module, point_after(value)).value(Op.Load, value.type_id, variable)
+
+
+def _one(module: Module, value: Instruction) -> int | None:
+    if not is_number(module, value.type_id):
+        return None
+    scalar = module[scalar_type(module, value.type_id)]
+    bits = FLOAT_ONES.get(scalar.operands[:1], 0) if scalar.opcode == Op.TypeFloat else 1
+    return splat(module, value.type_id, bits)
+
+
+def _earliest(module: Module, value: Instruction) -> int | None:
+    """A phi's value from the earliest block, or a parameter's from the first call."""
     if value.opcode == Op.Phi:
         return min(phi_pairs(value), key=lambda pair: module.block(pair[1]).position)[0]
     if value.opcode == Op.FunctionParameter and value.function:

@@ -3,6 +3,7 @@
 import attrs
 
 from spirv_execution.interpreter.rules import Rule
+from spirv_ir import from_binary
 from spirv_reducer.groups.causes import cuts, siblings, traits
 from spirv_reducer.groups.causes.blamed_options import options_to_blame
 from spirv_reducer.groups.causes.canonical import canonical
@@ -19,7 +20,8 @@ _MOST_CUTS = 12
 
 
 def cause_of(probe: Prober, template: Template | None) -> Cause:
-    whole = Subject(canonical(probe.result.module, probe), probe.runs)
+    reduced = probe.result.module
+    whole = Subject(canonical(reduced, probe), probe.runs, from_binary(reduced).bound)
     if probe.runs and (pressure := traits.of_register_pressure(whole.dependence)):
         # Any operation would do to hold the registers.
         return Cause(sorted(pressure), [], [], is_telling=True)
@@ -55,7 +57,7 @@ def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subje
     for value in values[:_MOST_CUTS]:
         for cut in cuts.ending_at(whole.binary, value.result_id, probe.runs):
             if (answer := probe(cut.binary)) is Answer.FAILS:
-                return Subject(cut.binary, probe.runs, whole, value.result_id)
+                return Subject(cut.binary, probe.runs, whole.bound, value.result_id)
             if answer is Answer.PASSES and cut.has_same_value:
                 right.add(value.result_id)
     return None
@@ -86,7 +88,5 @@ def _cause(found: NeededOperations, probe: Prober) -> Cause:
         needs = subject.deciding()
     elif barriers:
         flow &= traits.CONSTRUCTS
-    needs |= flow | barriers
-    if found.cured and not found.needs_surroundings:
-        needs -= traits.SURROUNDINGS
+    needs |= flow if found.cured else flow | barriers  # Beside a cure they only keep it defined.
     return Cause(sorted(needs), sorted(found.cures), [], is_telling)

@@ -65,11 +65,6 @@ class NeededOperations:
         self.is_undecided = bool(needed) and needed == undecided
         return [each for each in needed if each not in undecided] or needed[:1]
 
-    @property
-    def needs_surroundings(self) -> bool:
-        """Whether an operation that has a cure was seen to be right in a module of one block."""
-        return any(each.result_id in self._right for each in self.cured)
-
     def _is_first_wrong(self, each: Instruction) -> bool:
         """Whether it makes a wrong value of right ones. Its siblings then share its fault."""
         module = self.subject.module

@@ -27,18 +27,17 @@ _CARRYING = (Op.ISub, Op.VectorShuffle, Op.CopyMemory)
 
 
 class Subject:
-    def __init__(
-        self, binary: bytes, runs: bool, whole: "Subject | None" = None, last: int = 0
-    ) -> None:
-        """A part of a `whole` ends at its `last` value. What it adds after that is left out."""
+    def __init__(self, binary: bytes, runs: bool, bound: int, last: int = 0) -> None:
+        """Ids from `bound` on are from our own edits. A part ends at its `last` value."""
         self.binary, self.module, self.last = binary, from_binary(binary), last
+        self.bound = bound
         self.dependence = Dependence(self.module, not runs, last)
         self.operations: list[Instruction] = [
             each
             for each in self.dependence.code
             if each in self.dependence.live
             and each.opcode not in _MOVING
-            and each.result_id < (whole or self).module.bound
+            and each.result_id < bound
         ]
 
     def name(self, instruction: Instruction) -> str:

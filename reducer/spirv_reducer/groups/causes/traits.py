@@ -28,8 +28,6 @@ LOOP, MANY_LIVE_VALUES = "loop", "many live values"
 CONSTRUCTS = frozenset([LOOP, "Unroll", "OpSwitch", "OpFunctionCall", DEPENDENT_PHIS])
 """The traits of control flow that count beside a telling operation too."""
 BARRIERS = frozenset(["OpControlBarrier", "OpMemoryBarrier"])
-SURROUNDINGS = BARRIERS | {LOOP, "OpSwitch", "OpFunctionCall"}
-"""These often stay only because they supply an operation with its value."""
 _LEAST_LIVE_VALUES, _LEAST_LIVE_SCALARS = 8, 32
 _TELLING_ENUMS = ("GroupOperation", "ImageOperands", "PackedVectorFormat")
 # Any block or interface has these.
