@@ -11,7 +11,6 @@ import attrs
 from spirv_execution.interface.contraction import without_contraction
 from spirv_execution.interface.entry_names import entry_point_names
 from spirv_execution.interface.feed import Feed, Uniforms
-from spirv_execution.interface.fitting import fitted
 from spirv_execution.interface.input_file import inputs_json
 from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interface.outputs import Output
@@ -30,6 +29,7 @@ from spirv_reducer.errors import ShrinkError, UndefinedError, UsageError, writin
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stop
 from spirv_reducer.process.trial import lone_trial
+from spirv_reducer.references.choosing_inputs import fitted_unless_saved
 from spirv_reducer.references.interpreter import (
     WITHOUT_DEVICE,
     conditions_for,
@@ -146,7 +146,7 @@ def run_case(
     _validate(module, case, options, executor, warn)
     if expect and reference:
         _validate(reference, expect, options, None, warn)
-    feed = _fitted(feed, reference or module, warn)
+    feed = fitted_unless_saved(feed, reference or module, warn)
     if searches:
         feed = _searched(feed, reference or module, conditions, warn)
     try:
@@ -245,20 +245,10 @@ def _outputs_on(executor: Executor, safe: Planned, in_process: bool) -> list[Out
     return seen.outputs if isinstance(seen, Produced) else []
 
 
-def _fitted(feed: Feed, module: bytes, warn: Callable[[str], None]) -> Feed:
-    try:
-        return fitted(feed, module, warn)
-    except InputsError as error:
-        if not is_saved(feed.path):  # A result's inputs are its variant's, and serve minimal.spv.
-            raise
-        warn(str(error))
-        return feed
-
-
 def filled_in(case: Case, feed: Feed, searches: bool, warn: Callable[[str], None]) -> bytes:
     """An input file to edit, with what the module would be run on."""
     module = module_of(case)
-    feed = _fitted(feed, module, warn)
+    feed = fitted_unless_saved(feed, module, warn)
     feed = _searched(feed, module, WITHOUT_DEVICE, warn) if searches else feed
     try:
         return inputs_json(template(feed, plan_for(module, feed)), is_to_edit=True)

@@ -61,15 +61,6 @@ def fitted(feed: Feed, module: bytes, on_lost: Callable[[str], None] | None = No
     return feed.with_inputs(inputs)
 
 
-def still_fitting(feed: Feed, module: bytes) -> Inputs:
-    """The inputs for a reduced module that is never run, so that no value of a block matters."""
-    try:
-        return fitted(feed, module, on_lost=lambda _: None).inputs
-    except InputsError:  # A block has lost members.
-        bare = attrs.evolve(feed.inputs, buffers={}, sources={}, attributes={}, push_constants=())
-        return fitted(feed.with_inputs(bare), module, on_lost=lambda _: None).inputs
-
-
 def _require_entry_point(feed: Feed, module: Module) -> None:
     known = [names_of(each) for each in entry_points_of(module)]
     if (name := feed.inputs.entry_point) is not None and not any(name in each for each in known):

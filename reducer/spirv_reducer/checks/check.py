@@ -3,14 +3,11 @@
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spirv_execution.interface.fitting import still_fitting
 from spirv_execution.interface.input_file import inputs_json
-from spirv_execution.interface.inputs import InputsError
 from spirv_execution.interface.plan import UnsupportedError
 from spirv_reducer.case.formats import is_archive
 from spirv_reducer.case.loading import Case
@@ -188,7 +185,7 @@ class Check(ABC):
         if is_archive(candidate.module):
             return b""
         if not (self.needs_inputs or (options.runs_modules and not self.failure)):
-            return self._given_inputs(candidate) if self.references.has_inputs else b""
+            return inputs_json(self.references.feed.inputs) if self.references.has_inputs else b""
         interpreter = self.references.interpreter
         try:
             # A recording's inputs serve its original and minimal.spv too.
@@ -198,13 +195,6 @@ class Check(ABC):
             )
         except UnsupportedError:
             return inputs_json(interpreter.inputs)
-
-    def _given_inputs(self, candidate: Candidate) -> bytes:
-        feed = self.references.feed
-        if candidate.module != self.references.start:
-            with suppress(InputsError):  # A constant has another type, and the result is still due.
-                return inputs_json(still_fitting(feed, candidate.module))
-        return inputs_json(feed.inputs)
 
     def explain(self, problem: str, outcome: Outcome, module: Path) -> str:
         """An error message for an outcome that ends the run, with the command that repeats it."""

@@ -8,7 +8,7 @@ from spirv_execution.input_search.finding import Found, find_inputs
 from spirv_execution.interface.feed import Feed
 from spirv_execution.interface.fitting import fitted
 from spirv_execution.interface.input_file import inputs_json
-from spirv_execution.interface.inputs import Inputs
+from spirv_execution.interface.inputs import Inputs, InputsError
 from spirv_execution.interpreter import DEFAULT_BUDGET, Definedness
 from spirv_reducer.options import Options
 from spirv_reducer.references.interpreter import Interpreter, conditions_for
@@ -18,6 +18,20 @@ from spirv_reducer.targets.target import Executor
 _REMEMBERED = 4096
 _found: dict[tuple[object, ...], Found] = {}
 """A hunt asks again for each variant of a shader."""
+
+
+def fitted_unless_saved(
+    feed: Feed, module: bytes, warn: Callable[[str], None] | None = None
+) -> Feed:
+    """A result's inputs may speak of blocks that a crash's module or `minimal.spv` has lost."""
+    try:
+        return fitted(feed, module, warn)
+    except InputsError as error:
+        if not is_saved(feed.path):
+            raise
+        if warn:
+            warn(str(error))
+        return feed
 
 
 class InputSets:
@@ -33,7 +47,8 @@ class InputSets:
         on_search: Callable[[float], None],
     ) -> None:
         self._start, self._searched = start, original or start
-        self._feed, self._options, self._on_search = fitted(feed, start), options, on_search
+        self._feed = fitted_unless_saved(feed, start)
+        self._options, self._on_search = options, on_search
         self._conditions = conditions_for(executor, options.through is not None)
         self._others: dict[int, Interpreter] = {}
         self.may_search = not is_saved(feed.path)  # A result's inputs are those that its bug needs.

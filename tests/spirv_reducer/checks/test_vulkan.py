@@ -221,15 +221,16 @@ def test_the_reducer_does_not_load_the_bindings(monkeypatch):
 @pytest.mark.parametrize(
     "entry", ['"binding": 1, "integers": "small"', '"binding": 0, "values": [1, 2, 3]']
 )
-def test_a_crashs_saved_inputs_fit_what_is_left_of_its_module(monkeypatch, entry):
+def test_a_crash_is_rechecked_though_its_saved_inputs_have_values_that_it_has_lost(
+    monkeypatch, entry
+):
     fail_in_driver(monkeypatch, Op.BitwiseXor, COMPILE)
     blocks = (
         "layout(binding = 0) buffer A { int a, b, c; }; layout(binding = 1) buffer B { int d; };"
     )
-    Path("crash.spv").write_bytes(compute("a ^= 1; d = b + c;", blocks))
+    Path("cases").mkdir()
+    Path("cases/crash.spv").write_bytes(compute("a ^= 1; d = b + c;", blocks))
     Path("in.json").write_text(f'{{"version": 1, "buffers": [{{"set": 0, {entry}}}]}}')
-    assert shrink("--vulkan", "crash.spv", "--inputs", "in.json", "--repeat-time", "0").status == 0
-    ran = shrink(
-        "run", "crash-reduced/variant.spv", "--inputs", "crash-reduced/inputs.json", "--vulkan"
-    )
-    assert (ran.status, "SIGSEGV while compiling" in ran.err) == (1, True), ran.err
+    words = ("--vulkan", "--inputs", "in.json", "--repeat-time", "0", "-j", "1", "-o", "out")
+    assert shrink("triage", "cases", *words).status == 0
+    assert "1 still fails" in shrink("recheck", "out", "-j", "1").out
