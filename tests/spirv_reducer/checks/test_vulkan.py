@@ -221,9 +221,7 @@ def test_the_reducer_does_not_load_the_bindings(monkeypatch):
 @pytest.mark.parametrize(
     "entry", ['"binding": 1, "integers": "small"', '"binding": 0, "values": [1, 2, 3]']
 )
-def test_a_crash_is_rechecked_though_its_saved_inputs_have_values_that_it_has_lost(
-    monkeypatch, entry
-):
+def test_a_crash_is_rechecked_though_its_saved_inputs_no_longer_fit(monkeypatch, entry):
     fail_in_driver(monkeypatch, Op.BitwiseXor, COMPILE)
     blocks = (
         "layout(binding = 0) buffer A { int a, b, c; }; layout(binding = 1) buffer B { int d; };"
