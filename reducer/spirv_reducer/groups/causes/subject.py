@@ -21,6 +21,7 @@ _WITH_SIBLINGS = _ARITHMETIC.union(
 _MOVING = {
     *(Op.Variable, Op.Load, Op.Store, Op.AccessChain, Op.InBoundsAccessChain, Op.Undef),
     *(Op.FunctionCall, Op.Unreachable, Op.SampledImage, Op.Image, Op.ConvertUToPtr),
+    Op.ImageTexelPointer,
     *(BRANCHES | MERGES | RETURNS),
 }
 _CARRYING = (Op.ISub, Op.VectorShuffle, Op.CopyMemory)
