@@ -7,7 +7,7 @@ import pytest
 
 from spirv_execution.interface.input_file import parse_inputs
 from spirv_ir import Op, Section, from_binary, from_text, to_binary
-from spirv_ir.enums import Decoration
+from spirv_ir.enums import Decoration, StorageClass
 from spirv_reducer.case.variant import Candidate
 from spirv_reducer.groups.causes.probing import Prober
 from spirv_reducer.groups.causes.refitting import refitted
@@ -15,6 +15,7 @@ from spirv_reducer.groups.causes.retyping import with_one_signedness
 from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.grouping import grouped
 from spirv_reducer.groups.reducing import reduce_case
+from spirv_reducer.module.rewrite.building import constant
 from spirv_reducer.options import Options
 from spirv_reducer.process.stopping import Stopped, StopReason
 from spirv_reducer.reduction import reporting, searching
@@ -77,6 +78,7 @@ OpDecorate %buffer Binding 0
 OpStore %out %x
 OpReturn
 OpFunctionEnd"""
+WORKGROUP = StorageClass.Workgroup
 PRODUCT = "%x = OpIMul %uint %u7 %u3"
 LONG_PRODUCT = "%p = OpIMul %long %l7 %l3; %x = OpUConvert %uint %p"
 
@@ -374,6 +376,19 @@ def test_shared_memory_that_only_carries_a_value_out_is_no_cause(reduced):
         "wrong result with selection": ["branch"],
         "wrong result with OpAtomicUMax, Workgroup": ["atomic"],
     }
+
+
+def test_a_wrong_store_to_shared_memory_needs_no_barrier(reduced):
+    def stores_zero(module):
+        for each in module.walk():
+            if (
+                each.opcode == Op.Store
+                and module.type_of(each.operands[0]).operands[0] == WORKGROUP
+            ):
+                module.set_operand(each, 1, constant(module, module[each.operands[1]].type_id))
+
+    code = "OpStore %shared %u7; OpControlBarrier %u2 %u2 %u264; %x = OpLoad %uint %shared"
+    assert list(groups(reduced("a", code, stores_zero))) == ["wrong result with Workgroup"]
 
 
 def test_a_fault_that_all_float_arithmetic_shares_is_found_at_its_first_wrong_value(reduced):

@@ -64,7 +64,7 @@ def with_plain_images(binary: bytes) -> bytes:
     """With two dimensions and one layer for each image."""
     module = from_binary(binary)
     for each in code_of(module):
-        if image_of(module, each):
+        if image_of(module, each) or each.opcode == Op.ImageTexelPointer:
             for position in _coordinates(each):
                 module.set_operand(
                     each, position, _pair(Builder(module, each), each.operands[position])
@@ -79,7 +79,7 @@ def _coordinates(access: Instruction) -> list[int]:
     """The positions of the operands that have a component for each dimension."""
     kinds = [kind.rstrip("?") for kind in INSTRUCTIONS[access.opcode].operands]
     if "ImageOperands" not in kinds:
-        return []
+        return [1] * (access.opcode == Op.ImageTexelPointer)
     found, position = [1], kinds.index("ImageOperands") + 1
     mask = access.operands[position - 1] if len(access.operands) >= position else 0
     for each in filter(None, ENUMS["ImageOperands"].parts(mask)):

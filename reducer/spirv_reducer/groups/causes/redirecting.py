@@ -26,17 +26,28 @@ def redirected(binary: bytes) -> Iterator[bytes]:
         return
     writes = [n for n, each in enumerate(code_of(module)) if _written(module, each)]
     for position in writes[:_MOST_WRITES]:
-        code = code_of(module := from_binary(binary))
-        write, later = code[position], code[position + 1 :]
-        builder = Builder(module, write)
-        builder.store(_own_place(builder), as_word(builder, _written(module, write)))
-        outputs = [i for i in later if _is_shared_access(module, i) or is_output(module, i)]
-        for each in [write, *outputs, *(i for i in code if i.opcode in BARRIERS)]:
-            if each.result_id:
-                module.update(each, opcode=Op.CopyObject, operands=[constant(module, each.type_id)])
-            else:
-                module.remove(each)
-        yield to_binary(module)
+        yield _ending_at(binary, position, reads_back=False)
+    for position in writes[:_MOST_WRITES]:
+        if code_of(module)[position].opcode == Op.Store:
+            yield _ending_at(binary, position, reads_back=True)
+
+
+def _ending_at(binary: bytes, position: int, reads_back: bool) -> bytes:
+    """A store that is read back at once keeps shared memory, but needs no other invocation."""
+    code = code_of(module := from_binary(binary))
+    write, later = code[position], code[position + 1 :]
+    builder, value = Builder(module, later[0]), _written(module, write)
+    if reads_back:
+        value = builder.value(Op.Load, module[value].type_id, write.operands[0])
+    builder.store(_own_place(builder), as_word(builder, value))
+    gone = [i for i in later if _is_shared_access(module, i) or is_output(module, i)]
+    gone += [*(i for i in code if i.opcode in BARRIERS), *[write] * (not reads_back)]
+    for each in gone:
+        if each.result_id:
+            module.update(each, opcode=Op.CopyObject, operands=[constant(module, each.type_id)])
+        else:
+            module.remove(each)
+    return to_binary(module)
 
 
 def _written(module: Module, write: Instruction) -> int:
