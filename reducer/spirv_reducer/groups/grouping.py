@@ -261,6 +261,9 @@ def _cause_keys(entry: Entry, cause: Cause | None) -> list[tuple[str, ...]]:
     if cause is None:
         return []
     needs = {_NARROW.get(each, each) for each in cause.needs}
+    # Two operations that fail only together tell the fault, and their types vary by chance.
+    if len(cured := {each for each in needs if each.split(EITHER)[0] in cause.cures}) > 1:
+        needs = cured
     choices = islice(product(*(each.split(EITHER) for each in sorted(needs))), _MOST_CAUSE_KEYS)
     return [(entry.own_check or "", *sorted(each)) for each in choices]
 

@@ -318,8 +318,10 @@ def test_an_operation_that_would_hide_a_wrong_number_of_trips_is_no_cause(reduce
                 bound = module[each.operands[1]]
                 module.set_operand(bound, 0, bound.operands[0] + 2)
 
-    code = LOOP.format("%p = OpPhi %uint %u1 %entry %x %loop; %x = OpIMul %uint %p %u7")
-    assert list(groups(reduced("a", code, runs_longer))) == ["wrong result with loop"]
+    in_phi = LOOP.format("%p = OpPhi %uint %u1 %entry %x %loop; %x = OpIMul %uint %p %u7")
+    in_memory = LOOP.format("%p = OpLoad %uint %out; %x = OpIAdd %uint %u1 %p; OpStore %out %x")
+    cases = reduced("a", in_phi, runs_longer), reduced("b", in_memory, runs_longer)
+    assert groups(*cases) == {"wrong result with loop": ["a", "b"]}
 
 
 def swaps_phis(module):
@@ -426,6 +428,34 @@ def test_the_two_narrow_widths_meet_and_the_wide_one_does_not(reduced):
         return attrs.evolve(case, name=width, result=attrs.evolve(case.result, cause=cause))
 
     assert sorted(groups(case, at("8"), at("16")).values()) == [["16", "8"], ["64"]]
+
+
+def test_a_pair_of_operations_is_one_fault_at_any_width(reduced):
+    def negates_quotient(module, instruction):
+        return module[instruction.operands[0]].opcode == Op.UDiv
+
+    code = "%q = OpUDiv %{0} %{1}7 %{1}3; %n = OpSNegate %{0} %q; %x = Op{2} %uint %n".format
+    fault = mistaking(Op.SNegate, Op.Not, negates_quotient)
+    at_64 = mistaking(Op.SNegate, Op.Not, lambda m, i: negates_quotient(m, i) and is_long(m, i))
+    narrow = reduced("narrow", code("uint", "u", "CopyObject"), fault)
+    wide = reduced("wide", code("long", "l", "UConvert"), at_64)
+    assert "64-bit" in wide.result.cause.needs
+    assert list(groups(narrow, wide).values()) == [["narrow", "wide"]]
+
+
+def test_a_wrong_load_is_not_put_down_to_arithmetic_that_hides_it_by_chance(reduced):
+    def reads_other_row(module):
+        for each in module.walk():
+            if each.opcode == Op.AccessChain and len(each.operands) == 4:
+                module.set_operand(each, 3, each.operands[2])
+
+    code = """%p = OpAccessChain %to_float %buffer %u1 %u0 %u1; %f = OpLoad %float %p
+        %g = OpFMul %float %f %scale; %x = OpConvertFToS %uint %g"""
+    Path("in.json").write_text(
+        '{"version": 1, "buffers": [{"set": 0, "binding": 0, "values": [0, 0, -0.25, 0, -0.25]}]}'
+    )
+    entry = reduced("a", code, reads_other_row, inputs=Path("in.json"))
+    assert list(groups(entry)) == ["wrong result with matrix"]
 
 
 def test_an_input_keeps_its_bits_when_its_type_changes():

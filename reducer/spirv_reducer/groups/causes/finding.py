@@ -29,13 +29,7 @@ def cause_of(probe: Prober, template: Template | None) -> Cause:
     part = _first_failing_part(whole, probe, right)
     found = NeededOperations(part or whole, probe, right)
     cause = _cause(found, probe)
-    # A wrong value explains a later one, but a cut may meet another fault of control flow.
-    stands = (
-        _has_same_cure(whole, found, probe)
-        if part and found.cured
-        else probe.runs and cause.is_telling and not found.is_undecided
-    )
-    if part and not stands:
+    if part and not _explains(found, cause, whole, probe):
         of_whole = NeededOperations(whole, probe, right)
         if found.cured or found.is_undecided or of_whole.cured or not probe.runs:
             found, cause = of_whole, _cause(of_whole, probe)
@@ -53,7 +47,8 @@ def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subje
         for each in dict.fromkeys([*operations, *operands])
         if each.block and each.type_id and can_be_word(module, each.type_id)
     ]
-    values.sort(key=lambda each: len(dependence.slice_of(each)))
+    # A load and its users have one slice if they lead to a store to the same buffer.
+    values.sort(key=lambda each: (len(dependence.slice_of(each)), dependence.code.index(each)))
     for value in values[:_MOST_CUTS]:
         for cut in cuts.ending_at(whole.binary, value.result_id, probe.runs):
             if (answer := probe(cut.binary)) is Answer.FAILS:
@@ -63,10 +58,14 @@ def _first_failing_part(whole: Subject, probe: Prober, right: set[int]) -> Subje
     return None
 
 
-def _has_same_cure(whole: Subject, of_part: NeededOperations, probe: Prober) -> bool:
-    """If what cures a part leaves the whole failing, the part fails for a reason of its own."""
-    ids = (each.result_id for each in of_part.replaceable)
-    return not probe.all_fail(cure for n in ids for cure in siblings.harmless(whole.binary, n))
+def _explains(of_part: NeededOperations, cause: Cause, whole: Subject, probe: Prober) -> bool:
+    """Whether a part fails for the same reason as the whole."""
+    if of_part.cured:
+        ids = (each.result_id for each in of_part.replaceable)
+        return not probe.all_fail(cure for n in ids for cure in siblings.harmless(whole.binary, n))
+    # A wrong value explains a later one, but a cut may meet another fault of control flow.
+    is_plain = not traits.of_control_flow(of_part.subject.dependence) - {INVOCATIONS}
+    return probe.runs and (cause.is_telling or is_plain) and not of_part.is_undecided
 
 
 def _cause(found: NeededOperations, probe: Prober) -> Cause:

@@ -81,8 +81,9 @@ def harmless(binary: bytes, value_id: int) -> Iterator[bytes]:
             module.update(value, opcode=[op for op in _FOR_ATOMICS if op != value.opcode][choice])
             yield to_binary(module)
             continue
-        # A phi comes first, since `c - x` would undo itself on every second trip of a loop.
-        operands = sorted(data_operands(module, value), key=lambda n: module[n].opcode != Op.Phi)
+        # `c - x` would undo itself on every second trip of a loop, so `x` comes first.
+        operands = data_operands(module, value)
+        operands.sort(key=lambda n: (module[n].opcode != Op.Phi, module[n].function is None))
         operands = [n for n in operands if can_be_word(module, module[n].type_id)]
         if not (operands and is_number(module, value.type_id)):
             return
