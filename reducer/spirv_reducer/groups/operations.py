@@ -75,17 +75,17 @@ def name_of(module: Module, instruction: Instruction) -> str:
 
 def rare_shapes(module: Module, header: Block) -> Iterator[str]:
     """The unusual ways in which the arms of a selection or the cases of a switch lead on."""
-    if not header.is_selection_header:
+    if not (header.is_selection_header and header.is_reachable):
         return
     first, *others = header.successors
-    if any(is_join(module, each) for each in {first, *others} - {header.merge_target}):
+    flow = header.flow
+    # An arm may also be a break, a continue or a loop, whose blocks are joins too.
+    arms = {each for each in (first, *others) if flow.nesting(each).construct == header.id}
+    sources = ((arm, each.id) for arm in arms for each in predecessors(module, arm))
+    if any(each != header.id and not flow.dominates(arm, each) for arm, each in sources):
         yield FALL_THROUGH if header.ends_in_switch else JOINED_ARMS
     if header.ends_in_switch and first != header.merge_target and header.merge_target in others:
         yield EMPTY_CASE
-
-
-def is_join(module: Module, label: int) -> bool:
-    return len(set(predecessors(module, label))) > 1
 
 
 def is_supporting(name: str) -> bool:

@@ -12,6 +12,7 @@ from spirv_reducer.case.variant import Candidate
 from spirv_reducer.groups.causes.probing import Prober
 from spirv_reducer.groups.causes.refitting import refitted
 from spirv_reducer.groups.causes.retyping import with_one_signedness
+from spirv_reducer.groups.causes.visible import visible_in
 from spirv_reducer.groups.entry import CaseState, Entry
 from spirv_reducer.groups.grouping import grouped
 from spirv_reducer.groups.reducing import reduce_case
@@ -359,6 +360,24 @@ def test_joined_arms_are_one_cause_whatever_decides_them(reduced):
         reduced("a", code("OpCopyObject %bool %true"), swaps_phis),
         reduced("b", code("OpULessThan %bool %u1 %u3"), swaps_phis),
     ) == {"wrong result with joined arms": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        """OpBranch %loop; %loop = OpLabel; OpLoopMerge %end %next None
+        OpBranchConditional %true %body %end; %body = OpLabel; OpSelectionMerge %stay None
+        OpBranchConditional %true %end %stay; %stay = OpLabel; OpBranch %next
+        %next = OpLabel; OpBranch %loop""",
+        """OpSelectionMerge %end None; OpBranchConditional %true %loop %end; %loop = OpLabel
+        OpLoopMerge %after %loop None; OpBranchConditional %true %after %loop
+        %after = OpLabel; OpBranch %end""",
+    ],
+    ids=["break", "loop"],
+)
+def test_an_arm_that_is_a_break_or_a_loop_does_not_join_the_other(code):
+    text = SHADER.format(f"{code}; %end = OpLabel; {PRODUCT}".replace("; ", "\n"))
+    assert "joined arms" not in visible_in(to_binary(from_text(text)))
 
 
 def test_shared_memory_that_only_carries_a_value_out_is_no_cause(reduced):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spirv_ir import Instruction, Module, Op, Section
+from spirv_ir.analysis.blocks import predecessors
 from spirv_ir.analysis.declarations import decoration, decorations
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import is_fixed_constant, pointee_type, storage_class, vector_size
@@ -14,7 +15,6 @@ from spirv_reducer.groups.causes.dependence import Dependence, variable_of
 from spirv_reducer.groups.operations import (
     DEPENDENT_PHIS,
     INVOCATIONS,
-    is_join,
     operations_of,
     rare_shapes,
 )
@@ -69,9 +69,9 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         "selection": is_selection,
         "phi": is_selection and any(each.opcode == Op.Phi for each in dependence.data),
         "branch on a phi": any(module[each].opcode == Op.Phi for each in conditions),
-        "break": any(is_join(module, each.merge_target) for each in loops),
+        "break": any(_is_join(module, each.merge_target) for each in loops),
         "continue": any(
-            b.continue_target != b.id and is_join(module, b.continue_target) for b in loops
+            b.continue_target != b.id and _is_join(module, b.continue_target) for b in loops
         ),
         "OpSwitch": has_switch,
         "early return": not is_selection
@@ -81,6 +81,7 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         ),
     }
     whole = operations_of(module) & {"OpFunctionCall", DEPENDENT_PHIS, INVOCATIONS}
+    found["break"] &= INVOCATIONS not in whole  # To a back end, any divergent exit is a break.
     shapes = {name for block in blocks for name in rare_shapes(module, block)}
     return whole | shapes | {name for name, holds in found.items() if holds}
 
@@ -238,3 +239,7 @@ def _chains(module: Module, pointer: int) -> list[Instruction]:
 
 def _has_element(chain: Instruction) -> bool:
     return chain.opcode in (Op.PtrAccessChain, Op.InBoundsPtrAccessChain)
+
+
+def _is_join(module: Module, label: int) -> bool:
+    return len(set(predecessors(module, label))) > 1
