@@ -175,12 +175,14 @@ class Options:
             if name in given and given.keys().isdisjoint(needed):
                 others = " or ".join(FLAGS[each] for each in needed)
                 raise UsageError(f"{FLAGS[name]} goes with {others}")
-        if self.jobs is not None and self.jobs < len(self.devices):
-            raise UsageError(f"{len(self.devices)} devices need at least -j {len(self.devices)}")
         if self.then_module and (self.differs or self.exact):
             raise UsageError(
                 "--then-module changes the module's meaning, so it cannot keep --differs"
             )
+
+    def require_a_job_for_each_device(self) -> None:
+        if self.jobs is not None and self.jobs < len(self.devices):
+            raise UsageError(f"{len(self.devices)} devices need at least -j {len(self.devices)}")
 
     def require_one_device(self) -> None:
         if len(self.devices) > 1:

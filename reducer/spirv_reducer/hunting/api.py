@@ -120,8 +120,7 @@ def hunt(
         validate=validate,
         budget=budget,
     )
-    on_one_device = attrs.evolve(options, devices=devices[:1], budget=None)
-    on_one_device.require_consistent()
+    attrs.evolve(options, budget=None).require_consistent()
     own = ["--seed", str(seed), *["--max-programs", str(max_programs)] * bool(max_programs)]
     own += ["--without", ",".join(names)] * bool(names)
     words = [*(fspath(path) for path in paths), *options.to_argv(), *own, "-o", fspath(output)]

@@ -6,8 +6,6 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import attrs
-
 from spirv_reducer.cli.arguments import (
     add_folder_arguments,
     add_without_argument,
@@ -47,13 +45,11 @@ exit status:
 
 def main(words: Sequence[str]) -> int:
     arguments = _parser().parse_intermixed_args(words)
-    # Unlike a reduction, a hunt needs no job for each device.
-    devices, arguments.devices = arguments.devices or (), (arguments.devices or [])[:1]
     options = reduction_options(arguments)
     request = HuntRequest(
         shaders=tuple(map(Path, arguments.shaders)),
         output=arguments.output,
-        options=attrs.evolve(options, devices=devices),
+        options=options,
         seed=arguments.seed,
         max_programs=arguments.max_programs,
         without=tuple(arguments.without),

@@ -87,6 +87,7 @@ def main(words: Sequence[str]) -> int:
         return _list_passes()
     arguments = _parser().parse_intermixed_args(words)
     options = reduction_options(arguments)
+    options.require_a_job_for_each_device()
     if not options.has_check:
         raise UsageError(
             "say what the bug is, with --interesting, --run, --through, --vulkan or --runner"
