@@ -87,7 +87,9 @@ def test_radv_fails_to_compile(monkeypatch, name):
     use_radv(monkeypatch, CASES[name]["radv"])
     if CASES[name]["version"] not in str(device_of("debian-lavapipe")):  # One package has both.
         pytest.skip(f"the fault is in {CASES[name]['version']}, and another version is installed")
-    assert signature_with(name, vulkan=True, devices=[str(RADV)]) == CASES[name]["signature"]
+    timeout = 5 if CASES[name]["signature"].startswith(HANG) else None
+    found = signature_with(name, vulkan=True, devices=[str(RADV)], timeout=timeout)
+    assert found == CASES[name]["signature"]
 
 
 @pytest.mark.needs("vulkan")

@@ -133,7 +133,7 @@ def hunt(
         without=names,
         command=shlex.join(["shrink", "hunt", *words]),
     )
-    with open_pool(on_one_device) as pool:
+    with open_pool(options) as pool:
         hunted = run_hunt(request, pool, HuntObserver())
     bugs = (
         Bug(

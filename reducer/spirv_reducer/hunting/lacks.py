@@ -86,6 +86,12 @@ class LackLearner:
         """The declines that are, or may prove to be, about a lack."""
         return {*self.support.lacks.values(), *(each.decline for each in self._suspicions)}
 
+    @property
+    def stated(self) -> set[str]:
+        """The declines that say no more than that the target lacks something."""
+        lacks = self.support.lacks.items()
+        return {reason for name, reason in lacks if _is_in(reason, name, _STATEMENT)}
+
     def note_accepted(self, names: frozenset[str]) -> None:
         self._answers.append(_Answer(names, None, None))
         self._since_retry += 1

@@ -155,6 +155,9 @@ class Scheduler:
         """A compile that has run out of time is first told from one that is slow."""
         target = self._target_of(finding)
         finding.device = target.device
+        if finding.name is None and finding.signature in target.learner.stated:
+            self._checked(finding, Dismissed(finding.signature), 0)
+            return
         is_new = finding.name is None and self._request.options.timeout is None
         is_stuck = finding.signature in (HANG, HANG_WHILE_COMPILING)
         if not (is_new and is_stuck and (limit := target.times.limit_for(finding.instructions))):

@@ -12,7 +12,6 @@ from spirv_reducer.workers.pool import Pool
 def open_pool(
     options: Options, scheduler: str | None = None, say: Callable[[str], None] = print
 ) -> AbstractContextManager[Pool]:
-    options.require_one_device()
     if scheduler is None:
         return nullcontext(LocalPool(options.jobs or (1 if options.has_executor else cores())))
     try:

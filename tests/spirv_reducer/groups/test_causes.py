@@ -352,6 +352,23 @@ def test_a_switch_with_two_targets_counts_only_if_a_branch_would_not_do(reduced)
     }
 
 
+def test_a_branch_on_a_phi_is_one_cause_whatever_makes_the_phi(reduced):
+    def swaps_arms(module):
+        for each in module.walk():
+            if each.opcode == Op.BranchConditional and module[each.operands[0]].opcode == Op.Phi:
+                module.update(each, operands=(each.operands[0], *each.operands[:0:-1]))
+
+    code = """{}; OpSelectionMerge %end None; OpBranchConditional %p %then %end
+        %then = OpLabel; OpBranch %end; %end = OpLabel; %x = OpPhi %uint %u1 %b %u3 %then""".format
+    in_switch = """OpSelectionMerge %b None; OpSwitch %u1 %b; %b = OpLabel
+        %p = OpPhi %bool %true %entry"""
+    in_loop = """OpBranch %a; %a = OpLabel; %p = OpPhi %bool %true %entry %p %a
+        OpLoopMerge %b %a None; OpBranchConditional %true %b %a; %b = OpLabel"""
+    assert groups(
+        reduced("switch", code(in_switch), swaps_arms), reduced("loop", code(in_loop), swaps_arms)
+    ) == {"wrong result with branch on a phi": ["loop", "switch"]}
+
+
 def test_joined_arms_are_one_cause_whatever_decides_them(reduced):
     code = """%c = {}; OpSelectionMerge %end None; OpBranchConditional %true %one %other
         %one = OpLabel; OpBranchConditional %c %end %other; %other = OpLabel; OpBranch %end

@@ -59,6 +59,16 @@ def write_tool(failure):
     return op_name(optional_opcode())
 
 
+def test_a_lack_that_the_tool_states_gets_no_group():
+    name = write_tool(f"echo 'error: unsupported instruction {op_name(optional_opcode())}'; exit 1")
+    assert hunt(*RUN, *UNREDUCED, "--max-programs", "30").status == 0
+    document = triage_json()
+    assert ([each["name"] for each in document["hunt"]["lacks"]], document["groups"]) == (
+        [name],
+        [],
+    )
+
+
 def test_a_lack_is_said_once_and_left_out_by_a_rerun_too():
     name = write_tool("echo 'error: not implemented' >&2; exit 1")
     ran = hunt(*RUN, *UNREDUCED, "--max-programs", "60")

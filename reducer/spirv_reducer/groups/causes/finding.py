@@ -81,6 +81,8 @@ def _cause(found: NeededOperations, probe: Prober) -> Cause:
         untested = memory.untested
     if is_telling := bool(needs):
         flow &= traits.CONSTRUCTS | ({INVOCATIONS} if needs & traits.UNIFORM_STORAGE else set())
+    elif traits.BRANCH_ON_PHI in flow:  # Any construct would do to make the phi.
+        flow &= {traits.BRANCH_ON_PHI, INVOCATIONS}
     elif flow <= {INVOCATIONS}:
         needs, flow = (untested or subject.remainder()) | subject.deciding(), set()
     elif not flow & (traits.CONSTRUCTS | {INVOCATIONS}):

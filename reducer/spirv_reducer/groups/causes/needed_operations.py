@@ -98,7 +98,8 @@ class NeededOperations:
 
     def _may_pass_by_chance(self, value: Instruction) -> bool:
         """Whether both siblings must pass. In a loop, one may hide a wrong number of trips."""
-        return self.subject.only_carries(value) or is_in_loop(value)
+        is_right = value.result_id in self._right
+        return is_right or self.subject.only_carries(value) or is_in_loop(value)
 
     def _name(self, instruction: Instruction) -> None:
         """Add an operation, and those of its traits that the failure cannot lose."""

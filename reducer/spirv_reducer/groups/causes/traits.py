@@ -24,7 +24,7 @@ UNIFORM, PUSHED = "uniform buffer", "PushConstant"
 UNIFORM_STORAGE = frozenset([UNIFORM, PUSHED])
 """A back end may read these once for all invocations."""
 WIDTHS = ("8-bit", "16-bit", "64-bit")
-LOOP, MANY_LIVE_VALUES = "loop", "many live values"
+LOOP, MANY_LIVE_VALUES, BRANCH_ON_PHI = "loop", "many live values", "branch on a phi"
 CONSTRUCTS = frozenset([LOOP, "Unroll", "OpSwitch", "OpFunctionCall", DEPENDENT_PHIS])
 """The traits of control flow that count beside a telling operation too."""
 BARRIERS = frozenset(["OpControlBarrier", "OpMemoryBarrier"])
@@ -68,7 +68,7 @@ def of_control_flow(dependence: Dependence) -> set[str]:
         "Unroll": any(hint & LoopControl.Unroll for hint in hints),
         "selection": is_selection,
         "phi": is_selection and any(each.opcode == Op.Phi for each in dependence.data),
-        "branch on a phi": any(module[each].opcode == Op.Phi for each in conditions),
+        BRANCH_ON_PHI: any(module[each].opcode == Op.Phi for each in conditions),
         "break": any(_is_join(module, each.merge_target) for each in loops),
         "continue": any(
             b.continue_target != b.id and _is_join(module, b.continue_target) for b in loops
