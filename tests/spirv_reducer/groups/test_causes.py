@@ -51,6 +51,7 @@ OpDecorate %buffer Binding 0
 %float = OpTypeFloat 32
 %half = OpTypeFloat 16
 %vec2 = OpTypeVector %float 2
+%pair = OpTypeStruct %uint %uint
 %mat2 = OpTypeMatrix %vec2 2
 %block = OpTypeStruct %uint %mat2
 %to_block = OpTypePointer StorageBuffer %block
@@ -464,6 +465,13 @@ def test_the_two_narrow_widths_meet_and_the_wide_one_does_not(reduced):
         return attrs.evolve(case, name=width, result=attrs.evolve(case.result, cause=cause))
 
     assert sorted(groups(case, at("8"), at("16")).values()) == [["16", "8"], ["64"]]
+
+
+def test_a_carry_that_only_supplies_a_value_is_no_cause(reduced):
+    code = """%c = OpIAddCarry %pair %u40 %u1; %s = OpCompositeExtract %uint %c 0
+        %x = OpUDiv %uint %s %u7"""
+    entry = reduced("a", code, mistaking(Op.UDiv, Op.IMul))
+    assert list(groups(entry)) == ["wrong result with OpUDiv"]
 
 
 def test_a_pair_of_operations_is_one_fault_at_any_width(reduced):

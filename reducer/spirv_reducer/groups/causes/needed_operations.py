@@ -85,7 +85,11 @@ class NeededOperations:
             return False
         if self.subject.only_carries(each) and not is_arithmetic(each):
             return True
-        return self._probe(siblings.hidden(self.subject.binary, each.result_id)) is Answer.FAILS
+        if hidden := siblings.hidden(self.subject.binary, each.result_id):
+            return self._probe(hidden) is Answer.FAILS
+        # A struct cannot be hidden, as that of a carry. It is enough that it was right.
+        is_struct = self.subject.module[each.type_id].opcode == Op.TypeStruct
+        return is_struct and each.result_id in self._right
 
     def _without(self, value: Instruction) -> set[Answer]:
         """The answers with harmless siblings. One that fails may have a fault of its own."""
