@@ -8,6 +8,7 @@
   fails as it is counts as its find.
 
 It is charged only for making and running its variants, which are judged as a hunt's programs are.
+So a hunt's programs are also tried on those terms, without its steering.
 
 One fault can make several groups, so hunting_faults.json names the fault of each group that a model
 has read. It does so for each run, since one title can stand for different faults. A group that it
@@ -147,30 +148,45 @@ def reference_variant(program, seed, folder):
     return None
 
 
-def run_reference(program, find_originals, command, seconds, first_seed, output):
-    totals, failing = Counter(programs=0), Failing()
-    options = Options(through=command, timeout=SECONDS_FOR_A_VARIANT)
-    with open_tester(options) as tester, tempfile.TemporaryDirectory() as name:
+def reference_programs(program, find_originals, tester, first_seed, failing):
+    """Gives each seed with a function that makes its program."""
+
+    def variant(original, seed):
+        (folder / "in.spv").write_bytes(original.module)
+        (folder / "in.facts").write_text(to_json_facts(uniform_facts(original)))
+        module = reference_variant(program, seed, folder)
+        return module and attrs.evolve(original, module=module)
+
+    with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         donors, originals = find_originals(tester, first_seed, failing)
         for number, donor in enumerate(donors):
             (folder / f"{number}.spv").write_bytes(donor.module)
         (folder / "donors.txt").write_text("".join(f"{n}.spv\n" for n in range(len(donors))))
         for seed, original in enumerate(originals, first_seed):
-            (folder / "in.spv").write_bytes(original.module)
-            (folder / "in.facts").write_text(to_json_facts(uniform_facts(original)))
+            yield seed, partial(variant, original, seed)
+
+
+def our_programs(_tester, first_seed, _failing):
+    for seed in itertools.count(first_seed):
+        yield seed, lambda seed=seed: Recipe.draw(seed, ()).make().case
+
+
+def run_with_free_reductions(programs, command, seconds, first_seed, output):
+    totals, failing = Counter(programs=0), Failing()
+    with open_tester(Options(through=command, timeout=SECONDS_FOR_A_VARIANT)) as tester:
+        for seed, make in programs(tester, first_seed, failing):
             began = cpu_seconds()
-            variant = reference_variant(program, seed, folder)
-            totals["seconds in spirv-fuzz itself"] += cpu_seconds() - began
-            totals["programs" if variant else "failures of spirv-fuzz itself"] += 1
-            case = attrs.evolve(original, module=variant)
-            found = tester.attempt(case, seed) if variant else None
+            case = make()
+            totals["seconds in the fuzzer itself"] += cpu_seconds() - began
+            totals["programs" if case else "failures of the fuzzer itself"] += 1
+            found = tester.attempt(case, seed) if case else None
             totals["seconds"] += cpu_seconds() - began
-            if isinstance(found, Failure) and tester.validator(variant):
+            if isinstance(found, Failure) and tester.validator(case.module):
                 totals["invalid variants that fail"] += 1
             elif isinstance(found, Failure):
                 failing.add(f"seed-{seed}", case, tester.attempt(case, seed, traces=True))
-            elif variant and not isinstance(found, NoFailure):
+            elif case and not isinstance(found, NoFailure):
                 totals["variants that cannot be judged"] += 1
             if totals["seconds"] >= seconds:
                 break
@@ -179,7 +195,7 @@ def run_reference(program, find_originals, command, seconds, first_seed, output)
 
 
 class Failing:
-    """The programs of spirv-fuzz that fail, by the way in which they do."""
+    """The programs that fail, by the way in which they do."""
 
     def __init__(self):
         self.cases = defaultdict(list)
@@ -265,13 +281,17 @@ def main():
 
     ours = measure("shrink", run_shrink)
     our_rate, their_rate = ours.per_hour(len(ours.faults)), 0
+    if given.reference:
+        side = measure("shrink-alike", partial(run_with_free_reductions, our_programs))
+        alike = side.per_hour(len(side.faults))
     settings = {"spirv-fuzz-generated": generated_originals} if given.reference else {}
     if given.tests:
         settings["spirv-fuzz-tests"] = partial(originals_in, given.tests)
     for name, originals in settings.items():  # The last one decides the status.
-        theirs = measure(name, partial(run_reference, given.reference.resolve(), originals))
+        programs = partial(reference_programs, given.reference.resolve(), originals)
+        theirs = measure(name, partial(run_with_free_reductions, programs))
         if their_rate := theirs.per_hour(len(theirs.faults) + theirs.unread):
-            print(f"ratio: {our_rate / their_rate:.1f}")
+            print(f"ratio: {our_rate / their_rate:.1f}; charged alike: {alike / their_rate:.1f}")
     is_enough = len(ours.faults) >= LEAST_FAULTS and len(ours.wrong_results) >= LEAST_WRONG_RESULTS
     return 0 if is_enough and not ours.false_alarms and our_rate >= LEAST_RATIO * their_rate else 1
 
