@@ -38,6 +38,14 @@ class Cause:
     """The options of the tool, each of which brings the failure about without the others."""
     is_telling: bool
     """Whether it needs more than control flow, barriers and what any shader has."""
+    untested: list[str] = attrs.Factory(list)
+    """Those of the needs that count only because the reduction has left them."""
+
+    def explains(self, other: "Cause") -> bool:
+        """Whether the other has all its needs, and beyond those only some that may be by chance."""
+        own, others = set(self.needs), set(other.needs)
+        is_comparable = self.is_telling and not (self.cures or other.cures)
+        return is_comparable and own < others <= own.union(other.untested)
 
 
 @attrs.frozen(kw_only=True)

@@ -134,12 +134,11 @@ def grouped(entries: Iterable[Entry], earlier: Sequence[Group] = ()) -> list[Gro
         fitting += (group for group in by_key[key] if _fits(member, group, group.id in lasting))
         if cause and result.signature:  # Earlier releases grouped undefined outputs by signature.
             fitting += (each for each in by_key[_Key(*key[:2])] if each.cause is None)
-        fitting = [
-            group
-            for group in fitting
-            if group.admits(result.target, result.site, group.id == home)
-            and _blames_same_option(result, group)
-        ]
+        fitting = [group for group in fitting if _is_open_to(group, result, home)]
+        if cause and not fitting:
+            near = [g for g in groups if _is_near(member, g) and _is_open_to(g, result, home)]
+            # It could be either of two faults, unless it already belongs to one.
+            fitting = near if len(near) == 1 else [group for group in near if group.id == home]
         chosen = min(fitting, key=lambda group: group.id != home, default=None)
         chosen = chosen or add(new_group(member, taken), member)
         chosen.members.append(member)
@@ -285,6 +284,24 @@ def _has_same_fault(result: Reduced, group: Group) -> bool:
     return are_alike or (are_of_runs and result.cause.is_telling)
 
 
+def _is_open_to(group: Group, result: Reduced, home: str | None) -> bool:
+    is_admitted = group.admits(result.target, result.site, group.id == home)
+    return is_admitted and _blames_same_option(result, group)
+
+
+def _is_near(member: Member, group: Group) -> bool:
+    """Whether the cause of a wrong result explains a group's, or is explained by one in it."""
+    entry, result = member
+    if not (result.cause and group.cause) or _signature_names_bug(member):
+        return False
+    if not is_about_meaning(group.signature or WRONG_OUTPUTS[0]):
+        return False
+    if any(other.own_check != entry.own_check for other, _ in group.members):
+        return False
+    causes = [group.cause, *(each.cause for _, each in group.members if each.cause)]
+    return result.cause.explains(group.cause) or any(c.explains(result.cause) for c in causes)
+
+
 def _fits(member: Member, group: Group, is_earlier: bool) -> bool:
     """For a case and a group with the same key, but perhaps not the same needs."""
     if (cause := member[1].cause) and group.cause:
@@ -298,10 +315,11 @@ def _fits(member: Member, group: Group, is_earlier: bool) -> bool:
 
 
 def _by_simplicity(member: Member) -> tuple[int, int, int, str]:
-    """A wrong result comes before a complaint of the same fault, as the better case to file."""
+    """A wrong result with nothing left by chance comes first, as the better case to file."""
     entry, result = member
     if result.cause and _names_fault(result.cause, result.signature):
-        return -2, result.signature not in WRONG_OUTPUTS, result.instructions, entry.name
+        rank = 2 * len(result.cause.untested) + (result.signature not in WRONG_OUTPUTS)
+        return -2, rank, result.instructions, entry.name
     if _signature_names_bug(member):
         return -1 if result.site else 0, result.instructions, result.steps or 0, entry.name
     return len(_blamed(member)), result.steps or 0, result.instructions, entry.name

@@ -6,7 +6,7 @@ import shutil
 import attrs
 
 from spirv_reducer import results
-from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.entry import CaseState, Entry, Reduced
 from spirv_reducer.groups.folder import TriageFolder
 from spirv_reducer.groups.grouping import Group, GroupState
 from spirv_reducer.groups.planning import Found, PlannedCase, plan
@@ -97,10 +97,10 @@ class Findings:
             return None
         if group.id not in known:
             return group, folder.states.get(group.id) is GroupState.BACK
-        # The first case of each signature stays, so that later ones are only counted.
-        signatures = [result.signature for _, result in group.members]
-        is_spare = entry.result and signatures.count(entry.result.signature) > 1
-        if len(signatures) > MOST_CASES_IN_A_GROUP and is_spare and group.members[0][0] != entry:
+        # The first case of each signature and each cause stays, in case it is another fault.
+        forms = [_form(result) for _, result in group.members]
+        is_spare = entry.result and forms.count(_form(entry.result)) > 1
+        if len(forms) > MOST_CASES_IN_A_GROUP and is_spare and group.members[0][0] != entry:
             self._add_repeats(group, 1 + entry.repeats)
             self._delete(entry.name)
             self.groups = folder.settle_groups()
@@ -134,3 +134,7 @@ class Findings:
             if name not in self._folder.entries
             and not any((self._request.output / part / name).exists() for part in (FOUND, RESULTS))
         )
+
+
+def _form(result: Reduced) -> tuple[object, ...]:
+    return result.signature, result.cause and result.cause.needs

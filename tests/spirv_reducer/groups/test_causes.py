@@ -13,7 +13,7 @@ from spirv_reducer.groups.causes.probing import Prober
 from spirv_reducer.groups.causes.refitting import refitted
 from spirv_reducer.groups.causes.retyping import with_one_signedness
 from spirv_reducer.groups.causes.visible import visible_in
-from spirv_reducer.groups.entry import CaseState, Entry
+from spirv_reducer.groups.entry import CaseState, Cause, Entry
 from spirv_reducer.groups.grouping import grouped
 from spirv_reducer.groups.reducing import reduce_case
 from spirv_reducer.module.rewrite.building import constant
@@ -472,6 +472,30 @@ def test_a_carry_that_only_supplies_a_value_is_no_cause(reduced):
         %x = OpUDiv %uint %s %u7"""
     entry = reduced("a", code, mistaking(Op.UDiv, Op.IMul))
     assert list(groups(entry)) == ["wrong result with OpUDiv"]
+
+
+def test_needs_that_no_edit_has_tested_do_not_part_a_case_from_a_simpler_one(reduced):
+    case = reduced("a", PRODUCT, mistaking(Op.IMul, Op.IAdd))
+
+    def needing(name, tested, untested=""):
+        needs = sorted(f"{tested} {untested}".split())
+        cause = Cause(needs, [], [], needs != ["loop"], untested.split())
+        return attrs.evolve(case, name=name, result=attrs.evolve(case.result, cause=cause))
+
+    plain, left = needing("plain", "RowMajor"), needing("left", "RowMajor", "loop Workgroup")
+    others = [
+        needing("tested", "RowMajor PushConstant"),
+        needing("loop", "", "loop"),
+        needing("flat", "", "Flat"),
+        needing("component", "", "Component"),
+        needing("either", "", "Flat Component"),
+    ]
+    assert [each for each in groups(plain, left, *others).values() if each[1:]] == [
+        ["left", "plain"]
+    ]
+    (earlier,) = grouped([left])
+    later = [left, plain, needing("call", "RowMajor", "OpFunctionCall")]
+    assert [group.id for group in grouped(later, [earlier])] == [earlier.id]
 
 
 def test_a_pair_of_operations_is_one_fault_at_any_width(reduced):

@@ -72,22 +72,23 @@ def _cause(found: NeededOperations, probe: Prober) -> Cause:
     """A reduction leaves some things by chance, so the less telling count only without others."""
     subject, barriers = found.subject, found.names & traits.BARRIERS
     flow = traits.of_control_flow(subject.dependence)
-    needs, untested = found.names - barriers | flow & RARE_SHAPES, set[str]()
+    needs, forms = found.names - barriers | flow & RARE_SHAPES, set[str]()
+    untested = found.untested | flow & traits.USUAL_FLOW
     if probe.runs:
         memory = needed_memory(subject, probe)
         # A lost barrier makes a race of whatever memory it has guarded.
         is_explained = found.cured or (barriers and Rule.DATA_RACE in (probe.signature or ""))
         needs |= memory.needed if is_explained else memory.needed | memory.storage
-        untested = memory.untested
+        forms, untested = memory.untested, untested | memory.storage
     if is_telling := bool(needs):
         flow &= traits.CONSTRUCTS | ({INVOCATIONS} if needs & traits.UNIFORM_STORAGE else set())
     elif traits.BRANCH_ON_PHI in flow:  # Any construct would do to make the phi.
         flow &= {traits.BRANCH_ON_PHI, INVOCATIONS}
     elif flow <= {INVOCATIONS}:
-        needs, flow = (untested or subject.remainder()) | subject.deciding(), set()
+        needs, flow = (forms or subject.remainder()) | subject.deciding(), set()
     elif not flow & (traits.CONSTRUCTS | {INVOCATIONS}):
         needs = subject.deciding()
     elif barriers:
         flow &= traits.CONSTRUCTS
     needs |= flow if found.cured else flow | barriers  # Beside a cure they only keep it defined.
-    return Cause(sorted(needs), sorted(found.cures), [], is_telling)
+    return Cause(sorted(needs), sorted(found.cures), [], is_telling, sorted(untested & needs))

@@ -29,7 +29,7 @@ class NeededOperations:
         """The former alone."""
         self.is_undecided = False
         """Whether its one operation is named only because no sibling gave an answer."""
-        self.names, self.cures = set[str](), set[str]()
+        self.names, self.cures, self.untested = set[str](), set[str](), set[str]()
         for each in self._needed():
             self._name(each)
         for each in subject.dependence.data:
@@ -144,7 +144,9 @@ class NeededOperations:
         if found & {*siblings.SCANS} and self._probe.all_fail(others):
             found -= {*siblings.SCANS}
         image = set(traits.of_image(module, instruction))
-        return found if self._still_fails(image, layouts.with_plain_images) else found | image
+        answer = self._probe(layouts.with_plain_images(binary)) if image else Answer.FAILS
+        self.untested |= image if answer in (Answer.UNKNOWN, Answer.UNDEFINED) else set()
+        return found if answer is Answer.FAILS else found | image
 
     def _types_needed(self, instruction: Instruction) -> set[str]:
         module, own = self.subject.module, instruction.result_id

@@ -27,6 +27,7 @@ WIDTHS = ("8-bit", "16-bit", "64-bit")
 LOOP, MANY_LIVE_VALUES, BRANCH_ON_PHI = "loop", "many live values", "branch on a phi"
 CONSTRUCTS = frozenset([LOOP, "Unroll", "OpSwitch", "OpFunctionCall", DEPENDENT_PHIS])
 """The traits of control flow that count beside a telling operation too."""
+USUAL_FLOW = frozenset([LOOP, "OpSwitch", "OpFunctionCall", INVOCATIONS])
 BARRIERS = frozenset(["OpControlBarrier", "OpMemoryBarrier"])
 _LEAST_LIVE_VALUES, _LEAST_LIVE_SCALARS = 8, 32
 _TELLING_ENUMS = ("GroupOperation", "ImageOperands", "PackedVectorFormat")
