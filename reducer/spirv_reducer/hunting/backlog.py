@@ -126,9 +126,8 @@ class Backlog:
             self._waiting.remove(finding)
 
     def _is_worthwhile(self, finding: Finding, is_last_chance: bool) -> bool:
-        if finding.signature in self.postponed and not is_last_chance:
-            return False
-        if self._is_large_and_early(finding) and not is_last_chance:
+        can_wait = finding.signature in self.postponed or self._is_large_and_early(finding)
+        if can_wait and not is_last_chance:
             return False
         if self._is_doubtful(finding) or (self._is_familiar(finding) and not is_last_chance):
             return self.seconds_wasted <= _SHARE_OTHERWISE * self.seconds_trying

@@ -18,7 +18,7 @@ def is_number(module: Module, type_id: int) -> bool:
     return type_id in module and module[scalar_type(module, type_id)].opcode in SCALAR_TYPES
 
 
-def data_operands(module: Module, instruction: Instruction) -> list[int]:
+def typed_operands(module: Module, instruction: Instruction) -> list[int]:
     """Its operands that are values, other than scopes and the semantics of memory."""
     kinds = INSTRUCTIONS[instruction.opcode].operands
     fixed = {n for n, kind in enumerate(kinds) if kind in ("IdScope", "IdMemorySemantics")}
@@ -28,7 +28,7 @@ def data_operands(module: Module, instruction: Instruction) -> list[int]:
 
 def value_operands(module: Module, instruction: Instruction) -> list[int]:
     """Those that are numbers."""
-    return [n for n in data_operands(module, instruction) if is_number(module, module[n].type_id)]
+    return [n for n in typed_operands(module, instruction) if is_number(module, module[n].type_id)]
 
 
 def width_of(module: Module, type_id: int) -> int:
@@ -98,17 +98,12 @@ def as_float(builder: Builder, value: int, type_id: int) -> int:
         value = reduce(lambda left, right: builder.value(Op.FAdd, scalar, left, right), parts)
     elif own.result_id != scalar:
         value = builder.value(Op.FConvert, scalar, value)
-    return _in_each_component(builder, value, type_id)
+    return builder.in_each_component(value, type_id)
 
 
 def _parts(builder: Builder, value: int) -> list[int]:
     members = enumerate(member_types(builder.module, builder.module[value].type_id))
     return [builder.value(Op.CompositeExtract, each, value, n) for n, each in members]
-
-
-def _in_each_component(builder: Builder, scalar: int, type_id: int) -> int:
-    size = vector_size(builder.module, type_id)
-    return scalar if size == 1 else builder.value(Op.CompositeConstruct, type_id, *[scalar] * size)
 
 
 def _float_as_word(builder: Builder, value: int) -> int:
@@ -141,7 +136,7 @@ def from_word(builder: Builder, word: int, type_id: int) -> int:
         value = builder.reinterpreted(word, scalar)
     else:
         value = builder.value(Op.SConvert, scalar, word)
-    return _in_each_component(builder, value, type_id)
+    return builder.in_each_component(value, type_id)
 
 
 def _power_of_two(exponent: int) -> int:

@@ -7,7 +7,6 @@ import networkx as nx
 
 from spirv_ir import Instruction, Module, Op, Section, from_binary, to_binary
 from spirv_ir.analysis.availability import dominates
-from spirv_ir.analysis.declarations import calls_to
 from spirv_ir.analysis.graphs import closure
 from spirv_ir.analysis.types import is_plain_data, scalar_type, storage_class
 from spirv_ir.editing import phi_pairs, strip_annotations
@@ -22,7 +21,7 @@ from spirv_reducer.groups.causes.converting import (
     new_variable,
     splat,
 )
-from spirv_reducer.groups.causes.dependence import code_of, is_in_loop, is_output
+from spirv_reducer.groups.causes.dependence import arguments_for, code_of, is_in_loop, is_output
 from spirv_reducer.module.defined.local_size import set_size_modes
 from spirv_reducer.module.rewrite.building import Builder, point_after
 from spirv_reducer.module.rewrite.replacements import FLOAT_ONES
@@ -111,9 +110,8 @@ def _earliest(module: Module, value: Instruction) -> int | None:
     """A phi's value from the earliest block, or a parameter's from the first call."""
     if value.opcode == Op.Phi:
         return min(phi_pairs(value), key=lambda pair: module.block(pair[1]).position)[0]
-    if value.opcode == Op.FunctionParameter and value.function:
-        number = 1 + value.function.parameters.index(value)
-        return next((call.operands[number] for call in calls_to(module, value.function.id)), None)
+    if value.opcode == Op.FunctionParameter:
+        return next(iter(arguments_for(module, value)), None)
     return None
 
 

@@ -76,9 +76,8 @@ class Dependence:
         if each.opcode == Op.Function:
             blocks = module.function(each.result_id).blocks
             yield from (b.terminator for b in blocks if b.terminator.opcode == Op.ReturnValue)
-        elif each.opcode == Op.FunctionParameter and each.function:
-            number = 1 + each.function.parameters.index(each)
-            yield from (module[c.operands[number]] for c in calls_to(module, each.function.id))
+        elif each.opcode == Op.FunctionParameter:
+            yield from map(module.__getitem__, arguments_for(module, each))
         elif each.opcode in (Op.Load, Op.CopyMemory) or each.opcode in ATOMICS:
             read = variable_of(module, operands[each.opcode == Op.CopyMemory])
             for write in self._writes:
@@ -98,6 +97,13 @@ def is_output(module: Module, instruction: Instruction) -> bool:
     if instruction.opcode not in _WRITES:
         return instruction.opcode == Op.ImageWrite
     return storage_class(module, module[instruction.operands[0]].type_id) not in _INTERNAL
+
+
+def arguments_for(module: Module, parameter: Instruction) -> list[int]:
+    """What each call passes for a parameter."""
+    assert parameter.function
+    number = 1 + parameter.function.parameters.index(parameter)
+    return [call.operands[number] for call in calls_to(module, parameter.function.id)]
 
 
 def is_in_loop(instruction: Instruction) -> bool:

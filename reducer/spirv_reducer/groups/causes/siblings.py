@@ -12,10 +12,10 @@ from spirv_reducer.groups.causes.converting import (
     as_float,
     as_word,
     can_be_word,
-    data_operands,
     from_word,
     is_number,
     splat,
+    typed_operands,
     width_of,
     with_scalar,
 )
@@ -82,7 +82,7 @@ def harmless(binary: bytes, value_id: int) -> Iterator[bytes]:
             yield to_binary(module)
             continue
         # `c - x` would undo itself on every second trip of a loop, so `x` comes first.
-        operands = data_operands(module, value)
+        operands = typed_operands(module, value)
         operands.sort(key=lambda n: (module[n].opcode != Op.Phi, module[n].function is None))
         operands = [n for n in operands if can_be_word(module, module[n].type_id)]
         if not (operands and is_number(module, value.type_id)):
@@ -108,7 +108,7 @@ def renamed(binary: bytes, value_id: int, name: str) -> bytes:
     if value.opcode == Op.ExtInst:
         module.set_operand(value, 1, EXTENDED_SETS["GLSL.std.450"].numbers[name])
         if packed := re.fullmatch(r"Pack.norm(\d)x\d+", name):
-            module.set_operand(value, 2, _resized(module, value, int(packed[1])))
+            module.set_operand(value, 2, _with_components(module, value, int(packed[1])))
     else:
         module.update(value, opcode=INSTRUCTIONS.numbers[name])
     return to_binary(module)
@@ -163,7 +163,7 @@ def put_in_place(module: Module, old: Instruction, new_id: int) -> None:
     module.remove(new)
 
 
-def _resized(module: Module, packing: Instruction, size: int) -> int:
+def _with_components(module: Module, packing: Instruction, size: int) -> int:
     """Its vector, cut or repeated to so many components."""
     vector = module[packing.operands[2]]
     type_id = declare(module, Op.TypeVector, 0, scalar_type(module, vector.type_id), size)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from spirv_ir import Instruction, Module, Op
 from spirv_ir.analysis.availability import first_insertion_point
-from spirv_ir.analysis.types import member_count, member_type
+from spirv_ir.analysis.types import member_count, member_type, vector_size
 from spirv_ir.opcodes import SCALAR_TYPES
 from spirv_reducer.module.rewrite.replacements import FLOAT_ONES, declare, number_literal
 
@@ -108,6 +108,11 @@ class Builder:
         if module[type_id].opcode == Op.TypeBool:
             return self.value(Op.INotEqual, type_id, value, constant(module, own))
         return self.value(Op.Bitcast, type_id, value)
+
+    def in_each_component(self, scalar: int, type_id: int) -> int:
+        """A scalar as a value of this type, which may be a vector."""
+        size = vector_size(self.module, type_id)
+        return scalar if size == 1 else self.value(Op.CompositeConstruct, type_id, *[scalar] * size)
 
     def _one(self, type_id: int) -> int:
         scalar = self.module[type_id]

@@ -165,7 +165,7 @@ def _converted(builder: Builder, value: int, target: int) -> int:
         value = _shade(builder, value, scalar.result_id)
     else:
         value = builder.reinterpreted(value, scalar.result_id)
-    return builder.value(Op.CompositeConstruct, target, *[value] * size) if size > 1 else value
+    return builder.in_each_component(value, target)
 
 
 def _shade(builder: Builder, integer: int, real: int) -> int:
